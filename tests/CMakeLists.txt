@@ -1,0 +1,30 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+set(IRSCOPE_SHARED_DIR "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH
+    "Folder that holds corpus/, formats/ and tools/; the corpus tests skip without it")
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(irscope_test_support STATIC ${support_sources})
+irscope_target_defaults(irscope_test_support)
+target_link_libraries(irscope_test_support PUBLIC irscope_model Qt6::Test)
+
+# Each tst_*.cpp is one program, which links its own layer and those below it, and no other.
+function(irscope_add_tests layer)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/tst_*.cpp)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source STEM name)
+        add_executable(${name} ${source})
+        irscope_target_defaults(${name})
+        set_target_properties(${name} PROPERTIES AUTOMOC ON)
+        target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>) # quick to build
+        target_link_libraries(${name} PRIVATE irscope_${layer} irscope_test_support)
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+    endforeach()
+endfunction()
+
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+    "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SHARED_DIR=\"${IRSCOPE_SHARED_DIR}\";PYTHON=\"${Python3_EXECUTABLE}\"")
+
+irscope_add_tests(model)

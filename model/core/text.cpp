@@ -71,6 +71,12 @@ QString printable(const QString& text)
     return shown;
 }
 
+QString decodedText(std::string_view bytes)
+{
+    const QByteArrayView all(bytes.data(), static_cast<qsizetype>(bytes.size()));
+    return all.isValidUtf8() ? QString::fromUtf8(all) : printable(bytes);
+}
+
 QString elided(const QString& text, qsizetype length)
 {
     if (text.size() <= length)

@@ -14,6 +14,8 @@ using namespace Qt::StringLiterals;
 /// direction overrides and bytes that are not UTF-8 become visible escapes; the rest stays.
 QString printable(std::string_view bytes);
 QString printable(const QString& text);
+/// The exact text if the bytes are UTF-8, and otherwise their printable form.
+QString decodedText(std::string_view bytes);
 
 QString elided(const QString& text, qsizetype length);
 /// "1 record", "1,200 records". The plural adds an s.

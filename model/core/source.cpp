@@ -1,0 +1,143 @@
+#include "model/core/source.h"
+
+#include "model/core/failure.h"
+#include "model/core/text.h"
+
+#include <QFile>
+#include <QFileInfo>
+#include <QJsonArray>
+#include <QStringDecoder>
+
+namespace irscope {
+namespace {
+
+constexpr std::string_view kJsonSpace = " \t\r\n";
+constexpr qint64 kBytesPerRead = 16 << 20;
+
+std::string_view pad(QByteArray& bytes)
+{
+    const auto size = static_cast<std::size_t>(bytes.size());
+    bytes.append(Source::kPadding, '\0');
+    return viewOf(bytes).substr(0, size);
+}
+
+char firstSymbol(std::string_view text)
+{
+    const std::size_t position = text.find_first_not_of(kJsonSpace);
+    return position == std::string_view::npos ? '\0' : text[position];
+}
+
+void refuseIfTooLarge(qint64 size)
+{
+    if (size > Source::kMaxBytes)
+        throw Failure(u"the file is larger than the limit of %1"_s.arg(counted(Source::kMaxBytes, u"byte"_s)));
+}
+
+} // namespace
+
+std::shared_ptr<const Source> Source::fromFile(const QString& path, Progress& progress)
+{
+    progress.beginStage(u"Reading the file"_s);
+    if (QFileInfo(path).isDir())
+        throw Failure(u"this is a folder, not a file"_s);
+    QFile file(path);
+    if (!file.open(QIODevice::ReadOnly | QIODevice::Unbuffered))
+        throw Failure(u"cannot be opened: %1"_s.arg(file.errorString()));
+    const qint64 expected = file.size();
+    refuseIfTooLarge(expected);
+
+    // A pipe has no size, so read to the end. The reserve keeps a plain file to one allocation.
+    QByteArray bytes;
+    bytes.reserve(expected + kBytesPerRead + kPadding);
+    for (qint64 got = 1; got > 0;) {
+        const qsizetype size = bytes.size();
+        refuseIfTooLarge(size);
+        progress.report(std::min<qint64>(size, expected), expected);
+        bytes.resize(size + kBytesPerRead);
+        got = file.read(bytes.data() + size, kBytesPerRead);
+        if (got < 0)
+            throw Failure(u"cannot be read: %1"_s.arg(file.errorString()));
+        bytes.resize(size + got);
+    }
+    return fromBytes(std::move(bytes), path);
+}
+
+std::shared_ptr<const Source> Source::fromBytes(QByteArray bytes, const QString& path)
+{
+    return std::make_shared<const Source>(std::move(bytes), path);
+}
+
+Source::Source(QByteArray bytes, QString path)
+    : m_path(std::move(path))
+    , m_paddedBytes(std::move(bytes))
+    , m_bytes(pad(m_paddedBytes))
+    , m_text(m_bytes)
+{
+    const QByteArrayView all(m_bytes.data(), static_cast<qsizetype>(m_bytes.size()));
+    const auto encoding = QStringConverter::encodingForData(all);
+    if (encoding == QStringConverter::Utf8) {
+        m_text.remove_prefix(3);
+    } else if (encoding) {
+        m_paddedText = QString(QStringDecoder(*encoding)(all)).toUtf8();
+        m_text = pad(m_paddedText);
+    }
+    if (firstSymbol(m_text) == '"')
+        unwrapJsonString();
+}
+
+void Source::unwrapJsonString()
+{
+    const QByteArray wrapped = '[' + QByteArray::fromRawData(m_text.data(), m_text.size()) + ']';
+    QByteArray inner = QJsonDocument::fromJson(wrapped).array().at(0).toString().toUtf8();
+    if (firstSymbol(viewOf(inner)) != '{')
+        return;
+    m_paddedText = std::move(inner);
+    m_text = pad(m_paddedText);
+    m_wasOneJsonString = true;
+}
+
+bool Source::looksLikeJson() const
+{
+    const char first = firstSymbol(m_text);
+    return first == '{' || first == '[';
+}
+
+bool Source::mentionsKey(std::string_view key) const
+{
+    const std::string quoted = '"' + std::string(key) + '"';
+    for (auto at = m_text.find(quoted); at != std::string_view::npos; at = m_text.find(quoted, at + 1)) {
+        if (firstSymbol(m_text.substr(at + quoted.size())) == ':')
+            return true;
+    }
+    return false;
+}
+
+const QJsonDocument& Source::json() const
+{
+    if (!m_json)
+        m_json = parseJson(m_text);
+    return *m_json;
+}
+
+QJsonDocument parseJson(std::string_view text)
+{
+    QJsonParseError error;
+    QJsonDocument document = QJsonDocument::fromJson(QByteArray::fromRawData(text.data(), text.size()), &error);
+    if (error.error == QJsonParseError::NoError)
+        return document;
+    const auto offset = static_cast<std::size_t>(error.offset);
+    const bool endsEarly = text.find_first_not_of(kJsonSpace, offset) == std::string_view::npos
+                           && error.error != QJsonParseError::GarbageAtEnd;
+    throw Failure(placeInText(text, offset), endsEarly ? u"the JSON ends too early; the file may be cut short"_s
+                                                       : u"not valid JSON: %1"_s.arg(error.errorString()));
+}
+
+QJsonDocument jsonResource(const QString& path)
+{
+    QFile file(path);
+    if (!file.open(QIODevice::ReadOnly))
+        throw Failure(path, u"this build lacks the resource"_s);
+    return parseJson(viewOf(file.readAll()));
+}
+
+} // namespace irscope

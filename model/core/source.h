@@ -1,0 +1,59 @@
+#pragma once
+
+#include "model/core/progress.h"
+
+#include <QByteArray>
+#include <QJsonDocument>
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace irscope {
+
+/// A file's content, held in memory so that later changes on disk cannot reach an open document.
+class Source {
+public:
+    /// The JSON parser for record tables addresses bytes with 32 bits.
+    static constexpr qint64 kMaxBytes = 4'000'000'000;
+    /// Zero bytes that can be read behind text(), for parsers that read in blocks.
+    static constexpr qsizetype kPadding = 64;
+
+    /// Throws Failure.
+    static std::shared_ptr<const Source> fromFile(const QString& path, Progress& progress);
+    static std::shared_ptr<const Source> fromBytes(QByteArray bytes, const QString& path = {});
+
+    const QString& path() const { return m_path; }
+    /// Exactly what the file holds.
+    std::string_view bytes() const { return m_bytes; }
+    /// The same as UTF-8: without a byte-order mark, decoded if UTF-16, unwrapped if one JSON string.
+    std::string_view text() const { return m_text; }
+    bool wasOneJsonString() const { return m_wasOneJsonString; }
+    bool looksLikeJson() const;
+    /// Whether `"key":` stands anywhere in the text. Far quicker than parsing.
+    bool mentionsKey(std::string_view key) const;
+    /// Parsed on first use, so call it while reading only. Throws Failure with the line and column.
+    const QJsonDocument& json() const;
+
+    Source(QByteArray bytes, QString path);
+    Q_DISABLE_COPY_MOVE(Source)
+    ~Source() = default;
+
+private:
+    void unwrapJsonString();
+
+    QString m_path;
+    QByteArray m_paddedBytes;
+    QByteArray m_paddedText;
+    std::string_view m_bytes;
+    std::string_view m_text;
+    bool m_wasOneJsonString = false;
+    mutable std::optional<QJsonDocument> m_json;
+};
+
+/// Throws Failure with the line and column.
+QJsonDocument parseJson(std::string_view text);
+/// One of the JSON files built into the program, such as ":/operators/relay.json".
+QJsonDocument jsonResource(const QString& path);
+
+} // namespace irscope

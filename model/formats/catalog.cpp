@@ -1,0 +1,40 @@
+#include "model/formats/catalog.h"
+
+#include "model/formats/related_files.h"
+#include "model/formats/tvm_ir/ir_document.h"
+
+#include <algorithm>
+
+namespace irscope {
+
+const std::vector<Format>& formats()
+{
+    // The first that recognises a file reads it, so those that need not parse it come first.
+    static const std::vector<Format> all{
+        tvmIrFormat(),
+    };
+    return all;
+}
+
+const std::vector<const Conversion*>& conversions()
+{
+    static const std::vector<const Conversion*> all{};
+    return all;
+}
+
+const Conversion* findConversion(const QString& id)
+{
+    const auto found = std::ranges::find(conversions(), id, &Conversion::id);
+    return found == conversions().end() ? nullptr : *found;
+}
+
+DocumentPtr readDocument(const std::shared_ptr<const Source>& source, Progress& progress)
+{
+    for (const Format& format : formats()) {
+        if (format.recognises(*source))
+            return format.read(source, progress);
+    }
+    throw Failure(describeUnreadable(*source));
+}
+
+} // namespace irscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/formats/document.h"
+#include "model/formats/tvm_ir/record_table.h"
+
+namespace irscope {
+
+/// What TVM's save_json wrote: Relay, Relax or TIR, of any release.
+class IrDocument : public SourceDocument {
+public:
+    /// `source` is the file that the table is the unedited reading of, or null for a table that was edited.
+    explicit IrDocument(RecordTable table, std::shared_ptr<const Source> source = nullptr);
+
+    const RecordTable& table() const { return *m_table; }
+    const std::shared_ptr<const Source>& source() const { return m_source; }
+
+    QString formatId() const override;
+    QString formatName() const override;
+    std::optional<QString> version() const override;
+    const Records& records() const override;
+    Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
+                     Progress& progress) const override;
+    std::vector<Diagnostic> check(const QString& release, Progress& progress) const override;
+    void write(QIODevice& device, Progress& progress) const override;
+
+private:
+    std::shared_ptr<const RecordTable> m_table;
+    std::shared_ptr<const Source> m_source;
+};
+
+Format tvmIrFormat();
+
+} // namespace irscope

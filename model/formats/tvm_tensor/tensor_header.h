@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/graph/tensor.h"
+
+namespace irscope {
+
+/// A tensor as TVM serializes it, in IR JSON and in .params alike.
+struct TvmTensor {
+    Tensor tensor; ///< its byteCount is cut to what is stored
+    /// Empty, or why TVM would not load it although the header is whole.
+    QString problem;
+};
+
+/// `stored` starts with the tensor and may go on behind it. Decodes the header only. Throws Failure,
+/// without a place, if the header is cut short or no tensor's.
+TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std::shared_ptr<const void> owner);
+
+} // namespace irscope

@@ -1,0 +1,226 @@
+#include "model/graph/graph_builder.h"
+
+#include "model/core/text.h"
+
+#include <QSet>
+#include <QStringList>
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+constexpr qsizetype kLongestId = 64;
+constexpr qsizetype kLongestIdStem = 32;
+/// Tuples that share their fields would otherwise double in length at each level.
+constexpr qsizetype kLongestTupleText = 400;
+
+template <typename T, typename Items>
+Range append(std::vector<T>& all, Items&& items)
+{
+    const Range range{static_cast<Index>(all.size()), static_cast<Index>(items.size())};
+    std::ranges::move(items, std::back_inserter(all));
+    return range;
+}
+
+/// Ids are typed on command lines, in lists with commas.
+bool fitsInId(QChar character)
+{
+    return character.isLetterOrNumber() || QStringView(u"_.-/:").contains(character);
+}
+
+/// "conv2d" for "nn.conv2d".
+QString idStem(const Node& node)
+{
+    QString stem = node.title();
+    if (node.kind == NodeKind::Operator && node.label.isEmpty())
+        stem = stem.mid(stem.lastIndexOf(u'.') + 1);
+    stem.truncate(kLongestIdStem);
+    std::replace_if(stem.begin(), stem.end(), std::not_fn(fitsInId), u'_');
+    if (!stem.isEmpty())
+        return stem;
+    return node.kind == NodeKind::Constant ? u"const"_s : node.kind == NodeKind::Output ? u"output"_s : u"value"_s;
+}
+
+/// Hands out names that nothing else has, by numbering a stem.
+class NamePool {
+public:
+    bool claim(const QString& name)
+    {
+        const qsizetype before = m_taken.size();
+        m_taken.insert(name);
+        return m_taken.size() > before;
+    }
+    QString numbered(const QString& stem)
+    {
+        int& next = m_nextNumber[stem];
+        QString name;
+        do
+            name = stem + u'_' + QString::number(next++);
+        while (!claim(name));
+        return name;
+    }
+
+private:
+    QSet<QString> m_taken;
+    QHash<QString, int> m_nextNumber;
+};
+
+} // namespace
+
+Index GraphBuilder::addFunction(Function function)
+{
+    m_graph.functions.push_back(std::move(function));
+    return static_cast<Index>(m_graph.functions.size() - 1);
+}
+
+Index GraphBuilder::addNode(Node node, Index resultCount)
+{
+    const auto index = static_cast<Index>(m_graph.nodes.size());
+    node.results = {static_cast<Index>(m_graph.values.size()), resultCount};
+    m_graph.values.insert(m_graph.values.end(), resultCount, Value{.producer = index});
+    m_graph.nodes.push_back(std::move(node));
+    return index;
+}
+
+Index GraphBuilder::addType(ValueType type)
+{
+    QString key = QString::number(static_cast<int>(type.kind));
+    if (type.kind == ValueType::Kind::Tuple) {
+        QString fields;
+        for (const Index field : type.fields) {
+            key += u',' + QString::number(field);
+            if (fields.size() <= kLongestTupleText)
+                fields += u", "_s + (field == kNone ? u"?"_s : m_graph.types[field].text());
+        }
+        type.description = u'(' + elided(fields.mid(2), kLongestTupleText) + u')';
+    } else {
+        key += type.text();
+    }
+    if (const auto known = m_typeByKey.constFind(key); known != m_typeByKey.cend())
+        return *known;
+    m_graph.types.push_back(std::move(type));
+    return *m_typeByKey.insert(key, static_cast<Index>(m_graph.types.size() - 1));
+}
+
+Range GraphBuilder::addAttributes(std::vector<Attribute> attributes)
+{
+    return append(m_graph.attributes, attributes);
+}
+
+Index GraphBuilder::addOutput(Index function, Index value, const QString& name, Index record)
+{
+    const Index node = addNode({.kind = NodeKind::Output, .function = function, .record = record, .name = name}, 0);
+    const Operand result{value};
+    setOperands(node, {&result, 1});
+    return node;
+}
+
+void GraphBuilder::setOperands(Index node, std::span<const Operand> operands)
+{
+    m_graph.nodes[node].operands = append(m_graph.operands, operands);
+}
+
+void GraphBuilder::setBodies(Index node, std::span<const Index> functions)
+{
+    m_graph.nodes[node].bodies = append(m_graph.bodies, functions);
+}
+
+Graph GraphBuilder::finish(Progress& progress) &&
+{
+    const std::vector<Node>& nodes = m_graph.nodes;
+    m_graph.nodesOf = IndexLists(m_graph.functions.size(), [&](auto add) {
+        for (Index node = 0; node < nodes.size(); ++node)
+            add(nodes[node].function, node);
+    });
+    m_graph.usersOf = IndexLists(m_graph.values.size(), [&](auto add) {
+        for (Index node = 0; node < nodes.size(); ++node) {
+            for (const Operand& operand : m_graph.operandsOf(nodes[node])) {
+                if (operand.value != kNone)
+                    add(operand.value, node);
+            }
+        }
+    });
+    chooseEntry();
+    assignIds(progress);
+    assignOwners();
+    indexCaptures(progress);
+    return std::move(m_graph);
+}
+
+void GraphBuilder::chooseEntry()
+{
+    if (m_graph.entry == kNone)
+        m_graph.entry = m_graph.findFunction(u"main"_s);
+    if (m_graph.entry == kNone && !m_graph.functions.empty())
+        m_graph.entry = 0;
+}
+
+void GraphBuilder::assignIds(Progress& progress)
+{
+    QHash<QString, int> uses;
+    for (const Node& node : m_graph.nodes) {
+        if (!node.name.isEmpty())
+            ++uses[node.name];
+    }
+    NamePool ids;
+    for (Node& node : m_graph.nodes) {
+        const QString& name = node.name;
+        if (uses.value(name) == 1 && name.size() <= kLongestId && std::all_of(name.begin(), name.end(), fitsInId)) {
+            ids.claim(name);
+            node.id = name;
+        }
+    }
+    for (Node& node : m_graph.nodes) {
+        progress.poll();
+        if (node.id.isEmpty())
+            node.id = ids.numbered(idStem(node));
+    }
+
+    NamePool functionNames;
+    std::vector<Function*> repeated;
+    for (Function& function : m_graph.functions) {
+        if (function.name.isEmpty() || !functionNames.claim(function.name))
+            repeated.push_back(&function);
+    }
+    for (Function* function : repeated)
+        function->name = functionNames.numbered(function->name.isEmpty() ? u"function"_s : function->name);
+}
+
+void GraphBuilder::assignOwners()
+{
+    for (Index node = 0; node < m_graph.nodes.size(); ++node) {
+        for (const Index body : m_graph.bodiesOf(m_graph.nodes[node])) {
+            Function& function = m_graph.functions[body];
+            const bool isNested = function.kind == FunctionKind::Group || function.kind == FunctionKind::Region;
+            if (isNested && function.owner == kNone && m_graph.nodes[node].function != body)
+                function.owner = node;
+        }
+    }
+}
+
+void GraphBuilder::indexCaptures(Progress& progress)
+{
+    // Value by value, so that one mark a function tells whether the walk outwards has been here.
+    std::vector<std::pair<Index, Index>> captures;
+    std::vector<Index> lastCaptured(m_graph.functions.size(), kNone);
+    for (Index value = 0; value < m_graph.values.size(); ++value) {
+        progress.poll();
+        const Index home = m_graph.nodes[m_graph.values[value].producer].function;
+        for (const Index user : m_graph.usersOf[value]) {
+            Index function = m_graph.nodes[user].function;
+            while (function != home && lastCaptured[function] != value) {
+                lastCaptured[function] = value;
+                captures.emplace_back(function, value);
+                const Index owner = m_graph.functions[function].owner;
+                function = owner == kNone ? home : m_graph.nodes[owner].function;
+            }
+        }
+    }
+    m_graph.capturesOf = IndexLists(m_graph.functions.size(), [&](auto add) {
+        for (const auto& [function, value] : captures)
+            add(function, value);
+    });
+}
+
+} // namespace irscope

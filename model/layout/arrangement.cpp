@@ -1,0 +1,227 @@
+#include "model/layout/arrangement.h"
+
+#include <algorithm>
+
+namespace irscope::layered {
+namespace {
+
+constexpr double kNoKey = -1;
+/// Swapping in a layer stops after this many times the work of looking at each of its segments.
+constexpr Work kSwapPasses = 12;
+
+} // namespace
+
+Arrangement::Arrangement(const LayeredGraph& graph, Progress& progress)
+    : m_graph(graph)
+    , m_progress(progress)
+    , m_placeOf(graph.nodeCount())
+    , m_slotWidth(graph.nodeCount(), 1)
+{
+    for (const Segment& segment : graph.segments) {
+        if (segment.slot > 0)
+            m_slotWidth[segment.upper] =
+                std::min(m_slotWidth[segment.upper], 1.0F / static_cast<float>(segment.slot + 1));
+    }
+}
+
+void Arrangement::setOrder(Order order)
+{
+    m_order = std::move(order);
+    for (Index place = 0; place < m_order.size(); ++place)
+        m_placeOf[m_order[place]] = place;
+}
+
+Range Arrangement::layerAt(Index step, Side startingSide) const
+{
+    m_progress.poll();
+    return m_graph.layers[startingSide == Side::Above ? step : m_graph.layers.size() - 1 - step];
+}
+
+Range Arrangement::gatherEnds(Index node, Side side)
+{
+    const auto first = static_cast<Index>(m_ends.size());
+    for (const Index id : (side == Side::Above ? m_graph.above : m_graph.below)[node]) {
+        const Segment& segment = m_graph.segments[id];
+        const double place = side == Side::Above
+                                 ? m_placeOf[segment.upper] + (segment.slot + 0.5) * m_slotWidth[segment.upper]
+                                 : m_placeOf[segment.lower];
+        m_ends.push_back({place, segment.weight});
+    }
+    const Range ends{first, static_cast<Index>(m_ends.size()) - first};
+    if (ends.count > 1)
+        std::ranges::sort(m_ends.begin() + first, m_ends.end(), {}, &End::place);
+    return ends;
+}
+
+double Arrangement::averageOf(Range ends, Average average) const
+{
+    if (ends.count <= 1)
+        return ends.count ? m_ends[ends.first].place : kNoKey;
+    Work total = 0;
+    double moment = 0;
+    for (const End& end : ends.of(m_ends)) {
+        total += end.weight;
+        moment += end.place * static_cast<double>(end.weight);
+    }
+    if (average == Average::Mean)
+        return moment / static_cast<double>(total);
+    Index middle = ends.first;
+    Work passed = m_ends[middle].weight;
+    while (2 * passed < total)
+        passed += m_ends[++middle].weight;
+    return 2 * passed == total ? (m_ends[middle].place + m_ends[middle + 1].place) / 2 : m_ends[middle].place;
+}
+
+void Arrangement::sweep(Side side, Average average)
+{
+    for (Index step = 0; step < m_graph.layers.size(); ++step) {
+        if (const Range layer = layerAt(step, side); layer.count > 1)
+            sortLayer(layer, side, average);
+    }
+}
+
+void Arrangement::sortLayer(Range layer, Side side, Average average)
+{
+    m_keys.clear();
+    for (Index node = layer.first; node < layer.first + layer.count; ++node) {
+        m_ends.clear();
+        m_keys.push_back(averageOf(gatherEnds(node, side), average));
+    }
+    if (std::ranges::find(m_keys, kNoKey) != m_keys.end())
+        keyLooseNodes(layer, side);
+    const auto nodes = std::span(m_order).subspan(layer.first, layer.count);
+    std::ranges::sort(nodes, {}, [&](Index node) { return std::pair(m_keys[node - layer.first], m_placeOf[node]); });
+    for (Index place = 0; place < layer.count; ++place)
+        m_placeOf[nodes[place]] = layer.first + place;
+}
+
+/// A node with no neighbour on the side swept from, such as a weight, goes with the other operands of its user.
+void Arrangement::keyLooseNodes(Range layer, Side side)
+{
+    const IndexLists& onward = side == Side::Above ? m_graph.below : m_graph.above;
+    const Index nextLayer = m_graph.layerOf[layer.first] + (side == Side::Above ? 1 : -1);
+    if (nextLayer >= m_graph.layers.size())
+        return;
+    const Range next = m_graph.layers[nextLayer];
+    const auto siblingsAt = [&](Index id) -> End& {
+        const Segment& segment = m_graph.segments[id];
+        return m_siblingKeys[(side == Side::Above ? segment.lower : segment.upper) - next.first];
+    };
+    m_siblingKeys.assign(next.count, {});
+    for (Index member = 0; member < layer.count; ++member) {
+        if (m_keys[member] == kNoKey)
+            continue;
+        for (const Index id : onward[layer.first + member]) {
+            siblingsAt(id).place += m_keys[member];
+            ++siblingsAt(id).weight;
+        }
+    }
+    double keyToTheLeft = 0;
+    for (const Index node : layer.of(m_order)) {
+        double& key = m_keys[node - layer.first];
+        if (key == kNoKey) {
+            End sum;
+            for (const Index id : onward[node])
+                sum = {sum.place + siblingsAt(id).place, sum.weight + siblingsAt(id).weight};
+            key = sum.weight ? sum.place / static_cast<double>(sum.weight) : keyToTheLeft;
+        }
+        keyToTheLeft = key;
+    }
+}
+
+void Arrangement::swapNeighbours(Side startingSide, bool swapsTies)
+{
+    for (Index step = 0; step < m_graph.layers.size(); ++step) {
+        if (const Range layer = layerAt(step, startingSide); layer.count > 1)
+            swapInLayer(layer, swapsTies);
+    }
+}
+
+Work Arrangement::gainOfSwap(Range left, Range right) const
+{
+    if (left.count == 1 && right.count == 1) {
+        const End& a = m_ends[left.first];
+        const End& b = m_ends[right.first];
+        return ((a.place > b.place) - (a.place < b.place)) * a.weight * b.weight;
+    }
+    const auto others = right.of(m_ends);
+    Work total = 0;
+    for (const End& other : others)
+        total += other.weight;
+    Work gain = 0;
+    Work before = 0;
+    Work notAfter = 0;
+    auto nextBefore = others.begin();
+    auto nextNotAfter = others.begin();
+    for (const End& end : left.of(m_ends)) {
+        for (; nextBefore != others.end() && nextBefore->place < end.place; ++nextBefore)
+            before += nextBefore->weight;
+        for (; nextNotAfter != others.end() && nextNotAfter->place <= end.place; ++nextNotAfter)
+            notAfter += nextNotAfter->weight;
+        gain += end.weight * (before - (total - notAfter));
+    }
+    return gain;
+}
+
+void Arrangement::swapInLayer(Range layer, bool swapsTies)
+{
+    m_ends.clear();
+    m_members.clear();
+    for (const Index node : layer.of(m_order))
+        m_members.push_back({node, gatherEnds(node, Side::Above), gatherEnds(node, Side::Below)});
+
+    Work work = 2 * kSwapPasses * std::ssize(m_ends);
+    const auto trySwap = [&](Index left, Work leastGain) {
+        Member& a = m_members[left];
+        Member& b = m_members[left + 1];
+        work -= 1 + a.above.count + a.below.count + b.above.count + b.below.count;
+        if (work < 0 || gainOfSwap(a.above, b.above) + gainOfSwap(a.below, b.below) < leastGain)
+            return false;
+        std::swap(a, b);
+        return true;
+    };
+    if (swapsTies) {
+        for (Index left = 0; left + 1 < layer.count; ++left)
+            trySwap(left, 0);
+    }
+    for (Index member = 1; member < layer.count; ++member) {
+        for (Index place = member; place > 0 && trySwap(place - 1, 1);)
+            --place;
+    }
+    for (Index place = 0; place < layer.count; ++place) {
+        m_order[layer.first + place] = m_members[place].node;
+        m_placeOf[m_members[place].node] = layer.first + place;
+    }
+}
+
+/// The accumulator tree of Barth, Jünger and Mutzel (2002), as a Fenwick tree over the lower layer from the right.
+void Arrangement::countCrossings(std::vector<Work>& crossings)
+{
+    crossings.assign(m_graph.layers.size(), 0);
+    for (Index upper = 0; upper + 1 < m_graph.layers.size(); ++upper) {
+        const Range lower = layerAt(upper + 1, Side::Above);
+        if (lower.count < 2)
+            continue;
+        m_sums.assign(lower.count + 1, 0);
+        const auto fromRight = [&](Index id) {
+            return lower.first + lower.count - m_placeOf[m_graph.segments[id].lower];
+        };
+        for (const Index node : m_graph.layers[upper].of(m_order)) {
+            // The segments of one port do not cross each other, so all are looked up before any is entered.
+            const auto ids = m_graph.below[node];
+            for (std::size_t next = 0, entered = 0; next < ids.size();) {
+                const Segment& segment = m_graph.segments[ids[next]];
+                for (Index cell = fromRight(ids[next]) - 1; cell > 0; cell &= cell - 1)
+                    crossings[upper] += m_sums[cell] * segment.weight;
+                if (++next < ids.size() && m_graph.segments[ids[next]].slot == segment.slot)
+                    continue;
+                for (; entered < next; ++entered) {
+                    for (Index cell = fromRight(ids[entered]); cell <= lower.count; cell += cell & -cell)
+                        m_sums[cell] += m_graph.segments[ids[entered]].weight;
+                }
+            }
+        }
+    }
+}
+
+} // namespace irscope::layered

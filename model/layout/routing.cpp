@@ -1,0 +1,331 @@
+#include "model/layout/phases.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace irscope::layered {
+namespace {
+
+constexpr double kPortMargin = 10;
+constexpr double kPortGap = 14;
+/// Straight pieces at the top of a gap, and at its bottom for the arrowhead.
+constexpr double kLeadOut = 2;
+constexpr double kLeadIn = 8;
+constexpr double kLeastBendHeight = 8;
+/// Each edge repeats the corners of its trunk, so a winding trunk with many users could fill the memory.
+constexpr Work kPointsPerEdge = 32;
+constexpr Work kSparePoints = 4'000'000;
+
+/// Enough height for the curves of a fan to stay apart.
+double bendHeightFor(double sidewaysRun)
+{
+    return std::min(1600.0, std::max(2.2 * std::sqrt(sidewaysRun), sidewaysRun / 16));
+}
+
+double portReach(QSizeF box)
+{
+    return std::max(box.width() / 2 - kPortMargin, box.width() / 4);
+}
+
+class Router {
+public:
+    Router(const LayoutInput& input, const LayoutOptions& options, const Values& values, const Outlets& outlets,
+           const LayeredGraph& graph, const std::vector<double>& centres)
+        : m_input(input)
+        , m_options(options)
+        , m_values(values)
+        , m_outlets(outlets)
+        , m_graph(graph)
+        , m_centres(centres)
+        , m_lowerX(graph.segments.size())
+        , m_inletX(input.edges.size())
+    {
+    }
+
+    Layout run(const Effort& effort)
+    {
+        for (Index id = 0; id < m_graph.segments.size(); ++id)
+            m_lowerX[id] = xAtDummy(m_graph.segments[id].lower, id);
+        placeInlets();
+        effort.progress.poll();
+        stackLayers();
+        traceSegments();
+        effort.progress.poll();
+        writeRoutes(mostCornersPerEdge(effort));
+        moveToOrigin();
+        return std::move(m_layout);
+    }
+
+private:
+    /// Where routes may bend below a layer.
+    struct Gap {
+        double top = 0;
+        double bottom = 0;
+    };
+    /// The routes that share a trunk share its corners, as paths in a tree.
+    struct Corner {
+        QPointF point;
+        Index previous = kNone;
+        Index count = 1; ///< on the path that ends here
+    };
+
+    double outletX(Index box, Index value) const { return m_centres[m_graph.nodeOf[box]] + m_outlets.ofValue[value]; }
+
+    /// A route passes through a dummy's centre, except where it turns round: there it needs two lanes.
+    double xAtDummy(Index node, Index id) const
+    {
+        if (m_graph.isBox(node) || (!m_graph.above[node].empty() && !m_graph.below[node].empty()))
+            return m_centres[node];
+        const bool isBottom = m_graph.below[node].empty();
+        const auto lanes = (isBottom ? m_graph.above : m_graph.below)[node];
+        const auto farX = [&](Index lane) {
+            return m_centres[isBottom ? m_graph.segments[lane].upper : m_graph.segments[lane].lower];
+        };
+        const bool isLeft = farX(id) < farX(lanes[0] == id ? lanes[1] : lanes[0]);
+        return m_centres[node] + (isLeft ? -1 : 1) * m_options.edgeGap / 3;
+    }
+
+    double upperX(Index id) const
+    {
+        const Segment& segment = m_graph.segments[id];
+        const Index box = m_graph.boxOf[segment.upper];
+        return box == kNone ? xAtDummy(segment.upper, id) : outletX(box, m_values.ofBox[box].first + segment.slot);
+    }
+
+    void placeInlets()
+    {
+        const auto& edges = m_input.edges;
+        const IndexLists incoming =
+            groupBy(m_input.boxes.size(), edges.size(), [&](Index edge) { return edges[edge].to; });
+        std::vector<std::pair<double, Index>> arrivals;
+        for (Index box = 0; box < m_input.boxes.size(); ++box) {
+            arrivals.clear();
+            for (const Index edge : incoming[box]) {
+                const Index last = m_graph.lastSegment[edge];
+                arrivals.emplace_back(last == kNone ? outletX(edges[edge].from, m_values.ofEdge[edge]) : upperX(last),
+                                      edge);
+            }
+            std::ranges::sort(arrivals);
+            spreadInlets(box, arrivals);
+        }
+        for (Index edge = 0; edge < edges.size(); ++edge) {
+            if (m_graph.lastSegment[edge] != kNone)
+                m_lowerX[m_graph.lastSegment[edge]] = m_inletX[edge];
+        }
+    }
+
+    /// An edge that comes from straight above enters there. The others share the border evenly.
+    void spreadInlets(Index box, const std::vector<std::pair<double, Index>>& arrivals)
+    {
+        const double centre = m_centres[m_graph.nodeOf[box]];
+        const double reach = portReach(m_input.boxes[box]);
+        const auto count = static_cast<double>(arrivals.size());
+        const double step = 2 * reach / count;
+        const double gap = std::min(kPortGap, step);
+        double least = centre - reach;
+        for (std::size_t place = 0; place < arrivals.size(); ++place) {
+            const auto [farX, edge] = arrivals[place];
+            const auto before = static_cast<double>(place);
+            const bool hasTwinBefore = place > 0 && arrivals[place - 1].first == farX;
+            const bool hasTwinAfter = place + 1 < arrivals.size() && arrivals[place + 1].first == farX;
+            const bool comesStraight = std::abs(farX - centre) <= reach && !hasTwinBefore && !hasTwinAfter;
+            double wanted = comesStraight ? farX : centre + std::round((before + 0.5) * step - reach);
+            if (!comesStraight && place + 1 < arrivals.size() && farX < centre - reach)
+                wanted = std::min(wanted, std::max(arrivals[place + 1].first, wanted + gap) - gap);
+            m_inletX[edge] = std::max(least, std::min(wanted, centre + reach - (count - 1 - before) * gap));
+            least = m_inletX[edge] + gap;
+        }
+    }
+
+    void stackLayers()
+    {
+        std::vector<double> sidewaysRuns(m_graph.layers.size());
+        for (Index id = 0; id < m_graph.segments.size(); ++id) {
+            double& run = sidewaysRuns[m_graph.layerOf[m_graph.segments[id].upper]];
+            run = std::max(run, std::abs(upperX(id) - m_lowerX[id]));
+        }
+        m_layout.boxes.resize(m_input.boxes.size());
+        m_layout.captions.resize(m_input.captionWidths.size());
+        double top = 0;
+        for (Index layer = 0; layer < m_graph.layers.size(); ++layer) {
+            const auto boxes = m_graph.layers[layer].of(m_graph.boxOf);
+            double height = 0;
+            for (const Index box : boxes)
+                height = box == kNone ? height : std::max(height, m_input.boxes[box].height());
+            double bottom = top + height;
+            for (const Index box : boxes)
+                bottom = box == kNone ? bottom : std::max(bottom, placeBox(box, top, height));
+            const double bendHeight = std::max(kLeastBendHeight, bendHeightFor(sidewaysRuns[layer]));
+            const double leastDistance = height > 0 && layer + 2 < m_graph.layers.size() ? m_options.rankGap : 0;
+            top = std::ceil(std::max(top + height + leastDistance, bottom + kLeadOut + bendHeight + kLeadIn));
+            m_gaps.push_back({bottom + kLeadOut, top - kLeadIn});
+        }
+    }
+
+    /// Centres the box in its band, and returns where it ends with its caption.
+    double placeBox(Index box, double bandTop, double bandHeight)
+    {
+        const QSizeF size = m_input.boxes[box];
+        const double centre = m_centres[m_graph.nodeOf[box]];
+        const QPointF corner(centre - size.width() / 2, bandTop + std::floor((bandHeight - size.height()) / 2));
+        m_layout.boxes[box] = {corner, size};
+        if (m_layout.captions.empty())
+            return m_layout.boxes[box].bottom();
+        const double width = captionWidth(m_input, box);
+        m_layout.captions[box] = {centre + m_outlets.captionOfBox[box], m_layout.boxes[box].bottom(), width,
+                                  width > 0 ? m_options.captionHeight : 0};
+        return m_layout.captions[box].bottom();
+    }
+
+    Index addCorner(Index previous, QPointF point)
+    {
+        m_corners.push_back({point, previous, previous == kNone ? 1 : m_corners[previous].count + 1});
+        return m_corners.size() - 1;
+    }
+
+    void traceSegments()
+    {
+        m_lastCorner.resize(m_graph.segments.size());
+        for (Index id = 0; id < m_graph.segments.size(); ++id) {
+            const Segment& segment = m_graph.segments[id];
+            const Gap gap = m_gaps[m_graph.layerOf[segment.upper]];
+            QPointF start(upperX(id), gap.top);
+            QPointF end(m_lowerX[id], gap.bottom);
+            if (segment.climbs)
+                std::swap(start, end);
+
+            Index corner = kNone;
+            const Index node = segment.climbs ? segment.lower : segment.upper;
+            if (m_graph.isBox(node)) {
+                corner = addCorner(kNone, {start.x(), m_layout.boxes[m_graph.boxOf[node]].bottom()});
+            } else {
+                const Index arrival = m_graph.arrival[node];
+                corner = m_lastCorner[arrival];
+                if (m_graph.segments[arrival].climbs != segment.climbs) {
+                    const double y = start.y() + (segment.climbs ? kLeadOut : -kLeadOut);
+                    corner = addCorner(addCorner(corner, {xAtDummy(node, arrival), y}), {start.x(), y});
+                }
+            }
+            m_lastCorner[id] = start.x() == end.x() ? corner : addCorner(addCorner(corner, start), end);
+        }
+    }
+
+    Index mostCornersPerEdge(const Effort& effort) const
+    {
+        const Work allowed = kPointsPerEdge * std::ssize(m_input.edges) + effort.partOf(kSparePoints);
+        const auto pointsUpTo = [&](Index limit) {
+            Work points = 0;
+            for (const Index last : m_graph.lastSegment) {
+                if (last != kNone && m_corners[m_lastCorner[last]].count <= limit)
+                    points += m_corners[m_lastCorner[last]].count;
+            }
+            return points;
+        };
+        Index limit = kNone;
+        while (m_options.allowStubs && pointsUpTo(limit) > allowed)
+            limit /= 2;
+        return limit;
+    }
+
+    void writeRoutes(Index mostCorners)
+    {
+        std::vector<QPointF>& points = m_layout.points;
+        const auto addStub = [&](double x, double top, double bottom) {
+            points.insert(points.end(), {{x, top}, {x, bottom}});
+            return Range{static_cast<Index>(points.size() - 2), 2};
+        };
+        m_layout.edges.resize(m_input.edges.size());
+        for (Index edge = 0; edge < m_input.edges.size(); ++edge) {
+            const Index producer = m_input.edges[edge].from;
+            const QPointF inlet(m_inletX[edge], m_layout.boxes[m_input.edges[edge].to].top());
+            const Index last = m_graph.lastSegment[edge];
+            EdgeRoute& route = m_layout.edges[edge];
+            if (last == kNone || m_corners[m_lastCorner[last]].count > mostCorners) {
+                const double length = std::max(0.4 * m_options.rankGap, kLeadIn);
+                const double bottom = m_layout.boxes[producer].bottom();
+                route.leavingStub = addStub(outletX(producer, m_values.ofEdge[edge]), bottom, bottom + length);
+                route.enteringStub = addStub(inlet.x(), inlet.y() - length, inlet.y());
+                continue;
+            }
+            route.points = {static_cast<Index>(points.size()), m_corners[m_lastCorner[last]].count + 1};
+            points.resize(points.size() + route.points.count, inlet);
+            for (Index corner = m_lastCorner[last]; corner != kNone; corner = m_corners[corner].previous)
+                points[route.points.first + m_corners[corner].count - 1] = m_corners[corner].point;
+        }
+    }
+
+    void moveToOrigin()
+    {
+        QPointF least(HUGE_VAL, HUGE_VAL);
+        QPointF most = -least;
+        const auto include = [&](QPointF point) {
+            least = {std::min(least.x(), point.x()), std::min(least.y(), point.y())};
+            most = {std::max(most.x(), point.x()), std::max(most.y(), point.y())};
+        };
+        std::ranges::for_each(m_layout.points, include);
+        for (const auto* rectangles : {&m_layout.boxes, &m_layout.captions}) {
+            for (const QRectF& rectangle : *rectangles) {
+                include(rectangle.topLeft());
+                include(rectangle.bottomRight());
+            }
+        }
+        least = {std::floor(least.x()), std::floor(least.y())};
+        for (QPointF& point : m_layout.points)
+            point -= least;
+        for (auto* rectangles : {&m_layout.boxes, &m_layout.captions}) {
+            for (QRectF& rectangle : *rectangles)
+                rectangle.translate(-least);
+        }
+        m_layout.size = {std::ceil(most.x() - least.x()), std::ceil(most.y() - least.y())};
+    }
+
+    const LayoutInput& m_input;
+    const LayoutOptions& m_options;
+    const Values& m_values;
+    const Outlets& m_outlets;
+    const LayeredGraph& m_graph;
+    const std::vector<double>& m_centres;
+    std::vector<double> m_lowerX; ///< of each segment
+    std::vector<double> m_inletX; ///< of each edge
+    std::vector<Gap> m_gaps;
+    std::vector<Corner> m_corners;
+    std::vector<Index> m_lastCorner; ///< of each segment
+    Layout m_layout;
+};
+
+} // namespace
+
+Outlets placeOutlets(const LayoutInput& input, const Values& values)
+{
+    Outlets outlets{std::vector<double>(values.count), std::vector<double>(input.boxes.size(), kCaptionIndent)};
+    for (Index box = 0; box < input.boxes.size(); ++box) {
+        const Range own = values.ofBox[box];
+        if (own.count < 2)
+            continue;
+        // The caption lies between the first two ports. Where it does not fit there, it follows the last one.
+        const double reach = portReach(input.boxes[box]);
+        const double captionRoom = captionWidth(input, box) + 2 * kCaptionIndent;
+        const double roomLeft = 2 * reach - captionRoom;
+        const bool fits = roomLeft >= (own.count - 2) * kPortGap;
+        const double step = 2 * reach / own.count;
+        const bool needsRoom = fits && captionWidth(input, box) > 0 && step < captionRoom;
+        const auto ports = std::span(outlets.ofValue).subspan(own.first, own.count);
+        for (Index slot = 0; slot < own.count; ++slot) {
+            if (!needsRoom)
+                ports[slot] = (slot + 0.5) * step - reach;
+            else
+                ports[slot] =
+                    (slot == 0 ? 0 : captionRoom + (slot - 1) * roomLeft / std::max(own.count - 2, 1U)) - reach;
+        }
+        outlets.captionOfBox[box] += fits || step >= captionRoom ? ports.front() : ports.back();
+    }
+    return outlets;
+}
+
+Layout routeEdges(const LayoutInput& input, const LayoutOptions& options, const Values& values, const Outlets& outlets,
+                  const LayeredGraph& graph, const std::vector<double>& centres, const Effort& effort)
+{
+    return Router(input, options, values, outlets, graph, centres).run(effort);
+}
+
+} // namespace irscope::layered

@@ -1,21 +1,213 @@
 #include "model/registry/operator_registry.h"
 
-namespace irscope {
+#include "model/core/source.h"
+#include "model/formats/tvm_ir/schema.h"
+#include "model/registry/operator_file.h"
 
-std::shared_ptr<const OperatorRegistry> OperatorRegistry::create(const QStringList& /*operatorFiles*/)
+#include <QDir>
+
+namespace irscope {
+namespace {
+
+constexpr int kFirstUserPriority = 20;
+const QString kNeutralColor = u"#5b6472"_s;
+
+template <typename T>
+void declare(AttributeRegistry& registry, const QStringList& columns)
 {
+    for (const QString& name : columns)
+        registry.declareMap(name, QMetaType::fromType<T>());
+}
+
+QString fusionPatternName(int pattern)
+{
+    static const QHash<int, QString> kNames{{0, u"element-wise"_s}, {1, u"broadcast"_s},      {2, u"injective"_s},
+                                            {3, u"reduction"_s},    {4, u"output-fusable"_s}, {7, u"tuple"_s},
+                                            {8, u"opaque"_s}};
+    return kNames.value(pattern, QString::number(pattern));
+}
+
+/// What the schemas say of one operator.
+struct OperatorHistory {
+    const OperatorSchema* facts = nullptr;
+    Release factsRelease;
+    std::vector<std::pair<std::size_t, std::size_t>> runs; ///< first and last position in knownReleases()
+
+    void add(std::size_t position, const OperatorSchema& op)
+    {
+        // A release can keep the bare name of an operator that it no longer defines.
+        const auto isBareName = [](const OperatorSchema& it) { return it.inputCount < 0 && it.arguments.empty(); };
+        if (!facts || !isBareName(op) || isBareName(*facts)) {
+            facts = &op;
+            factsRelease = knownReleases()[position];
+        }
+        if (runs.empty() || runs.back().second + 1 != position)
+            runs.emplace_back(position, position);
+        runs.back().second = position;
+    }
+
+    QString releasesText() const
+    {
+        QStringList parts;
+        for (const auto& [first, last] : runs) {
+            const QString start = knownReleases()[first].text();
+            parts << (first == last ? start : start + u" to "_s + knownReleases()[last].text());
+        }
+        return parts.join(u", "_s);
+    }
+};
+
+QList<std::pair<QString, QVariant>> cellsOf(const OperatorSchema& op)
+{
+    const auto text = [](const std::string& it) { return it.empty() ? QVariant() : QString::fromStdString(it); };
+    QStringList arguments;
+    for (const std::string& argument : op.arguments)
+        arguments << QString::fromStdString(argument);
+    return {{column::kArguments, arguments.isEmpty() ? QVariant() : arguments},
+            {column::kInputCount, op.inputCount},
+            {column::kAttributeType, text(op.attrsType)},
+            {column::kTypeRelation, text(op.typeRelation)},
+            {column::kSupportLevel, op.supportLevel ? *op.supportLevel : QVariant()},
+            {column::kFusionPattern, op.fusionPattern ? fusionPatternName(*op.fusionPattern) : QVariant()},
+            {column::kStateful, op.isStateful ? *op.isStateful : QVariant()}};
+}
+
+} // namespace
+
+std::shared_ptr<const OperatorRegistry> OperatorRegistry::create(const QStringList& operatorFiles)
+{
+    using namespace column;
     auto registry = std::make_shared<OperatorRegistry>();
-    for (const QString& name : {column::kDescription, column::kCategory, column::kColor})
-        registry->declareMap(name, QMetaType::fromType<QString>());
-    for (const QString& name : {column::kArguments, column::kKeyAttributes})
-        registry->declareMap(name, QMetaType::fromType<QStringList>());
-    registry->declareMap(column::kWeightOperands, QMetaType::fromType<QList<int>>());
+    declare<QString>(*registry,
+                     {kDescription, kCategory, kColor, kAttributeType, kTypeRelation, kFusionPattern, kReleases});
+    declare<QStringList>(*registry, {kArguments, kKeyAttributes});
+    declare<QList<int>>(*registry, {kWeightOperands});
+    declare<int>(*registry, {kInputCount, kSupportLevel});
+    declare<bool>(*registry, {kStateful});
+    declare<QString>(registry->m_categories, {kColor});
+
+    const QDir builtIn(u":/operators"_s);
+    for (const QString& name : builtIn.entryList(QDir::Files))
+        registry->load(builtIn.filePath(name), kBuiltInPriority, u"built in"_s);
+    registry->fillFromSchemas();
+    int priority = kFirstUserPriority;
+    for (const QString& path : operatorFiles)
+        registry->load(path, priority++, path);
+    registry->indexKernelSpellings();
     return registry;
+}
+
+void OperatorRegistry::load(const QString& path, int defaultPriority, const QString& origin)
+{
+    try {
+        Progress progress;
+        const OperatorFile file = OperatorFile::parse(Source::fromFile(path, progress)->json(), *this);
+        add(file, file.priority.value_or(defaultPriority), origin);
+    } catch (const Failure& failure) {
+        const Diagnostic& cause = failure.diagnostic();
+        throw Failure(cause.place.isEmpty() ? path : path + u": "_s + cause.place, cause.message);
+    }
+}
+
+void OperatorRegistry::add(const OperatorFile& file, int priority, const QString& origin)
+{
+    for (const auto& [category, color] : file.categoryColors)
+        m_categories.set(m_categories.registerOrGet(category), column::kColor, color, priority, origin);
+    m_kernelPrefixes = file.kernelPrefixes + m_kernelPrefixes;
+    for (std::size_t position = 0; position < file.entries.size(); ++position) {
+        try {
+            for (const QString& name : file.entries[position].names) {
+                const Index entry = registerOrGet(name);
+                for (const auto& [attribute, value] : file.entries[position].cells)
+                    set(entry, attribute, value, priority, origin);
+            }
+        } catch (const Failure& failure) {
+            const Diagnostic& cause = failure.diagnostic();
+            throw Failure(OperatorFile::placeOfEntry(position) + u", "_s + printable(cause.place), cause.message);
+        }
+    }
+}
+
+void OperatorRegistry::fillFromSchemas()
+{
+    std::map<std::string_view, OperatorHistory> histories;
+    for (std::size_t position = 0; position < knownReleases().size(); ++position) {
+        for (const auto& [name, op] : schemaOf(knownReleases()[position])->operators)
+            histories[name].add(position, *op);
+    }
+    const QString allSchemas = u"TVM's schemas"_s;
+    for (const auto& [name, history] : histories) {
+        const Index entry = registerOrGet(decodedText(name));
+        const QString origin = u"TVM "_s + history.factsRelease.text();
+        // The built-in files come first, since they correct the schemas.
+        for (const auto& [attribute, value] : cellsOf(*history.facts)) {
+            if (value.isValid() && !cell(entry, attribute).priority)
+                set(entry, attribute, value, kBuiltInPriority, origin);
+        }
+        set(entry, column::kReleases, history.releasesText(), kBuiltInPriority, allSchemas);
+    }
+}
+
+void OperatorRegistry::indexKernelSpellings()
+{
+    Index entry = 0;
+    for (QString name : names()) {
+        m_longestName = std::max(m_longestName, name.size());
+        m_byKernelSpelling.insert(name.replace(u'.', u'_'), entry++);
+    }
+}
+
+QString OperatorRegistry::shortKernelName(const QString& kernel) const
+{
+    for (const QRegularExpression& prefix : m_kernelPrefixes) {
+        const qsizetype length = prefix.match(kernel).capturedLength();
+        if (length > 0 && length < kernel.size())
+            return kernel.mid(length);
+    }
+    return kernel;
+}
+
+Index OperatorRegistry::findOperatorOrKernel(const QString& name) const
+{
+    if (const Index own = find(name); own != kNone)
+        return own;
+    const QString operators = shortKernelName(name);
+    if (operators.size() == name.size())
+        return kNone;
+    // Underscores stand inside names as well as between them, so the longest name is the best guess.
+    for (qsizetype end = std::min(operators.size(), m_longestName); end > 0; --end) {
+        if (end < operators.size() && operators[end] != u'_' && !operators[end].isDigit())
+            continue;
+        if (const Index first = m_byKernelSpelling.value(operators.left(end), kNone); first != kNone)
+            return first;
+    }
+    return kNone;
+}
+
+QString OperatorRegistry::categoryOf(const QString& op) const
+{
+    return map<QString>(column::kCategory).get(findOperatorOrKernel(op), {});
+}
+
+QString OperatorRegistry::colorOfCategory(const QString& category) const
+{
+    return m_categories.map<QString>(column::kColor).get(category, kNeutralColor);
 }
 
 QString OperatorRegistry::colorOf(const QString& op) const
 {
-    return map<QString>(column::kColor).get(op, u"#5b6472"_s);
+    const Index entry = findOperatorOrKernel(op);
+    return map<QString>(column::kColor).get(entry, colorOfCategory(map<QString>(column::kCategory).get(entry, {})));
+}
+
+QString cellText(const QVariant& value)
+{
+    if (value.typeId() == QMetaType::QString || !value.canConvert<QVariantList>())
+        return value.toString();
+    QStringList items;
+    for (const QVariant& item : value.value<QVariantList>())
+        items << item.toString();
+    return items.join(u", "_s);
 }
 
 } // namespace irscope

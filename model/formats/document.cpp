@@ -1,10 +1,18 @@
 #include "model/formats/document.h"
 
 #include "model/core/text.h"
+#include "model/formats/conversion.h"
 
 #include <QIODevice>
 
 namespace irscope {
+
+std::optional<ConversionResult> SourceDocument::absorb(const DocumentPtr& /*other*/,
+                                                       const OperatorRegistry& /*operators*/,
+                                                       Progress& /*progress*/) const
+{
+    return {};
+}
 
 void writeAll(QIODevice& device, std::string_view bytes)
 {

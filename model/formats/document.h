@@ -15,6 +15,7 @@ class QIODevice;
 
 namespace irscope {
 
+struct ConversionResult;
 struct Graph;
 class OperatorRegistry;
 
@@ -37,6 +38,12 @@ public:
     virtual RecordEntry entry(Index record, Index position) const = 0;
     /// Appends the targets of the record's entries. Called for every record, so it makes no text.
     virtual void appendTargets(Index record, std::vector<Index>& targets) const = 0;
+};
+
+/// A document's text as it is shown beside the graph, with large constants elided.
+struct Listing {
+    QString text;
+    std::vector<Index> recordOfLine; ///< the Node::record of each line's node, or kNone
 };
 
 /// A file as it was read, whole, or as a conversion made it. Immutable, so any thread may use it.
@@ -62,6 +69,17 @@ public:
     virtual QStringList checkableReleases() const { return {}; }
     /// Throws Failure.
     virtual void write(QIODevice& device, Progress& progress) const = 0;
+    /// The extension for what write() gives, without a dot. Empty keeps that of the source's file.
+    virtual QString fileSuffix() const { return {}; }
+    /// Only a document that is text for people has one. Slow, so not for the GUI thread.
+    virtual std::optional<Listing> listing() const { return {}; }
+
+    /// Whether absorb() takes the other document. Quick.
+    virtual bool canAbsorb(const SourceDocument& /*other*/) const { return false; }
+    /// Imports the other document into this one. The one output replaces this document, and its
+    /// changes say what differs. Empty unless canAbsorb(). Throws Failure to refuse.
+    virtual std::optional<ConversionResult> absorb(const std::shared_ptr<const SourceDocument>& other,
+                                                   const OperatorRegistry& operators, Progress& progress) const;
 
     /// Files that belong with this one if they exist, such as its weights.
     virtual QStringList companionPaths() const { return {}; }

@@ -2,6 +2,7 @@
 
 #include "model/formats/related_files.h"
 #include "model/formats/tvm_ir/ir_document.h"
+#include "model/upgrade/tvm_upgrade.h"
 
 #include <algorithm>
 
@@ -18,7 +19,9 @@ const std::vector<Format>& formats()
 
 const std::vector<const Conversion*>& conversions()
 {
-    static const std::vector<const Conversion*> all{};
+    static const std::vector<const Conversion*> all{
+        &tvmUpgrade(),
+    };
     return all;
 }
 

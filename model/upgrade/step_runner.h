@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/upgrade/origin.h"
+#include "model/upgrade/record_editor.h"
+
+namespace irscope::upgrade {
+
+/// Takes the editor's table through one step: the rules, and what follows from the two schemas.
+/// It goes by what each record holds, so a record that is already in the new form stays as it is.
+/// `source` is the table that the editor started from. Throws Refusal.
+void runStep(const Step& step, const Origin& origin, const RecordTable& source, RecordEditor& editor,
+             Progress& progress);
+
+/// The records of each type.
+IndexLists recordsByType(const RecordTable& table);
+
+} // namespace irscope::upgrade

@@ -34,13 +34,13 @@ void Arrangement::setOrder(Order order)
 Range Arrangement::layerAt(Index step, Side startingSide) const
 {
     m_progress.poll();
-    return m_graph.layers[startingSide == Side::Above ? step : m_graph.layers.size() - 1 - step];
+    return m_graph.layers[m_graph.layerFrom(startingSide, step)];
 }
 
 Range Arrangement::gatherEnds(Index node, Side side)
 {
     const auto first = static_cast<Index>(m_ends.size());
-    for (const Index id : (side == Side::Above ? m_graph.above : m_graph.below)[node]) {
+    for (const Index id : m_graph.segmentsOf(node, side)) {
         const Segment& segment = m_graph.segments[id];
         const double place = side == Side::Above
                                  ? m_placeOf[segment.upper] + (segment.slot + 0.5) * m_slotWidth[segment.upper]
@@ -104,8 +104,7 @@ void Arrangement::keyLooseNodes(Range layer, Side side)
         return;
     const Range next = m_graph.layers[nextLayer];
     const auto siblingsAt = [&](Index id) -> End& {
-        const Segment& segment = m_graph.segments[id];
-        return m_siblingKeys[(side == Side::Above ? segment.lower : segment.upper) - next.first];
+        return m_siblingKeys[m_graph.segments[id].end(opposite(side)) - next.first];
     };
     m_siblingKeys.assign(next.count, {});
     for (Index member = 0; member < layer.count; ++member) {

@@ -4,7 +4,6 @@
 
 namespace irscope::layered {
 
-enum class Side { Above, Below };
 enum class Average { Mean, Median };
 
 /// An order of the layers, with the moves that untangle it.

@@ -1,10 +1,33 @@
 #include "model/layout/phases.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace irscope::layered {
 namespace {
+
+/// A value's edges get a line each, and may pass on different sides of a box, if they are few and that takes few more
+/// dummies than one trunk. A layer norm, whose input and mean both feed two boxes, has no crossing only in that way.
+constexpr Work kMostEdgesToSeparate = 2;
+constexpr Work kMostDummiesToSeparate = 64;
+constexpr Work kSpareDummies = 4'000;
+
+void listSegments(LayeredGraph& graph)
+{
+    const auto& segments = graph.segments;
+    graph.below = groupBy(graph.nodeCount(), segments.size(), [&](Index id) { return segments[id].upper; });
+    graph.above = IndexLists(graph.nodeCount(), [&](const auto& add) {
+        for (const Index id : graph.lastSegment) {
+            if (id != kNone)
+                add(segments[id].lower, id);
+        }
+        for (Index id = 0; id < segments.size(); ++id) {
+            if (!graph.isBox(segments[id].lower))
+                add(segments[id].lower, id);
+        }
+    });
+}
 
 /// Numbers the nodes as they are made, and layer by layer at the end.
 class LayerBuilder {
@@ -20,7 +43,21 @@ public:
         m_graph.lastSegment.assign(input.edges.size(), kNone);
     }
 
-    void addValue(Index producer, Index slot, std::span<const Index> edges, const std::vector<bool>& isCut)
+    Work dummiesToSeparate(std::span<const Index> edges) const
+    {
+        Work all = 0;
+        Work longest = 0;
+        Work longEdges = 0;
+        for (const Index edge : edges) {
+            const Work dummies = pointsDown(edge) ? depthOf(edge) : 0;
+            all += dummies;
+            longEdges += dummies > 0;
+            longest = std::max(longest, dummies);
+        }
+        return longEdges <= kMostEdgesToSeparate ? all - longest : std::numeric_limits<Work>::max();
+    }
+
+    void addTrunk(Index producer, Index slot, std::span<const Index> edges, const std::vector<bool>& isCut)
     {
         // m_branches[i] counts the edges that leave the trunk i layers below the producer.
         m_branches.clear();
@@ -50,22 +87,11 @@ public:
     LayeredGraph finish()
     {
         const std::vector<Index> numbers = numberByLayer();
-        auto& segments = m_graph.segments;
-        for (Segment& segment : segments) {
+        for (Segment& segment : m_graph.segments) {
             segment.upper = numbers[segment.upper];
             segment.lower = numbers[segment.lower];
         }
-        m_graph.below = groupBy(numbers.size(), segments.size(), [&](Index id) { return segments[id].upper; });
-        m_graph.above = IndexLists(numbers.size(), [&](const auto& add) {
-            for (const Index id : m_graph.lastSegment) {
-                if (id != kNone)
-                    add(segments[id].lower, id);
-            }
-            for (Index id = 0; id < segments.size(); ++id) {
-                if (!m_graph.isBox(segments[id].lower))
-                    add(segments[id].lower, id);
-            }
-        });
+        listSegments(m_graph);
         return std::move(m_graph);
     }
 
@@ -159,14 +185,78 @@ Values findValues(const LayoutInput& input)
 }
 
 LayeredGraph buildLayers(const LayoutInput& input, const Values& values, const Ranks& ranks,
-                         const std::vector<bool>& isCut)
+                         const std::vector<bool>& isCut, const Effort& effort)
 {
     LayerBuilder builder(input, ranks);
+    std::vector<Work> costs;
+    std::vector<Work> totalAtCost(kMostDummiesToSeparate + 1);
+    for (Index value = 0; value < values.count; ++value) {
+        costs.push_back(builder.dummiesToSeparate(values.edges[value]));
+        if (costs.back() <= kMostDummiesToSeparate)
+            totalAtCost[costs.back()] += costs.back();
+    }
+    std::partial_sum(totalAtCost.begin(), totalAtCost.end(), totalAtCost.begin());
+    const Work allowed = effort.partOf(kSpareDummies) + std::ssize(input.boxes) / 8;
+    const Work tooCostly = std::ranges::upper_bound(totalAtCost, allowed) - totalAtCost.begin();
+
     for (Index box = 0; box < input.boxes.size(); ++box) {
-        for (Index slot = 0; slot < values.ofBox[box].count; ++slot)
-            builder.addValue(box, slot, values.edges[values.ofBox[box].first + slot], isCut);
+        effort.progress.poll();
+        for (Index slot = 0; slot < values.ofBox[box].count; ++slot) {
+            const Index value = values.ofBox[box].first + slot;
+            const auto edges = values.edges[value];
+            const std::size_t perTrunk = costs[value] < tooCostly ? 1 : edges.size();
+            for (std::size_t first = 0; first < edges.size(); first += perTrunk)
+                builder.addTrunk(box, slot, edges.subspan(first, perTrunk), isCut);
+        }
     }
     return builder.finish();
+}
+
+LayeredGraph applyOrder(const LayeredGraph& graph, const Order& order)
+{
+    LayeredGraph result;
+    std::vector<Index> numbers(graph.nodeCount());
+    // The port that a dummy on the way down hangs from, or something that no other node has.
+    const auto originOf = [&](Index node) {
+        if (graph.isBox(node) || graph.below[node].empty() || graph.segments[graph.arrival[node]].climbs)
+            return std::pair(kNone, node);
+        const Segment& arrival = graph.segments[graph.arrival[node]];
+        return std::pair(numbers[arrival.upper], arrival.slot);
+    };
+    for (Index layer = 0; layer < graph.layers.size(); ++layer) {
+        const Index first = result.nodeCount();
+        std::pair<Index, Index> origin(kNone, kNone);
+        for (const Index node : graph.layers[layer].of(order)) {
+            if (const auto own = originOf(node); std::exchange(origin, own) != own) {
+                result.boxOf.push_back(graph.boxOf[node]);
+                result.layerOf.push_back(layer);
+            }
+            numbers[node] = result.nodeCount() - 1;
+        }
+        result.layers.push_back({first, result.nodeCount() - first});
+    }
+
+    result.arrival.assign(result.nodeCount(), kNone);
+    std::vector<Index> segmentNumbers;
+    for (Segment segment : graph.segments) {
+        segment.upper = numbers[segment.upper];
+        segment.lower = numbers[segment.lower];
+        const Index reached = segment.climbs ? segment.upper : segment.lower;
+        segmentNumbers.push_back(result.segments.size());
+        if (result.arrival[reached] != kNone) {
+            result.segments[result.arrival[reached]].weight += segment.weight;
+            continue;
+        }
+        if (!result.isBox(reached))
+            result.arrival[reached] = result.segments.size();
+        result.segments.push_back(segment);
+    }
+    for (const Index node : graph.nodeOf)
+        result.nodeOf.push_back(numbers[node]);
+    for (const Index id : graph.lastSegment)
+        result.lastSegment.push_back(id == kNone ? kNone : segmentNumbers[id]);
+    listSegments(result);
+    return result;
 }
 
 } // namespace irscope::layered

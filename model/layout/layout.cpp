@@ -16,9 +16,10 @@ Layout layOutConnected(const LayoutInput& input, const LayoutOptions& options, c
     const Ranks ranks = rankBoxes(breakCycles(input), effort);
     const Values values = findValues(input);
     const std::vector<bool> isCut = chooseCuts(input, values, ranks, options.allowStubs, effort);
-    const LayeredGraph graph = buildLayers(input, values, ranks, isCut);
+    LayeredGraph graph = buildLayers(input, values, ranks, isCut, effort);
+    graph = applyOrder(graph, orderLayers(graph, effort));
     const Outlets outlets = placeOutlets(input, values);
-    const std::vector<double> centres = placeNodes(input, options, outlets, graph, orderLayers(graph, effort), effort);
+    const std::vector<double> centres = placeNodes(input, options, outlets, graph, effort);
     return routeEdges(input, options, values, outlets, graph, centres, effort);
 }
 

@@ -26,8 +26,9 @@ public:
         , m_tree(ranks.size())
         , m_marks(ranks.size())
         , m_progress(effort.progress)
-        , m_work(kWorkPerElement * static_cast<Work>(ranks.size() + m_arcs.size()) + effort.partOf(kSpareWork))
     {
+        const Work size = std::ssize(ranks) + std::ssize(m_arcs);
+        m_work = kWorkPerElement * size + effort.spare(kSpareWork, size);
     }
 
     void run()
@@ -205,7 +206,7 @@ private:
     Index m_mark = 0;
     std::vector<Index> m_side;
     Progress& m_progress;
-    Work m_work;
+    Work m_work = 0;
 };
 
 } // namespace

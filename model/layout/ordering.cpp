@@ -1,4 +1,5 @@
 #include "model/layout/arrangement.h"
+#include "model/layout/path_sifting.h"
 
 #include <algorithm>
 #include <numeric>
@@ -7,11 +8,12 @@
 namespace irscope::layered {
 namespace {
 
-/// Spent on further sweeps and starts, at one unit for each node and segment of a sweep.
-constexpr Work kSpareWork = 1'500'000;
+/// At one unit for each node and segment of a sweep.
+constexpr Work kSpareSweepWork = 600'000;
+constexpr Work kSpareSiftingWork = 20'000'000;
 constexpr Work kLeastSweeps = 4;
-constexpr Work kMostSweeps = 600;
-constexpr int kSweepsWithoutGain = 4;
+constexpr Work kMostSweeps = 300;
+constexpr int kRoundsWithoutGain = 3;
 
 /// Fills each layer in the order in which a depth-first search towards that side reaches its nodes. Seed 0 takes
 /// operands and users in their own order; any other shuffles them.
@@ -28,11 +30,10 @@ Order depthFirstOrder(const LayeredGraph& graph, Side towards, Index seed)
             std::swap(pending[place], pending[first + random() % (place - first + 1)]);
     };
 
-    const bool climbs = towards == Side::Above;
     for (Index step = 0; step < graph.layers.size(); ++step) {
-        const Range layer = graph.layers[climbs ? step : graph.layers.size() - 1 - step];
+        const Range layer = graph.layers[graph.layerFrom(towards, step)];
         for (Index node = layer.first + layer.count; node-- > layer.first;) {
-            if ((climbs ? graph.below : graph.above)[node].empty())
+            if (graph.segmentsOf(node, opposite(towards)).empty())
                 pending.push_back(node);
         }
     }
@@ -45,9 +46,9 @@ Order depthFirstOrder(const LayeredGraph& graph, Side towards, Index seed)
         const Index layer = graph.layerOf[node];
         order[graph.layers[layer].first + filled[layer]++] = node;
         const std::size_t first = pending.size();
-        const auto ids = (climbs ? graph.above : graph.below)[node];
+        const auto ids = graph.segmentsOf(node, towards);
         for (auto id = ids.rbegin(); id != ids.rend(); ++id)
-            pending.push_back(climbs ? graph.segments[*id].upper : graph.segments[*id].lower);
+            pending.push_back(graph.segments[*id].end(towards));
         shuffleFrom(first);
     }
     return order;
@@ -63,6 +64,7 @@ public:
     }
 
     const Order& order() const { return m_order; }
+    const std::vector<Work>& offeredCrossings() const { return m_offered; }
     bool isPerfect() const { return m_total == 0; }
 
     /// Takes what is better in the arrangement, and returns how many crossings the arrangement has.
@@ -104,38 +106,85 @@ private:
     Work m_total = 0;
 };
 
-} // namespace
-
-Order orderLayers(const LayeredGraph& graph, const Effort& effort)
-{
-    Arrangement arrangement(graph, effort.progress);
-    BestOrder best(graph);
-    for (const Side towards : {Side::Above, Side::Below}) {
-        arrangement.setOrder(depthFirstOrder(graph, towards, 0));
-        best.learnFrom(arrangement);
-        if (best.isPerfect())
-            return best.order();
+class Search {
+public:
+    Search(const LayeredGraph& graph, const Effort& effort)
+        : m_graph(graph)
+        , m_size(graph.nodeCount() + std::ssize(graph.segments))
+        , m_arrangement(graph, effort.progress)
+        , m_sifter(graph, effort.progress, effort.spare(kSpareSiftingWork, m_size))
+        , m_best(graph)
+        , m_sweeps(std::min(kMostSweeps, kLeastSweeps + effort.spare(kSpareSweepWork, m_size) / m_size))
+    {
     }
 
-    const Work sweepCost = graph.nodeCount() + std::ssize(graph.segments);
-    Work sweeps = std::min(kMostSweeps, kLeastSweeps + effort.partOf(kSpareWork) / sweepCost);
-    for (Index start = 0; sweeps > 0 && !best.isPerfect(); ++start) {
-        const Side firstSide = start % 2 ? Side::Below : Side::Above;
-        const Side secondSide = start % 2 ? Side::Above : Side::Below;
-        arrangement.setOrder(start == 0 ? best.order() : depthFirstOrder(graph, firstSide, start / 2));
+    Order run()
+    {
+        for (const Side towards : kSides) {
+            m_arrangement.setOrder(depthFirstOrder(m_graph, towards, 0));
+            m_best.learnFrom(m_arrangement);
+            if (m_best.isPerfect())
+                return m_best.order();
+        }
+        for (Index start = 0; m_sweeps > 0 && !m_best.isPerfect(); ++start) {
+            const Side side = start % 2 ? Side::Below : Side::Above;
+            m_arrangement.setOrder(start == 0 ? m_best.order() : depthFirstOrder(m_graph, side, start / 2));
+            sweepWhileGaining(side, start / 2 % 2 ? Average::Median : Average::Mean);
+            siftWhileGaining();
+        }
+        m_arrangement.setOrder(m_best.order());
+        m_arrangement.swapNeighbours(Side::Above, false);
+        return m_arrangement.order();
+    }
+
+private:
+    /// `round` changes the arrangement, or returns false if it has no work left.
+    template <typename Round>
+    void repeatWhileGaining(const Round& round)
+    {
         Work fewest = std::numeric_limits<Work>::max();
-        for (int sweep = 0, idle = 0; idle < kSweepsWithoutGain && sweeps > 0 && !best.isPerfect(); ++sweep, --sweeps) {
-            const Side side = sweep % 2 ? secondSide : firstSide;
-            arrangement.sweep(side, start / 2 % 2 ? Average::Median : Average::Mean);
-            arrangement.swapNeighbours(sweep % 2 ? firstSide : secondSide, sweep % 4 >= 2);
-            const Work crossings = best.learnFrom(arrangement);
+        for (int number = 0, idle = 0; idle < kRoundsWithoutGain && !m_best.isPerfect() && round(number); ++number) {
+            const Work crossings = m_best.learnFrom(m_arrangement);
             idle = crossings < fewest ? 0 : idle + 1;
             fewest = std::min(fewest, crossings);
         }
     }
-    arrangement.setOrder(best.order());
-    arrangement.swapNeighbours(Side::Above, false);
-    return arrangement.order();
+
+    void sweepWhileGaining(Side side, Average average)
+    {
+        repeatWhileGaining([&](int number) {
+            if (m_sweeps-- <= 0)
+                return false;
+            m_arrangement.sweep(side, average);
+            side = opposite(side);
+            m_arrangement.swapNeighbours(side, number % 4 >= 2);
+            return true;
+        });
+    }
+
+    void siftWhileGaining()
+    {
+        repeatWhileGaining([&](int) {
+            if (!m_sifter.hasWorkLeft())
+                return false;
+            m_arrangement.setOrder(m_sifter.sift(m_arrangement.order(), m_best.offeredCrossings()));
+            return true;
+        });
+    }
+
+    const LayeredGraph& m_graph;
+    Work m_size;
+    Arrangement m_arrangement;
+    PathSifter m_sifter;
+    BestOrder m_best;
+    Work m_sweeps;
+};
+
+} // namespace
+
+Order orderLayers(const LayeredGraph& graph, const Effort& effort)
+{
+    return Search(graph, effort).run();
 }
 
 } // namespace irscope::layered

@@ -2,6 +2,8 @@
 
 #include "model/layout/layout.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 /// The steps of layOut(). All but the first and the last work on one connected component.
@@ -17,6 +19,15 @@ struct Effort {
     double share = 1;
 
     Work partOf(Work whole) const { return static_cast<Work>(share * static_cast<double>(whole)); }
+
+    /// Work for polishing. It fades as the size grows, where it would cost time that the user notices for a gain
+    /// that nobody would.
+    Work spare(Work whole, Work size) const
+    {
+        constexpr Work kSmallGraph = 12'000;
+        const Work divisor = std::max(size, kSmallGraph);
+        return partOf(whole) * kSmallGraph / divisor * kSmallGraph / divisor;
+    }
 };
 
 /// The boxes and the edges of each connected component, in the order of the input.
@@ -52,6 +63,14 @@ struct Values {
     Index count = 0;
 };
 
+enum class Side { Above, Below };
+inline constexpr std::array kSides{Side::Above, Side::Below};
+
+constexpr Side opposite(Side side)
+{
+    return side == Side::Above ? Side::Below : Side::Above;
+}
+
 /// The part of a route between two neighbouring layers.
 struct Segment {
     Index upper = 0;
@@ -62,6 +81,8 @@ struct Segment {
     Index weight = 1;
     /// Whether the route climbs it, as an edge that closes a cycle does.
     bool climbs = false;
+
+    Index end(Side side) const { return side == Side::Above ? upper : lower; }
 };
 
 /// A graph whose segments all join neighbouring layers. A node is a box, or a dummy that holds a place for a route.
@@ -81,6 +102,11 @@ struct LayeredGraph {
 
     Index nodeCount() const { return static_cast<Index>(boxOf.size()); }
     bool isBox(Index node) const { return boxOf[node] != kNone; }
+    std::span<const Index> segmentsOf(Index node, Side side) const
+    {
+        return (side == Side::Above ? above : below)[node];
+    }
+    Index layerFrom(Side side, Index step) const { return side == Side::Above ? step : layers.size() - 1 - step; }
 };
 
 /// The nodes from left to right: LayeredGraph::layers divides this array too.
@@ -109,15 +135,18 @@ std::vector<bool> chooseCuts(const LayoutInput& input, const Values& values, con
                              const Effort& effort);
 
 LayeredGraph buildLayers(const LayoutInput& input, const Values& values, const Ranks& ranks,
-                         const std::vector<bool>& isCut);
+                         const std::vector<bool>& isCut, const Effort& effort);
 
 Order orderLayers(const LayeredGraph& graph, const Effort& effort);
+
+/// Numbers the nodes from left to right, and makes one trunk of a value's lines wherever they run side by side.
+LayeredGraph applyOrder(const LayeredGraph& graph, const Order& order);
 
 Outlets placeOutlets(const LayoutInput& input, const Values& values);
 
 /// The x of each node's centre, in whole pixels, so that a straight run is exactly straight.
 std::vector<double> placeNodes(const LayoutInput& input, const LayoutOptions& options, const Outlets& outlets,
-                               const LayeredGraph& graph, const Order& order, const Effort& effort);
+                               const LayeredGraph& graph, const Effort& effort);
 
 /// Stacks the layers and draws the edges. The result has its origin at its top left.
 Layout routeEdges(const LayoutInput& input, const LayoutOptions& options, const Values& values, const Outlets& outlets,

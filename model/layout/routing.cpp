@@ -12,6 +12,8 @@ constexpr double kPortGap = 14;
 constexpr double kLeadOut = 2;
 constexpr double kLeadIn = 8;
 constexpr double kLeastBendHeight = 8;
+constexpr double kLaneGap = 7;
+constexpr double kMostLanesHeight = 140;
 /// Each edge repeats the corners of its trunk, so a winding trunk with many users could fill the memory.
 constexpr Work kPointsPerEdge = 32;
 constexpr Work kSparePoints = 4'000'000;
@@ -39,13 +41,16 @@ public:
         , m_centres(centres)
         , m_lowerX(graph.segments.size())
         , m_inletX(input.edges.size())
+        , m_turnY(graph.nodeCount())
     {
     }
 
     Layout run(const Effort& effort)
     {
-        for (Index id = 0; id < m_graph.segments.size(); ++id)
-            m_lowerX[id] = xAtDummy(m_graph.segments[id].lower, id);
+        for (Index id = 0; id < m_graph.segments.size(); ++id) {
+            const Index lower = m_graph.segments[id].lower;
+            m_lowerX[id] = isTurn(lower) ? upperX(id) : m_centres[lower];
+        }
         placeInlets();
         effort.progress.poll();
         stackLayers();
@@ -71,25 +76,48 @@ private:
 
     double outletX(Index box, Index value) const { return m_centres[m_graph.nodeOf[box]] + m_outlets.ofValue[value]; }
 
-    /// A route passes through a dummy's centre, except where it turns round: there it needs two lanes.
-    double xAtDummy(Index node, Index id) const
+    /// An edge that closes a cycle has a dummy below its producer and one above its user, which keep its climb near
+    /// them. The route stops short of these two, and runs across in the gap.
+    bool isTurn(Index node) const
     {
-        if (m_graph.isBox(node) || (!m_graph.above[node].empty() && !m_graph.below[node].empty()))
-            return m_centres[node];
-        const bool isBottom = m_graph.below[node].empty();
-        const auto lanes = (isBottom ? m_graph.above : m_graph.below)[node];
-        const auto farX = [&](Index lane) {
-            return m_centres[isBottom ? m_graph.segments[lane].upper : m_graph.segments[lane].lower];
-        };
-        const bool isLeft = farX(id) < farX(lanes[0] == id ? lanes[1] : lanes[0]);
-        return m_centres[node] + (isLeft ? -1 : 1) * m_options.edgeGap / 3;
+        return !m_graph.isBox(node) && (m_graph.above[node].empty() || m_graph.below[node].empty());
     }
 
     double upperX(Index id) const
     {
         const Segment& segment = m_graph.segments[id];
-        const Index box = m_graph.boxOf[segment.upper];
-        return box == kNone ? xAtDummy(segment.upper, id) : outletX(box, m_values.ofBox[box].first + segment.slot);
+        if (const Index box = m_graph.boxOf[segment.upper]; box != kNone)
+            return outletX(box, m_values.ofBox[box].first + segment.slot);
+        return isTurn(segment.upper) ? m_lowerX[id] : m_centres[segment.upper];
+    }
+
+    double comesFromX(Index edge) const
+    {
+        const Index last = m_graph.lastSegment[edge];
+        if (last == kNone)
+            return outletX(m_input.edges[edge].from, m_values.ofEdge[edge]);
+        const Index upper = m_graph.segments[last].upper;
+        return isTurn(upper) ? m_lowerX[m_graph.arrival[upper]] : upperX(last);
+    }
+
+    /// Gives the turns of one kind in a layer a lane each, the narrowest nearest to its box, from `y` in `direction`.
+    /// Returns the height that they take.
+    double placeTurns(Index layer, double y, int direction)
+    {
+        const IndexLists& legs = direction > 0 ? m_graph.above : m_graph.below;
+        std::vector<std::pair<double, Index>> turns;
+        const Range nodes = m_graph.layers[layer];
+        for (Index node = nodes.first; node < nodes.first + nodes.count; ++node) {
+            if (isTurn(node) && !legs[node].empty())
+                turns.emplace_back(std::abs(m_lowerX[legs[node][0]] - m_lowerX[legs[node][1]]), node);
+        }
+        std::ranges::sort(turns);
+        double height = 0;
+        for (const auto& [width, node] : turns) {
+            height += std::min(kLaneGap, kMostLanesHeight / static_cast<double>(turns.size()));
+            m_turnY[node] = y + direction * height;
+        }
+        return turns.empty() ? 0 : height + kLaneGap / 2;
     }
 
     void placeInlets()
@@ -100,11 +128,8 @@ private:
         std::vector<std::pair<double, Index>> arrivals;
         for (Index box = 0; box < m_input.boxes.size(); ++box) {
             arrivals.clear();
-            for (const Index edge : incoming[box]) {
-                const Index last = m_graph.lastSegment[edge];
-                arrivals.emplace_back(last == kNone ? outletX(edges[edge].from, m_values.ofEdge[edge]) : upperX(last),
-                                      edge);
-            }
+            for (const Index edge : incoming[box])
+                arrivals.emplace_back(comesFromX(edge), edge);
             std::ranges::sort(arrivals);
             spreadInlets(box, arrivals);
         }
@@ -122,18 +147,22 @@ private:
         const auto count = static_cast<double>(arrivals.size());
         const double step = 2 * reach / count;
         const double gap = std::min(kPortGap, step);
-        double least = centre - reach;
-        for (std::size_t place = 0; place < arrivals.size(); ++place) {
+        double beforeStraight = HUGE_VAL;
+        for (std::size_t place = arrivals.size(); place-- > 0;) {
             const auto [farX, edge] = arrivals[place];
-            const auto before = static_cast<double>(place);
-            const bool hasTwinBefore = place > 0 && arrivals[place - 1].first == farX;
-            const bool hasTwinAfter = place + 1 < arrivals.size() && arrivals[place + 1].first == farX;
-            const bool comesStraight = std::abs(farX - centre) <= reach && !hasTwinBefore && !hasTwinAfter;
-            double wanted = comesStraight ? farX : centre + std::round((before + 0.5) * step - reach);
-            if (!comesStraight && place + 1 < arrivals.size() && farX < centre - reach)
-                wanted = std::min(wanted, std::max(arrivals[place + 1].first, wanted + gap) - gap);
-            m_inletX[edge] = std::max(least, std::min(wanted, centre + reach - (count - 1 - before) * gap));
+            const bool hasTwin = (place > 0 && arrivals[place - 1].first == farX)
+                                 || (place + 1 < arrivals.size() && arrivals[place + 1].first == farX);
+            const bool comesStraight = std::abs(farX - centre) <= reach && !hasTwin;
+            const double evenX = centre + std::round((static_cast<double>(place) + 0.5) * step - reach);
+            m_inletX[edge] = comesStraight ? farX : std::min(evenX, beforeStraight);
+            beforeStraight = (comesStraight ? farX : beforeStraight) - gap;
+        }
+        double least = centre - reach;
+        double most = centre + reach - (count - 1) * gap;
+        for (const auto& [farX, edge] : arrivals) {
+            m_inletX[edge] = std::max(least, std::min(m_inletX[edge], most));
             least = m_inletX[edge] + gap;
+            most += gap;
         }
     }
 
@@ -147,7 +176,7 @@ private:
         m_layout.boxes.resize(m_input.boxes.size());
         m_layout.captions.resize(m_input.captionWidths.size());
         double top = 0;
-        for (Index layer = 0; layer < m_graph.layers.size(); ++layer) {
+        for (Index layer = 0; layer + 1 < m_graph.layers.size(); ++layer) {
             const auto boxes = m_graph.layers[layer].of(m_graph.boxOf);
             double height = 0;
             for (const Index box : boxes)
@@ -155,10 +184,12 @@ private:
             double bottom = top + height;
             for (const Index box : boxes)
                 bottom = box == kNone ? bottom : std::max(bottom, placeBox(box, top, height));
+            const double bendsTop = bottom + kLeadOut + placeTurns(layer + 1, bottom + kLeadOut, 1);
+            const double belowBends = kLeadIn + placeTurns(layer, 0, -1);
             const double bendHeight = std::max(kLeastBendHeight, bendHeightFor(sidewaysRuns[layer]));
-            const double leastDistance = height > 0 && layer + 2 < m_graph.layers.size() ? m_options.rankGap : 0;
-            top = std::ceil(std::max(top + height + leastDistance, bottom + kLeadOut + bendHeight + kLeadIn));
-            m_gaps.push_back({bottom + kLeadOut, top - kLeadIn});
+            top = std::ceil(std::max(top + height + m_options.rankGap, bendsTop + bendHeight + belowBends));
+            placeTurns(layer, top - kLeadIn, -1);
+            m_gaps.push_back({bendsTop, top - belowBends});
         }
     }
 
@@ -201,10 +232,9 @@ private:
             } else {
                 const Index arrival = m_graph.arrival[node];
                 corner = m_lastCorner[arrival];
-                if (m_graph.segments[arrival].climbs != segment.climbs) {
-                    const double y = start.y() + (segment.climbs ? kLeadOut : -kLeadOut);
-                    corner = addCorner(addCorner(corner, {xAtDummy(node, arrival), y}), {start.x(), y});
-                }
+                if (isTurn(node))
+                    corner =
+                        addCorner(addCorner(corner, {m_lowerX[arrival], m_turnY[node]}), {start.x(), m_turnY[node]});
             }
             m_lastCorner[id] = start.x() == end.x() ? corner : addCorner(addCorner(corner, start), end);
         }
@@ -287,6 +317,7 @@ private:
     const std::vector<double>& m_centres;
     std::vector<double> m_lowerX; ///< of each segment
     std::vector<double> m_inletX; ///< of each edge
+    std::vector<double> m_turnY;
     std::vector<Gap> m_gaps;
     std::vector<Corner> m_corners;
     std::vector<Index> m_lastCorner; ///< of each segment

@@ -1,11 +1,13 @@
 #include "model/core/failure.h"
+#include "model/layout/arrangement.h"
 #include "model/layout/layout.h"
-#include "model/layout/phases.h"
+#include "model/layout/path_sifting.h"
 
 #include <QTest>
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -253,6 +255,31 @@ int crossingsOf(const Layout& layout)
     return crossings;
 }
 
+layered::LayeredGraph layersOf(const LayoutInput& input)
+{
+    using namespace layered;
+    Progress progress;
+    return buildLayers(input, findValues(input), rankBoxes(breakCycles(input), {progress}),
+                       std::vector<bool>(input.edges.size()), {progress});
+}
+
+/// By looking at every pair of segments.
+layered::Work crossingsOf(const layered::LayeredGraph& graph, const layered::Order& order)
+{
+    std::vector<Index> placeOf(order.size());
+    for (Index place = 0; place < order.size(); ++place)
+        placeOf[order[place]] = place;
+    layered::Work crossings = 0;
+    for (const layered::Segment& a : graph.segments) {
+        for (const layered::Segment& b : graph.segments) {
+            if (placeOf[a.lower] > placeOf[b.lower]
+                && std::pair(placeOf[a.upper], a.slot) < std::pair(placeOf[b.upper], b.slot))
+                crossings += a.weight * b.weight;
+        }
+    }
+    return crossings;
+}
+
 qsizetype cutCount(const Layout& layout)
 {
     return std::ranges::count_if(layout.edges, &EdgeRoute::isCut);
@@ -368,6 +395,11 @@ private slots:
         const Layout layout = layoutOf(net.input);
         for (const Index box : line)
             QCOMPARE(layout.boxes[box].center().x(), layout.boxes[0].center().x());
+        for (Index edge = 0; edge < net.input.edges.size(); ++edge) {
+            const auto from = std::ranges::find(line, net.input.edges[edge].from);
+            if (from < line.end() - 1 && from[1] == net.input.edges[edge].to)
+                QCOMPARE(layout.edges[edge].points.count, 2);
+        }
     }
 
     void treesHaveNoCrossings()
@@ -393,6 +425,100 @@ private slots:
             QCOMPARE(faultOf(net.input, layout), QString());
             QVERIFY2(crossingsOf(layout) == 0, qPrintable(u"seed %1"_s.arg(seed)));
         }
+    }
+
+    void layerNormHasNoCrossing()
+    {
+        Net net;
+        const Index x = net.add();
+        const Index mean = net.add({x});
+        net.add({net.add({x, mean}), net.chain(net.add({x, mean}), 2)});
+        QCOMPARE(crossingsOf(layoutOf(net.input)), 0);
+    }
+
+    void edgesOfOneValueShareATrunk()
+    {
+        for (const Index users : {2, 300}) {
+            Net net;
+            const Index mask = net.add();
+            for (Index x = net.add({mask}), user = 0; user < users; ++user)
+                x = net.add({net.chain(x, 2), mask});
+            const Layout layout = layoutOf(net.input);
+            std::set<double> lanes;
+            for (Index edge = 1; edge < net.input.edges.size(); ++edge) {
+                const auto points = layout.edges[edge].points.of(layout.points);
+                if (net.input.edges[edge].from == mask)
+                    lanes.insert(points[points.size() / 2].x());
+            }
+            QCOMPARE(lanes.size(), 1);
+        }
+    }
+
+    void widthDoesNotGrowWithDepth_data()
+    {
+        QTest::addColumn<bool>("hasSideBranches");
+        QTest::newRow("lopsided blocks") << false;
+        QTest::newRow("overlapping side branches") << true;
+    }
+
+    void widthDoesNotGrowWithDepth()
+    {
+        QFETCH(bool, hasSideBranches);
+        const auto widthOf = [&](int blocks) {
+            Net net;
+            for (Index x = net.chain(net.add(), 20); blocks-- > 0;) {
+                x = hasSideBranches ? net.add({x, net.chain(net.add(), 5)})
+                                    : net.fold({net.add({x}), net.add({x}), net.add({x}), net.add({x}), net.add({x})});
+            }
+            return layoutOf(net.input).size.width();
+        };
+        QVERIFY(widthOf(1000) < 2 * widthOf(20));
+    }
+
+    void swappingAndSiftingNeverAddCrossings()
+    {
+        using namespace layered;
+        Progress progress;
+        for (unsigned seed = 0; seed < 60; ++seed) {
+            const LayeredGraph graph = layersOf(randomGraph(seed));
+            Order order(graph.nodeCount());
+            std::iota(order.begin(), order.end(), 0);
+            Arrangement arrangement(graph, progress);
+            arrangement.setOrder(order);
+            PathSifter sifter(graph, progress, 10'000'000);
+            Work before = std::numeric_limits<Work>::max();
+            std::vector<Work> counted;
+            for (int round = 0; round < 5; ++round) {
+                arrangement.countCrossings(counted);
+                const Work crossings = crossingsOf(graph, arrangement.order());
+                QCOMPARE(std::reduce(counted.begin(), counted.end()), crossings);
+                QVERIFY(crossings <= std::exchange(before, crossings));
+                if (round % 2)
+                    arrangement.swapNeighbours(Side::Above, true);
+                else
+                    arrangement.setOrder(sifter.sift(arrangement.order(), counted));
+            }
+        }
+    }
+
+    void windingTrunkIsCutBeforeItFillsTheMemory()
+    {
+        using namespace layered;
+        Net net;
+        const Index mask = net.add();
+        for (Index x = net.add({mask}); net.size() < 3000;)
+            x = net.add({x, mask});
+        const LayeredGraph graph = layersOf(net.input);
+        std::vector<double> centres;
+        for (Index node = 0; node < graph.nodeCount(); ++node)
+            centres.push_back(graph.isBox(node) ? 0 : 400 + 10 * (graph.layerOf[node] % 2));
+        Progress progress;
+        const Values values = findValues(net.input);
+        const Layout layout =
+            routeEdges(net.input, {}, values, placeOutlets(net.input, values), graph, centres, {progress, 0});
+        QCOMPARE(faultOf(net.input, layout), QString());
+        QVERIFY(cutCount(layout) > 0);
+        QVERIFY(layout.points.size() < 40 * layout.edges.size());
     }
 
     void ranksAreShortest()
@@ -487,14 +613,10 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(Cancelled, layOut(input, {}, progress));
 
         using namespace layered;
-        Progress running;
         const Values values = findValues(input);
-        const LayeredGraph graph =
-            buildLayers(input, values, rankBoxes(breakCycles(input), {running}), std::vector<bool>(input.edges.size()));
-        const Order order = orderLayers(graph, {running});
+        const LayeredGraph graph = layersOf(input);
         QVERIFY_THROWS_EXCEPTION(Cancelled, orderLayers(graph, {progress}));
-        QVERIFY_THROWS_EXCEPTION(Cancelled,
-                                 placeNodes(input, {}, placeOutlets(input, values), graph, order, {progress}));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, placeNodes(input, {}, placeOutlets(input, values), graph, {progress}));
     }
 };
 

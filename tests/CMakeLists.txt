@@ -28,3 +28,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
     "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SHARED_DIR=\"${IRSCOPE_SHARED_DIR}\";PYTHON=\"${Python3_EXECUTABLE}\"")
 
 irscope_add_tests(model)
+
+add_executable(layout_driver EXCLUDE_FROM_ALL benchmarks/layout_driver.cpp)
+irscope_target_defaults(layout_driver)
+target_link_libraries(layout_driver PRIVATE irscope_model)

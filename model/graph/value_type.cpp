@@ -29,7 +29,8 @@ QString ValueType::text() const
             result += u',';
         result += extent.size >= 0 ? QString::number(extent.size) : extent.symbol.isEmpty() ? u"?"_s : extent.symbol;
     }
-    return result + u']';
+    result += u']';
+    return layout.isEmpty() ? result : result + u' ' + layout;
 }
 
 } // namespace irscope

@@ -21,6 +21,8 @@ struct ValueType {
     std::vector<Index> fields;                ///< a tuple's types, each kNone or lower than the tuple's own index
     /// How a tuple or any other type reads. GraphBuilder writes a tuple's.
     QString description;
+    /// How a device stores a tensor, where the file says so: "NC1HWC0[1,2,8,8,16]".
+    QString layout;
 
     static ValueType tensor(const QString& dtype, std::span<const std::int64_t> sizes);
     static ValueType of(const Tensor& constant) { return tensor(constant.dtype, constant.shape); }

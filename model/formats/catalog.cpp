@@ -1,6 +1,7 @@
 #include "model/formats/catalog.h"
 
 #include "model/formats/related_files.h"
+#include "model/formats/tbe/kernel_document.h"
 #include "model/formats/tvm_ir/ir_document.h"
 #include "model/upgrade/tvm_upgrade.h"
 
@@ -13,6 +14,7 @@ const std::vector<Format>& formats()
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
         tvmIrFormat(),
+        tbeFormat(),
     };
     return all;
 }

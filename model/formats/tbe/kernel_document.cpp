@@ -1,0 +1,110 @@
+#include "model/formats/tbe/kernel_document.h"
+
+#include "model/core/text.h"
+#include "model/formats/tbe/kernel_check.h"
+#include "model/formats/tbe/kernel_graph.h"
+
+namespace irscope {
+namespace tbe {
+
+KernelDocument::KernelDocument(std::shared_ptr<const Source> source, Progress& progress)
+    : m_source(std::move(source))
+    , m_kernel(readKernel(m_source->text(), progress))
+    , m_links(m_kernel)
+{
+}
+
+QString KernelDocument::formatId() const
+{
+    return u"tbe"_s;
+}
+
+QString KernelDocument::formatName() const
+{
+    static const QStringList kNames{u"MindSpore TBE kernel"_s, u"MindSpore TBE fusion kernel"_s,
+                                    u"MindSpore TBE kernel (legacy form)"_s};
+    return kNames[static_cast<int>(m_kernel.form)];
+}
+
+Graph KernelDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& notes,
+                                 Progress& progress) const
+{
+    if (m_source->wasOneJsonString())
+        notes.push_back({Severity::Note, {}, u"the whole document was saved as one JSON string"_s});
+    return graphOfKernel(m_kernel, progress);
+}
+
+std::vector<Diagnostic> KernelDocument::check(const QString& release, Progress& /*progress*/) const
+{
+    if (!release.isEmpty())
+        throw Failure(u"a TBE kernel cannot be checked against a release; every hash rule is tried"_s);
+    return checkKernel(m_kernel);
+}
+
+void KernelDocument::write(QIODevice& device, Progress& /*progress*/) const
+{
+    writeAll(device, m_source->text());
+}
+
+QString KernelDocument::fileSuffix() const
+{
+    return u"info"_s;
+}
+
+Index KernelDocument::count() const
+{
+    return static_cast<Index>(m_kernel.entries.size());
+}
+
+QString KernelDocument::typeName(Index record) const
+{
+    return printable(m_kernel.entries[record].type);
+}
+
+QString KernelDocument::summary(Index record) const
+{
+    return printable(m_kernel.entries[record].name);
+}
+
+Index KernelDocument::entryCount(Index record) const
+{
+    const KernelEntry& own = m_kernel.entries[record];
+    return static_cast<Index>(own.inputs.size() + own.outputs.size() + own.stored.size());
+}
+
+RecordEntry KernelDocument::entry(Index record, Index position) const
+{
+    const KernelEntry& own = m_kernel.entries[record];
+    if (position < own.inputs.size()) {
+        const Descriptor& input = own.inputs[position];
+        return {u"input %1"_s.arg(position), printable(input.stored), m_links.sourceOf(input).entry};
+    }
+    position -= static_cast<Index>(own.inputs.size());
+    if (position < own.outputs.size())
+        return {u"output %1"_s.arg(position), printable(own.outputs[position].stored)};
+    const auto& [key, text] = own.stored[position - own.outputs.size()];
+    return {printable(key), printable(text)};
+}
+
+void KernelDocument::appendTargets(Index record, std::vector<Index>& targets) const
+{
+    for (const Descriptor& input : m_kernel.entries[record].inputs) {
+        if (const TensorPlace source = m_links.sourceOf(input); source.exists())
+            targets.push_back(source.entry);
+    }
+}
+
+} // namespace tbe
+
+Format tbeFormat()
+{
+    return {.id = u"tbe"_s,
+            .name = u"MindSpore TBE kernel JSON"_s,
+            .filePatterns = {u"*.info"_s, u"*.json"_s},
+            .recognises = tbe::isKernel,
+            .read = [](const std::shared_ptr<const Source>& source, Progress& progress) -> DocumentPtr {
+                return std::make_shared<const tbe::KernelDocument>(source, progress);
+            }};
+}
+
+} // namespace irscope

@@ -1,0 +1,49 @@
+#include "model/analysis/signature.h"
+
+#include "model/core/text.h"
+
+namespace irscope {
+namespace {
+
+/// Tuples that share their fields can have more leaves than could ever be listed.
+constexpr int kMostTuplesOpened = 1000;
+
+void appendLeaves(const Graph& graph, const Port& whole, std::vector<Port>& leaves)
+{
+    std::vector<Port> pending{whole};
+    for (int opened = 0; !pending.empty();) {
+        const Port port = std::move(pending.back());
+        pending.pop_back();
+        if (!port.type || port.type->fields.empty() || ++opened > kMostTuplesOpened) {
+            leaves.push_back(port);
+            continue;
+        }
+        for (std::size_t field = port.type->fields.size(); field-- > 0;) {
+            const Index type = port.type->fields[field];
+            pending.push_back(
+                {port.name + u'.' + QString::number(field), port.node, type == kNone ? nullptr : &graph.types[type]});
+        }
+    }
+}
+
+} // namespace
+
+Signature signatureOf(const Graph& graph, Index function)
+{
+    Signature signature;
+    if (function == kNone)
+        return signature;
+    for (const Index index : graph.nodesOf[function]) {
+        const Node& node = graph.nodes[index];
+        const auto port = [&] { return Port{node.title(), index, graph.typeOf(graph.mainValue(node))}; };
+        if (node.isWeight)
+            signature.weights.push_back(port());
+        else if (node.kind == NodeKind::Input)
+            signature.inputs.push_back(port());
+        else if (node.kind == NodeKind::Output)
+            appendLeaves(graph, port(), signature.outputs);
+    }
+    return signature;
+}
+
+} // namespace irscope

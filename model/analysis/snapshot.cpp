@@ -1,0 +1,81 @@
+#include "model/analysis/snapshot.h"
+
+#include "model/analysis/weights.h"
+#include "model/core/text.h"
+
+namespace irscope {
+namespace {
+
+/// Enough to get from a shape's extent to its call, and little enough to ask for each row of a table.
+constexpr std::size_t kMostRecordsSearched = 64;
+
+IndexLists indexReferrers(const Records& records, Progress& progress)
+{
+    std::vector<Index> targets;
+    std::vector<Index> holders;
+    for (Index record = 0; record < records.count(); ++record) {
+        progress.report(record, records.count());
+        records.appendTargets(record, targets);
+        holders.resize(targets.size(), record);
+    }
+    return {records.count(), [&](auto add) {
+                for (std::size_t link = 0; link < targets.size(); ++link)
+                    add(targets[link], holders[link]);
+            }};
+}
+
+} // namespace
+
+QString Snapshot::formatAndVersion() const
+{
+    const std::optional<QString> version = document->version();
+    return document->formatName() + (version ? u' ' + elided(printable(*version), 40) : u", no version"_s);
+}
+
+Index Snapshot::nodeHolding(Index record) const
+{
+    if (record >= nodeOfRecord.size())
+        return kNone;
+    std::vector<Index> queue{record};
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+        if (const Index node = nodeOfRecord[queue[next]]; node != kNone)
+            return node;
+        const std::span<const Index> holders = referrersOf[queue[next]];
+        // The first few only: a record that many share belongs to each of them equally.
+        for (std::size_t holder = 0; holder < std::min<std::size_t>(holders.size(), 4); ++holder) {
+            if (queue.size() < kMostRecordsSearched)
+                queue.push_back(holders[holder]);
+        }
+    }
+    return kNone;
+}
+
+SnapshotPtr takeSnapshot(DocumentPtr document, std::shared_ptr<const OperatorRegistry> operators,
+                         std::vector<Diagnostic> notes, Progress& progress)
+{
+    auto snapshot = std::make_shared<Snapshot>();
+    progress.beginStage(u"Building the graph"_s);
+    Graph& graph = snapshot->graph = document->buildGraph(*operators, notes, progress);
+    nameOperands(graph, *operators);
+    markWeights(graph, *operators);
+    snapshot->operatorCounts = graph.operatorCounts();
+
+    progress.beginStage(u"Indexing records"_s);
+    const Records& records = document->records();
+    snapshot->referrersOf = indexReferrers(records, progress);
+    snapshot->nodeOfRecord.assign(records.count(), kNone);
+    for (Index node = 0; node < graph.nodes.size(); ++node) {
+        const Index record = graph.nodes[node].record;
+        if (record >= records.count())
+            continue;
+        Index& known = snapshot->nodeOfRecord[record];
+        if (known == kNone || graph.nodes[known].kind == NodeKind::Output)
+            known = node;
+    }
+    snapshot->document = std::move(document);
+    snapshot->operators = std::move(operators);
+    snapshot->notes = std::move(notes);
+    return snapshot;
+}
+
+} // namespace irscope

@@ -1,0 +1,81 @@
+#include "model/analysis/weights.h"
+
+#include "model/registry/operator_registry.h"
+
+namespace irscope {
+namespace {
+
+/// The parameters that a call's operands are passed to; empty unless they pair up one to one.
+std::span<const Index> parametersFedBy(const Graph& graph, const Node& call, const IndexLists& parameters)
+{
+    if (call.kind != NodeKind::Call || call.bodies.count != 1)
+        return {};
+    const std::span<const Index> found = parameters[graph.bodies[call.bodies.first]];
+    return found.size() == call.operands.count ? found : std::span<const Index>();
+}
+
+IndexLists parametersByFunction(const Graph& graph)
+{
+    return {graph.functions.size(), [&](auto add) {
+                for (Index node = 0; node < graph.nodes.size(); ++node) {
+                    if (graph.nodes[node].kind == NodeKind::Input)
+                        add(graph.nodes[node].function, node);
+                }
+            }};
+}
+
+} // namespace
+
+void nameOperands(Graph& graph, const OperatorRegistry& operators)
+{
+    const auto arguments = operators.map<QStringList>(column::kArguments);
+    for (const Node& node : graph.nodes) {
+        if (node.kind != NodeKind::Operator)
+            continue;
+        const QStringList roles = arguments.get(node.op, {});
+        for (Index position = 0; position < node.operands.count && position < roles.size(); ++position) {
+            QString& role = graph.operands[node.operands.first + position].role;
+            if (role.isEmpty())
+                role = roles[position];
+        }
+    }
+}
+
+void markWeights(Graph& graph, const OperatorRegistry& operators)
+{
+    const auto weightOperands = operators.map<QList<int>>(column::kWeightOperands);
+    const IndexLists parameters = parametersByFunction(graph);
+    const IndexLists argumentsOf(graph.nodes.size(), [&](auto add) {
+        for (const Node& call : graph.nodes) {
+            Index operand = call.operands.first;
+            for (const Index parameter : parametersFedBy(graph, call, parameters))
+                add(parameter, graph.operands[operand++].value);
+        }
+    });
+
+    // One entry for each use of a value as a weight. A parameter whose uses are all such passes that on.
+    std::vector<Index> weightUses;
+    for (Node& node : graph.nodes) {
+        node.isWeight = node.isWeight || node.kind == NodeKind::Constant;
+        if (node.kind != NodeKind::Operator)
+            continue;
+        for (const int position : weightOperands.get(node.op, {})) {
+            if (position >= 0 && static_cast<Index>(position) < node.operands.count)
+                weightUses.push_back(graph.operands[node.operands.first + position].value);
+        }
+    }
+    std::vector<Index> useCounts(graph.values.size());
+    while (!weightUses.empty()) {
+        const Index value = weightUses.back();
+        weightUses.pop_back();
+        if (value == kNone || ++useCounts[value] != graph.usersOf[value].size())
+            continue;
+        const Index producer = graph.values[value].producer;
+        if (graph.nodes[producer].kind == NodeKind::Input) {
+            graph.nodes[producer].isWeight = true;
+            weightUses.insert(weightUses.end(), argumentsOf[producer].begin(), argumentsOf[producer].end());
+        }
+    }
+}
+
+} // namespace irscope

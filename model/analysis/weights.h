@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/graph/graph.h"
+
+namespace irscope {
+
+class OperatorRegistry;
+
+/// Gives operands without a role the name that the registry has for their position.
+void nameOperands(Graph& graph, const OperatorRegistry& operators);
+
+/// Marks constants, and the parameters that feed only weight operands, directly or through calls.
+void markWeights(Graph& graph, const OperatorRegistry& operators);
+
+} // namespace irscope

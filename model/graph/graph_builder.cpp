@@ -35,7 +35,7 @@ QString idStem(const Node& node)
     QString stem = node.title();
     if (node.kind == NodeKind::Operator && node.label.isEmpty())
         stem = stem.mid(stem.lastIndexOf(u'.') + 1);
-    stem.truncate(kLongestIdStem);
+    stem.replace(u" + "_s, u"_"_s).truncate(kLongestIdStem);
     std::replace_if(stem.begin(), stem.end(), std::not_fn(fitsInId), u'_');
     if (!stem.isEmpty())
         return stem;

@@ -1,9 +1,12 @@
 #include "model/formats/tvm_ir/ir_document.h"
 
 #include "model/core/text.h"
+#include "model/formats/tvm_ir/ir_graph.h"
+#include "model/formats/tvm_ir/ir_records.h"
+#include "model/formats/tvm_ir/load_check.h"
 #include "model/formats/tvm_ir/record_reader.h"
 #include "model/formats/tvm_ir/record_writer.h"
-#include "model/graph/graph.h"
+#include "model/formats/tvm_ir/stamp_check.h"
 
 namespace irscope {
 
@@ -20,7 +23,7 @@ QString IrDocument::formatId() const
 
 QString IrDocument::formatName() const
 {
-    return u"TVM IR"_s;
+    return u"TVM "_s + dialectOf(*m_table);
 }
 
 std::optional<QString> IrDocument::version() const
@@ -29,20 +32,44 @@ std::optional<QString> IrDocument::version() const
     return stamp ? std::optional(decodedText(*stamp)) : std::nullopt;
 }
 
+const IrRecords& IrDocument::irRecords() const
+{
+    std::call_once(m_recordsOnce,
+                   [&] { m_records = std::make_shared<const IrRecords>(std::make_shared<const IrView>(m_table)); });
+    return *m_records;
+}
+
 const Records& IrDocument::records() const
 {
-    throw Failure(u"records cannot be shown yet"_s);
+    return irRecords();
 }
 
-Graph IrDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
-                             Progress& /*progress*/) const
+Graph IrDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& notes,
+                             Progress& progress) const
 {
-    throw Failure(u"graphs cannot be built yet"_s);
+    if (m_source && m_source->wasOneJsonString())
+        notes.push_back({Severity::Note, {}, u"the whole document was saved as one JSON string"_s});
+    return buildIrGraph(irRecords().view(), notes, progress);
 }
 
-std::vector<Diagnostic> IrDocument::check(const QString& /*release*/, Progress& /*progress*/) const
+std::vector<Diagnostic> IrDocument::check(const QString& release, Progress& progress) const
 {
-    throw Failure(u"files cannot be checked yet"_s);
+    if (release.isEmpty())
+        return problemsByStamp(*irRecords().view(), progress);
+    const auto parsed = Release::parse(release.toStdString());
+    const Schema* schema = parsed ? schemaOf(*parsed) : nullptr;
+    if (!schema)
+        throw Failure(u"cannot be checked for TVM %1; the supported releases are %2"_s.arg(
+            printable(release), checkableReleases().join(u", "_s)));
+    return loadProblems(*m_table, *schema, progress);
+}
+
+QStringList IrDocument::checkableReleases() const
+{
+    QStringList releases;
+    for (const Release release : knownReleases())
+        releases << release.text();
+    return releases;
 }
 
 void IrDocument::write(QIODevice& device, Progress& progress) const

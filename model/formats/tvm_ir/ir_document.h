@@ -3,7 +3,11 @@
 #include "model/formats/document.h"
 #include "model/formats/tvm_ir/record_table.h"
 
+#include <mutex>
+
 namespace irscope {
+
+class IrRecords;
 
 /// What TVM's save_json wrote: Relay, Relax or TIR, of any release.
 class IrDocument : public SourceDocument {
@@ -21,11 +25,17 @@ public:
     Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
                      Progress& progress) const override;
     std::vector<Diagnostic> check(const QString& release, Progress& progress) const override;
+    QStringList checkableReleases() const override;
     void write(QIODevice& device, Progress& progress) const override;
 
 private:
+    /// Made on first use, so that a conversion does not pay for it.
+    const IrRecords& irRecords() const;
+
     std::shared_ptr<const RecordTable> m_table;
     std::shared_ptr<const Source> m_source;
+    mutable std::once_flag m_recordsOnce;
+    mutable std::shared_ptr<const IrRecords> m_records;
 };
 
 Format tvmIrFormat();

@@ -17,14 +17,29 @@ constexpr std::size_t kTypeOffset = 28;
 constexpr std::size_t kExtentsOffset = 32;
 constexpr qint32 kHighestRank = 1024;
 
-QString dtypeName(int code, int bits, int lanes)
+QString scalarName(int code, int bits, TypeCodes codes)
 {
     static const QHash<int, QString> kFamilies{
         {0, u"int"_s}, {1, u"uint"_s}, {2, u"float"_s}, {3, u"handle"_s}, {4, u"bfloat"_s}};
-    const bool isBoolean = (code == 1 && bits == 1) || (code == 6 && bits == 8);
-    const QString scalar =
-        isBoolean ? u"bool"_s : kFamilies.value(code, u"code%1_"_s.arg(code)) + QString::number(bits);
-    return lanes == 1 ? scalar : u"%1x%2"_s.arg(scalar).arg(lanes);
+    static const QHash<int, QString> kEarlyTypes{{6, u"e4m3_float8"_s}, {7, u"e5m2_float8"_s}, {8, u"float4_e2m1fn"_s}};
+    static const QHash<int, QString> kDlpackTypes{{6, u"bool"_s},
+                                                  {7, u"float8_e3m4"_s},
+                                                  {8, u"float8_e4m3"_s},
+                                                  {9, u"float8_e4m3b11fnuz"_s},
+                                                  {10, u"float8_e4m3fn"_s},
+                                                  {11, u"float8_e4m3fnuz"_s},
+                                                  {12, u"float8_e5m2"_s},
+                                                  {13, u"float8_e5m2fnuz"_s},
+                                                  {14, u"float8_e8m0fnu"_s},
+                                                  {15, u"float6_e2m3fn"_s},
+                                                  {16, u"float6_e3m2fn"_s},
+                                                  {17, u"float4_e2m1fn"_s}};
+    if (code == 1 && bits == 1)
+        return u"bool"_s;
+    const QHash<int, QString>& byteTypes = codes == TypeCodes::Dlpack ? kDlpackTypes : kEarlyTypes;
+    if (bits <= 8 && byteTypes.contains(code))
+        return byteTypes[code];
+    return (kFamilies.contains(code) ? kFamilies[code] : u"code%1_"_s.arg(code)) + QString::number(bits);
 }
 
 std::size_t decodedSize(std::string_view stored, Tensor::Encoding encoding)
@@ -42,7 +57,8 @@ QByteArray headerBytes(const Tensor& whole, std::size_t first, std::size_t count
 
 } // namespace
 
-TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std::shared_ptr<const void> owner)
+TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std::shared_ptr<const void> owner,
+                        TypeCodes codes)
 {
     Tensor tensor{
         .encoding = encoding, .stored = stored, .owner = std::move(owner), .byteCount = decodedSize(stored, encoding)};
@@ -54,7 +70,9 @@ TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std:
         throw Failure(u"the tensor's rank of %1 is not between 0 and %2"_s.arg(rank).arg(kHighestRank));
     const int bits = static_cast<quint8>(head[kTypeOffset + 1]);
     const int lanes = qFromLittleEndian<quint16>(head.constData() + kTypeOffset + 2);
-    tensor.dtype = dtypeName(static_cast<quint8>(head[kTypeOffset]), bits, lanes);
+    tensor.dtype = scalarName(static_cast<quint8>(head[kTypeOffset]), bits, codes);
+    if (lanes != 1)
+        tensor.dtype += u'x' + QString::number(lanes);
 
     const QByteArray numbers = headerBytes(tensor, kExtentsOffset, (rank + 1) * sizeof(qint64));
     tensor.shape.resize(rank + 1);

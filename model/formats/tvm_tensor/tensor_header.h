@@ -11,8 +11,12 @@ struct TvmTensor {
     QString problem;
 };
 
+/// TVM 0.13 to 0.20 gave codes to their small floats that DLPack later used for others, and for bool.
+enum class TypeCodes { Dlpack, EarlyTvm };
+
 /// `stored` starts with the tensor and may go on behind it. Decodes the header only. Throws Failure,
 /// without a place, if the header is cut short or no tensor's.
-TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std::shared_ptr<const void> owner);
+TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std::shared_ptr<const void> owner,
+                        TypeCodes codes = TypeCodes::Dlpack);
 
 } // namespace irscope

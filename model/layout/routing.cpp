@@ -24,6 +24,13 @@ double bendHeightFor(double sidewaysRun)
     return std::min(1600.0, std::max(2.2 * std::sqrt(sidewaysRun), sidewaysRun / 16));
 }
 
+/// Drops the last bits, so that sums are exact and two ports at the same x compare equal.
+double snapped(double x)
+{
+    constexpr double kStepsPerPixel = 1 << 20;
+    return std::round(x * kStepsPerPixel) / kStepsPerPixel;
+}
+
 double portReach(QSizeF box)
 {
     return std::max(box.width() / 2 - kPortMargin, box.width() / 4);
@@ -160,7 +167,7 @@ private:
         double least = centre - reach;
         double most = centre + reach - (count - 1) * gap;
         for (const auto& [farX, edge] : arrivals) {
-            m_inletX[edge] = std::max(least, std::min(m_inletX[edge], most));
+            m_inletX[edge] = snapped(std::max(least, std::min(m_inletX[edge], most)));
             least = m_inletX[edge] + gap;
             most += gap;
         }
@@ -342,11 +349,9 @@ Outlets placeOutlets(const LayoutInput& input, const Values& values)
         const bool needsRoom = fits && captionWidth(input, box) > 0 && step < captionRoom;
         const auto ports = std::span(outlets.ofValue).subspan(own.first, own.count);
         for (Index slot = 0; slot < own.count; ++slot) {
-            if (!needsRoom)
-                ports[slot] = (slot + 0.5) * step - reach;
-            else
-                ports[slot] =
-                    (slot == 0 ? 0 : captionRoom + (slot - 1) * roomLeft / std::max(own.count - 2, 1U)) - reach;
+            const double besideCaption =
+                slot == 0 ? 0 : captionRoom + (slot - 1) * roomLeft / std::max(own.count - 2, 1U);
+            ports[slot] = snapped((needsRoom ? besideCaption : (slot + 0.5) * step) - reach);
         }
         outlets.captionOfBox[box] += fits || step >= captionRoom ? ports.front() : ports.back();
     }

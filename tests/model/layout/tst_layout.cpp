@@ -331,6 +331,18 @@ private slots:
         }
     }
 
+    void largeRandomGraphKeepsThePromisesWithStubs()
+    {
+        Net net;
+        while (net.size() < 6000)
+            net.add();
+        while (net.input.edges.size() < 12'000)
+            net.input.edges.push_back({net.pick(6000), net.pick(6000), net.pick(2)});
+        const Layout layout = layoutOf(net.input);
+        QCOMPARE(faultOf(net.input, layout, true), QString());
+        QVERIFY(cutCount(layout) > 0);
+    }
+
     void shapesKeepThePromises_data()
     {
         QTest::addColumn<QString>("shape");

@@ -2,6 +2,8 @@
 
 #include "model/formats/related_files.h"
 #include "model/formats/tbe/kernel_document.h"
+#include "model/formats/tvm_graph/executor_document.h"
+#include "model/formats/tvm_graph/params_document.h"
 #include "model/formats/tvm_ir/ir_document.h"
 #include "model/upgrade/tvm_upgrade.h"
 
@@ -13,8 +15,10 @@ const std::vector<Format>& formats()
 {
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
+        tvmParamsFormat(),
         tvmIrFormat(),
         tbeFormat(),
+        tvmGraphFormat(),
     };
     return all;
 }

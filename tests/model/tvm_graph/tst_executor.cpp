@@ -1,0 +1,361 @@
+#include "tests/support/json_documents.h"
+
+#include <QDir>
+#include <QRandomGenerator>
+#include <QTemporaryDir>
+#include <QTest>
+
+using namespace irscope;
+using namespace irscope::test;
+
+namespace {
+
+const QString kGraph = fixturePath(u"executor/multi_output.json"_s);
+const QString kParams = fixturePath(u"executor/multi_output.params"_s);
+
+QString typeText(const QJsonValue& expected)
+{
+    QStringList sizes;
+    for (const QJsonValue size : expected["shape"_L1].toArray())
+        sizes << QString::number(size.toInt());
+    return expected["dtype"_L1].toString() + u'[' + sizes.join(u',') + u']';
+}
+
+void compareWeights(const Graph& graph, const QJsonObject& expected)
+{
+    QCOMPARE(std::ranges::count_if(graph.values, [](const Value& value) { return !!value.tensor; }), expected.size());
+    for (const QString& name : expected.keys()) {
+        const Node& node = graph.nodes.at(graph.findNode(name));
+        QVERIFY(node.isWeight || node.kind == NodeKind::Constant);
+        const Tensor& tensor = *graph.mainValue(node)->tensor;
+        QCOMPARE(ValueType::of(tensor).text(), typeText(expected[name]));
+        std::vector<double> values;
+        for (const QString& text : tensor.leadingValues(tensor.elementCount()))
+            values.push_back(text == "true"_L1 ? 1 : text.toDouble());
+        QCOMPARE(std::ssize(values), tensor.elementCount());
+        if (values.empty())
+            continue;
+        QCOMPARE(static_cast<float>(std::ranges::min(values)), static_cast<float>(expected[name]["min"_L1].toDouble()));
+        QCOMPARE(static_cast<float>(std::ranges::max(values)), static_cast<float>(expected[name]["max"_L1].toDouble()));
+    }
+}
+
+void compareWithExpectation(const QString& path, const QJsonObject& expected)
+{
+    const DocumentPtr document = openWithCompanions(path);
+    QCOMPARE(document->formatId(), expected["format"_L1].toString());
+    QVERIFY(!document->version());
+    QCOMPARE(document->records().count(), static_cast<Index>(expected["records"_L1].toInt()));
+    QVERIFY2(!problemLines(document).contains("error: "_L1), qPrintable(problemLines(document)));
+    QCOMPARE(writtenBytes(document), fileBytes(path));
+    const Graph graph = drawn(document);
+    QVERIFY(std::ranges::count(graph.operands, kNone, &Operand::value) == 0);
+    if (expected.contains("weights"_L1))
+        compareWeights(graph, expected["weights"_L1].toObject());
+    if (!expected.contains("outputs"_L1))
+        return;
+    const std::vector<Index> outputs = graph.nodesOfKind(graph.entry, NodeKind::Output);
+    QCOMPARE(std::ssize(outputs), expected["outputs"_L1].toArray().size());
+    for (qsizetype output = 0; output < std::ssize(outputs); ++output)
+        QCOMPARE(graph.typeText(graph.mainValue(graph.nodes[outputs[output]])),
+                 typeText(expected["outputs"_L1][output]));
+}
+
+int compareFolder(const QString& folder)
+{
+    int compared = 0;
+    for (const QString& path : filesBelow(folder, u"*.expect.json"_s)) {
+        if (jsonFile(path)["format"_L1] == "tvm-ir"_L1)
+            continue;
+        compareWithExpectation(path.chopped(12), jsonFile(path));
+        if (QTest::currentTestFailed())
+            qWarning() << "in" << path;
+        ++compared;
+    }
+    return compared;
+}
+
+DocumentPtr wild(const QString& name)
+{
+    return openWithCompanions(sharedPath(u"corpus/wild/"_s + name));
+}
+
+QString attributeText(std::span<const Attribute> attributes, const QString& name)
+{
+    const AttributeValue* value = findAttribute(attributes, name);
+    return value ? value->typeName() + u' ' + value->text() : QString();
+}
+
+/// Reads everything that a view could ask for.
+void visitAll(const DocumentPtr& document)
+{
+    const Graph graph = drawn(document);
+    for (const Operand& operand : graph.operands)
+        QVERIFY(operand.value == kNone || operand.value < graph.values.size());
+    for (const Value& value : graph.values)
+        QVERIFY(!value.tensor || std::ssize(value.tensor->leadingValues(100)) <= 100);
+    problemLines(document);
+    const Records& records = document->records();
+    for (Index record = 0; record < records.count(); ++record) {
+        for (Index position = 0; position < records.entryCount(record); ++position) {
+            const Index target = records.entry(record, position).target;
+            QVERIFY(target == kNone || target < records.count());
+        }
+    }
+}
+
+} // namespace
+
+class TestExecutor : public QObject {
+    Q_OBJECT
+
+private slots:
+    void fixturesMeetTheirExpectations() { QCOMPARE(compareFolder(fixturePath(u"executor"_s)), 3); }
+
+    void corpusMeetsItsExpectations()
+    {
+        REQUIRE_CORPUS();
+        QVERIFY(compareFolder(sharedPath(u"corpus/executor"_s)) >= 7);
+        QVERIFY(compareFolder(sharedPath(u"corpus/wild"_s)) >= 15);
+    }
+
+    void kernelsHaveShortLabelsAndOutputsTheirOwnStorage()
+    {
+        const Graph graph = drawn(openWithCompanions(kGraph));
+        const Node& topk = graph.nodes[5];
+        QCOMPARE(topk.op, u"tvmgen_default_fused_topk"_s);
+        QCOMPARE(topk.title(), u"topk"_s);
+        const Value& indices = graph.resultsOf(topk)[1];
+        QCOMPARE(graph.typeText(&indices), u"int32[2,3]"_s);
+        const QJsonObject file = jsonFile(kGraph);
+        const int entry = file["node_row_ptr"_L1][5].toInt() + 1;
+        QCOMPARE(attributeText(indices.attributes.of(graph.attributes), u"storage_id"_s),
+                 u"int64 %1"_s.arg(file["attrs"_L1]["storage_id"_L1][1][entry].toInt()));
+        QCOMPARE(attributeText(graph.attributesOf(topk), u"hash"_s), u"string 5306163a03ce0599"_s);
+    }
+
+    void recordsFollowReferences()
+    {
+        const DocumentPtr document = openWithCompanions(kGraph);
+        const Records& records = document->records();
+        QCOMPARE(records.typeName(3), u"tvm_op"_s);
+        std::vector<Index> byEntry;
+        QStringList names;
+        for (Index position = 0; position < records.entryCount(3); ++position) {
+            names << records.entry(3, position).name;
+            if (records.entry(3, position).target != kNone)
+                byEntry.push_back(records.entry(3, position).target);
+        }
+        QVERIFY(names.contains(u"attrs.func_name"_s) && names.contains(u"inputs[2]"_s));
+        std::vector<Index> targets;
+        records.appendTargets(3, targets);
+        QCOMPARE(targets, (std::vector<Index>{0, 1, 2}));
+        QCOMPARE(byEntry, targets);
+    }
+
+    void debugDumpHasItsTwinsProducersAndSaysThatItGuesses()
+    {
+        const DocumentPtr dump = openWithCompanions(fixturePath(u"executor/multi_output_debug_dump.json"_s));
+        Progress progress;
+        std::vector<Diagnostic> notes;
+        const Graph guessed = dump->buildGraph(builtInOperators(), notes, progress);
+        VERIFY_CONTAINS(linesOf(notes), "edges are guessed");
+        const Graph twin = drawn(openWithCompanions(kGraph));
+        QCOMPARE(guessed.operatorCounts(), twin.operatorCounts());
+        const auto producer = [](const Graph& graph) {
+            return [&](const Operand& operand) { return graph.values.at(operand.value).producer; };
+        };
+        QVERIFY(std::ranges::equal(guessed.operands, twin.operands, {}, producer(guessed), producer(twin)));
+        QVERIFY(std::ranges::equal(guessed.operandsOf(guessed.nodes[6]), twin.operandsOf(twin.nodes[6]), {},
+                                   &Operand::value, &Operand::value));
+    }
+
+    void symbolsHaveTypedSettings()
+    {
+        const DocumentPtr symbol = documentOf(jsonLiteral(
+            "{'nodes': [{'op': 'null', 'name': 'd\u00e4ta <b>', 'inputs': []}, {'op': 'SliceChannel', 'name': 's', "
+            "'param': {'a': '[5L, 5L]', 'b': '(0.5,2)', 'c': 'True', 'd': '1e-08', 'e': '(a, b)', 'f': '12e3'},"
+            "'inputs': [[0, 0]]}], 'arg_nodes': [0], 'heads': [[1, 2]]}"));
+        QCOMPARE(problemLines(symbol), QString());
+        const Graph graph = drawn(symbol);
+        QCOMPARE(graph.nodes[0].name, u"d\u00e4ta <b>"_s);
+        QCOMPARE(graph.nodes[1].results.count, 3U);
+        QStringList texts;
+        for (const Attribute& attribute : graph.attributesOf(graph.nodes[1]))
+            texts << attributeText({&attribute, 1}, attribute.name);
+        QCOMPARE(texts.join(u'|'),
+                 u"list of int64 [5, 5]|list [0.5, 2]|bool true|double 1e-08|string (a, b)|string 12e3"_s);
+    }
+
+    void dialectsAreToldApart()
+    {
+        REQUIRE_CORPUS();
+        const QMap<QString, QString> dialects{{u"relaybench_relay.json"_s, u"TVM executor graph"_s},
+                                              {u"relaybench_nnvm.json"_s, u"Compiled NNVM graph"_s},
+                                              {u"nnvm_lenet.json"_s, u"NNVM symbol"_s},
+                                              {u"mxnet_ssd_resnet50.json"_s, u"MXNet symbol"_s},
+                                              {u"mxnet_deep3d.json"_s, u"MXNet symbol"_s},
+                                              {u"debugdump_roberta.json"_s, u"TVM debug dump"_s},
+                                              {u"slicer_relay_param_save.json"_s, u"TVM weights"_s}};
+        for (const QString& name : dialects.keys())
+            QCOMPARE(wild(name)->formatName(), dialects[name]);
+        VERIFY_CONTAINS(problemLines(wild(u"slicer_unet_slice.json"_s)), "warning: extra: ");
+        const Graph lenet = drawn(wild(u"nnvm_lenet.json"_s));
+        QCOMPARE(std::ranges::count(lenet.nodes, true, &Node::isWeight), 8);
+        QCOMPARE(lenet.typeText(lenet.mainValue(lenet.nodes[1])), u"float32[20,1,5,5]"_s);
+        const Graph roberta = drawn(wild(u"debugdump_roberta.json"_s));
+        for (Index value = 0; value < roberta.values.size(); ++value)
+            QVERIFY(!roberta.usersOf[value].empty());
+    }
+
+    void damageIsReportedAndStillDraws_data()
+    {
+        QTest::addColumn<QString>("path");
+        QTest::addColumn<QByteArray>("value");
+        QTest::addColumn<QString>("expected");
+        const auto row = [](const char* path, const char* value, const char* expected) {
+            QTest::addRow("%s=%s", path, value) << path << QByteArray(value) << expected;
+        };
+        row("nodes/4/inputs/0", "[99, 0, 0]", "input 0 refers to node 99, but the file has 11 nodes");
+        row("nodes/5/inputs/0", "[4, 3, 0]", "refers to output 3 of node 4, which has 3 outputs");
+        row("nodes/4/inputs/0", "[-1, 0]", "input 0 is [-1,0], not a reference");
+        row("nodes/4/inputs/0", "[5, 0, 0]", "closes a cycle");
+        row("nodes/4/inputs/0", "[4, 0, 0]", "closes a cycle");
+        row("nodes/4/inputs/0", "[7, 0, 0]", "node 7, which runs later");
+        row("nodes/4/attrs/num_outputs", "'2'", "num_outputs is");
+        row("nodes/4/attrs/func_name", "", "the kernel has no func_name");
+        row("nodes/4", "null", "node 4: a node must be an object");
+        row("heads/0", "[11, 0, 0]", "heads: head 0 refers to node 11");
+        row("heads", "", "heads: is missing");
+        row("arg_nodes/0", "3", "node 0 (features): it is an input that arg_nodes does not list");
+        row("node_row_ptr", "[0]", "node_row_ptr: must list 12 whole numbers");
+        row("node_row_ptr/11", "4000000000", "which cannot be right");
+        row("attrs/dltype/1", "['float32']", "attrs.dltype: lists 1 item, but the nodes have 14 outputs");
+        row("attrs/shape/1/5", "[2, 'x']", "the shape of output 1 is");
+    }
+    void damageIsReportedAndStillDraws()
+    {
+        QFETCH(QString, path);
+        QFETCH(QByteArray, value);
+        QFETCH(QString, expected);
+        const DocumentPtr document = documentOf(withValueAt(jsonFile(kGraph), path, jsonLiteral(value)));
+        VERIFY_CONTAINS(problemLines(document), expected);
+        QVERIFY(drawn(document).nodes.size() >= 11);
+    }
+
+    void anyValueAnywhereIsSurvived()
+    {
+        const QJsonArray values =
+            jsonLiteral("[null, -1, 2147483647, 1e30, 'p0', [], {}, [[3, 2000000000]]]").toArray();
+        QRandomGenerator random(1);
+        for (const QString& file : {kGraph, fixturePath(u"executor/multi_output_debug_dump.json"_s)}) {
+            const QJsonObject whole = jsonFile(file);
+            for (const QString& path : pathsIn(whole)) {
+                const QJsonValue damaged = withValueAt(whole, path, values[random.bounded(values.size())]);
+                QCOMPARE(failureOf([&] { visitAll(documentOf(damaged)); }).isEmpty(), damaged["nodes"_L1].isArray());
+            }
+        }
+    }
+
+    void savedFormsReadAlike()
+    {
+        const QByteArray wrapped = QJsonDocument(QJsonArray{QString::fromUtf8(fileBytes(kGraph))}).toJson().trimmed();
+        const auto expected = drawn(openWithCompanions(kGraph)).operatorCounts();
+        QCOMPARE(drawn(documentOf("\xEF\xBB\xBF" + fileBytes(kGraph))).operatorCounts(), expected);
+        Progress progress;
+        std::vector<Diagnostic> notes;
+        QCOMPARE(
+            documentOf(wrapped.mid(1).chopped(1))->buildGraph(builtInOperators(), notes, progress).operatorCounts(),
+            expected);
+        VERIFY_CONTAINS(linesOf(notes), "one JSON string");
+        VERIFY_CONTAINS(failureOf([] { documentOf(fileBytes(kGraph).left(900)); }), "line 1, column");
+    }
+
+    void aDeepChainNeedsNoStack()
+    {
+        constexpr int kDepth = 100'000;
+        // Last node first, so that the search for cycles walks the whole chain at once.
+        QByteArray text = "{'arg_nodes': [100000], 'heads': [[0, 0]], 'nodes': [";
+        for (int node = 1; node <= kDepth; ++node)
+            text += "{'op': 'relu', 'name': '', 'inputs': [[" + QByteArray::number(node) + ", 0]]},";
+        const DocumentPtr chain = documentOf(text.append("{'op': 'null', 'name': 'x'}]}").replace('\'', '"'));
+        QCOMPARE(drawn(chain).operatorCounts().value(u"relu"_s), kDepth);
+    }
+
+    void weightsThatDoNotFitAreListed()
+    {
+        QJsonValue graph = withValueAt(jsonFile(kGraph), u"nodes/1/name"_s, u"renamed"_s);
+        graph = withValueAt(graph, u"attrs/shape/1/2"_s, QJsonArray{24});
+        const DocumentPtr weights = openWithCompanions(kParams);
+        const DocumentPtr both = documentOf(graph)->withCompanion(weights);
+        VERIFY_CONTAINS(problemLines(both), "(p0): the graph has no input of this name");
+        VERIFY_CONTAINS(problemLines(both), "(p1): it is float32[1,24], but the graph expects float32[24]");
+        QCOMPARE(problemLines(both).count(u"warning: multi_output.params, "_s), 2);
+        const Graph attached = drawn(both);
+        QCOMPARE(std::ranges::count(attached.nodes, true, &Node::isWeight), 3);
+        QVERIFY(!both->withCompanion(both));
+    }
+
+    void weightsAreFoundUnderTheirUsualNames()
+    {
+        const QList<std::pair<QString, QString>> pairs{
+            {u"deploy_graph.json"_s, u"deploy_param.params"_s},
+            {u"executor-config/graph/default.graph"_s, u"parameters/default.params"_s}};
+        for (const auto& [graph, weights] : pairs) {
+            const QTemporaryDir folder;
+            QDir(folder.path()).mkpath(u"executor-config/graph"_s);
+            QDir(folder.path()).mkpath(u"parameters"_s);
+            writeFile(folder.filePath(graph), fileBytes(kGraph));
+            writeFile(folder.filePath(weights), fileBytes(kParams));
+            QVERIFY(drawn(openWithCompanions(folder.filePath(graph))).nodes[1].isWeight);
+        }
+    }
+
+    void damagedWeightsAreReportedAndNeverOverread()
+    {
+        const QByteArray whole = fileBytes(fixturePath(u"executor/mixed_dtypes.params"_s));
+        for (qsizetype size = 8; size < whole.size(); ++size)
+            QVERIFY(!failureOf([&] { documentOf(whole.left(size)); }).isEmpty());
+        for (qsizetype at = 8; at < whole.size(); ++at)
+            failureOf([&] { visitAll(documentOf(QByteArray(whole).replace(at, 1, "\xFF"))); });
+        QByteArray wider = fileBytes(kParams);
+        ++wider[wider.indexOf("\x3F\xA1\xB4\x96") + 32];
+        VERIFY_CONTAINS(problemLines(documentOf(wider)), "the tensor states");
+        VERIFY_CONTAINS(problemLines(documentOf(whole + "xy")), "goes on for 2 bytes");
+    }
+
+    void relatedFilesAreNamed()
+    {
+        const QList<std::pair<QByteArray, QString>> files{
+            {"", u"empty"_s},
+            {"version https://git-lfs.github.com/spec/v1\n", u"Git LFS"_s},
+            {QByteArray("\x12\x01").leftJustified(40, '\0'), u"MXNet's own"_s},
+            {QByteArray("./mod.so").leftJustified(257, '\0') + "ustar", u"tar archive"_s},
+            {"PK\x03\x04", u"zip"_s},
+            {"\x1f\x8b\x08", u"gzip"_s},
+            {"\177ELF\x02", u"compiled code"_s},
+            {"\x08\x07\x12\x07pytorch", u"ONNX"_s},
+            {QByteArray("\x1c\0\0\0TFL3", 8), u"TensorFlow Lite"_s},
+            {"#[version = \"0.0.5\"]\ndef @main(%x) { %x }\n#[metadata]\n{\"type_key\": \"\"}", u"Relay's text"_s},
+            {"import tvm\n@I.ir_module\nclass Module:", u"TVMScript"_s},
+            {"{\"input\": [\"llvm\"]}\n{\"input\": [\"llvm\"]}", u"AutoTVM"_s},
+            {"{\"i\": [[\"key\"]]}\n{\"i\": [[\"key\"]]}", u"auto-scheduler"_s},
+            {"[\"123\",\"AAAAAAAAAAAAAAAAAAAA\"]\n[", u"MetaSchedule"_s},
+            {"[0,[[[[\"GetBlock\"]]]]]\n[", u"MetaSchedule"_s},
+            {"{\"memory\": {}, \"model_name\": \"default\"}", u"Model Library Format"_s},
+            {"{\"nodes\": [{\"id\": 1}]}", u"JSON, but not a format that irscope reads"_s},
+            {"hello", u"TVM executor graph"_s}};
+        for (const auto& file : files)
+            VERIFY_CONTAINS(failureOf([&] { documentOf(file.first); }), file.second);
+    }
+
+    void corpusMetadataIsNamed()
+    {
+        REQUIRE_CORPUS();
+        for (const QString& name : {u"match_mlf_metadata.json"_s, u"snu_mlf_metadata.json"_s})
+            VERIFY_CONTAINS(failureOf([&] { wild(name); }), "Model Library Format");
+    }
+};
+
+QTEST_APPLESS_MAIN(TestExecutor)
+#include "tst_executor.moc"

@@ -98,11 +98,15 @@ QString reachText(const RecordTable& source, const Origin& origin, Progress& pro
         newest.value_or(origin.nominal).text(), newest > origin.nominal ? QString() : u", its own"_s);
 }
 
-ConversionResult finish(const std::shared_ptr<const IrDocument>& source, RecordEditor& editor, Release target)
+ConversionResult finish(const std::shared_ptr<const IrDocument>& source, RecordEditor& editor, const Origin& origin,
+                        Release target)
 {
     const std::optional<std::string_view> stamp = source->table().stamp();
     const bool hasForeignEscape = source->table().header().firstForeignEscape.has_value();
-    if (editor.log().groups().empty() && !hasForeignEscape && Release::parse(stamp.value_or("")) == target) {
+    // Where --from settled what the stamp leaves open, a new stamp keeps that answer.
+    const auto stamped = Origin::ofStamp(stamp.value_or(""));
+    const bool stampHolds = stamped && stamped->nominal == target && (!origin.isGiven || stamped->earliest == target);
+    if (editor.log().groups().empty() && !hasForeignEscape && stampHolds) {
         editor.remark(Severity::Note, kNone,
                       u"TVM %1 loads this file as it is, so nothing changed"_s.arg(target.text()));
         ConversionResult result = editor.finish();
@@ -147,7 +151,7 @@ ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& sour
         throw Failure(record == kNone ? QString() : table.place(record),
                       u"cannot go to TVM %1. %2"_s.arg(target.text(), reason), record);
     }
-    return finish(source, chain->editor(), target);
+    return finish(source, chain->editor(), origin, target);
 }
 
 } // namespace irscope::upgrade

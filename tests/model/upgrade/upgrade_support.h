@@ -80,6 +80,8 @@ public:
         m_jobs += QJsonDocument(QJsonArray{path, release, twin}).toJson(QJsonDocument::Compact) + '\n';
     }
 
+    bool isEmpty() const { return m_count == 0; }
+
     /// Empty if there were files and all pass.
     QString faults() const
     {

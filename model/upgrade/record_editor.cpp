@@ -68,6 +68,16 @@ ConversionResult RecordEditor::finish()
     return {{{.document = document, .changes = m_log}}, std::move(m_remarks)};
 }
 
+const std::vector<std::vector<Index>>& RecordEditor::recordsByType()
+{
+    if (m_listedCount == 0)
+        m_recordsByType.clear();
+    m_recordsByType.resize(m_table.symbolCount());
+    for (; m_listedCount < m_table.size(); ++m_listedCount)
+        m_recordsByType[m_table.type(m_listedCount)].push_back(m_listedCount);
+    return m_recordsByType;
+}
+
 void RecordEditor::beginStep(const Step& step)
 {
     m_step = &step;
@@ -165,6 +175,7 @@ void RecordEditor::retype(Index record, Symbol type)
     logChange(ChangeKind::Renamed, record, "", Cell::literal(m_table.typeName(record)),
               Cell::literal(m_table.nameOf(type)));
     m_table.setType(record, type);
+    m_listedCount = 0;
 }
 
 void RecordEditor::setLeafText(Index record, std::string_view text)
@@ -181,6 +192,7 @@ void RecordEditor::erase(Index record)
     const RecordTable::Leaf* leaf = m_table.leaf(record);
     logChange(ChangeKind::Dropped, record, "", Cell::literal(leaf ? leaf->text : m_table.typeName(record)), {});
     m_table.setType(record, m_table.intern(""));
+    m_listedCount = 0;
     m_table.setFields(record, {});
     m_table.setItems(record, {});
     m_table.setLeaf(record, std::nullopt);

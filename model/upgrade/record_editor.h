@@ -42,6 +42,9 @@ public:
     /// Ends the editing.
     ConversionResult finish();
 
+    /// Each type's records in order, by symbol. Edits leave the lists as they are until the next call.
+    const std::vector<std::vector<Index>>& recordsByType();
+
     void beginStep(const Step& step);
     /// By the type's name before or after the step.
     TypeVersions versionsOf(Symbol type) const;
@@ -95,6 +98,8 @@ private:
     const Schema* m_after = nullptr;
     mutable std::vector<std::optional<TypeVersions>> m_versions; ///< by type symbol
     std::vector<Symbol> m_symbols;                               ///< by Name::id
+    std::vector<std::vector<Index>> m_recordsByType;
+    Index m_listedCount = 0; ///< how many records those lists hold; 0 once a type changed
     Symbol m_stringType;
     Index m_owner = kNone;
 };

@@ -2,7 +2,6 @@
 
 #include "model/core/text.h"
 #include "model/formats/tvm_ir/load_check.h"
-#include "model/upgrade/step_runner.h"
 
 #include <algorithm>
 
@@ -38,6 +37,20 @@ std::map<std::string_view, std::optional<FieldKind>> agreedKinds(const std::vect
     return kinds;
 }
 
+/// The fields that hold an index, each with the size of the table that it points into.
+using Limits = std::vector<std::pair<Symbol, std::size_t>>;
+
+Limits limitsOf(const RecordTable& table, Index record, const std::vector<const Schema*>& schemas)
+{
+    Limits limits;
+    for (const auto& [name, kind] : agreedKinds(schemas, table.typeName(record))) {
+        if (kind == FieldKind::Ref || kind == FieldKind::Tensor)
+            limits.emplace_back(table.findSymbol(name),
+                                kind == FieldKind::Ref ? table.size() : table.header().tensors.size());
+    }
+    return limits;
+}
+
 [[noreturn]] void failDamaged(const RecordTable& table, Index record, const QString& what)
 {
     throw Failure(record == kNone ? QString() : table.place(record), what + u", so the file is damaged"_s, record);
@@ -59,27 +72,18 @@ void requireSoundIndices(const RecordTable& table, const Origin& origin, Progres
     if (!table.isNull(0))
         failDamaged(table, 0, u"the first record is not the null record"_s);
     const std::vector<const Schema*> schemas = schemasFrom(origin.earliest);
-    const IndexLists lists = recordsByType(table);
-    for (Symbol type = 0; type < table.symbolCount(); ++type) {
-        if (lists[type].empty())
-            continue;
-        std::vector<std::pair<Symbol, std::size_t>> limits;
-        for (const auto& [name, kind] : agreedKinds(schemas, table.nameOf(type))) {
-            if (kind == FieldKind::Ref || kind == FieldKind::Tensor)
-                limits.emplace_back(table.findSymbol(name),
-                                    kind == FieldKind::Ref ? table.size() : table.header().tensors.size());
-        }
-        for (const Index record : lists[type]) {
-            progress.poll();
-            if (std::ranges::any_of(table.items(record), [&](Index item) { return item >= table.size(); }))
-                failDamaged(table, record, u"its data points outside the table"_s);
-            for (const auto& [name, limit] : limits) {
-                const auto* field = table.field(record, name);
-                const auto index = field ? parseNumber<std::uint64_t>(field->text()) : std::nullopt;
-                if (index && *index >= limit)
-                    failDamaged(table, record,
-                                u"its field %1 points outside its table"_s.arg(printable(table.nameOf(name))));
-            }
+    std::vector<std::optional<Limits>> limitsOfType(table.symbolCount());
+    for (Index record = 0; record < table.size(); ++record) {
+        progress.poll();
+        if (std::ranges::any_of(table.items(record), [&](Index item) { return item >= table.size(); }))
+            failDamaged(table, record, u"its data points outside the table"_s);
+        std::optional<Limits>& known = limitsOfType[table.type(record)];
+        for (const auto& [name, limit] : known ? *known : known.emplace(limitsOf(table, record, schemas))) {
+            const auto* field = table.field(record, name);
+            const auto index = field ? parseNumber<std::uint64_t>(field->text()) : std::nullopt;
+            if (index && *index >= limit)
+                failDamaged(table, record,
+                            u"its field %1 points outside its table"_s.arg(printable(table.nameOf(name))));
         }
     }
 }

@@ -55,9 +55,9 @@ private:
     template <typename Visit>
     void forEachType(const Visit& visit)
     {
-        const IndexLists lists = recordsByType(m_table);
+        const auto& lists = m_editor.recordsByType();
         std::vector<Symbol> types;
-        for (Symbol type = 0; type < m_table.symbolCount(); ++type) {
+        for (Symbol type = 0; type < lists.size(); ++type) {
             if (!lists[type].empty())
                 types.push_back(type);
         }
@@ -118,17 +118,21 @@ private:
     /// A name such as "5" looks like an index. But one TVM wrote the whole file, so all records of a type decide.
     bool holdsReferences(Records records, Symbol field) const
     {
-        const bool isExpected = m_origin.ageAt(m_step) == Age::Newer;
         bool someAreStrings = false;
+        bool someAreWords = false;
+        bool someAreStrangers = false;
         for (const Index record : records) {
             const auto* value = m_table.field(record, field);
             const Index target = m_table.reference(value);
-            const bool isString = m_table.typeName(target) == "runtime.String" && target < m_firstNewRecord;
-            if (value && !isString && target != 0)
-                return false;
-            someAreStrings |= isString;
+            if (target < m_firstNewRecord && m_table.typeName(target) == "runtime.String")
+                someAreStrings = true;
+            else if (value && target != 0)
+                (parseNumber<Index>(value->text()) ? someAreStrangers : someAreWords) = true;
         }
-        return someAreStrings || isExpected;
+        if (m_origin.ageAt(m_step) != Age::Newer)
+            return someAreStrings && !someAreWords && !someAreStrangers;
+        // Under a later stamp, one damaged field must not turn the indices of all into texts.
+        return someAreStrings || !(someAreWords || (someAreStrangers && m_origin.isGiven));
     }
 
     void boxTexts(Records records, Symbol field, const QString& reason)
@@ -193,10 +197,11 @@ private:
         const Symbol callType = m_table.intern("relay.Call");
         const Symbol operatorType = m_table.intern("Op");
         const Symbol calleeField = m_table.intern("op");
-        const IndexLists lists = recordsByType(m_table);
+        const auto& lists = m_editor.recordsByType();
         for (const Rule& rule : m_step.rules) {
             std::vector<Index> operators;
-            std::ranges::copy_if(rule.calls.empty() ? Records() : lists[operatorType], std::back_inserter(operators),
+            std::ranges::copy_if(rule.calls.empty() ? Records() : Records(lists[operatorType]),
+                                 std::back_inserter(operators),
                                  [&](Index op) { return std::ranges::count(rule.calls, m_table.leafText(op)) > 0; });
             if (operators.empty())
                 continue;
@@ -371,14 +376,6 @@ void runStep(const Step& step, const Origin& origin, const RecordTable& source, 
              Progress& progress)
 {
     StepRunner(step, origin, source, editor, progress).run();
-}
-
-IndexLists recordsByType(const RecordTable& table)
-{
-    return {table.symbolCount(), [&](const auto& add) {
-                for (Index record = 0; record < table.size(); ++record)
-                    add(table.type(record), record);
-            }};
 }
 
 } // namespace irscope::upgrade

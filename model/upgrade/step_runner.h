@@ -11,7 +11,4 @@ namespace irscope::upgrade {
 void runStep(const Step& step, const Origin& origin, const RecordTable& source, RecordEditor& editor,
              Progress& progress);
 
-/// The records of each type.
-IndexLists recordsByType(const RecordTable& table);
-
 } // namespace irscope::upgrade

@@ -81,6 +81,10 @@ private slots:
             "attribute allowzero of a later release");
         row("a missing field", sketched(R"({"_": "@Conv2D", "without": ["strides"]})", "0.7"), {},
             "strides is missing");
+        row("one text among references",
+            edited(sketched(R"([{"_": "@Conv2D"}, {"_": "@Conv2D"}])", "0.9"), R"("data_layout":"3")",
+                   R"("data_layout":"NCHW")"),
+            {}, "data_layout is \"NCHW\"");
         // The next record to be appended would have this index.
         row("a dangling field",
             edited(sketched(R"({"_": "relay.Module"})", "0.6"), R"("functions":"0")", R"("functions":"2")"), {},

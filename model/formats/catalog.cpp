@@ -2,6 +2,7 @@
 
 #include "model/formats/related_files.h"
 #include "model/formats/tbe/kernel_document.h"
+#include "model/formats/tbe/tbe_export.h"
 #include "model/formats/tvm_graph/executor_document.h"
 #include "model/formats/tvm_graph/params_document.h"
 #include "model/formats/tvm_ir/ir_document.h"
@@ -27,6 +28,7 @@ const std::vector<const Conversion*>& conversions()
 {
     static const std::vector<const Conversion*> all{
         &tvmUpgrade(),
+        &tbeExport(),
     };
     return all;
 }

@@ -5,6 +5,7 @@
 
 #include <QJsonArray>
 #include <QJsonObject>
+#include <QSet>
 
 #include <algorithm>
 
@@ -104,6 +105,21 @@ const OperatorSpec* findOperator(const QString& name)
 const OperatorSpec* findOperatorByFunction(const QString& functionName)
 {
     return findBy(&OperatorSpec::functionName, functionName);
+}
+
+bool isListedDtype(const QString& dtype)
+{
+    static const QSet<QString> listed = [] {
+        QSet<QString> dtypes;
+        for (const OperatorSpec& op : table().operators) {
+            for (const std::vector<Placement>& signature : op.signatures) {
+                for (const Placement& placement : signature)
+                    dtypes.insert(placement.dtype);
+            }
+        }
+        return dtypes;
+    }();
+    return listed.contains(dtype);
 }
 
 int castCode(const QString& dtype)

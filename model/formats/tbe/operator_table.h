@@ -48,6 +48,8 @@ struct OperatorSpec {
 /// Null if the table lacks it.
 const OperatorSpec* findOperator(const QString& name);
 const OperatorSpec* findOperatorByFunction(const QString& functionName);
+/// Whether any signature has it.
+bool isListedDtype(const QString& dtype);
 /// Cast's dst_type, or -1.
 int castCode(const QString& dtype);
 

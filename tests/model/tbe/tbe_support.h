@@ -78,6 +78,21 @@ inline QString compact(const QJsonValue& value)
     return QString::fromUtf8(list.mid(1).chopped(1)).remove(u'"');
 }
 
+inline AttributeValue valueOf(const QJsonValue& json)
+{
+    if (json.isBool())
+        return {json.toBool()};
+    if (json.isString())
+        return {json.toString()};
+    if (json.isDouble())
+        return json.toInteger(0) == json.toInteger(1) ? AttributeValue{std::int64_t{json.toInteger()}}
+                                                      : AttributeValue{json.toDouble()};
+    AttributeValue::List items;
+    for (const QJsonValue item : json.toArray())
+        items.push_back(valueOf(item));
+    return {items};
+}
+
 inline tbe::TensorRequest tensor(const tbe::Shape& shape, const QString& producer = {}, Index outputIndex = 0)
 {
     return {.dtype = u"float32"_s,

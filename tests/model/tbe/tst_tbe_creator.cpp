@@ -12,21 +12,6 @@ namespace {
 
 using List = AttributeValue::List;
 
-AttributeValue valueOf(const QJsonValue& json)
-{
-    if (json.isBool())
-        return {json.toBool()};
-    if (json.isString())
-        return {json.toString()};
-    if (json.isDouble())
-        return json.toInteger(0) == json.toInteger(1) ? AttributeValue{std::int64_t{json.toInteger()}}
-                                                      : AttributeValue{json.toDouble()};
-    List items;
-    for (const QJsonValue item : json.toArray())
-        items.push_back(valueOf(item));
-    return {items};
-}
-
 TensorRequests tensorsOf(const QJsonValue& list)
 {
     TensorRequests tensors;

@@ -227,6 +227,17 @@ private slots:
         QVERIFY(refusal(R"({"op_list": ["a", "b"]})").contains(u"format that irscope reads"_s));
     }
 
+    void neighboursSayWhatTheyAre()
+    {
+        const auto refusal = [](const QByteArray& file) { return failureOf([&] { documentOf(file); }); };
+        QVERIFY(refusal(R"({"job_content": {"SocInfo": {}}, "job_type": "Finalize"})").contains(u"holds no kernel"_s));
+        QVERIFY(refusal(R"({"op_desc": [], "output_desc": [], "process": "aicore"})").contains(u"AKG"_s));
+        REQUIRE_CORPUS();
+        QVERIFY(refusal(fileBytes(sharedPath(u"corpus/tbe/Initialize.info"_s))).contains(u"Initialize job"_s));
+        QVERIFY(refusal(fileBytes(sharedPath(u"corpus/tbe/mul_8376186899690133914_0.json"_s)))
+                    .contains(u"compiler's result"_s));
+    }
+
     void damagedKernelsStillOpen()
     {
         QRandomGenerator random(6);

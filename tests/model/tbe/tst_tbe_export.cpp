@@ -1,0 +1,354 @@
+#include "model/formats/tbe/kernel_files.h"
+#include "model/formats/tbe/kernel_summary.h"
+#include "model/formats/tbe/tbe_export.h"
+#include "model/graph/graph_builder.h"
+#include "tests/model/tbe/tbe_support.h"
+#include "tests/support/failures.h"
+
+#include <QTemporaryDir>
+#include <QTest>
+
+using namespace irscope;
+using namespace irscope::test;
+
+namespace {
+
+/// A graph with a node on each line: `id op dtype[shape] operand,operand {attributes}`. The op `in`
+/// is an input, `const` holds the int64 list `value`, and a missing dtype is float32.
+class TextGraph final : public SourceDocument {
+public:
+    explicit TextGraph(QString text)
+        : m_text(std::move(text))
+    {
+    }
+
+    QString formatId() const override { return u"tosa"_s; }
+    QString formatName() const override { return u"Relay and TOSA as text"_s; }
+    std::optional<QString> version() const override { return std::nullopt; }
+    const Records& records() const override { throw Failure(u"no records"_s); }
+    std::vector<Diagnostic> check(const QString& /*release*/, Progress& /*progress*/) const override { return {}; }
+    void write(QIODevice& device, Progress& /*progress*/) const override { writeAll(device, m_text.toStdString()); }
+
+    Graph buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
+                     Progress& progress) const override
+    {
+        GraphBuilder builder;
+        builder.addFunction({.name = u"main"_s});
+        QHash<QString, Index> values;
+        for (const QString& line : m_text.split(u';'))
+            addNode(builder, line.simplified(), values);
+        return std::move(builder).finish(progress);
+    }
+
+private:
+    static Index addType(GraphBuilder& builder, const QString& text)
+    {
+        if (text.contains(u'&')) {
+            ValueType tuple{.kind = ValueType::Kind::Tuple};
+            for (const QString& field : text.split(u'&'))
+                tuple.fields.push_back(addType(builder, field));
+            return builder.addType(tuple);
+        }
+        tbe::Shape shape;
+        for (const QString& extent : text.section(u'[', 1).chopped(1).split(u',', Qt::SkipEmptyParts))
+            shape.push_back(extent.toLongLong());
+        return builder.addType(
+            ValueType::tensor(text.startsWith(u'[') ? u"float32"_s : text.section(u'[', 0, 0), shape));
+    }
+
+    static std::shared_ptr<const Tensor> integers(const QJsonArray& list)
+    {
+        const auto elements = std::make_shared<std::vector<std::int64_t>>();
+        for (const QJsonValue element : list)
+            elements->push_back(element.toInteger());
+        const std::string_view bytes(reinterpret_cast<const char*>(elements->data()), 8 * elements->size());
+        return std::make_shared<const Tensor>(Tensor{.dtype = u"int64"_s,
+                                                     .shape = {list.size()},
+                                                     .stored = bytes,
+                                                     .owner = elements,
+                                                     .byteCount = bytes.size()});
+    }
+
+    static void addNode(GraphBuilder& builder, const QString& line, QHash<QString, Index>& values)
+    {
+        static const QHash<QString, NodeKind> kKinds{{u"in"_s, NodeKind::Input},
+                                                     {u"const"_s, NodeKind::Constant},
+                                                     {u"item"_s, NodeKind::Structure},
+                                                     {u"tuple"_s, NodeKind::Structure}};
+        static const QRegularExpression kBareWord(u"\\b(?!true|false)([A-Za-z]\\w*)"_s);
+        const QStringList words = line.section(u'{', 0, 0).simplified().split(u' ');
+        const QString settings = u'{' + line.section(u'{', 1).replace(kBareWord, u"\"\\1\""_s);
+        const QJsonObject json = QJsonDocument::fromJson(settings.toUtf8()).object();
+        std::vector<Attribute> attributes;
+        for (const QString& name : json.keys())
+            attributes.push_back({name, valueOf(json[name])});
+        const NodeKind kind = kKinds.value(words[1], NodeKind::Operator);
+        const Index node = builder.addNode({.kind = kind,
+                                            .function = 0,
+                                            .name = words[0],
+                                            .op = kind == NodeKind::Input ? QString() : words[1],
+                                            .attributes = builder.addAttributes(attributes)});
+        std::vector<Operand> operands;
+        for (const QString& operand : words.value(3).split(u',', Qt::SkipEmptyParts))
+            operands.push_back({values.value(operand.section(u'=', -1), kNone),
+                                operand.contains(u'=') ? operand.section(u'=', 0, 0) : QString()});
+        builder.setOperands(node, operands);
+        builder.graph().values.back().type = addType(builder, words[2]);
+        if (kind == NodeKind::Constant)
+            builder.graph().values.back().tensor = integers(json["value"_L1].toArray());
+        values.insert(words[0], builder.resultOf(node));
+    }
+
+    QString m_text;
+};
+
+ConversionResult exported(const DocumentPtr& document, const QString& nodes = {}, const QString& formats = u"graph"_s)
+{
+    Progress progress;
+    return tbeExport().run(document, {{u"nodes"_s, nodes}, {u"formats"_s, formats}}, builtInOperators(), progress);
+}
+
+ConversionResult exported(const QString& graph, const QString& nodes = {}, const QString& formats = u"graph"_s)
+{
+    return exported(std::make_shared<const TextGraph>(graph), nodes, formats);
+}
+
+/// The dtype and the format stand only where they are not float32 and the default.
+QString tensorsText(const QJsonValue& list)
+{
+    QStringList parts;
+    for (const QJsonValue tensor : list.toArray()) {
+        const QString format = tensor["format"_L1].toString();
+        if (tensor.isArray())
+            parts << tensorsText(tensor);
+        else if (!format.isEmpty())
+            parts << tensor["dtype"_L1].toString().remove(u"float32"_s) + compact(tensor["ori_shape"_L1])
+                         + (format == "ND"_L1 || format == "NCHW"_L1 ? QString() : format)
+                         + (tensor["const_value"_L1].isArray() ? u'=' + compact(tensor["const_value"_L1]) : QString());
+    }
+    return parts.join(u' ');
+}
+
+/// "Type inputs -> outputs attr_desc" for each operator of the one kernel, or why there is none.
+template <typename Input>
+QString kernelText(const Input& graph, const QString& nodes, const QString& formats = u"graph"_s)
+{
+    QStringList operators;
+    const QString refusal = failureOf([&] {
+        const DocumentPtr kernel = documentOf(bytesOf(*exported(graph, nodes, formats).outputs.at(0).document));
+        if (!isSound(*kernel))
+            throw Failure(checked(*kernel));
+        for (const QJsonValue entry : entriesOf(bytesOf(*kernel))) {
+            if (entry["type"_L1] != "Data"_L1)
+                operators << u"%1 %2 -> %3 %4"_s.arg(entry["type"_L1].toString(), tensorsText(entry["input_desc"_L1]),
+                                                     tensorsText(entry["output_desc"_L1]),
+                                                     compact(entry["attr_desc"_L1].toArray()));
+        }
+    });
+    return refusal.isEmpty() ? operators.join(u"; "_s) : refusal;
+}
+
+QStringList fileNames(const ConversionResult& result)
+{
+    QStringList names;
+    for (const ConversionOutput& output : result.outputs)
+        names << output.fileName;
+    return names;
+}
+
+const QString kConvolution =
+    u"x in [8,128,32,32]; w in [64,128,1,1]; b in [64];"
+    "c nn.conv2d [8,64,32,32] x,w {strides: [1,1], padding: [0,0], dilation: [1,1], groups: 1};"
+    "a nn.bias_add [8,64,32,32] c,b {axis: 1}; t tanh [8,64,32,32] a"_s;
+const QString kChannelsLast =
+    u"x in [1,8,9,4]; p MAX_POOL2D [1,4,3,4] x {kernel: [2,3], stride: [2,3], pad: [0,0,0,0]};"_s;
+
+} // namespace
+
+class TestTbeExport : public QObject {
+    Q_OBJECT
+
+private slots:
+    void oneNode_data()
+    {
+        QTest::addColumn<QString>("graph");
+        QTest::addColumn<QString>("expected");
+        const QByteArrayList lines = fileBytes(fixturePath(u"tbe/export_cases.txt"_s)).split('\n');
+        for (qsizetype line = 0; line + 2 < lines.size(); ++line) {
+            if (lines[line].startsWith("# "))
+                QTest::newRow(lines[line].mid(2))
+                    << QString(lines[line + 1]).replace(u"NHWC:"_s, kChannelsLast) << QString(lines[line + 2]);
+        }
+    }
+    void oneNode()
+    {
+        QFETCH(QString, graph);
+        QFETCH(QString, expected);
+        QCOMPARE(kernelText(graph, u"y"_s), expected);
+    }
+
+    void theHashIsThatOfMindSporesManual()
+    {
+        QTemporaryDir folder;
+        writeFile(folder.filePath(u"mine.json"_s),
+                  R"({"format_version": 1, "operators": [{"name": "acme.square", "tbe_operator": "Square"}]})");
+        Progress progress;
+        const ConversionResult result = tbeExport().run(
+            std::make_shared<const TextGraph>(u"x in [3]; y acme.square [3] x"_s), {{u"device-id"_s, u"2"_s}},
+            *OperatorRegistry::create({folder.filePath(u"mine.json"_s)}), progress);
+        QCOMPARE(fileNames(result), {u"square_12484080525657478220_2.info"_s});
+        QCOMPARE(linesOf(result.notes), QString());
+    }
+
+    void theHashedChoicesGiveTheNameOfARealKernel()
+    {
+        const DocumentPtr cast = std::make_shared<const TextGraph>(u"x in [2048,2048]; y cast float16[2048,2048] x"_s);
+        const auto namesWith = [&](const ConversionSettings& settings) {
+            Progress progress;
+            return fileNames(tbeExport().run(cast, settings, builtInOperators(), progress));
+        };
+        const QStringList real{u"cast_3354813500556329057_0.info"_s};
+        QCOMPARE(namesWith({{u"output-data-desc"_s, u"prebuilt"_s}}), real);
+        QCOMPARE_NE(namesWith({}), real);
+        QCOMPARE_NE(namesWith({{u"output-data-desc"_s, u"prebuilt"_s}, {u"module-path"_s, u"/opt/tbe"_s}}), real);
+    }
+
+    void whatAKernelMayComputeOtherwiseGetsAWarning()
+    {
+        QVERIFY(linesOf(exported(u"x in [4]; y CAST int32[4] x"_s).notes).startsWith(u"warning: y: CAST rounds"_s));
+        QCOMPARE(linesOf(exported(u"x in [4]; y cast int32[4] x"_s).notes), QString());
+        QCOMPARE(linesOf(exported(u"x in int8[4]; y MUL int32[4] x,x"_s).notes),
+                 u"warning: y: the operator table does not list Mul from int8 ND to int32 ND"_s);
+        const QString graph = kConvolution + u"; z in [32]; y subtract [8,64,32,32] t,z"_s;
+        QVERIFY(linesOf(exported(graph, u"t,y"_s, u"ascend"_s).notes)
+                    .contains(u"warning: y: Sub needs NCHW and gets NC1HWC0 from inside the scope"_s));
+    }
+
+    void theAscendPresetGivesTheTensorsOfARealScope()
+    {
+        QCOMPARE(kernelText(kConvolution, u"t, c,a,w"_s, u"ascend"_s),
+                 u"Conv2D float16[8,128,32,32]NC1HWC0 float16[64,128,1,1]FRACTAL_Z -> float16[8,64,32,32]NC1HWC0 "
+                 "[[1,1,1,1],[0,0,0,0],[1,1,1,1],1,NCHW,0]; "
+                 "BiasAdd float16[8,64,32,32]NC1HWC0 float16[64] -> float16[8,64,32,32]NC1HWC0 [NCHW]; "
+                 "Tanh float16[8,64,32,32]NC1HWC0 -> float16[8,64,32,32]NC1HWC0 []"_s);
+        const ConversionResult result = exported(kConvolution, u"c,a,t"_s, u"ascend"_s);
+        QVERIFY(!linesOf(result.notes).contains(u"warning"_s));
+        QCOMPARE(result.outputs[0].changes->change(0, 1).subject, u"a"_s);
+        QCOMPARE(result.outputs[0].changes->change(0, 1).resultRecord, 6U);
+        QCOMPARE(linesOf(exported(kConvolution, u"c,a,t"_s).notes),
+                 u"warning: c: the operator table does not list Conv2D from float32 NCHW to float32 NCHW"_s);
+    }
+
+    void elementWiseOperatorsFollowTheirNeighbours()
+    {
+        const auto sumWith = [](const QString& shape) {
+            return kernelText(kConvolution + u"; z in %1; y add [8,64,32,32] z,t"_s.arg(shape), u"y"_s, u"ascend"_s)
+                .section(u' ', 1, 2);
+        };
+        QCOMPARE(sumWith(u"[64,1,1]"_s), u"float16[64,1,1]NC1HWC0 float16[8,64,32,32]NC1HWC0"_s);
+        QCOMPARE(sumWith(u"[]"_s), u"float16[1] float16[8,64,32,32]NC1HWC0"_s);
+        QCOMPARE(sumWith(u"[32]"_s), u"float16[32] float16[8,64,32,32]"_s);
+        QCOMPARE(kernelText(u"x in [3]; y exp [3] x"_s, u"y"_s, u"ascend"_s), u"Exp [3] -> [3] [-1,1,0]"_s);
+        QCOMPARE(
+            kernelText(u"x in [2,5]; w in [3,5]; d nn.dense [2,3] x,w; y nn.relu [2,3] d"_s, u"d,y"_s, u"ascend"_s),
+            u"MatMul float16[2,5]FRACTAL_NZ float16[3,5]FRACTAL_NZ -> float16[2,3]FRACTAL_NZ [false,true,0]; "
+            "Relu float16[2,3]FRACTAL_NZ -> float16[2,3]FRACTAL_NZ []"_s);
+        QCOMPARE(kernelText(
+                     u"x in [1,3,4,4]; y nn.avg_pool2d [1,3,2,2] x {pool_size: [2,2], strides: [2,2], padding: [0]}"_s,
+                     u"y"_s, u"ascend"_s),
+                 u"AvgPool float16[1,3,4,4]NC1HWC0 float16[3,1,2,2]FRACTAL_Z -> float16[1,3,2,2]NC1HWC0 "
+                 "[[1,1,2,2],[1,1,2,2],VALID,NCHW,0]"_s);
+    }
+
+    void identicalKernelsAreWrittenOnceAndTheRestIsListed()
+    {
+        const ConversionResult result = exported(
+            u"x in [4]; a exp [4] x; b exp [4] a; r reshape [2,2] b; c exp [2,2] r; d erf [2,2] c; e erf [2,2] d"_s);
+        QCOMPARE(result.outputs.size(), 2U);
+        QCOMPARE(result.outputs[0].changes->groups()[0].count, 2U);
+        QCOMPARE(linesOf(result.notes), u"warning: r: reshape has no kernel: it leaves the data as it is\n"
+                                        "warning: d, e: erf has no kernel: no TBE operator is mapped to it"_s);
+        QCOMPARE(failureOf([] { exported(u"x in [4]; d erf [4] x"_s); }),
+                 u"no node has a kernel; d: erf has no kernel: no TBE operator is mapped to it"_s);
+    }
+
+    void scopesThatDifferOnlyInWiringGetNumberedFiles()
+    {
+        const QString graph = u"x in [4]; z in [4]; a exp [4] x; b subtract [4] a,z; c exp [4] x; d subtract [4] z,c;"
+                              "e exp [4] z; f subtract [4] e,x"_s;
+        const ConversionResult result = exported(graph, u"a,b; c,d; e,f"_s);
+        const QString name = summarizeKernel(*result.outputs[0].document).value_or(KernelSummary()).name;
+        QCOMPARE(fileNames(result), QStringList({name + u".info"_s, name + u".2.info"_s}));
+        QVERIFY(linesOf(result.notes).startsWith(u"warning: %1: two different kernels"_s.arg(name)));
+
+        ConversionResult joined;
+        for (const QString& scope : {u"a,b"_s, u"e,f"_s, u"c,d"_s})
+            joined.outputs.push_back(exported(graph, scope).outputs[0]);
+        keepDistinctKernels(joined);
+        QCOMPARE(fileNames(joined), fileNames(result));
+        QCOMPARE(linesOf(joined.notes), linesOf(result.notes));
+    }
+
+    void scopesMustBeConnectedAndConvex()
+    {
+        const QString diamond = u"x in [4]; a exp [4] x; b log [4] a; m erf [4] b; c add [4] a,m; d abs [4] x"_s;
+        QCOMPARE(kernelText(diamond, u"a,d"_s),
+                 u"d: the scope is disconnected: no edge inside it joins this node to a"_s);
+        QCOMPARE(kernelText(diamond, u"a,c"_s), u"c: a path leaves the scope through b and re-enters it here"_s);
+        QCOMPARE(kernelText(diamond, u"b,m"_s), u"m: erf has no kernel: no TBE operator is mapped to it"_s);
+        QCOMPARE(kernelText(diamond, u"a,q"_s), u"no node has the id \"q\""_s);
+        QCOMPARE(kernelText(diamond, u"x"_s), u"x: x has no kernel: it computes nothing"_s);
+        const Graph scope = graphOf(*exported(diamond, u"b,a,a"_s).outputs[0].document);
+        QCOMPARE(scope.nodesOfKind(0, NodeKind::Output).size(), 2U); // the stub tells that c needs a
+    }
+
+    void aScopeLooksThroughTuplesAndKeepsNamesApart()
+    {
+        const QString graph =
+            u"s_1 in [4]; s split [2]&[2] s_1 {axis: 0}; i item [2] s {index: 1}; j item [2] s {index: 0};"
+            "t tuple [2]&[2] i,j; y concatenate [4] t {axis: 0}"_s;
+        QCOMPARE(kernelText(graph, u"s,y"_s), u"Split [4] -> [2] [2] [0,2]; ConcatD [2] [2] -> [4] [0]"_s);
+        const ConversionResult result = exported(graph, u"s,i,j,t,y"_s);
+        QVERIFY(linesOf(result.notes).contains(u"warning: s, y: this scope may not compile"_s));
+        const Graph kernel = graphOf(*result.outputs[0].document);
+        const std::vector<Index> operators = kernel.nodesOfKind(0, NodeKind::Operator);
+        const Index first = kernel.nodes[operators.at(0)].results.first;
+        const auto operands = kernel.operandsOf(kernel.nodes[operators.at(1)]);
+        QCOMPARE(std::pair(operands[0].value, operands[1].value), std::pair(first + 1, first));
+        QCOMPARE(kernel.nodesOfKind(0, NodeKind::Input).size(), 1U);
+    }
+
+    void nodesOfAScopeMustAgreeOnTheOrderOfAxes()
+    {
+        QCOMPARE(kernelText(kChannelsLast + u"y TRANSPOSE [1,4,4,3] p {perms: [0,3,1,2]}"_s, u"p,y"_s),
+                 u"y: it needs the result of p with its axes in another order, so the two cannot share a scope"_s);
+    }
+
+    void settingsAreChecked()
+    {
+        const DocumentPtr document = std::make_shared<const TextGraph>(kConvolution);
+        Progress progress;
+        for (const QString& flag : {u"formats"_s, u"soc-version"_s, u"device-id"_s, u"output-data-desc"_s})
+            QVERIFY(failureOf([&] {
+                        tbeExport().run(document, {{flag, u"../x"_s}}, builtInOperators(), progress);
+                    }).startsWith(u"--%1: must be"_s.arg(flag)));
+        const ConversionResult result =
+            tbeExport().run(document, {{u"soc-version"_s, u"Ascend310"_s}}, builtInOperators(), progress);
+        QVERIFY(bytesOf(*result.outputs[0].document).contains("\"socVersion\": \"Ascend310\""));
+        QVERIFY(!tbeExport().whyNot(*result.outputs[0].document).isEmpty());
+        QCOMPARE(findConversion(u"tbe"_s), &tbeExport());
+    }
+
+    void aDeepChainNeedsNoStack()
+    {
+        QString chain = u"n0 in [4]"_s;
+        for (int link = 1; link <= 100'000; ++link)
+            chain += u"; n%1 exp [4] n%2"_s.arg(link).arg(link - 1);
+        const ConversionResult result = exported(chain, {}, u"ascend"_s);
+        QCOMPARE(result.outputs.size(), 1U);
+        QCOMPARE(result.outputs[0].changes->groups()[0].count, 100'000U);
+    }
+};
+
+QTEST_APPLESS_MAIN(TestTbeExport)
+#include "tst_tbe_export.moc"

@@ -232,7 +232,9 @@ void startNormalization(NodeLowering& node, std::size_t inputCount)
 {
     node.expectInputs(inputCount);
     if (!node.flag(u"center"_s, true) || !node.flag(u"scale"_s, true))
-        throw Failure(u"it ignores its gamma or beta, which the kernel would apply"_s);
+        node.plan.caveat =
+            u"the kernel applies the gamma or beta that the node ignores, so it needs ones for that gamma "
+            "and zeros for that beta"_s;
     node.set(u"epsilon"_s, AttributeValue{node.number(u"epsilon"_s)});
 }
 

@@ -5,6 +5,7 @@
 #include "tests/model/tbe/tbe_support.h"
 #include "tests/support/failures.h"
 
+#include <QFile>
 #include <QTemporaryDir>
 #include <QTest>
 
@@ -156,6 +157,40 @@ QStringList fileNames(const ConversionResult& result)
     return names;
 }
 
+DocumentPtr fixture(const QString& name)
+{
+    return documentOf(fileBytes(fixturePath(name)));
+}
+
+/// Exports each node. Every kernel must verify, and every operator must have a kernel or be listed.
+void exportEachNode(const QString& path, const QString& formats, QStringList& kernelNames)
+{
+    const DocumentPtr document = documentOf(fileBytes(path));
+    ConversionResult result;
+    const QString refusal = failureOf([&] { result = exported(document, {}, formats); });
+    if (!refusal.isEmpty()) {
+        QVERIFY2(refusal.contains(u" has no kernel: "_s) || refusal == u"the graph has no operator"_s,
+                 qPrintable(path + refusal));
+        return;
+    }
+    QSet<QString> computed;
+    for (const ConversionOutput& output : result.outputs) {
+        const DocumentPtr kernel = documentOf(bytesOf(*output.document));
+        QVERIFY2(isSound(*kernel), qPrintable(path));
+        QCOMPARE(output.fileName, summarizeKernel(*kernel).value_or(KernelSummary()).name + u".info"_s);
+        for (Index position = 0; position < output.changes->groups()[0].count; ++position)
+            computed << output.changes->change(0, position).subject;
+    }
+    const QString notes = linesOf(result.notes);
+    const Graph graph = graphOf(*document);
+    for (const Node& each : graph.nodes) {
+        if (each.kind == NodeKind::Operator && !computed.contains(each.id))
+            QVERIFY2(notes.contains(each.op + u" has no kernel: "_s), qPrintable(path + u' ' + each.id));
+    }
+    kernelNames = fileNames(result);
+    kernelNames.sort();
+}
+
 const QString kConvolution =
     u"x in [8,128,32,32]; w in [64,128,1,1]; b in [64];"
     "c nn.conv2d [8,64,32,32] x,w {strides: [1,1], padding: [0,0], dilation: [1,1], groups: 1};"
@@ -219,6 +254,10 @@ private slots:
         QCOMPARE(linesOf(exported(u"x in [4]; y cast int32[4] x"_s).notes), QString());
         QCOMPARE(linesOf(exported(u"x in int8[4]; y MUL int32[4] x,x"_s).notes),
                  u"warning: y: the operator table does not list Mul from int8 ND to int32 ND"_s);
+        QVERIFY(
+            linesOf(exported(u"x in [2,3]; g in [3]; y nn.layer_norm [2,3] x,g,g {axis: 1, epsilon: 1, scale: false}"_s)
+                        .notes)
+                .contains(u"needs ones for that gamma"_s));
         const QString graph = kConvolution + u"; z in [32]; y subtract [8,64,32,32] t,z"_s;
         QVERIFY(linesOf(exported(graph, u"t,y"_s, u"ascend"_s).notes)
                     .contains(u"warning: y: Sub needs NCHW and gets NC1HWC0 from inside the scope"_s));
@@ -322,6 +361,47 @@ private slots:
     {
         QCOMPARE(kernelText(kChannelsLast + u"y TRANSPOSE [1,4,4,3] p {perms: [0,3,1,2]}"_s, u"p,y"_s),
                  u"y: it needs the result of p with its axes in another order, so the two cannot share a scope"_s);
+    }
+
+    void aRelayConvolutionWithBiasAndReluIsOneScope()
+    {
+        const DocumentPtr net = fixture(u"ir/small_cnn_0.9.json"_s);
+        const QString expected =
+            u"Conv2D [1,3,32,32] [8,3,3,3] -> [1,8,32,32] [[1,1,1,1],[1,1,1,1],[1,1,1,1],1,NCHW,0]; "
+            "BiasAdd [1,8,32,32] [8] -> [1,8,32,32] [NCHW]; Relu [1,8,32,32] -> [1,8,32,32] []"_s;
+        QCOMPARE(kernelText(net, u"conv2d_0,bias_add_0,relu_0"_s), expected);
+        QVERIFY(kernelText(net, u"conv2d_0,relu_0"_s).contains(u"is disconnected"_s));
+        QCOMPARE(kernelText(net, u"relu_0,add_0"_s),
+                 u"add_0: a path leaves the scope through conv2d_1 and re-enters it here"_s);
+
+        const DocumentPtr fused = fixture(u"ir/fused_0.6.json"_s);
+        const Graph graph = graphOf(*fused);
+        const auto call = std::ranges::find(graph.nodes, u"conv2d + bias_add + relu"_s, &Node::label);
+        QVERIFY(call != graph.nodes.end());
+        QCOMPARE(kernelText(fused, call->id), expected);
+    }
+
+    void aRelayProgramHasTheSameKernelsInEveryRelease()
+    {
+        REQUIRE_CORPUS();
+        qsizetype compared = 0;
+        for (const QString& folder : {u"ops"_s, u"nets"_s}) {
+            for (const QString& newest : filesBelow(sharedPath(u"corpus/tvm/0.19/"_s + folder), u"*.json"_s)) {
+                QStringList expected;
+                exportEachNode(newest, u"ascend"_s, expected);
+                for (const QString& release : {u"/0.6/"_s, u"/0.8/"_s}) {
+                    const QString twin = QString(newest).replace(u"/0.19/"_s, release);
+                    // 0.6's MobileNet lacks a bias that later ones have.
+                    if (!QFile::exists(twin) || twin.endsWith(u"0.6/nets/mobilenet.json"_s))
+                        continue;
+                    QStringList names;
+                    exportEachNode(twin, u"ascend"_s, names);
+                    QVERIFY2(names == expected, qPrintable(twin));
+                    compared += names.size();
+                }
+            }
+        }
+        QCOMPARE_GT(compared, 500);
     }
 
     void settingsAreChecked()

@@ -1,5 +1,7 @@
 #include "model/formats/catalog.h"
 
+#include "model/formats/marvell/marvell_export.h"
+#include "model/formats/marvell/region_document.h"
 #include "model/formats/related_files.h"
 #include "model/formats/tbe/kernel_document.h"
 #include "model/formats/tbe/tbe_export.h"
@@ -16,10 +18,7 @@ const std::vector<Format>& formats()
 {
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
-        tvmParamsFormat(),
-        tvmIrFormat(),
-        tbeFormat(),
-        tvmGraphFormat(),
+        tvmParamsFormat(), tvmIrFormat(), tbeFormat(), marvellFormat(), tvmByocFormat(), tvmGraphFormat(),
     };
     return all;
 }
@@ -29,6 +28,7 @@ const std::vector<const Conversion*>& conversions()
     static const std::vector<const Conversion*> all{
         &tvmUpgrade(),
         &tbeExport(),
+        &marvellExport(),
     };
     return all;
 }

@@ -51,6 +51,14 @@ std::optional<std::vector<std::int64_t>> wholeNumbers(const QJsonValue& value)
     return value.isArray() ? std::optional(std::move(numbers)) : std::nullopt;
 }
 
+QJsonArray numbersJson(const std::vector<std::int64_t>& numbers)
+{
+    QJsonArray list;
+    for (const qint64 number : numbers)
+        list.append(number);
+    return list;
+}
+
 NodeList::NodeList(QJsonObject root, Progress& progress)
     : m_root(std::move(root))
     , m_nodes(m_root.value("nodes"_L1).toArray())

@@ -66,5 +66,6 @@ private:
 QString jsonText(const QJsonValue& value);
 /// The numbers of a list of whole numbers; nothing for any other value.
 std::optional<std::vector<std::int64_t>> wholeNumbers(const QJsonValue& value);
+QJsonArray numbersJson(const std::vector<std::int64_t>& numbers);
 
 } // namespace irscope

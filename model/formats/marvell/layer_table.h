@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QMap>
+#include <QStringList>
+
+namespace irscope::marvell {
+
+/// How one composite, or one operator that stands alone, becomes a kernel.
+struct LayerRule {
+    enum class Operands {
+        Single,
+        Weighted, ///< data and a constant kernel
+        Summands, ///< two, of which one may be a constant
+        Tuple,
+    };
+
+    QString name;
+    QString depthwiseName;
+    QString layerName;
+    QString op;
+    QStringList partsBefore; ///< optional, first operator to last
+    QStringList partsAfter;
+    Operands operands = Operands::Single;
+    QList<qsizetype> ranks; ///< of the data and the result; empty for any that the format can hold
+    QString biasLayout;
+    bool pools = false;
+    bool ignoresPadding = false; ///< its own padding is not the same as zeros around the data
+    bool hasLayoutsByRank = false;
+    bool dropsAttributes = false;
+    QMap<QString, QStringList> required; ///< the values that an attribute may have
+    QMap<QString, QString> fixed;        ///< attributes that every such kernel has
+    QMap<QString, QString> repeated;     ///< attributes that repeat another
+};
+
+/// By `Composite`, or by operator. From resources/formats/marvell_layers.json; null if there is none.
+const LayerRule* findLayerRule(const QString& key);
+/// Whether the operator can be that part of a layer, such as "flatten".
+bool isPart(const QString& op, const QString& part);
+
+} // namespace irscope::marvell

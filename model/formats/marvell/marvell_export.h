@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/formats/conversion.h"
+
+namespace irscope {
+
+/// Turns each Marvell region of a Relay module into a nodes and a consts file, or a serializer graph into
+/// a backend file. The output that has a region's changes is its nodes or backend file.
+const Conversion& marvellExport();
+
+} // namespace irscope

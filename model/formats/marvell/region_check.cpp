@@ -1,0 +1,178 @@
+#include "model/formats/marvell/region_check.h"
+
+#include "model/core/text.h"
+#include "model/formats/marvell/kernel_facts.h"
+
+#include <algorithm>
+
+namespace irscope::marvell {
+namespace {
+
+using Shape = std::vector<std::int64_t>;
+constexpr std::size_t kImageRank = 4;
+
+QString shapeText(const Shape& shape)
+{
+    return jsonText(numbersJson(shape));
+}
+
+/// A sum's shapes are padded with ones.
+Shape withoutTrailingOnes(Shape shape)
+{
+    while (!shape.empty() && shape.back() == 1)
+        shape.pop_back();
+    return shape;
+}
+
+QString wrongWindow(const QJsonObject& attributes, const Shape& data, const Shape& result)
+{
+    const Shape window =
+        numbersOf(attributes.contains("pool_size"_L1) ? attributes["pool_size"_L1] : attributes["kernel_size"_L1]);
+    const Shape padding = numbersOf(attributes["padding"_L1]);
+    const Shape strides = numbersOf(attributes["strides"_L1]);
+    const Shape dilation = numbersOf(attributes["dilation"_L1]);
+    if (window.size() != 2 || strides.size() != 2 || dilation.size() != 2 || padding.size() != 4
+        || data.size() != kImageRank || result.size() != kImageRank || textOf(attributes["ceil_mode"_L1]) == u"1")
+        return {};
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        const std::int64_t room =
+            data[axis + 1] + padding[axis] + padding[axis + 2] - (window[axis] - 1) * dilation[axis] - 1;
+        if (strides[axis] > 0 && room / strides[axis] + 1 != result[axis + 1])
+            return u"its window and padding do not turn %1 into %2"_s.arg(shapeText(data), shapeText(result));
+    }
+    return {};
+}
+
+/// The kernel is OHWI or OI, so it starts with the result's channels and ends with the data's.
+QString wrongKernel(const QJsonObject& attributes, const Shape& kernel, const Shape& data, const Shape& result)
+{
+    const Shape groups = numbersOf(attributes["groups"_L1]);
+    const std::int64_t inputs = groups.size() == 1 && groups[0] > 0 ? data.back() / groups[0] : data.back();
+    const bool flattens = attributes.contains("weights_need_transform"_L1);
+    if (kernel.empty() || result.empty() || (kernel.front() == result.back() && (flattens || kernel.back() == inputs)))
+        return {};
+    return u"its kernel %1 cannot turn %2 into %3"_s.arg(shapeText(kernel), shapeText(data), shapeText(result));
+}
+
+QString contradictionIn(const NodeList& nodes, Index node, bool isSerializerGraph)
+{
+    const QJsonObject attributes = NodeList::settingsOf(nodes.node(node));
+    const Shape first = numbersOf(attributes["data_layout_shape"_L1]);
+    const Shape result = numbersOf(attributes["out_layout_shape"_L1]);
+    if (first.empty())
+        return {};
+    // A sum's constant has a place among the operands, even once it is no input.
+    Index place = attributes.contains("data_layout_shape_1"_L1) && !attributes.contains("data_layout_shape_0"_L1);
+    qsizetype dataCount = 0;
+    std::int64_t channels = 0;
+    Shape kernel = wholeNumbers(attributes["kernel_const"_L1]["shape"_L1]).value_or(Shape());
+    for (const OutputRef input : nodes.inputsOf(node)) {
+        if (input.node == kNone)
+            return {};
+        const QJsonObject producer = nodes.node(input.node);
+        const QJsonValue shapes = producer["attrs"_L1]["shape"_L1];
+        const auto actual = wholeNumbers((isSerializerGraph ? shapes[0] : shapes)[input.output]);
+        if (producer["op"_L1] == "const"_L1) {
+            if (actual && producer["name"_L1] == textOf(attributes["kernel_const_name"_L1]))
+                kernel = *actual;
+            continue;
+        }
+        const QJsonValue numbered = attributes[u"data_layout_shape_%1"_s.arg(place++)];
+        const Shape stated = numbered.isUndefined() ? first : numbersOf(numbered);
+        if (actual && withoutTrailingOnes(*actual) != withoutTrailingOnes(stated))
+            return u"it expects %1, but node %2 gives %3"_s.arg(shapeText(stated))
+                .arg(input.node)
+                .arg(shapeText(*actual));
+        channels += stated.empty() ? 0 : stated.back();
+        ++dataCount;
+    }
+    if (const qsizetype listed = itemsOf(attributes["from_tuple_idx"_L1]).size(); listed != dataCount)
+        return u"from_tuple_idx has %1 for %2"_s.arg(counted(listed, u"item"_s), counted(dataCount, u"input"_s));
+    const bool joinsChannels = textOf(attributes["layer_name"_L1]) == "Concat"_L1 && result.size() == kImageRank
+                               && textOf(attributes["axis"_L1]) == u"3";
+    if (joinsChannels && channels != result.back())
+        return u"its inputs have %1, but its result has %2"_s.arg(counted(channels, u"channel"_s)).arg(result.back());
+    const QString cause = wrongKernel(attributes, kernel, first, result);
+    return cause.isEmpty() ? wrongWindow(attributes, first, result) : cause;
+}
+
+} // namespace
+
+std::vector<Diagnostic> malformedNodes(const NodeList& nodes, bool isSerializerGraph, Progress& progress)
+{
+    const QStringList ops =
+        isSerializerGraph ? QStringList{u"input"_s, u"const"_s, u"kernel"_s} : QStringList{u"input"_s, u"tvm_op"_s};
+    std::vector<Diagnostic> problems;
+    for (Index node = 0; node < nodes.size(); ++node) {
+        progress.report(node, nodes.size());
+        const auto report = [&](const QString& message) { problems.push_back(nodes.problemAt(node, message)); };
+        const QJsonObject members = nodes.node(node);
+        const QJsonObject attributes = members["attrs"_L1].toObject();
+        if (!ops.contains(members["op"_L1].toString()))
+            report(u"its op is %1, not one of %2"_s.arg(jsonText(members["op"_L1]), ops.join(u", "_s)));
+        else if (members["op"_L1] != ops.last() && !nodes.inputsOf(node).empty())
+            report(u"only a kernel can have inputs"_s);
+        for (Index output = 0; output < std::max<Index>(1, nodes.outputCount(node)); ++output) {
+            if (outputTypeOf(attributes, output, isSerializerGraph))
+                continue;
+            report(u"output %1 has no static shape or no dtype"_s.arg(output));
+            break;
+        }
+        const QJsonValue stated = attributes["num_inputs"_L1];
+        const std::size_t count = nodes.inputsOf(node).size() + (isSerializerGraph ? 0 : rolesOf(attributes).size());
+        // A bare operator's constants leave no trace in a backend file.
+        const bool isCountable = isSerializerGraph || attributes.contains("layer_name"_L1);
+        if (members["op"_L1] == ops.last() && isCountable && stated != QString::number(count))
+            report(u"num_inputs is %2, but should be \"%1\""_s.arg(count).arg(stated.isUndefined() ? u"missing"_s
+                                                                                                   : jsonText(stated)));
+    }
+    return problems;
+}
+
+std::vector<Diagnostic> contradictions(const NodeList& nodes, bool isSerializerGraph, Progress& progress)
+{
+    std::vector<Diagnostic> problems;
+    for (Index node = 0; node < nodes.size(); ++node) {
+        progress.report(node, nodes.size());
+        if (const QString cause = contradictionIn(nodes, node, isSerializerGraph); !cause.isEmpty())
+            problems.push_back(nodes.problemAt(node, cause, Severity::Warning));
+    }
+    return problems;
+}
+
+std::vector<Diagnostic> wrongRootFields(const NodeList& nodes)
+{
+    std::vector<Diagnostic> problems;
+    const QJsonObject& root = nodes.root();
+    const auto checkCount = [&](const QString& key, QLatin1StringView list) {
+        const QString count = QString::number(root[list].toArray().size());
+        if (root[key] != count)
+            problems.push_back({Severity::Error, key, u"must be \"%1\", the length of %2"_s.arg(count, list)});
+    };
+    checkCount(u"num_subgraph_inputs"_s, "arg_nodes"_L1);
+    checkCount(u"num_subgraph_outputs"_s, "heads"_L1);
+    const QString batchKey = u"batch_size"_s;
+    bool isNumber = false;
+    const QString tooLarge = batchProblem(root[batchKey].toString().toLongLong(&isNumber));
+    if (!isNumber || !tooLarge.isEmpty())
+        problems.push_back({Severity::Error, batchKey, isNumber ? tooLarge : u"must be a number in a string"_s});
+    for (const auto key : {"shape"_L1, "dltype"_L1}) {
+        if (root["attrs"_L1][key][1].toArray().size() != nodes.size())
+            problems.push_back({Severity::Error, u"attrs."_s + key, u"must list one item for each node"_s});
+    }
+    for (Index node = 0; node < nodes.size(); ++node) {
+        const QJsonObject members = nodes.node(node);
+        if (members["op"_L1] == "input"_L1 && textOf(members["input_id"_L1]) != QString::number(node))
+            problems.push_back(nodes.problemAt(node, u"its input_id is not its position, so references miss it"_s));
+    }
+    return problems;
+}
+
+QString batchProblem(std::int64_t batch)
+{
+    return batch > kLargestBatch
+               ? u"the batch is %1, but Marvell's backend takes at most %2"_s.arg(batch).arg(kLargestBatch)
+               : QString();
+}
+
+} // namespace irscope::marvell

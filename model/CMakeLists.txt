@@ -2,4 +2,7 @@ irscope_add_layer(irscope_model)
 target_link_libraries(irscope_model PUBLIC Qt6::Core PRIVATE simdjson::simdjson)
 find_package(nlohmann_json 3.11 REQUIRED)
 target_link_libraries(irscope_model PRIVATE nlohmann_json::nlohmann_json)
-irscope_embed(irscope_model formats/*.json operators/*.json tbe/*.json tvm/*.json)
+irscope_embed(irscope_model formats/*.json operators/*.json tbe/*.json tosa/* tvm/*.json)
+
+find_package(FlatBuffers REQUIRED)
+target_link_libraries(irscope_model PRIVATE flatbuffers::flatbuffers)

@@ -5,6 +5,7 @@
 #include "model/formats/related_files.h"
 #include "model/formats/tbe/kernel_document.h"
 #include "model/formats/tbe/tbe_export.h"
+#include "model/formats/tosa/tosa_document.h"
 #include "model/formats/tvm_graph/executor_document.h"
 #include "model/formats/tvm_graph/params_document.h"
 #include "model/formats/tvm_ir/ir_document.h"
@@ -18,7 +19,7 @@ const std::vector<Format>& formats()
 {
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
-        tvmParamsFormat(), tvmIrFormat(), tbeFormat(), marvellFormat(), tvmByocFormat(), tvmGraphFormat(),
+        tvmParamsFormat(), tosaFormat(), tvmIrFormat(), tbeFormat(), marvellFormat(), tvmByocFormat(), tvmGraphFormat(),
     };
     return all;
 }

@@ -65,7 +65,7 @@ QMap<QString, qint64> Graph::operatorCounts() const
 {
     QMap<QString, qint64> counts;
     for (const Node& node : nodes) {
-        if (node.kind == NodeKind::Operator)
+        if (node.kind == NodeKind::Operator || node.isFileOperator)
             ++counts[node.op];
     }
     return counts;

@@ -24,6 +24,8 @@ struct Node {
     NodeKind kind = NodeKind::Operator;
     /// Set by analysis, or by a reader that knows. A weight is drawn inside its users.
     bool isWeight = false;
+    /// Its file lists it among the operators, as TOSA does a constant, so it is counted whatever its kind.
+    bool isFileOperator = false;
     Index function = kNone;
     Index record = kNone; ///< in the document's Records
     /// Unique in the document and the same each time. GraphBuilder derives it from `name`, else from title().

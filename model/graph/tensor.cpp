@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 
 namespace irscope {
 namespace {
@@ -41,22 +42,36 @@ QString bfloatText(const char* element)
     return numberText(std::bit_cast<float>(static_cast<quint32>(qFromLittleEndian<quint16>(element)) << 16));
 }
 
+template <FloatFormat format>
+QString float8Text(const char* element)
+{
+    return numberText(format.valueOf(static_cast<unsigned char>(*element)));
+}
+
+QString int48Text(const char* element)
+{
+    return QString::number(qint64{qFromLittleEndian<qint16>(element + 4)} << 32 | qFromLittleEndian<quint32>(element));
+}
+
 QString boolText(const char* element)
 {
     return *element ? u"true"_s : u"false"_s;
 }
 
-constexpr std::array<ElementType, 14> kElementTypes{{
+constexpr std::array<ElementType, 17> kElementTypes{{
     {"bool"_L1, 1, boolText},
     {"uint1"_L1, 1, boolText},
     {"int8"_L1, 1, integerText<qint8>},
     {"int16"_L1, 2, integerText<qint16>},
     {"int32"_L1, 4, integerText<qint32>},
+    {"int48"_L1, 6, int48Text},
     {"int64"_L1, 8, integerText<qint64>},
     {"uint8"_L1, 1, integerText<quint8>},
     {"uint16"_L1, 2, integerText<quint16>},
     {"uint32"_L1, 4, integerText<quint32>},
     {"uint64"_L1, 8, integerText<quint64>},
+    {"float8_e4m3fn"_L1, 1, float8Text<kFloat8E4M3>},
+    {"float8_e5m2"_L1, 1, float8Text<kFloat8E5M2>},
     {"float16"_L1, 2, halfText},
     {"bfloat16"_L1, 2, bfloatText},
     {"float32"_L1, 4, floatText<float>},
@@ -77,6 +92,21 @@ QByteArray slice(std::string_view all, std::size_t first, std::size_t count)
 }
 
 } // namespace
+
+float FloatFormat::valueOf(std::uint32_t bits) const
+{
+    const int highestExponent = (1 << exponentBits) - 1;
+    const int leadingOne = 1 << mantissaBits;
+    const int exponent = static_cast<int>(bits >> mantissaBits) & highestExponent;
+    const int mantissa = static_cast<int>(bits) & (leadingOne - 1);
+    float size = 0;
+    if (exponent == highestExponent && (hasInfinity || mantissa == leadingOne - 1))
+        size = mantissa ? std::numeric_limits<float>::quiet_NaN() : std::numeric_limits<float>::infinity();
+    else
+        size = std::ldexp(static_cast<float>(mantissa + (exponent ? leadingOne : 0)),
+                          std::max(exponent, 1) - highestExponent / 2 - mantissaBits);
+    return bits >> (exponentBits + mantissaBits) & 1 ? -size : size;
+}
 
 std::int64_t Tensor::elementCount() const
 {
@@ -103,6 +133,15 @@ QByteArray Tensor::bytes(std::size_t first, std::size_t count) const
 std::vector<QString> Tensor::leadingValues(std::size_t count) const
 {
     std::vector<QString> values;
+    if (dtype == "int4"_L1) { // two to a byte, the low half first
+        count = std::min<std::size_t>(count, std::max<std::int64_t>(elementCount(), 0));
+        for (const char pair : bytes(0, (count + 1) / 2)) {
+            values.push_back(QString::number(static_cast<qint8>(pair << 4) >> 4));
+            values.push_back(QString::number(static_cast<qint8>(pair) >> 4));
+        }
+        values.resize(std::min(values.size(), count));
+        return values;
+    }
     const ElementType* type = elementType(dtype);
     if (!type)
         return values;

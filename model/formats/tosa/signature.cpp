@@ -1,0 +1,97 @@
+#include "model/formats/tosa/signature.h"
+
+#include "model/core/text.h"
+
+#include <QJsonObject>
+
+#include <map>
+
+namespace irscope::tosa {
+namespace {
+
+/// From "input:4 rest...".
+std::vector<Role> parseRoles(const QString& text)
+{
+    std::vector<Role> roles;
+    for (const QString& word : text.split(u' ', Qt::SkipEmptyParts)) {
+        QStringList parts = word.split(u':');
+        Role& role = roles.emplace_back();
+        role.isList = parts.first().endsWith(u"..."_s);
+        role.name = parts.takeFirst().remove(u'.').toStdString();
+        for (const QString& constraint : parts)
+            role.constraints.push_back(constraint.toStdString());
+    }
+    return roles;
+}
+
+std::optional<Form> parseForm(const QJsonValue& value)
+{
+    const QStringList sides = value.toString().split(u"->"_s);
+    return sides.size() == 2 ? std::optional(Form{parseRoles(sides[0]), parseRoles(sides[1])}) : std::nullopt;
+}
+
+std::map<std::string, Signature, std::less<>> loadSignatures()
+{
+    std::map<std::string, Signature, std::less<>> all;
+    const QJsonObject rows = jsonResource(u":/tosa/signatures.json"_s).object();
+    for (const QString& name : rows.keys()) {
+        const QJsonObject row = rows[name].toObject();
+        const auto text = [&](QLatin1StringView key) { return row[key].toString().toStdString(); };
+        Signature signature{.name = name.toStdString(),
+                            .before1 = parseForm(row["0"_L1]),
+                            .hybrid = parseForm(row["0.90"_L1]),
+                            .from1 = parseForm(row["1"_L1]),
+                            .table = text("table"_L1),
+                            .gains = text("gains"_L1),
+                            .quantization = text("quantization"_L1),
+                            .rule = text("rule"_L1),
+                            .isSignless = row["signless"_L1].toBool()};
+        for (const QString& pair : row["moved"_L1].toString().split(u' ', Qt::SkipEmptyParts))
+            signature.moved.push_back({pair.section(u'=', 0, 0).toStdString(), pair.section(u'=', 1).toStdString()});
+        all.emplace(name.toStdString(), std::move(signature));
+    }
+    return all;
+}
+
+} // namespace
+
+QString Stamp::release() const
+{
+    return u"%1.%2"_s.arg(major).arg(minor);
+}
+
+QString Stamp::text() const
+{
+    return u"%1.%2%3"_s.arg(release(), QString::number(patch), isDraft ? u"d"_s : QString());
+}
+
+bool Form::fits(const std::vector<Role>& roles, std::size_t count)
+{
+    return !roles.empty() && roles.back().isList ? count + 1 >= roles.size() : count == roles.size();
+}
+
+const Role* Form::roleAt(const std::vector<Role>& roles, std::size_t position)
+{
+    if (position < roles.size())
+        return &roles[position];
+    return !roles.empty() && roles.back().isList ? &roles.back() : nullptr;
+}
+
+const Form* Signature::formIn(const Stamp& stamp, std::size_t operandCount) const
+{
+    if (stamp.layout() == Layout::From1)
+        return from1 ? &*from1 : nullptr;
+    // Drafts of 0.90 still give the geometry as attributes.
+    if (hybrid && before1 && stamp.minor == 90 && operandCount != before1->operands.size())
+        return &*hybrid;
+    return before1 ? &*before1 : nullptr;
+}
+
+const Signature* findSignature(std::string_view name)
+{
+    static const auto all = loadSignatures();
+    const auto found = all.find(name);
+    return found == all.end() ? nullptr : &found->second;
+}
+
+} // namespace irscope::tosa

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "model/formats/tosa/wire.h"
+
+namespace irscope::tosa {
+
+struct Stamp {
+    std::int64_t major = 0;
+    std::int64_t minor = 60;
+    std::int64_t patch = 0;
+    bool isDraft = false;
+
+    Layout layout() const { return major == 0 ? Layout::Before1 : Layout::From1; }
+    /// "0.80"
+    QString release() const;
+    /// "0.80.0d"
+    QString text() const;
+};
+
+/// An operand or a result.
+struct Role {
+    std::string name;
+    bool isList = false;
+    std::vector<std::string> constraints; ///< a rank, "shape", "one", "bool", "float", "index" or "any"
+};
+
+/// An operator's operands and results in one release. Only the last of either can be a list.
+struct Form {
+    std::vector<Role> operands;
+    std::vector<Role> results;
+
+    static bool fits(const std::vector<Role>& roles, std::size_t count);
+    /// Null if there is no such position.
+    static const Role* roleAt(const std::vector<Role>& roles, std::size_t position);
+};
+
+/// A 0.x attribute that is an operand in 1.0.
+struct MovedField {
+    std::string field;
+    std::string type; ///< an element type, or the role whose element type it has
+};
+
+/// A row of resources/tosa/signatures.json.
+struct Signature {
+    std::string name;
+    std::optional<Form> before1;
+    std::optional<Form> hybrid; ///< 0.90's form with shape operands
+    std::optional<Form> from1;
+    std::string table;             ///< its attribute table in 0.x
+    std::vector<MovedField> moved; ///< in the order of the operands
+    std::string gains;             ///< the attribute that 1.0 adds
+    std::string quantization;      ///< the kind of its quantization_info in MLIR 19
+    std::string rule;              ///< how its types must agree
+    bool isSignless = false;       ///< whether it does the same to an unsigned tensor that is called signed
+
+    /// Null if the release lacks the operator.
+    const Form* formIn(const Stamp& stamp, std::size_t operandCount) const;
+};
+
+/// Null for a name that is no operator.
+const Signature* findSignature(std::string_view name);
+
+} // namespace irscope::tosa

@@ -1,0 +1,146 @@
+#include "model/formats/tosa/tosa_document.h"
+
+#include "model/core/text.h"
+#include "model/formats/tosa/json_form.h"
+#include "model/formats/tosa/linker.h"
+#include "model/graph/graph.h"
+
+namespace irscope {
+namespace {
+
+using namespace tosa;
+
+const QStringList kReleases{u"0.60"_s, u"0.70"_s, u"0.80"_s, u"0.90"_s, u"1.0"_s, u"1.1"_s};
+
+bool isBinary(const Source& source)
+{
+    return source.bytes().size() >= 8 && source.bytes().substr(4, 4) == "TOSA" && !isTosaJson(source.text());
+}
+
+QString supported()
+{
+    return u"irscope reads TOSA %1"_s.arg(kReleases.join(u", "_s));
+}
+
+/// Empty for an empty version table, which is how releases up to 0.60 wrote their own number.
+std::optional<Stamp> readStamp(std::string_view buffer, Progress& progress)
+{
+    const WireTree tree(buffer, Layout::Before1, "Stamp", progress);
+    const std::vector<WireTable> version = tree.root().tables("version");
+    if (version.empty())
+        throw Failure(u"version"_s, u"the TOSA file has no version table"_s);
+    const WireTable& it = version.front();
+    if (it.isEmpty())
+        return {};
+    return Stamp{it.number("_major"), it.number("_minor"), it.number("_patch"), it.number("_draft") != 0};
+}
+
+/// An empty version table is also what the first files with variables have. Their tensors' data is
+/// in a slot that 0.60 does not have.
+bool hasFirstVariablesLayout(std::string_view buffer, Progress& progress)
+try {
+    const WireTree tree(buffer, Layout::FirstVariables, "TosaGraph", progress);
+    for (Index record = 0; record < tree.count(); ++record) {
+        if (tree.table(record).has("data"))
+            return true;
+    }
+    return false;
+} catch (const Failure&) {
+    return false;
+}
+
+} // namespace
+
+TosaDocument::TosaDocument(std::shared_ptr<const Source> source, Progress& progress)
+    : m_source(std::move(source))
+    , m_isJson(!isBinary(*m_source))
+{
+    progress.beginStage(u"Reading the TOSA graph"_s);
+    const std::optional<Stamp> written = m_isJson ? readStamp(viewOf(encodeJsonStamp(m_source->text())), progress)
+                                                  : readStamp(m_source->bytes(), progress);
+    const Stamp stamp = written.value_or(Stamp());
+    if (!kReleases.contains(stamp.release()))
+        throw Failure(
+            u"version"_s,
+            u"TOSA %1 is not supported%2; %3"_s.arg(
+                stamp.text(), stamp.isDraft ? u", as it has an older draft layout"_s : QString(), supported()));
+    const bool isIrregular = !written && !m_isJson && hasFirstVariablesLayout(m_source->bytes(), progress);
+    try {
+        decode(stamp, isIrregular ? Layout::FirstVariables : stamp.layout(), progress);
+    } catch (const Failure& failure) {
+        // Neither of these stamps fixes the layout, so a file that does not decode need not be damaged.
+        const Diagnostic& cause = failure.diagnostic();
+        if (!written)
+            throw Failure(cause.place, u"the version table is empty and the file does not read as TOSA 0.60.0 (%1), so "
+                                       "it has the older layout without regions, or is damaged; %2"_s.arg(cause.message,
+                                                                                                          supported()));
+        if (stamp.layout() == Layout::From1 && stamp.isDraft)
+            throw Failure(cause.place, u"this TOSA %1 file has an older draft layout, or is damaged (%2); %3, with 1.x "
+                                       "as written since April 2025"_s.arg(stamp.text(), cause.message, supported()));
+        throw;
+    }
+}
+
+void TosaDocument::decode(const Stamp& stamp, Layout layout, Progress& progress)
+{
+    m_binary = m_isJson ? Source::fromBytes(encodeJson(m_source->text(), layout, progress)) : m_source;
+    m_tree = std::make_unique<const WireTree>(m_binary->bytes(), layout, "TosaGraph", progress);
+    for (const WireTable& region : m_tree->root().tables("regions")) {
+        if (region.hasUnknownFields())
+            throw Failure(u"region "_s + quoted(region.bytes("name")), u"has the fields of a block"_s);
+    }
+
+    Problems problems;
+    // JSON has no bytes behind the flatbuffer that a tensor's offset could mean.
+    Decoder decoder(stamp, m_isJson ? std::string_view() : m_binary->bytes(), m_binary, problems);
+    m_program = link(*m_tree, stamp, decoder, problems, progress);
+    m_problems = problems.rows();
+    if (stamp.layout() == Layout::Before1 || !stamp.isDraft)
+        return;
+    if (const std::optional<Diagnostic>& sign = problems.firstLayoutSign())
+        throw Failure(sign->place, sign->message);
+    if (!decoder.hasConfirmedLayout() && !m_program.operations.empty())
+        throw Failure(u"no operator has the attribute table that the final layout gives each one"_s);
+}
+
+QString TosaDocument::formatId() const
+{
+    return u"tosa"_s;
+}
+
+QString TosaDocument::formatName() const
+{
+    return m_isJson ? u"TOSA JSON"_s : u"TOSA flatbuffer"_s;
+}
+
+Graph TosaDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
+                               Progress& progress) const
+{
+    return m_program.toGraph({}, progress);
+}
+
+std::vector<Diagnostic> TosaDocument::check(const QString& release, Progress& /*progress*/) const
+{
+    if (!release.isEmpty())
+        throw Failure(
+            u"a TOSA file is checked against its own version, not against release %1"_s.arg(printable(release)));
+    return m_problems;
+}
+
+void TosaDocument::write(QIODevice& device, Progress& /*progress*/) const
+{
+    writeAll(device, m_source->bytes());
+}
+
+Format tosaFormat()
+{
+    return {.id = u"tosa"_s,
+            .name = u"TOSA flatbuffer or JSON"_s,
+            .filePatterns = {u"*.tosa"_s, u"*.json"_s},
+            .recognises = [](const Source& source) { return isBinary(source) || isTosaJson(source.text()); },
+            .read = [](const std::shared_ptr<const Source>& source, Progress& progress) -> DocumentPtr {
+                return std::make_shared<const TosaDocument>(source, progress);
+            }};
+}
+
+} // namespace irscope

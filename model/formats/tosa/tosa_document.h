@@ -1,0 +1,40 @@
+#pragma once
+
+#include "model/formats/tosa/program.h"
+
+namespace irscope {
+
+/// A TOSA flatbuffer, or its JSON form.
+class TosaDocument final : public SourceDocument {
+public:
+    /// Throws Failure for a damaged buffer, or a version or layout that is not supported.
+    TosaDocument(std::shared_ptr<const Source> source, Progress& progress);
+
+    bool isJson() const { return m_isJson; }
+    const tosa::WireTree& tree() const { return *m_tree; }
+    /// Refers to this document's bytes.
+    const tosa::Program& program() const { return m_program; }
+
+    QString formatId() const override;
+    QString formatName() const override;
+    std::optional<QString> version() const override { return m_program.stamp.text(); }
+    const Records& records() const override { return *m_tree; }
+    Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
+                     Progress& progress) const override;
+    std::vector<Diagnostic> check(const QString& release, Progress& progress) const override;
+    void write(QIODevice& device, Progress& progress) const override;
+
+private:
+    void decode(const tosa::Stamp& stamp, tosa::Layout layout, Progress& progress);
+
+    std::shared_ptr<const Source> m_source;
+    std::shared_ptr<const Source> m_binary; ///< the source itself, or what its JSON stands for
+    bool m_isJson = false;
+    std::unique_ptr<const tosa::WireTree> m_tree;
+    tosa::Program m_program;
+    std::vector<Diagnostic> m_problems;
+};
+
+Format tosaFormat();
+
+} // namespace irscope

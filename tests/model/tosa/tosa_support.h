@@ -1,0 +1,129 @@
+#pragma once
+
+#include "model/core/text.h"
+#include "model/formats/catalog.h"
+#include "model/graph/graph.h"
+#include "model/registry/operator_registry.h"
+#include "tests/support/failures.h"
+#include "tests/support/paths.h"
+
+#include <QBuffer>
+#include <QTest>
+
+#define QCONTAINS(text, part)                                                                                          \
+    do {                                                                                                               \
+        const QString whole = (text);                                                                                  \
+        QVERIFY2(whole.contains(part), qPrintable(whole));                                                             \
+    } while (false)
+
+namespace irscope::test {
+
+inline const OperatorRegistry& operators()
+{
+    static const auto registry = OperatorRegistry::create();
+    return *registry;
+}
+
+inline DocumentPtr readBytes(const QByteArray& bytes)
+{
+    Progress progress;
+    return readDocument(Source::fromBytes(bytes), progress);
+}
+
+inline DocumentPtr readFile(const QString& path)
+{
+    return readBytes(fileBytes(path));
+}
+
+inline QByteArray tosaFixture(const QString& name)
+{
+    return fileBytes(fixturePath("tosa/" + name));
+}
+
+/// Every binary fixture, or every binary of the corpus that is not of a legacy layout.
+inline QStringList tosaFiles(bool ofCorpus)
+{
+    QStringList paths = filesBelow(ofCorpus ? sharedPath("corpus/tosa") : fixturePath("tosa"), "*.tosa");
+    paths.removeIf([](const QString& path) { return path.contains("/legacy/"); });
+    return paths;
+}
+
+inline void addFileSets()
+{
+    QTest::addColumn<bool>("ofCorpus");
+    QTest::newRow("fixtures") << false;
+    QTest::newRow("corpus") << true;
+}
+
+inline Graph graphOf(const DocumentPtr& document)
+{
+    Progress progress;
+    std::vector<Diagnostic> notes;
+    return document->buildGraph(operators(), notes, progress);
+}
+
+inline QString problemsOf(const DocumentPtr& document)
+{
+    Progress progress;
+    QStringList rows;
+    for (const Diagnostic& problem : document->check({}, progress))
+        rows << problem.text();
+    return rows.join('\n');
+}
+
+inline ConversionResult imported(const DocumentPtr& document, const QString& version = {})
+{
+    Progress progress;
+    return findConversion("mlir")->run(document, {{"mlir-version", version}}, operators(), progress);
+}
+
+inline QByteArray written(const DocumentPtr& document)
+{
+    Progress progress;
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    document->write(buffer, progress);
+    return buffer.data();
+}
+
+/// A block in flatc's lenient JSON. Tensors are written "name TYPE [shape] more fields", and
+/// operators "OP inputs > outputs; more fields".
+inline QString block(const QString& name, const QString& signature, const QStringList& tensors, const QStringList& ops)
+{
+    const auto names = [](const QString& text) {
+        const QStringList items = text.split(' ', Qt::SkipEmptyParts);
+        return items.isEmpty() ? QString("[]") : "[\"" + items.join("\", \"") + "\"]";
+    };
+    const auto ends = [&](const QString& text) {
+        return QString("inputs: %1, outputs: %2").arg(names(text.section('>', 0, 0)), names(text.section('>', 1)));
+    };
+    QString text = QString("{name: \"%1\", %2, tensors: [").arg(name, ends(signature));
+    for (const QString& it : tensors) {
+        text += QString("{name: \"%1\", type: %2, shape: %3, %4},\n")
+                    .arg(it.section(' ', 0, 0), it.section(' ', 1, 1), it.section(' ', 2, 2), it.section(' ', 3));
+    }
+    text += "], operators: [";
+    for (const QString& it : ops) {
+        text += QString("{op: %1, %2, %3},\n")
+                    .arg(it.section(' ', 0, 0), ends(it.section(';', 0, 0).section(' ', 1)), it.section(';', 1));
+    }
+    return text + "]}";
+}
+
+/// An operator's attribute table, for block().
+inline QString with(const QString& table, const QString& fields)
+{
+    return QString("; attribute_type: %1Attribute, attribute: {%2}").arg(table, fields);
+}
+
+/// A file of one region. `version` is such as "0.80" or "1.0d".
+inline QByteArray model(const QString& version, const QStringList& blocks)
+{
+    return QString(
+               "{version: {_major: %1, _minor: %2, _patch: 0, _draft: %3},\nregions: [{name: \"main\", blocks: [%4]}]}")
+        .arg(version.section('.', 0, 0), version.section('.', 1).remove('d'), version.endsWith('d') ? "true" : "false",
+             blocks.join(",\n"))
+        .toUtf8();
+}
+
+} // namespace irscope::test

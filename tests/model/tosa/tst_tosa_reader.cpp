@@ -1,0 +1,331 @@
+#include "model/formats/tosa/tosa_document.h"
+#include "tests/model/tosa/tosa_support.h"
+
+#include <QFileInfo>
+#include <QJsonArray>
+#include <QJsonObject>
+#include <QStringEncoder>
+
+#include <random>
+
+using namespace irscope;
+using namespace irscope::test;
+
+namespace {
+
+QString dtypeOf(const QJsonValue& tensor)
+{
+    static const QMap<QString, QString> kIrregular{
+        {"BF16", "bfloat16"}, {"FP8E4M3", "float8_e4m3fn"}, {"FP8E5M2", "float8_e5m2"}, {"SHAPE", "int64"}};
+    const QString name = tensor["dtype"].toString();
+    return kIrregular.value(name, name.toLower().replace("fp", "float"));
+}
+
+QString describe(const QJsonValue& tensor)
+{
+    QStringList extents;
+    for (const QJsonValue extent : tensor["shape"].toArray())
+        extents << (extent.toInt() < 0 ? "?" : QString::number(extent.toInt()));
+    const QString type = tensor["shape"].isNull() ? dtypeOf(tensor) : dtypeOf(tensor) + '[' + extents.join(',') + ']';
+    return tensor["name"].toString() + ' ' + (tensor["dtype"] == "SHAPE" ? "shape[1]" : type);
+}
+
+/// Everything that the graph says, a line a node.
+QStringList dump(const Graph& graph)
+{
+    QStringList lines;
+    for (const Node& node : graph.nodes) {
+        QStringList parts{graph.functions[node.function].name, node.id, node.op};
+        for (const Operand& operand : graph.operandsOf(node))
+            parts << operand.role + '=' + graph.nodes[graph.values.at(operand.value).producer].id;
+        for (const Attribute& attribute : graph.attributesOf(node))
+            parts << attribute.name + '=' + attribute.value.text();
+        for (const Value& value : graph.resultsOf(node))
+            parts << graph.typeText(&value) << (value.tensor ? value.tensor->bytes(0, 1 << 30).toHex() : "");
+        lines << parts.join(' ');
+    }
+    return lines;
+}
+
+bool sameValue(const QString& found, const QJsonValue& expected, bool isFloat)
+{
+    if (expected.isBool() || expected.isString())
+        return found == expected.toVariant().toString();
+    return isFloat ? static_cast<float>(found.toDouble()) == static_cast<float>(expected.toDouble())
+                   : found == QString::number(expected.toInteger());
+}
+
+QStringList jsonBeside(const QString& binary)
+{
+    QStringList paths;
+    for (const char* suffix : {"json", "sparse.json", "unquoted.json"}) {
+        if (QFileInfo::exists(binary.chopped(4) + suffix))
+            paths << binary.chopped(4) + suffix;
+    }
+    return paths;
+}
+
+void compareConstants(const Graph& graph, const QJsonObject& facts)
+{
+    const QJsonValue entry = facts["blocks"][0]["name"];
+    for (const QJsonValue constant : facts["constants"].toArray()) {
+        const auto isIt = [&](const Value& value) { return value.tensor && value.name == constant["name"].toString(); };
+        const auto found = std::ranges::find_if(graph.values, isIt);
+        if (found == graph.values.end()) {
+            // A variable goes by its source name, and a block input's data is no value.
+            const auto isVariable = [](const Node& node) { return node.op.toLower() == "variable"; };
+            QVERIFY(std::ranges::any_of(graph.nodes, isVariable) || constant["block"] != entry);
+            continue;
+        }
+        QCOMPARE(found->tensor->dtype, dtypeOf(constant));
+        const bool isFloat = found->tensor->dtype.contains("float");
+        const std::vector<QString> values = found->tensor->leadingValues(found->tensor->elementCount());
+        const QJsonArray first = constant["first_values"].toArray();
+        for (qsizetype position = 0; position < first.size(); ++position)
+            QVERIFY2(sameValue(values.at(position), first[position], isFloat), qPrintable(found->name));
+        QVERIFY2(values.empty() || sameValue(values.back(), constant["last_value"], isFloat), qPrintable(found->name));
+    }
+    for (const QJsonValue expected : facts["clamp_and_pad_attributes"].toArray()) {
+        const auto node = std::ranges::find(graph.nodes, expected["output"].toString(), &Node::name);
+        QVERIFY(node != graph.nodes.end());
+        for (const auto& [name, value] : graph.attributesOf(*node)) {
+            if (name != "padding")
+                QVERIFY2(sameValue(value.text(), expected[name], value.typeName() == "float"), qPrintable(name));
+        }
+    }
+}
+
+void compareFacts(const DocumentPtr& document, const QJsonObject& facts)
+{
+    QCOMPARE(document->formatId(), "tosa");
+    QCOMPARE(document->version().value_or(""), facts["version_string"].toString());
+    QCOMPARE(problemsOf(document), "");
+    const Graph graph = graphOf(document);
+    QJsonObject histogram;
+    const auto counts = graph.operatorCounts();
+    for (auto it = counts.begin(); it != counts.end(); ++it)
+        histogram[it.key()] = it.value();
+    QCOMPARE(histogram, facts["operator_histogram"].toObject());
+
+    QMap<QString, int> tables;
+    for (Index record = 0; record < document->records().count(); ++record)
+        ++tables[document->records().typeName(record)];
+    const QMap<QString, QString> kTables{{"regions", "TosaRegion"},
+                                         {"blocks", "TosaBasicBlock"},
+                                         {"operators", "TosaOperator"},
+                                         {"tensors", "TosaTensor"},
+                                         {"shapes", "TosaShape"}};
+    for (const QString& key : kTables.keys())
+        QCOMPARE(tables[kTables[key]], facts["counts"][key].toInt());
+    QCOMPARE(static_cast<int>(graph.functions.size()), facts["counts"]["blocks"].toInt());
+
+    for (const auto& [key, kind] : {std::pair("inputs", NodeKind::Input), std::pair("outputs", NodeKind::Output)}) {
+        QStringList found;
+        QStringList expected;
+        for (const Index index : graph.nodesOfKind(graph.entry, kind)) {
+            const ValueType* type = graph.typeOf(graph.mainValue(graph.nodes[index]));
+            found << graph.nodes[index].name + ' '
+                         + (type->shape || type->dtype.isEmpty() ? type->text() : type->dtype);
+        }
+        for (const QJsonValue tensor : facts[key].toArray())
+            expected << describe(tensor);
+        QCOMPARE(found, expected);
+    }
+    compareConstants(graph, facts);
+}
+
+const QStringList kPair{"a FP32 [2]", "b FP32 [2]"};
+
+} // namespace
+
+class TestTosaReader : public QObject {
+    Q_OBJECT
+
+private slots:
+    void filesMeetTheirFacts_data() { addFileSets(); }
+    void filesMeetTheirFacts()
+    {
+        QFETCH(const bool, ofCorpus);
+        if (ofCorpus) {
+            REQUIRE_CORPUS();
+        }
+        QVERIFY(tosaFiles(ofCorpus).size() >= 10);
+        for (const QString& path : tosaFiles(ofCorpus)) {
+            const DocumentPtr binary = readFile(path);
+            if (const QString facts = path.chopped(4) + "expect.json"; ofCorpus || QFileInfo::exists(facts))
+                compareFacts(binary, QJsonDocument::fromJson(fileBytes(facts)).object());
+            QVERIFY2(!QTest::currentTestFailed(), qPrintable(path));
+            for (const QString& json : jsonBeside(path)) {
+                QCOMPARE(readFile(json)->version(), binary->version());
+                QCOMPARE(dump(graphOf(readFile(json))), dump(graphOf(binary)));
+            }
+        }
+    }
+
+    void legacyLayoutsAreRefusedByName()
+    {
+        REQUIRE_CORPUS();
+        const QMap<QString, QString> kCauses{
+            {"real_conv2d_i8_0.100.0d.tosa", "0.100.0d is not supported"},
+            {"real_conv2d_i8_0.41d.tosa", "older layout without regions"},
+            {"real_conv2d_i8_1.0.0d_rc0.tosa", "1.0.0d file has an older draft layout"},
+            {"real_conv2d_i8_1.1.0d_2025_01.tosa", "1.1.0d file has an older draft layout"},
+            {"real_lstm_1.0.0d_rc0.tosa", "1.0.0d file has an older draft layout"},
+            {"real_select_i8_1.1.0d_2024_06.json", "1.1.0d file has an older draft layout"}};
+        for (const QString& name : kCauses.keys()) {
+            const QString failure = failureOf([&] { readFile(sharedPath("corpus/tosa/legacy/" + name)); });
+            QCONTAINS(failure, kCauses[name]);
+            QCONTAINS(failure, "0.60, 0.70, 0.80, 0.90, 1.0, 1.1");
+        }
+        const DocumentPtr opened = readFile(sharedPath("corpus/tosa/legacy/real_variable_add_empty_version.tosa"));
+        QCOMPARE(opened->version().value_or(""), "0.60.0");
+        QCOMPARE(problemsOf(opened), "");
+        QCOMPARE(graphOf(opened).operatorCounts(), (QMap<QString, qint64>{{"ADD", 1}, {"IDENTITY", 2}}));
+        QCOMPARE(dump(graphOf(opened)).filter(" variable "),
+                 QStringList{"main variable_0 variable float32[] c3f54840"});
+    }
+
+    void draftsThatDoNotFitAreRefused()
+    {
+        const auto file = [](const QString& version) {
+            return model(version, {block("main", "a > b", kPair, {"MUL a a > b"})});
+        };
+        QCONTAINS(failureOf([&] { readBytes(file("1.0d")); }), "older draft layout");
+        QCONTAINS(problemsOf(readBytes(file("1.0"))), "has 2 operands, but takes 3");
+        QCONTAINS(failureOf([&] { readBytes(file("2.0")); }), "TOSA 2.0.0 is not supported");
+        QCONTAINS(failureOf([&] { readBytes("{version: {}, blocks: []}"); }), "older layout without regions");
+    }
+
+    void checkReports_data()
+    {
+        QTest::addColumn<QStringList>("blocks");
+        QTest::addColumn<QString>("problem");
+        const auto row = [](const char* problem, const QStringList& tensors, const QStringList& ops,
+                            const QStringList& more = {}) {
+            QTest::newRow(problem) << QStringList{block("main", "a > b", tensors, ops)} + more << problem;
+        };
+        const QString branch = "COND_IF a a > b" + with("CondIf", "then_branch: 't', else_branch: 't'");
+        row("ABS \"b\": uses the undefined name \"x\"", kPair, {"ABS x > b"});
+        row("block \"main\": uses the undefined name \"b\"", kPair, {});
+        row("has 1 operand, but takes 2", kPair, {"ADD a > b"});
+        row("has 0 results, but takes 1", kPair, {"ABS a > b", "ABS a >"});
+        row("holds 3 bytes, but 2 elements of FP32 take 8", {kPair[0], "b FP32 [2] data: [1,2,3]"}, {"CONST > b"});
+        row("holds 8 bytes, but 1 element", {kPair[0], "b INT8 [1] data: [1,0,0,1,0,0,0,0]"}, {"CONST > b"});
+        row("BF16 cannot represent", {kPair[0], "b BF16 [1] data: [1,0,0,64]"}, {"CONST > b"});
+        row("has no value", kPair, {"CONST > b"});
+        row("defines \"b\" a second time", kPair, {"ABS a > b", "EXP a > b"});
+        row("not among the block's tensors", {kPair[0]}, {"ABS a > b"});
+        row("depends on its own result", kPair + QStringList{"c FP32 [2]"}, {"ABS c > b", "ABS b > c"});
+        row("another operator's attribute table", kPair, {"ABS a > b" + with("Axis", "")});
+        row("is no operator of TOSA 0.80", kPair, {"RESERVED a > b"});
+        row("is neither a region nor a block", kPair, {branch});
+        row("contains this operator", kPair, {branch}, {block("t", "a > b", kPair, {branch})});
+        row("has 2 inputs, but needs 1", kPair, {branch}, {block("t", "a b > b", kPair, {})});
+        row("is used by no operator", kPair, {"ABS a > b"}, {block("t", "a > a", kPair, {})});
+    }
+    void checkReports()
+    {
+        QFETCH(const QStringList, blocks);
+        QFETCH(const QString, problem);
+        const DocumentPtr document = readBytes(model("0.80", blocks));
+        QCONTAINS(problemsOf(document), problem);
+        QVERIFY(!graphOf(document).nodes.empty());
+    }
+
+    void regionsCaptureOuterValues()
+    {
+        const Graph graph = graphOf(readBytes(tosaFixture("control_flow_0.80.tosa")));
+        const auto loop = std::ranges::find(graph.nodes, "WHILE_LOOP", &Node::op);
+        QCOMPARE(loop->kind, NodeKind::Control);
+        QCOMPARE(graph.bodiesOf(*loop).size(), 2U);
+        const Index condition = graph.bodiesOf(*loop)[0];
+        QCOMPARE(graph.functions[condition].kind, FunctionKind::Region);
+        QCOMPARE(graph.capturesOf[condition].size(), 1U);
+        QCOMPARE(graph.values[graph.capturesOf[condition][0]].producer, graph.nodesOfKind(0, NodeKind::Input)[1]);
+        QCOMPARE(graph.capturesOf[graph.bodiesOf(*loop)[1]].size(), 2U);
+    }
+
+    void jsonAsPeopleSaveIt()
+    {
+        const QByteArray clean = tosaFixture("control_flow_0.80.json");
+        const QByteArray sorted = QJsonDocument::fromJson(clean).toJson();
+        const QString text = QString::fromUtf8(clean);
+        QStringEncoder encoder(QStringEncoder::Utf16LE, QStringEncoder::Flag::WriteBom);
+        const QByteArray utf16 = encoder(text);
+        const QByteArray oneString = QJsonDocument(QJsonArray{text}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
+        for (const QByteArray& saved :
+             QList<QByteArray>{sorted, QByteArray(sorted).replace("\n", "\r\n"), "\xEF\xBB\xBF" + clean, utf16,
+                               oneString, "// version: {\n/* \" */" + clean})
+            QCOMPARE(dump(graphOf(readBytes(saved))), dump(graphOf(readBytes(clean))));
+
+        const QString late = "CUSTOM a > b; attribute: {identifier: \"f\"}, attribute_type: 21,";
+        QByteArray old = model("0.70", {block("main", "a > b", kPair, {late})});
+        old.replace("op: CUSTOM,", "").replace("attribute_type", "op: CUSTOM, attribute_type");
+        QCONTAINS(dump(graphOf(readBytes(old))).join(' '), "operator_name=f");
+        QCONTAINS(failureOf([&] { readBytes(QByteArray(sorted).replace("\"tensors\"", "\"tensor\"")); }), "line ");
+        QCONTAINS(failureOf([&] { readBytes(clean.left(900)); }), "not valid TOSA JSON");
+    }
+
+    void otherFilesAreLeftAlone()
+    {
+        for (const char* text : {"", "{", "{\"", "{a:", "[]", "TOSA", "{/*", "{nodes: [], version: {}, regions: []}",
+                                 "{version: 1, regions: []}"})
+            QVERIFY2(!tosaFormat().recognises(*Source::fromBytes(text)), text);
+    }
+
+    void recordsShowEveryTable()
+    {
+        const DocumentPtr document = readBytes(tosaFixture("every_operator_1.0.tosa"));
+        const Records& records = document->records();
+        std::vector<Index> fromEntries;
+        std::vector<Index> targets;
+        for (Index record = 0; record < records.count(); ++record) {
+            records.appendTargets(record, targets);
+            for (Index position = 0; position < records.entryCount(record); ++position) {
+                if (const Index target = records.entry(record, position).target; target != kNone)
+                    fromEntries.push_back(target);
+            }
+        }
+        QCOMPARE(fromEntries, targets);
+        QCOMPARE(targets.size(), records.count() - 1);
+        for (const Node& node : graphOf(document).nodes) {
+            if (!node.isFileOperator)
+                continue;
+            QCOMPARE(records.entry(node.record, 0).text, node.op);
+            QVERIFY2(!operators().categoryOf(node.op).isEmpty(), qPrintable(node.op));
+        }
+    }
+
+    void longChainsInReverseOrder()
+    {
+        constexpr int kLength = 100000;
+        QStringList tensors{"t0 FP32 [1]"};
+        QStringList ops;
+        for (int link = kLength; link > 0; --link) {
+            tensors << QString("t%1 FP32 [1]").arg(link);
+            ops << QString("ABS t%1 > t%2").arg(link - 1).arg(link);
+        }
+        const Graph graph = graphOf(readBytes(model("0.80", {block("main", "t0 >", tensors, ops)})));
+        QCOMPARE(graph.nodes[1].name, "t1");
+        QCOMPARE(graph.nodes.back().name, QString("t%1").arg(kLength));
+    }
+
+    void damagedBuffersFailCleanly()
+    {
+        std::mt19937 random(5);
+        int refused = 0;
+        for (const char* name : {"control_flow_0.80.tosa", "every_operator_1.0.tosa", "variables_0.80.tosa"}) {
+            const QByteArray clean = tosaFixture(name);
+            QCONTAINS(failureOf([&] { readBytes(clean.left(clean.size() / 2)); }), "cut short");
+            for (int round = 0; round < 300; ++round) {
+                QByteArray bytes = clean;
+                bytes[random() % bytes.size()] = static_cast<char>(random());
+                refused += !failureOf([&] { graphOf(readBytes(bytes)); }).isEmpty();
+            }
+        }
+        QVERIFY(refused > 100 && refused < 800);
+    }
+};
+
+QTEST_GUILESS_MAIN(TestTosaReader)
+#include "tst_tosa_reader.moc"

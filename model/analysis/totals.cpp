@@ -1,0 +1,297 @@
+#include "model/analysis/totals.h"
+
+#include "model/analysis/mac_counter.h"
+#include "model/analysis/tensor_elements.h"
+#include "model/core/text.h"
+
+#include <QLocale>
+#include <QtNumeric>
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+constexpr Total kUnknown{.unknownNodes = 1};
+
+Total totalOf(std::optional<std::int64_t> value)
+{
+    return value ? Total{*value} : kUnknown;
+}
+
+/// A part that would overflow the sum is unknown.
+void add(Total& sum, Total part)
+{
+    std::int64_t known = 0;
+    const bool overflows = qAddOverflow(sum.known, part.known, &known);
+    sum.known = overflows ? sum.known : known;
+    sum.unknownNodes += std::max<std::int64_t>(part.unknownNodes, overflows ? 1 : 0);
+}
+
+Total asOneNode(Total total)
+{
+    return {total.known, std::min<std::int64_t>(total.unknownNodes, 1)};
+}
+
+struct Size {
+    Total elements;
+    Total bytes;
+
+    void add(const Size& part)
+    {
+        irscope::add(elements, part.elements);
+        irscope::add(bytes, part.bytes);
+    }
+    Size asOneNode() const { return {irscope::asOneNode(elements), irscope::asOneNode(bytes)}; }
+};
+
+constexpr Size kUnknownSize{kUnknown, kUnknown};
+
+void setParameters(Costs& costs, const Size& size)
+{
+    costs.parameters = size.elements;
+    costs.parameterBytes = size.bytes;
+}
+
+std::vector<Size> sizesOfTypes(const Graph& graph)
+{
+    std::vector<Size> sizes;
+    QHash<QString, ElementFormat> formats;
+    for (const ValueType& type : graph.types) {
+        Size size;
+        if (type.kind == ValueType::Kind::Tensor) {
+            if (!formats.contains(type.dtype))
+                formats.insert(type.dtype, ElementFormat::of(type.dtype));
+            const std::optional<std::int64_t> elements = elementCountOf(&type);
+            size = {totalOf(elements), totalOf(formats[type.dtype].bytesFor(elements.value_or(-1)))};
+        } else if (type.kind == ValueType::Kind::Other) {
+            size = kUnknownSize;
+        }
+        for (const Index field : type.fields)
+            size.add(field < sizes.size() ? sizes[field] : kUnknownSize);
+        sizes.push_back(size.asOneNode());
+    }
+    return sizes;
+}
+
+bool computes(const Node& node)
+{
+    return node.kind == NodeKind::Operator || node.kind == NodeKind::Call || node.kind == NodeKind::Control;
+}
+
+class Counter {
+public:
+    Counter(const Graph& graph, const OperatorRegistry& operators, Progress& progress)
+        : m_graph(graph)
+        , m_progress(progress)
+        , m_macs(operators)
+        , m_typeSizes(sizesOfTypes(graph))
+        , m_states(graph.functions.size())
+    {
+        m_totals.nodes.resize(graph.nodes.size());
+        m_totals.functions.resize(graph.functions.size());
+    }
+
+    Totals count() &&
+    {
+        if (m_graph.entry != kNone) {
+            countFrom(m_graph.entry);
+            m_totals.model = m_totals.functions[m_graph.entry];
+            Size weights = m_states[m_graph.entry].weightInputs;
+            for (const State& state : m_states)
+                weights.add(state.ownWeights); // so far only of the functions that the entry reaches
+            setParameters(m_totals.model, weights);
+        }
+        for (Index function = 0; function < m_states.size(); ++function)
+            countFrom(function);
+        m_totals.problems = m_macs.problems();
+        return std::move(m_totals);
+    }
+
+private:
+    struct State {
+        bool isEntered = false;
+        bool isCounted = false;
+        Size weightInputs; ///< a caller passes these, and counts them itself
+        Size ownWeights;
+        Size heldWeights; ///< its own and those of the functions nested in it
+    };
+
+    /// Callees first, and each function once. Only a recursive call finds its callee not counted.
+    void countFrom(Index root)
+    {
+        std::vector<std::pair<Index, bool>> pending{{root, false}};
+        while (!pending.empty()) {
+            const auto [function, hasCalleesCounted] = pending.back();
+            pending.pop_back();
+            if (hasCalleesCounted)
+                countFunction(function);
+            if (std::exchange(m_states[function].isEntered, true))
+                continue;
+            pending.emplace_back(function, true);
+            // Last first, so that a local function is counted before a later one that calls it.
+            const std::span<const Index> nodes = m_graph.nodesOf[function];
+            for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+                for (const Index body : m_graph.bodiesOf(m_graph.nodes[*node]))
+                    pending.emplace_back(body, false);
+            }
+        }
+    }
+
+    void countFunction(Index function)
+    {
+        State& state = m_states[function];
+        Costs& sum = m_totals.functions[function];
+        const bool hidesWeights = hasOnlyUnmarkedInputs(function);
+        for (const Index index : m_graph.nodesOf[function]) {
+            m_progress.report(m_done++, m_graph.nodes.size());
+            const Node& node = m_graph.nodes[index];
+            Costs& costs = m_totals.nodes[index];
+            Size weights = node.isWeight ? weightSize(node) : weightsUsedBy(node);
+            if (node.isWeight)
+                (node.kind == NodeKind::Input ? state.weightInputs : state.ownWeights).add(weights);
+            if (isCountedByName(node)) {
+                const MacCounter::Count count = m_macs.count(m_graph, node);
+                costs.macs = totalOf(count.macs);
+                if (lacksWeights(node, count, hidesWeights)) {
+                    weights.add(kUnknownSize);
+                    state.ownWeights.add(kUnknownSize);
+                }
+            } else if (computes(node)) {
+                costs.macs = asOneNode(node.kind == NodeKind::Control ? macsOfControl(node) : macsOfCall(node));
+            }
+            for (const Index body : m_graph.bodiesOf(node)) {
+                weights.add(m_states[body].heldWeights);
+                if (m_graph.functions[body].owner == index)
+                    state.heldWeights.add(m_states[body].heldWeights);
+            }
+            setParameters(costs, weights.asOneNode());
+            costs.resultBytes = isLiteral(node) ? Total() : resultSize(node).bytes;
+            add(sum.macs, costs.macs);
+            add(sum.resultBytes, computes(node) ? costs.resultBytes : Total());
+        }
+        if (m_graph.functions[function].kind == FunctionKind::Kernel)
+            sum.macs = sum.resultBytes = kUnknown;
+        state.heldWeights.add(state.ownWeights);
+        Size weights = state.weightInputs;
+        weights.add(state.heldWeights);
+        setParameters(sum, weights);
+        state.isCounted = true;
+    }
+
+    /// As in an executor graph without its .params file, where nothing tells an input from a weight.
+    bool hasOnlyUnmarkedInputs(Index function) const
+    {
+        const std::vector<Index> inputs = m_graph.nodesOfKind(function, NodeKind::Input);
+        return function == m_graph.entry && inputs.size() > 1
+               && std::ranges::none_of(inputs, [&](Index input) { return m_graph.nodes[input].isWeight; });
+    }
+
+    /// Whether the node has, or may have, weights that the graph does not show as such.
+    bool lacksWeights(const Node& node, const MacCounter::Count& count, bool hidesWeights) const
+    {
+        const auto isInput = [&](const Operand& operand) {
+            return operand.value != kNone && producerOf(operand).kind == NodeKind::Input;
+        };
+        if (count.multiplies && node.operands.count < 2)
+            return true;
+        return hidesWeights && (count.isKernel || count.multiplies)
+               && std::ranges::any_of(m_graph.operandsOf(node), isInput);
+    }
+
+    bool isCountedByName(const Node& node)
+    {
+        if (node.kind == NodeKind::Operator && (node.bodies.count == 0 || m_macs.hasFormula(node.op)))
+            return true;
+        return computes(node) && node.bodies.count == 1
+               && m_graph.functions[m_graph.bodies[node.bodies.first]].kind == FunctionKind::Kernel;
+    }
+
+    Total macsOfFunction(Index function) const
+    {
+        return m_states[function].isCounted ? m_totals.functions[function].macs : kUnknown;
+    }
+
+    Total macsOfCall(const Node& call) const
+    {
+        const Node* holder = &call;
+        for (const Operand& operand : m_graph.operandsOf(call)) {
+            if (operand.role == u"callee" && operand.value != kNone && producerOf(operand).kind == NodeKind::Structure)
+                holder = &producerOf(operand);
+        }
+        if (holder->bodies.count == 1)
+            return macsOfFunction(m_graph.bodies[holder->bodies.first]);
+        return call.op == u"constructor" ? Total() : kUnknown;
+    }
+
+    /// Which body runs, and how often, is not in the file.
+    Total macsOfControl(const Node& node) const
+    {
+        const auto hasNone = [&](Index body) { return macsOfFunction(body) == Total(); };
+        return node.bodies.count > 0 && std::ranges::all_of(m_graph.bodiesOf(node), hasNone) ? Total() : kUnknown;
+    }
+
+    const Node& producerOf(const Operand& operand) const
+    {
+        return m_graph.nodes[m_graph.values[operand.value].producer];
+    }
+
+    /// A string, a shape or a lone number.
+    bool isLiteral(const Node& node) const
+    {
+        const ValueType* type = m_graph.typeOf(m_graph.mainValue(node));
+        return node.kind == NodeKind::Constant && (type ? type->kind == ValueType::Kind::Other : !node.op.isEmpty());
+    }
+
+    Size resultSize(const Node& node) const
+    {
+        Size size;
+        for (const Value& result : m_graph.resultsOf(node))
+            size.add(result.type == kNone ? kUnknownSize : m_typeSizes[result.type]);
+        return size.asOneNode();
+    }
+
+    Size weightSize(const Node& weight) const { return isLiteral(weight) ? Size() : resultSize(weight); }
+
+    Size weightsUsedBy(const Node& node) const
+    {
+        std::vector<const Node*> weights;
+        for (const Operand& operand : m_graph.operandsOf(node)) {
+            if (operand.value != kNone && producerOf(operand).isWeight)
+                weights.push_back(&producerOf(operand));
+        }
+        std::ranges::sort(weights);
+        weights.erase(std::unique(weights.begin(), weights.end()), weights.end());
+        Size size;
+        for (const Node* weight : weights)
+            size.add(weightSize(*weight));
+        return size;
+    }
+
+    const Graph& m_graph;
+    Progress& m_progress;
+    MacCounter m_macs;
+    std::vector<Size> m_typeSizes;
+    std::vector<State> m_states;
+    std::size_t m_done = 0;
+    Totals m_totals;
+};
+
+} // namespace
+
+QString Total::text() const
+{
+    QString number = QLocale(QLocale::English).toString(qint64{known});
+    if (unknownNodes == 0)
+        return number;
+    const QString nodes = counted(unknownNodes, u"node"_s);
+    return known ? u"at least %1 (%2 unknown)"_s.arg(number, nodes) : u"unknown (%1)"_s.arg(nodes);
+}
+
+Totals totalsOf(const Graph& graph, const OperatorRegistry& operators, Progress& progress)
+{
+    progress.beginStage(u"Counting"_s);
+    return Counter(graph, operators, progress).count();
+}
+
+} // namespace irscope

@@ -1,0 +1,48 @@
+#include "views/canvas/box_metrics.h"
+
+namespace irscope {
+namespace {
+
+QFont scalableFont(int pixelSize, QFont::Weight weight)
+{
+    QFont font;
+    font.setPixelSize(pixelSize);
+    font.setWeight(weight);
+    font.setKerning(false);
+    font.setHintingPreference(QFont::PreferNoHinting);
+    return font;
+}
+
+} // namespace
+
+SceneFont::SceneFont(int pixelSize, QFont::Weight weight)
+    : m_font(scalableFont(pixelSize, weight))
+    , m_metrics(m_font)
+{
+}
+
+SceneFont SceneFont::title()
+{
+    return {13, QFont::Normal};
+}
+
+SceneFont SceneFont::detail()
+{
+    return {11, QFont::Normal};
+}
+
+double SceneFont::width(const QString& text) const
+{
+    double total = 0;
+    for (const QChar character : text) {
+        if (character.unicode() >= m_latinWidths.size())
+            return m_metrics.horizontalAdvance(text);
+        float& known = m_latinWidths[character.unicode()];
+        if (known == 0)
+            known = static_cast<float>(m_metrics.horizontalAdvance(QString(character)));
+        total += known;
+    }
+    return total;
+}
+
+} // namespace irscope

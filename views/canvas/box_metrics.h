@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QFont>
+#include <QFontMetricsF>
+
+#include <array>
+
+namespace irscope {
+
+/// Sizes in scene units, shared by the code that measures boxes and the code that paints them.
+namespace metrics {
+constexpr double kTitleHeight = 26;
+constexpr double kRowHeight = 16;
+constexpr double kRowsPadding = 4;
+constexpr double kSidePadding = 10;
+constexpr double kColumnGap = 14;
+constexpr double kBodyMarkWidth = 16;
+constexpr double kLeastWidth = 64;
+constexpr double kCornerRadius = 5;
+/// Around the whole picture.
+constexpr double kMargin = 28;
+} // namespace metrics
+
+/// A font that scales evenly, with widths quick enough to measure 100,000 labels.
+class SceneFont {
+public:
+    static SceneFont title();
+    static SceneFont detail();
+
+    const QFont& font() const { return m_font; }
+    double width(const QString& text) const;
+    /// From the middle of a line down to its baseline.
+    double baselineOffset() const { return m_metrics.capHeight() / 2; }
+
+private:
+    SceneFont(int pixelSize, QFont::Weight weight);
+
+    QFont m_font;
+    QFontMetricsF m_metrics;
+    mutable std::array<float, 256> m_latinWidths{};
+};
+
+} // namespace irscope

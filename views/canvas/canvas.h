@@ -1,0 +1,100 @@
+#pragma once
+
+#include "views/canvas/scene_index.h"
+
+#include <QAbstractScrollArea>
+
+#include <optional>
+
+namespace irscope {
+
+/// Shows a scene, and turns mouse and keys into panning, zooming and choosing nodes.
+class Canvas : public QAbstractScrollArea {
+    Q_OBJECT
+
+public:
+    /// Where the user is looking.
+    struct View {
+        QPointF centre;
+        double zoom = 1;
+    };
+
+    static constexpr double kZoomStep = 1.25;
+
+    explicit Canvas(QWidget* parent = nullptr);
+
+    /// Opens at a readable size near the inputs.
+    void setScene(ScenePtr scene);
+    const ScenePtr& scene() const { return m_scene; }
+    /// Shown in place of a graph that has no boxes.
+    void setEmptyText(const QString& text);
+
+    /// kNone, or a node that is not in the scene, shows no selection.
+    void setSelectedNode(Index node);
+    /// Further nodes that are selected with it.
+    void setAlsoSelected(std::vector<Index> nodes);
+    /// Scrolls and zooms only if the node could not be read where it is.
+    void reveal(Index node);
+    /// By node. An invalid colour, or an empty list, shows no badge.
+    void setBadges(std::vector<QColor> badges);
+
+    View view() const { return m_view; }
+    void setView(View view);
+    void zoomBy(double factor);
+    void showActualSize() { zoomBy(1 / m_view.zoom); }
+    void fit();
+    /// In the viewport's coordinates.
+    QRectF rectOf(Index box) const;
+
+Q_SIGNALS:
+    /// kNone for a click on nothing.
+    void nodeChosen(irscope::Index node);
+    /// Clicked with Ctrl, to add it to the selection or take it out.
+    void nodeToggled(irscope::Index node);
+    void nodeOpened(irscope::Index node);
+    void outerFunctionRequested();
+    void zoomChanged(double zoom);
+
+protected:
+    bool viewportEvent(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void scrollContentsBy(int dx, int dy) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    QRectF visibleArea() const;
+    QPointF toScene(QPointF point) const;
+    double fittingZoom() const;
+    void showStart();
+    void zoomAt(QPointF point, double factor);
+    void updateScrollBars();
+
+    Index boxOf(Index node) const;
+    const EdgePiece* pieceAt(QPointF point) const;
+    void hover(std::optional<QPointF> point);
+    void click(QPointF point, Qt::KeyboardModifiers modifiers);
+    void choose(Index box);
+    QString toolTipAt(QPointF point) const;
+
+    ScenePtr m_scene;
+    QString m_emptyText;
+    View m_view;
+    /// Until the user moves the view, a resize shows the start again.
+    bool m_isAtStart = true;
+    bool m_isSettingScrollBars = false;
+    Index m_selectedNode = kNone;
+    std::vector<Index> m_alsoSelected;
+    Index m_hoveredBox = kNone;
+    Index m_hoveredEdge = kNone;
+    std::vector<QColor> m_badges;
+    std::optional<QPointF> m_dragPoint;
+    bool m_hasDragged = false;
+};
+
+} // namespace irscope

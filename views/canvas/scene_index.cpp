@@ -1,0 +1,152 @@
+#include "views/canvas/scene_index.h"
+
+#include "views/canvas/box_metrics.h"
+
+#include <QLineF>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace irscope {
+namespace {
+
+using End = EdgePiece::End;
+
+void appendPieces(const Layout& layout, Index edge, std::vector<EdgePiece>& pieces)
+{
+    const auto appendLine = [&](Range line, End lastEnd) {
+        const std::span<const QPointF> points = line.of(layout.points);
+        for (std::size_t next = 1; next < points.size(); ++next)
+            pieces.push_back({points[next - 1], points[next], edge, next + 1 == points.size() ? lastEnd : End::None});
+    };
+    const EdgeRoute& route = layout.edges[edge];
+    if (!route.isCut())
+        return appendLine(route.points, End::Arrow);
+    appendLine(route.leavingStub, End::LeavingCut);
+    appendLine(route.enteringStub, End::Arrow);
+    if (route.enteringStub.count) {
+        const QPointF start = layout.points[route.enteringStub.first];
+        pieces.push_back({start, start, edge, End::EnteringCut});
+    }
+}
+
+/// A value with 10,000 users has 10,000 routes down one trunk. Painting it once keeps frames quick.
+void appendMerged(std::vector<EdgePiece>& ofOneBox, const std::vector<LayoutEdge>& edges, std::vector<EdgePiece>& all)
+{
+    const auto line = [&](const EdgePiece& piece) {
+        return std::tuple(edges[piece.edge].port, piece.end, piece.from.x(), piece.to.x());
+    };
+    std::ranges::sort(ofOneBox, {}, [&](const EdgePiece& piece) {
+        return std::tuple(line(piece), piece.from.y(), piece.to.y(), piece.edge);
+    });
+    const std::size_t first = all.size();
+    for (const EdgePiece& piece : ofOneBox) {
+        EdgePiece* last = all.size() > first && line(all.back()) == line(piece) ? &all.back() : nullptr;
+        const bool runsDown = piece.end == End::None && piece.from.x() == piece.to.x() && piece.from.y() < piece.to.y();
+        if (last && runsDown && piece.from.y() <= last->to.y())
+            last->to.ry() = std::max(last->to.y(), piece.to.y());
+        else if (!last || last->from != piece.from || last->to != piece.to)
+            all.push_back(piece);
+    }
+}
+
+/// Follows the curve that the painter draws, closely enough for a cursor.
+double distanceTo(const EdgePiece& piece, QPointF point)
+{
+    static constexpr int kSteps = 12;
+    const QPointF span = piece.to - piece.from;
+    double nearest = QLineF(piece.from, point).length();
+    QPointF start = piece.from;
+    for (int step = 1; step <= kSteps; ++step) {
+        const double t = static_cast<double>(step) / kSteps;
+        const QPointF end =
+            piece.from + QPointF(span.x() * t * t * (3 - 2 * t), span.y() * t * (1.5 - 1.5 * t + t * t));
+        const QPointF chord = end - start;
+        const double length = std::max(QPointF::dotProduct(chord, chord), 1e-9);
+        const double along = std::clamp(QPointF::dotProduct(point - start, chord) / length, 0.0, 1.0);
+        nearest = std::min(nearest, QLineF(start + along * chord, point).length());
+        start = end;
+    }
+    return nearest;
+}
+
+} // namespace
+
+IndexedScene::IndexedScene(Scene scene)
+    : Scene(std::move(scene))
+    , cutEdges(cutEdgeCount())
+{
+    const auto edgesBy = [&](Index LayoutEdge::*end) {
+        return IndexLists(boxes.size(), [&](auto add) {
+            for (Index edge = 0; edge < edges.size(); ++edge)
+                add(edges[edge].*end, edge);
+        });
+    };
+    edgesInto = edgesBy(&LayoutEdge::to);
+    edgesFrom = edgesBy(&LayoutEdge::from);
+
+    std::vector<QRectF> rects = layout.boxes;
+    std::vector<EdgePiece> ofOneBox;
+    for (Index box = 0; box < boxes.size(); ++box) {
+        if (!boxes[box].caption.isEmpty())
+            rects[box] |= layout.captions[box];
+        ofOneBox.clear();
+        for (const Index edge : edgesFrom[box])
+            appendPieces(layout, edge, ofOneBox);
+        appendMerged(ofOneBox, edges, pieces);
+    }
+    boxIndex = RectIndex(rects);
+    rects.resize(pieces.size());
+    std::ranges::transform(pieces, rects.begin(), &EdgePiece::bounds);
+    pieceIndex = RectIndex(rects);
+}
+
+QRectF IndexedScene::bounds() const
+{
+    return QRectF({0, 0}, layout.size.expandedTo({0, 0})) + metrics::kMargin * QMarginsF(1, 1, 1, 1);
+}
+
+std::vector<EdgePiece> IndexedScene::piecesOf(Index edge) const
+{
+    std::vector<EdgePiece> found;
+    appendPieces(layout, edge, found);
+    return found;
+}
+
+Index IndexedScene::boxAt(QPointF point) const
+{
+    Index found = kNone;
+    boxIndex.visit({point, point}, [&](Index box) {
+        if (layout.boxes[box].contains(point))
+            found = box;
+    });
+    return found;
+}
+
+Index IndexedScene::nodeAt(QPointF point) const
+{
+    const Index box = boxAt(point);
+    if (box == kNone)
+        return kNone;
+    const double belowTitle = point.y() - layout.boxes[box].top() - metrics::kTitleHeight - metrics::kRowsPadding;
+    const double row = std::floor(belowTitle / metrics::kRowHeight);
+    const Range boxRows = boxes[box].rows;
+    const Index weight = row >= 0 && row < boxRows.count ? rows[boxRows.first + static_cast<Index>(row)].weight : kNone;
+    return weight == kNone ? boxes[box].node : weight;
+}
+
+const EdgePiece* IndexedScene::pieceAt(QPointF point, double tolerance) const
+{
+    const EdgePiece* found = nullptr;
+    const QPointF reach(tolerance, tolerance);
+    pieceIndex.visit({point - reach, point + reach}, [&](Index piece) {
+        if (const double distance = distanceTo(pieces[piece], point); distance <= tolerance) {
+            tolerance = distance;
+            found = &pieces[piece];
+        }
+    });
+    return found;
+}
+
+} // namespace irscope

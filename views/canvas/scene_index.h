@@ -1,0 +1,48 @@
+#pragma once
+
+#include "views/canvas/rect_index.h"
+#include "views/canvas/scene.h"
+
+namespace irscope {
+
+/// A stretch of an edge between two of its points. Edges of one value share their common pieces.
+struct EdgePiece {
+    enum class End : std::uint8_t {
+        None,
+        Arrow,
+        LeavingCut,  ///< the edge is cut at `to`
+        EnteringCut, ///< the edge resumes at `from`
+    };
+
+    QPointF from;
+    QPointF to;
+    Index edge = kNone;
+    End end = End::None;
+
+    QRectF bounds() const { return QRectF(from, to).normalized(); }
+};
+
+/// A scene with what painting, picking and stepping through it need.
+struct IndexedScene : Scene {
+    explicit IndexedScene(Scene scene);
+
+    std::vector<EdgePiece> pieces;
+    RectIndex boxIndex; ///< each box with its caption
+    RectIndex pieceIndex;
+    IndexLists edgesInto; ///< by box
+    IndexLists edgesFrom;
+    Index cutEdges = 0;
+
+    /// With its margin.
+    QRectF bounds() const;
+    std::vector<EdgePiece> piecesOf(Index edge) const;
+    /// kNone if there is none.
+    Index boxAt(QPointF point) const;
+    /// The folded weight whose row is there, else the box's node.
+    Index nodeAt(QPointF point) const;
+    const EdgePiece* pieceAt(QPointF point, double tolerance) const;
+};
+
+using ScenePtr = std::shared_ptr<const IndexedScene>;
+
+} // namespace irscope

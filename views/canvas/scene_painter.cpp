@@ -1,0 +1,275 @@
+#include "views/canvas/scene_painter.h"
+
+#include <QPaintEngine>
+#include <QPainter>
+#include <QPainterPath>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace irscope {
+namespace {
+
+using Style = SceneBox::Style;
+
+constexpr double kLeastScaleForDetails = 0.45;
+constexpr double kLeastScaleForTitles = 0.28;
+constexpr double kLeastScaleForCurves = 0.08;
+/// A group of things this small on screen is painted as one.
+constexpr double kSpeckPixels = 3;
+constexpr double kArrowLength = 7;
+constexpr double kArrowHalfWidth = 3.5;
+constexpr double kCutRadius = 3.5;
+
+double radiusOf(const SceneBox& box)
+{
+    const bool isPill = box.style == Style::Input || box.style == Style::Output || box.style == Style::Captured;
+    return isPill && !box.rows.count ? metrics::kTitleHeight / 2 : metrics::kCornerRadius;
+}
+
+} // namespace
+
+ScenePainter::ScenePainter(QPainter& painter, const IndexedScene& scene, const Theme& theme, const QRectF& area,
+                           double scale)
+    : m_painter(painter)
+    , m_scene(scene)
+    , m_theme(theme)
+    , m_area(area)
+    , m_reach(area + kArrowLength * QMarginsF(1, 1, 1, 1))
+    , m_scale(scale)
+{
+    m_painter.save();
+    m_painter.scale(scale, scale);
+    m_painter.setRenderHint(QPainter::Antialiasing, scale >= kLeastScaleForCurves);
+}
+
+ScenePainter::~ScenePainter()
+{
+    m_painter.restore();
+}
+
+bool ScenePainter::isSpeck(const QRectF& bounds) const
+{
+    return std::max(bounds.width(), bounds.height()) * m_scale < kSpeckPixels;
+}
+
+QColor ScenePainter::fillOf(const SceneBox& box) const
+{
+    return box.style == Style::Operator ? QColor(box.color)
+           : box.style == Style::Input  ? m_theme.inputBorder
+           : box.style == Style::Output ? m_theme.outputBorder
+                                        : m_theme.border;
+}
+
+void ScenePainter::paintScene()
+{
+    paintEdges();
+    const double pixel = 1 / m_scale;
+    const auto paintPlain = [&](const QRectF& rect, Index box) {
+        const QSizeF size = rect.size().expandedTo({pixel, pixel});
+        m_painter.fillRect(QRectF(local(rect.topLeft()), size), fillOf(m_scene.boxes[box]));
+    };
+    const auto paintOne = [&](Index box) {
+        m_scale < kLeastScaleForTitles ? paintPlain(m_scene.layout.boxes[box], box) : paintBox(box);
+    };
+    m_scene.boxIndex.visit(m_reach, paintOne, [&](const QRectF& bounds, Index firstBox) {
+        if (isSpeck(bounds))
+            paintPlain(bounds, firstBox);
+        return !isSpeck(bounds);
+    });
+}
+
+void ScenePainter::paintEdges()
+{
+    std::vector<EdgePiece> visible;
+    m_scene.pieceIndex.visit(
+        m_reach, [&](Index piece) { visible.push_back(m_scene.pieces[piece]); },
+        [&](const QRectF& bounds, Index /*firstPiece*/) { return !isSpeck(bounds); });
+    QColor color = m_theme.edge;
+    if (m_scale < kLeastScaleForTitles)
+        color = m_theme.border; // or the edges would drown the boxes
+    paintPieces(visible, color, m_scale > 1 ? 1 : 0);
+}
+
+void ScenePainter::paintPieces(const std::vector<EdgePiece>& pieces, const QColor& color, double width)
+{
+    // A cosmetic pen is much quicker to raster, but would not grow with a picture that is zoomed later.
+    const bool isRaster = m_painter.paintEngine()->type() == QPaintEngine::Raster;
+    m_painter.setPen(QPen(color, width > 0 || isRaster ? width : 1, Qt::SolidLine, Qt::FlatCap));
+    m_painter.setBrush(Qt::NoBrush);
+    QList<QLineF> lines;
+    for (const EdgePiece& piece : pieces) {
+        QPointF from = local(piece.from);
+        QPointF to = local(piece.to);
+        if (from.x() == to.x()) {
+            for (QPointF* end : {&from, &to})
+                end->ry() = std::clamp(end->y(), -kArrowLength, m_area.height() + kArrowLength);
+        }
+        if (from.x() == to.x() || from.y() == to.y() || m_scale < kLeastScaleForCurves) {
+            lines.emplace_back(from, to);
+        } else {
+            const double middle = (from.y() + to.y()) / 2;
+            QPainterPath curve(from);
+            curve.cubicTo({from.x(), middle}, {to.x(), middle}, to);
+            m_painter.drawPath(curve);
+        }
+    }
+    m_painter.drawLines(lines);
+    if (m_scale < kLeastScaleForTitles)
+        return;
+    for (const EdgePiece& piece : pieces) {
+        if (piece.end != EdgePiece::End::None && m_reach.contains(piece.to))
+            paintEnd(piece, color);
+    }
+}
+
+void ScenePainter::paintEnd(const EdgePiece& piece, const QColor& color)
+{
+    const QPointF tip = local(piece.to);
+    if (piece.end != EdgePiece::End::Arrow) {
+        m_painter.setPen(QPen(m_theme.accent, 1.5));
+        m_painter.setBrush(m_theme.canvas);
+        m_painter.drawEllipse(tip, kCutRadius, kCutRadius);
+        return;
+    }
+    const QPointF span = piece.to - piece.from;
+    const QPointF forward =
+        span.y() == 0 ? QPointF(std::copysign(1, span.x()), 0) : QPointF(0, std::copysign(1, span.y()));
+    const QPointF base = tip - kArrowLength * forward;
+    const QPointF side = kArrowHalfWidth * forward.transposed();
+    const std::array corners{tip, base + side, base - side};
+    m_painter.setPen(Qt::NoPen);
+    m_painter.setBrush(color);
+    m_painter.drawConvexPolygon(corners.data(), corners.size());
+}
+
+void ScenePainter::paintBox(Index index)
+{
+    const SceneBox& box = m_scene.boxes[index];
+    const QRectF rect = local(m_scene.layout.boxes[index]);
+    paintFrame(box, rect);
+
+    const QColor titleColor = box.style == Style::Operator ? QColor(Qt::white) : m_theme.text;
+    const double middle = rect.top() + metrics::kTitleHeight / 2;
+    const double room = rect.width() - (box.hasBody ? metrics::kBodyMarkWidth : 0);
+    const double indent = box.rows.count ? metrics::kSidePadding : (room - m_titleFont.width(box.title)) / 2;
+    paintText(m_titleFont, rect.left() + indent, middle, box.title, titleColor);
+    if (box.hasBody) {
+        const QPointF tip(rect.right() - metrics::kSidePadding, middle);
+        const std::array chevron{tip + QPointF(-4, -4), tip, tip + QPointF(-4, 4)};
+        m_painter.setPen(QPen(titleColor, 1.6, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+        m_painter.drawPolyline(chevron.data(), chevron.size());
+    }
+    if (m_scale >= kLeastScaleForDetails)
+        paintDetails(index, rect);
+}
+
+void ScenePainter::paintFrame(const SceneBox& box, const QRectF& rect)
+{
+    const double radius = radiusOf(box);
+    const bool isDashed = box.style == Style::Captured;
+    m_painter.setPen(QPen(isDashed ? m_theme.edge : fillOf(box), 1, isDashed ? Qt::DashLine : Qt::SolidLine));
+    m_painter.setBrush(box.style == Style::Input                         ? m_theme.inputFill
+                       : box.style == Style::Output                      ? m_theme.outputFill
+                       : box.style == Style::Operator && !box.rows.count ? fillOf(box)
+                                                                         : m_theme.box);
+    m_painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius);
+    if (box.style != Style::Operator || !box.rows.count)
+        return;
+    const QRectF header(rect.topLeft(), QSizeF(rect.width(), metrics::kTitleHeight));
+    m_painter.setPen(Qt::NoPen);
+    m_painter.setBrush(fillOf(box));
+    m_painter.drawRoundedRect(header, radius, radius);
+    m_painter.drawRect(header.adjusted(0, metrics::kTitleHeight / 2, 0, 0));
+}
+
+void ScenePainter::paintDetails(Index index, const QRectF& rect)
+{
+    const SceneBox& box = m_scene.boxes[index];
+    double middle = rect.top() + metrics::kTitleHeight + metrics::kRowsPadding + metrics::kRowHeight / 2;
+    for (const SceneRow& row : box.rows.of(m_scene.rows)) {
+        const QColor& nameColor = row.weight == kNone ? m_theme.dimText : m_theme.text;
+        paintText(m_detailFont, rect.left() + metrics::kSidePadding, middle, row.name, nameColor);
+        const double left = rect.right() - metrics::kSidePadding - m_detailFont.width(row.value);
+        paintText(m_detailFont, left, middle, row.value, nameColor);
+        middle += metrics::kRowHeight;
+    }
+    if (!box.caption.isEmpty()) {
+        const QRectF caption = local(m_scene.layout.captions[index]);
+        paintText(m_detailFont, caption.left(), caption.center().y() + 1, box.caption, m_theme.dimText);
+    }
+}
+
+void ScenePainter::paintText(const SceneFont& font, double left, double middle, const QString& text,
+                             const QColor& color)
+{
+    if (m_painter.font() != font.font())
+        m_painter.setFont(font.font());
+    m_painter.setPen(color);
+    m_painter.drawText(QPointF(left, middle + font.baselineOffset()), text);
+}
+
+void ScenePainter::paintSelection(Index box)
+{
+    std::vector<EdgePiece> pieces;
+    m_scene.pieceIndex.visit(m_reach, [&](Index piece) {
+        if (m_scene.edges[m_scene.pieces[piece].edge].from == box)
+            pieces.push_back(m_scene.pieces[piece]);
+    });
+    for (const Index edge : m_scene.edgesInto[box]) {
+        std::ranges::copy_if(m_scene.piecesOf(edge), std::back_inserter(pieces), [&](const EdgePiece& piece) {
+            return (piece.bounds() + QMarginsF(1, 1, 1, 1)).intersects(m_reach);
+        });
+    }
+    paintPieces(pieces, m_theme.accent, std::max(1.8, 1 / m_scale));
+    paintRing(box, m_theme.accent, 2.5);
+}
+
+void ScenePainter::paintValue(Index edge)
+{
+    const LayoutEdge& hovered = m_scene.edges[edge];
+    std::vector<EdgePiece> pieces;
+    m_scene.pieceIndex.visit(m_reach, [&](Index piece) {
+        const LayoutEdge& other = m_scene.edges[m_scene.pieces[piece].edge];
+        if (other.from == hovered.from && other.port == hovered.port)
+            pieces.push_back(m_scene.pieces[piece]);
+    });
+    paintPieces(pieces, m_theme.accent, std::max(1.4, 1 / m_scale));
+}
+
+void ScenePainter::paintRing(Index box, const QColor& color, double width)
+{
+    if (!m_scene.layout.boxes[box].intersects(m_reach))
+        return;
+    const double stroke = std::max(width, width * 0.8 / m_scale);
+    const double gap = stroke / 2 + 1;
+    const double radius = radiusOf(m_scene.boxes[box]) + gap;
+    m_painter.setPen(QPen(color, stroke));
+    m_painter.setBrush(Qt::NoBrush);
+    m_painter.drawRoundedRect(local(m_scene.layout.boxes[box]).adjusted(-gap, -gap, gap, gap), radius, radius);
+}
+
+void ScenePainter::paintRowMark(Index box, Index weight)
+{
+    const QRectF rect = local(m_scene.layout.boxes[box]);
+    QRectF line(rect.left() + 1, rect.top() + metrics::kTitleHeight + metrics::kRowsPadding, rect.width() - 2,
+                metrics::kRowHeight);
+    QColor wash = m_theme.accent;
+    wash.setAlpha(60);
+    for (const SceneRow& row : m_scene.boxes[box].rows.of(m_scene.rows)) {
+        if (row.weight == weight)
+            m_painter.fillRect(line, wash);
+        line.translate(0, metrics::kRowHeight);
+    }
+}
+
+void ScenePainter::paintBadge(Index box, const QColor& color)
+{
+    const double radius = std::max(6.0, 2.5 / m_scale);
+    m_painter.setPen(QPen(m_theme.canvas, radius / 3));
+    m_painter.setBrush(color);
+    m_painter.drawEllipse(local(m_scene.layout.boxes[box].topRight()), radius, radius);
+}
+
+} // namespace irscope

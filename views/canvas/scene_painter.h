@@ -1,0 +1,54 @@
+#pragma once
+
+#include "views/canvas/box_metrics.h"
+#include "views/canvas/scene_index.h"
+#include "views/theme.h"
+
+class QPainter;
+
+namespace irscope {
+
+/// Paints part of a scene on the screen, or into a PNG, SVG or PDF. Draws less the smaller things get.
+class ScenePainter {
+public:
+    /// `area`, in scene units, lands at the painter's origin, `scale` times as large.
+    ScenePainter(QPainter& painter, const IndexedScene& scene, const Theme& theme, const QRectF& area, double scale);
+    Q_DISABLE_COPY_MOVE(ScenePainter)
+    ~ScenePainter();
+
+    void paintScene();
+    /// A ring around the box, and its edges, in the accent colour.
+    void paintSelection(Index box);
+    void paintRing(Index box, const QColor& color, double width);
+    void paintRowMark(Index box, Index weight);
+    /// All edges of the value that this edge carries.
+    void paintValue(Index edge);
+    /// A coloured dot on the box's corner.
+    void paintBadge(Index box, const QColor& color);
+
+private:
+    /// Scene coordinates reach millions, which painters do not promise to draw.
+    QPointF local(QPointF point) const { return point - m_area.topLeft(); }
+    QRectF local(const QRectF& rect) const { return rect.translated(-m_area.topLeft()); }
+    bool isSpeck(const QRectF& bounds) const;
+    QColor fillOf(const SceneBox& box) const;
+
+    void paintEdges();
+    void paintPieces(const std::vector<EdgePiece>& pieces, const QColor& color, double width);
+    void paintEnd(const EdgePiece& piece, const QColor& color);
+    void paintBox(Index index);
+    void paintFrame(const SceneBox& box, const QRectF& rect);
+    void paintDetails(Index index, const QRectF& rect);
+    void paintText(const SceneFont& font, double left, double middle, const QString& text, const QColor& color);
+
+    QPainter& m_painter;
+    const IndexedScene& m_scene;
+    const Theme& m_theme;
+    QRectF m_area;
+    QRectF m_reach; ///< the area, and what could spill into it
+    double m_scale;
+    SceneFont m_titleFont = SceneFont::title();
+    SceneFont m_detailFont = SceneFont::detail();
+};
+
+} // namespace irscope

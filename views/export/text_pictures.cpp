@@ -1,0 +1,154 @@
+#include "views/export/text_pictures.h"
+
+#include "model/core/text.h"
+#include "views/theme.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+
+#include <array>
+
+namespace irscope {
+namespace {
+
+/// Lines of plain text as one quoted string, in which dot expands no escape or entity but the line breaks.
+QByteArray dotString(QStringList lines)
+{
+    for (QString& line : lines)
+        line = printable(line).replace(u'\\', u"\\\\"_s).replace(u'"', u"\\\""_s).replace(u'&', u"&amp;"_s);
+    return '"' + lines.join(u"\\n"_s).toUtf8() + '"';
+}
+
+QByteArray dotLook(const SceneBox& box)
+{
+    const Theme& theme = Theme::light();
+    const auto fill = [](const QColor& color) { return "fillcolor=\"" + color.name().toLatin1() + '"'; };
+    switch (box.style) {
+    case SceneBox::Style::Operator:
+        return fill(box.color) + ", fontcolor=white";
+    case SceneBox::Style::Input:
+        return fill(theme.inputFill) + ", shape=ellipse";
+    case SceneBox::Style::Output:
+        return fill(theme.outputFill) + ", shape=ellipse";
+    default:
+        return fill(theme.box);
+    }
+}
+
+QByteArray jsonString(const QString& text)
+{
+    return QJsonDocument(QJsonArray{text}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
+}
+
+/// A QJsonDocument of 100,000 boxes and their routes would take longer to build than their layout.
+class GeometryWriter {
+public:
+    explicit GeometryWriter(const Scene& scene)
+        : m_scene(scene)
+    {
+        for (Index box = 0; box < scene.boxes.size(); ++box)
+            m_ids.push_back('"' + scene.nodeOf(box).id.toUtf8() + '"'); // ids hold nothing that needs an escape
+    }
+
+    QByteArray write() &&
+    {
+        m_json += "{\"function\": " + jsonString(m_scene.snapshot->graph.functions[m_scene.function].name);
+        putMember("width", m_scene.layout.size.width());
+        putMember("height", m_scene.layout.size.height());
+        m_json += ",\n\"nodes\": [";
+        for (Index box = 0; box < m_scene.boxes.size(); ++box)
+            putBox(box);
+        m_json += "\n],\n\"groups\": [],\n\"edges\": [";
+        for (Index edge = 0; edge < m_scene.edges.size(); ++edge)
+            putEdge(edge);
+        m_json += "\n]}\n";
+        return std::move(m_json);
+    }
+
+private:
+    void putNumber(double number)
+    {
+        std::array<char, 32> digits{};
+        const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+        m_json.append(digits.data(), end - digits.data());
+    }
+
+    void putMember(const char* key, double number)
+    {
+        m_json.append(", \"").append(key).append("\": ");
+        putNumber(number);
+    }
+
+    void putLine(const char* key, Range line)
+    {
+        m_json.append(", \"").append(key).append("\": [");
+        for (const char* opening = "["; const QPointF& point : line.of(m_scene.layout.points)) {
+            m_json += std::exchange(opening, ", [");
+            putNumber(point.x());
+            m_json += ", ";
+            putNumber(point.y());
+            m_json += ']';
+        }
+        m_json += ']';
+    }
+
+    void putBox(Index box)
+    {
+        const QRectF& rect = m_scene.layout.boxes[box];
+        m_json.append(box ? ",\n" : "\n").append("{\"id\": ").append(m_ids[box]);
+        putMember("x", rect.x());
+        putMember("y", rect.y());
+        putMember("width", rect.width());
+        putMember("height", rect.height());
+        m_json += '}';
+    }
+
+    void putEdge(Index edge)
+    {
+        const EdgeRoute& route = m_scene.layout.edges[edge];
+        m_json.append(edge ? ",\n" : "\n").append("{\"from\": ").append(m_ids[m_scene.edges[edge].from]);
+        m_json.append(", \"to\": ").append(m_ids[m_scene.edges[edge].to]);
+        putLine("points", route.points);
+        if (route.isCut()) {
+            m_json += ", \"cut\": true";
+            putLine("leaving_stub", route.leavingStub);
+            putLine("entering_stub", route.enteringStub);
+        }
+        m_json += '}';
+    }
+
+    const Scene& m_scene;
+    std::vector<QByteArray> m_ids;
+    QByteArray m_json;
+};
+
+} // namespace
+
+QByteArray dotOf(const Scene& scene)
+{
+    QByteArray dot = "digraph " + dotString({scene.snapshot->graph.functions[scene.function].name}) + " {\n"
+                     + "  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\", fontsize=11];\n"
+                     + "  edge [fontname=\"sans-serif\", fontsize=9];\n";
+    for (Index index = 0; index < scene.boxes.size(); ++index) {
+        const SceneBox& box = scene.boxes[index];
+        QStringList lines{box.title};
+        for (const SceneRow& row : box.rows.of(scene.rows))
+            lines << row.name + u' ' + row.value;
+        dot +=
+            "  " + dotString({scene.nodeOf(index).id}) + " [label=" + dotString(lines) + ", " + dotLook(box) + "];\n";
+    }
+    const Graph& graph = scene.snapshot->graph;
+    for (const LayoutEdge& edge : scene.edges) {
+        const Node& producer = scene.nodeOf(edge.from);
+        dot += "  " + dotString({producer.id}) + " -> " + dotString({scene.nodeOf(edge.to).id})
+               + " [label=" + dotString({graph.typeText(&graph.resultsOf(producer)[edge.port])}) + "];\n";
+    }
+    return dot + "}\n";
+}
+
+QByteArray geometryOf(const Scene& scene)
+{
+    return GeometryWriter(scene).write();
+}
+
+} // namespace irscope

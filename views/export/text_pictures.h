@@ -1,0 +1,12 @@
+#pragma once
+
+#include "views/canvas/scene.h"
+
+namespace irscope {
+
+/// Graphviz source with the scene's labels and colours, for dot to lay out anew.
+QByteArray dotOf(const Scene& scene);
+/// The boxes and edges as JSON, one to a line.
+QByteArray geometryOf(const Scene& scene);
+
+} // namespace irscope

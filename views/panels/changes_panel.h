@@ -1,0 +1,59 @@
+#pragma once
+
+#include "model/analysis/review.h"
+
+#include <QWidget>
+
+class QLabel;
+class QPushButton;
+class QTreeWidget;
+class QTreeWidgetItem;
+
+namespace irscope {
+
+class LazyTable;
+
+/// The diff panel: what a conversion changed, by file, step and reason, and what to do with the result.
+class ChangesPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    enum class Status { Pending, Applied, Undone };
+
+    explicit ChangesPanel(QWidget* parent = nullptr);
+
+    /// The review may be null.
+    void setReview(const ReviewPtr& review, Status status);
+
+Q_SIGNALS:
+    /// A record of the document that the tab shows: the result once applied, and otherwise the source.
+    void recordChosen(irscope::Index record);
+    void applyRequested();
+    void discardRequested();
+    void exportRequested();
+    void viewRequested(irscope::Index output);
+
+private:
+    void fillGroups();
+    void addGroups(QTreeWidgetItem* parent, Index output);
+    void showGroup(const QTreeWidgetItem* item);
+    void showNotes();
+    QString summary() const;
+    Index shownRecord(const Change& change) const;
+
+    ReviewPtr m_review;
+    Status m_status = Status::Pending;
+    Index m_output = 0;
+    std::function<Index(Index row)> m_recordOfRow;
+    QLabel* m_summary;
+    QPushButton* m_view;
+    QPushButton* m_export;
+    QPushButton* m_apply;
+    QPushButton* m_discard;
+    QTreeWidget* m_groups;
+    QLabel* m_reason;
+    LazyTable* m_changes;
+    LazyTable* m_notes;
+};
+
+} // namespace irscope

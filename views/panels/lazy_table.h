@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/core/index.h"
+#include "views/theme.h"
+
+#include <QTableView>
+
+#include <functional>
+
+namespace irscope {
+
+/// A read-only table whose text is made only for the rows on screen, so its length costs nothing.
+class LazyTable : public QTableView {
+    Q_OBJECT
+
+public:
+    struct Column {
+        QString title;
+        int characters = 0; ///< its width; 0 shares what is left
+    };
+    struct Row {
+        QStringList cells;
+        /// The first cell's colour, if not the usual one.
+        QColor Theme::*color = nullptr;
+    };
+    using RowSource = std::function<Row(Index row)>;
+
+    LazyTable(const QString& name, const QList<Column>& columns, QWidget* parent = nullptr);
+
+    void setRows(Index count, RowSource source);
+    /// Makes the row current without reporting it as chosen. kNone makes none current.
+    void showRow(Index row);
+    /// Makes the row current as a user would.
+    void chooseRow(Index row);
+    /// kNone if there is none.
+    Index currentRow() const;
+
+Q_SIGNALS:
+    /// By click or by key.
+    void rowChosen(irscope::Index row);
+
+protected:
+    void currentChanged(const QModelIndex& current, const QModelIndex& previous) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void focusInEvent(QFocusEvent* event) override;
+
+private:
+    class Model;
+    Model* m_model;
+    bool m_isQuiet = false;
+};
+
+} // namespace irscope

@@ -1,0 +1,135 @@
+#include "views/panels/navigator.h"
+
+#include "model/core/text.h"
+#include "views/panels/lazy_table.h"
+#include "views/panels/rich_text.h"
+
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QLineEdit>
+#include <QVBoxLayout>
+
+namespace irscope {
+
+Navigator::Navigator(QWidget* parent)
+    : QWidget(parent)
+    , m_search(new QLineEdit)
+    , m_heading(plainLabel())
+    , m_functions(new LazyTable(u"Functions"_s, {{u"Function"_s}}))
+    , m_matches(new LazyTable(u"Matches"_s, {{u"Node"_s}, {u"Operator"_s}}))
+{
+    m_search->setObjectName(u"Search"_s);
+    m_search->setAccessibleName(u"Search"_s);
+    m_search->setPlaceholderText(u"Name or operator"_s);
+    m_search->addAction(themedIcon(u"search"_s), QLineEdit::LeadingPosition);
+    m_search->setClearButtonEnabled(true);
+    m_search->installEventFilter(this);
+    m_heading->setForegroundRole(QPalette::PlaceholderText);
+    m_functions->setTextElideMode(Qt::ElideMiddle);
+
+    auto* top = new QVBoxLayout;
+    top->setContentsMargins(6, 6, 6, 4);
+    top->addWidget(m_search);
+    top->addSpacing(6);
+    top->addWidget(m_heading);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(top);
+    for (LazyTable* table : {m_functions, m_matches}) {
+        table->horizontalHeader()->hide();
+        layout->addWidget(table, 1);
+    }
+    m_matches->hide();
+
+    connect(m_search, &QLineEdit::textChanged, this, &Navigator::search);
+    connect(m_functions, &LazyTable::rowChosen, this, &Navigator::functionChosen);
+    connect(m_matches, &LazyTable::rowChosen, this, [this](Index row) { Q_EMIT nodeChosen(m_matchingNodes[row]); });
+}
+
+void Navigator::setSnapshot(const SnapshotPtr& snapshot)
+{
+    m_snapshot = snapshot;
+    m_functions->setRows(static_cast<Index>(snapshot->graph.functions.size()), [snapshot](Index row) {
+        const Function& function = snapshot->graph.functions[row];
+        const bool isNested = function.owner != kNone;
+        return LazyTable::Row{{(isNested ? u"   "_s : QString()) + function.name},
+                              isNested ? &Theme::dimText : nullptr};
+    });
+    m_matchingNodes.clear();
+    m_matches->setRows(0, nullptr);
+    search();
+}
+
+void Navigator::setCurrentFunction(Index function)
+{
+    m_functions->showRow(function);
+}
+
+void Navigator::focusSearch()
+{
+    m_search->setFocus();
+    m_search->selectAll();
+}
+
+void Navigator::search()
+{
+    const QString text = m_search->text().trimmed();
+    m_functions->setVisible(text.isEmpty());
+    m_matches->setVisible(!text.isEmpty());
+    m_isSearching = !text.isEmpty();
+    m_choosesFirstMatch = false;
+    if (m_isSearching)
+        Q_EMIT searchRequested(text);
+    else if (m_snapshot)
+        m_heading->setText(counted(std::ssize(m_snapshot->graph.functions), u"function"_s));
+}
+
+void Navigator::setMatches(std::vector<Index> nodes)
+{
+    if (!std::exchange(m_isSearching, false))
+        return;
+    m_matchingNodes = std::move(nodes);
+    m_heading->setText(m_matchingNodes.empty() ? u"No node matches"_s
+                                               : counted(std::ssize(m_matchingNodes), u"matching node"_s));
+    m_matches->setRows(static_cast<Index>(m_matchingNodes.size()), [this](Index row) {
+        const Node& node = m_snapshot->graph.nodes[m_matchingNodes[row]];
+        return LazyTable::Row{{node.id, node.isWeight ? u"weight"_s : node.op}};
+    });
+    if (m_choosesFirstMatch)
+        chooseNextMatch(1);
+}
+
+void Navigator::chooseNextMatch(int step)
+{
+    m_choosesFirstMatch = m_isSearching;
+    const auto count = static_cast<Index>(m_matchingNodes.size());
+    if (m_isSearching || !count || m_matches->isHidden())
+        return;
+    const Index current = m_matches->currentRow();
+    m_matches->chooseRow(current == kNone ? 0 : (current + count + step) % count);
+}
+
+bool Navigator::eventFilter(QObject* watched, QEvent* event)
+{
+    if (event->type() != QEvent::KeyPress)
+        return QWidget::eventFilter(watched, event);
+    const auto* press = static_cast<QKeyEvent*>(event);
+    switch (press->key()) {
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+    case Qt::Key_Down:
+    case Qt::Key_Up:
+        chooseNextMatch(press->key() == Qt::Key_Up || press->modifiers() & Qt::ShiftModifier ? -1 : 1);
+        return true;
+    case Qt::Key_Escape:
+        m_search->clear();
+        Q_EMIT searchDismissed();
+        return true;
+    default:
+        return false;
+    }
+}
+
+} // namespace irscope

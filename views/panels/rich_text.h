@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QStringList>
+
+class QLabel;
+class QWidget;
+
+namespace irscope {
+
+/// A file's text for a place that reads HTML.
+QString htmlText(const QString& text);
+/// Qt guesses whether a tooltip is HTML, so say that it is. Empty lines are left out.
+QString plainToolTip(const QStringList& lines);
+/// A label that never reads its text as markup.
+QLabel* plainLabel(const QString& text = {}, QWidget* parent = nullptr);
+/// A message as a sentence: with a capital and a full stop.
+QString sentence(const QString& clause);
+
+} // namespace irscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/analysis/snapshot.h"
+#include "views/panels/filter_table.h"
+
+namespace irscope {
+
+/// Which operators an accelerator would take, ready to show.
+struct SupportTable {
+    QString summary;
+    std::vector<Index> nodes; ///< by row
+    std::vector<LazyTable::Row> rows;
+    std::vector<QColor> badges; ///< by node
+};
+
+/// Slow, so not for the GUI thread.
+SupportTable marvellSupportTable(const Snapshot& snapshot, Progress& progress);
+
+/// The table that goes with the canvas's support badges.
+class SupportPanel : public FilterTable {
+    Q_OBJECT
+
+public:
+    explicit SupportPanel(QWidget* parent = nullptr);
+
+    void setTable(SupportTable table);
+
+Q_SIGNALS:
+    void nodeChosen(irscope::Index node);
+
+private:
+    std::vector<Index> m_nodes;
+};
+
+} // namespace irscope

@@ -1,0 +1,325 @@
+#include "views/workspace.h"
+
+#include "model/analysis/verdict.h"
+#include "model/core/text.h"
+#include "views/panels/graph_header.h"
+#include "views/panels/inspector.h"
+#include "views/panels/listing_view.h"
+#include "views/panels/navigator.h"
+#include "views/panels/problems_panel.h"
+#include "views/panels/records_panel.h"
+#include "views/theme.h"
+
+#include <QTabBar>
+#include <QTabWidget>
+#include <QVBoxLayout>
+
+namespace irscope {
+namespace {
+
+constexpr int kLeastPanelsHeight = 120;
+
+/// The second of two widgets takes or gives up the room when `growsSecond`, else the first.
+void fill(QSplitter* splitter, QWidget* first, QWidget* second, const QList<int>& sizes, bool growsSecond)
+{
+    splitter->addWidget(first);
+    splitter->addWidget(second);
+    splitter->setChildrenCollapsible(false);
+    splitter->setStretchFactor(0, !growsSecond);
+    splitter->setStretchFactor(1, growsSecond);
+    splitter->setSizes(sizes);
+}
+
+} // namespace
+
+Workspace::Workspace(QWidget* parent)
+    : QSplitter(parent)
+    , m_navigator(new Navigator)
+    , m_canvas(new Canvas)
+    , m_header(new GraphHeader(m_canvas))
+    , m_listing(new ListingView)
+    , m_inspector(new Inspector)
+    , m_changes(new ChangesPanel)
+    , m_problems(new ProblemsPanel)
+    , m_records(new RecordsPanel)
+    , m_panels(new QTabWidget)
+    , m_upper(new QSplitter)
+    , m_rows(new QSplitter(Qt::Vertical))
+{
+    auto* pictureAndText = new QSplitter;
+    pictureAndText->addWidget(m_canvas);
+    pictureAndText->addWidget(m_listing);
+    pictureAndText->setSizes({4000, 6000});
+    m_listing->hide();
+    auto* middle = new QWidget;
+    auto* layout = new QVBoxLayout(middle);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_header);
+    layout->addWidget(pictureAndText, 1);
+
+    m_panels->setObjectName(u"Panels"_s);
+    m_panels->setDocumentMode(true);
+    m_panels->addTab(m_changes, u"Changes"_s);
+    m_panels->addTab(m_problems, u"Problems"_s);
+    m_panels->addTab(m_records, u"Records"_s);
+    fill(m_upper, m_navigator, middle, {210, 700}, true);
+    fill(m_rows, m_upper, m_panels, {400, m_panelsHeight}, false);
+    fill(this, m_rows, m_inspector, {900, 330}, false);
+    setPanelsOpen(false);
+    setFocusProxy(m_canvas);
+    connectPanels();
+}
+
+void Workspace::connectPanels()
+{
+    connect(m_canvas, &Canvas::nodeChosen, this, &Workspace::select);
+    connect(m_canvas, &Canvas::nodeToggled, this, &Workspace::toggle);
+    connect(m_canvas, &Canvas::nodeOpened, this, &Workspace::openNode);
+    connect(m_canvas, &Canvas::outerFunctionRequested, this, &Workspace::goOut);
+    connect(m_header, &GraphHeader::outerFunctionRequested, this, &Workspace::goOut);
+    connect(m_navigator, &Navigator::functionChosen, this, &Workspace::showFunction);
+    connect(m_navigator, &Navigator::nodeChosen, this, &Workspace::showNode);
+    connect(m_navigator, &Navigator::searchDismissed, m_canvas, qOverload<>(&QWidget::setFocus));
+    connect(m_inspector, &Inspector::nodeChosen, this, &Workspace::showNode);
+    connect(m_inspector, &Inspector::functionChosen, this, &Workspace::enter);
+    connect(m_inspector, &Inspector::recordChosen, this, [this](Index record) {
+        showPanel(m_records);
+        m_records->showRecord(record);
+    });
+    connect(m_changes, &ChangesPanel::recordChosen, this, &Workspace::showRecord);
+    connect(m_problems, &ProblemsPanel::recordChosen, this, &Workspace::showRecord);
+    connect(m_listing, &ListingView::recordChosen, this, &Workspace::showRecord);
+    connect(m_records, &RecordsPanel::recordChosen, this, [this](Index record) {
+        if (const Index node = m_snapshot->nodeOfRecord[record]; node != kNone)
+            showNode(node);
+    });
+    connect(m_panels, &QTabWidget::tabBarClicked, this,
+            [this](int tab) { setPanelsOpen(!arePanelsOpen() || (tab >= 0 && tab != m_panels->currentIndex())); });
+}
+
+void Workspace::setSnapshot(const SnapshotPtr& snapshot)
+{
+    const SnapshotPtr old = std::exchange(m_snapshot, snapshot);
+    const Graph& graph = snapshot->graph;
+    const Index function = m_function == kNone ? kNone : graph.findFunction(old->graph.functions[m_function].name);
+    const Index node = m_node == kNone ? kNone : graph.findNode(old->graph.nodes[m_node].id);
+    const bool keepsNode = node != kNone && graph.nodes[node].function == function;
+    m_trail.clear();
+    m_header->showFormat(*snapshot);
+    m_records->setSnapshot(snapshot);
+    m_navigator->setSnapshot(snapshot);
+    m_panels->setTabText(m_panels->indexOf(m_problems), u"Problems"_s);
+    m_problems->setSnapshot(snapshot);
+    m_canvas->setBadges({});
+    const bool keepsView = function != kNone && m_canvas->scene();
+    requestScene(function == kNone ? graph.entry : function, keepsNode ? node : kNone,
+                 keepsView ? std::optional(m_canvas->view()) : std::nullopt);
+    if (graph.entry == kNone)
+        showPanel(m_records);
+}
+
+void Workspace::requestScene(Index function, Index node, std::optional<Canvas::View> view)
+{
+    // The old picture goes at once: its node indices may mean other nodes now.
+    m_function = function;
+    m_viewToRestore = view;
+    m_canvas->setScene(nullptr);
+    m_canvas->setEmptyText({});
+    m_navigator->setCurrentFunction(function);
+    select(node);
+    Q_EMIT sceneRequested(function);
+}
+
+bool Workspace::isSceneCurrent() const
+{
+    return m_canvas->scene() != nullptr;
+}
+
+void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& listing)
+{
+    m_listing->setListing(listing.value_or(Listing()));
+    m_listing->setVisible(listing.has_value());
+    m_canvas->setEmptyText(m_function == kNone ? u"This file holds no graph to draw. Its records are below."_s
+                                               : u"This function has no nodes."_s);
+    m_canvas->setScene(scene);
+    m_header->showScene(*scene, !m_trail.empty() || (m_function != kNone && m_function != m_snapshot->graph.entry));
+    if (const auto view = std::exchange(m_viewToRestore, std::nullopt))
+        m_canvas->setView(*view);
+    if (m_node != kNone) {
+        m_canvas->reveal(m_node);
+        m_listing->showRecord(m_snapshot->graph.nodes[m_node].record);
+    }
+}
+
+void Workspace::setProblems(std::vector<Diagnostic> problems)
+{
+    const qint64 count = problemCount(problems);
+    const qint64 notes = countOf(problems, Severity::Note);
+    const QString remark = count ? QString::number(count) : counted(notes, u"note"_s);
+    const int tab = m_panels->indexOf(m_problems);
+    m_panels->setTabText(tab, problems.empty() ? u"Problems"_s : u"Problems (%1)"_s.arg(remark));
+    m_panels->setTabIcon(tab, count ? themedIcon(u"meaning"_s) : QIcon());
+    m_problems->setProblems(std::move(problems));
+}
+
+void Workspace::setReview(const ReviewPtr& review, ChangesPanel::Status status)
+{
+    m_changes->setReview(review, status);
+    if (review && status == ChangesPanel::Status::Pending)
+        showPanel(m_changes);
+    else if (!review && m_panels->currentWidget() == m_changes)
+        setPanelsOpen(false);
+}
+
+void Workspace::showFunction(Index function)
+{
+    if (function == m_function && isSceneCurrent())
+        return select(kNone);
+    m_trail.clear();
+    requestScene(function, kNone, std::nullopt);
+}
+
+void Workspace::showNode(Index node)
+{
+    if (node >= m_snapshot->graph.nodes.size())
+        return select(kNone);
+    const Index function = m_snapshot->graph.nodes[node].function;
+    if (function != m_function) {
+        m_trail.clear();
+        return requestScene(function, node, std::nullopt);
+    }
+    select(node);
+    m_canvas->reveal(node);
+}
+
+void Workspace::showRecord(Index record)
+{
+    if (record >= m_snapshot->nodeOfRecord.size())
+        return;
+    const Index node = m_snapshot->nodeHolding(record);
+    showNode(node);
+    m_records->showRecord(record);
+    if (node == kNone)
+        m_inspector->showRecord(m_snapshot, record);
+}
+
+void Workspace::select(Index node)
+{
+    m_node = node;
+    m_alsoSelected.clear();
+    m_canvas->setAlsoSelected({});
+    m_canvas->setSelectedNode(node);
+    const Index record = node == kNone ? kNone : m_snapshot->graph.nodes[node].record;
+    m_listing->showRecord(record);
+    m_records->showRecord(record);
+    if (node == kNone)
+        m_inspector->showModel(m_snapshot, m_function);
+    else
+        m_inspector->showNode(m_snapshot, node);
+}
+
+std::vector<Index> Workspace::selection() const
+{
+    std::vector<Index> nodes = m_alsoSelected;
+    if (m_node != kNone)
+        nodes.push_back(m_node);
+    return nodes;
+}
+
+void Workspace::toggle(Index node)
+{
+    std::vector<Index> nodes = selection();
+    if (!std::erase(nodes, node))
+        nodes.push_back(node);
+    select(nodes.empty() ? kNone : nodes.back());
+    if (!nodes.empty())
+        m_alsoSelected.assign(nodes.begin(), nodes.end() - 1);
+    m_canvas->setAlsoSelected(m_alsoSelected);
+}
+
+void Workspace::enter(Index function)
+{
+    if (function == m_function)
+        return;
+    m_trail.push_back({m_function, m_node, m_canvas->view()});
+    requestScene(function, kNone, std::nullopt);
+}
+
+void Workspace::openNode(Index node)
+{
+    const Graph& graph = m_snapshot->graph;
+    if (graph.nodes[node].function != m_function)
+        showNode(node);
+    else if (graph.nodes[node].bodies.count)
+        enter(graph.bodiesOf(graph.nodes[node]).front());
+}
+
+void Workspace::goOut()
+{
+    if (!m_trail.empty()) {
+        const Visit visit = m_trail.back();
+        m_trail.pop_back();
+        return requestScene(visit.function, visit.node, visit.view);
+    }
+    const Graph& graph = m_snapshot->graph;
+    if (m_function == kNone || m_function == graph.entry)
+        return;
+    const Index owner = graph.functions[m_function].owner;
+    owner == kNone ? showFunction(graph.entry) : showNode(owner);
+}
+
+bool Workspace::arePanelsOpen() const
+{
+    return m_panels->maximumHeight() == QWIDGETSIZE_MAX;
+}
+
+void Workspace::setPanelsOpen(bool isOpen)
+{
+    if (isOpen == arePanelsOpen())
+        return;
+    if (!isOpen && m_panels->isVisible())
+        m_panelsHeight = m_panels->height();
+    // Closed, only the tabs show, and what they hold is out of the focus chain.
+    const int tabsHeight = m_panels->tabBar()->sizeHint().height();
+    m_panels->setMinimumHeight(isOpen ? kLeastPanelsHeight : tabsHeight);
+    m_panels->setMaximumHeight(isOpen ? QWIDGETSIZE_MAX : tabsHeight);
+    m_panels->currentWidget()->parentWidget()->setEnabled(isOpen);
+    const int height = isOpen ? m_panelsHeight : tabsHeight;
+    m_rows->setSizes({std::max(m_rows->height() - height, kLeastPanelsHeight), height});
+}
+
+void Workspace::showPanel(QWidget* panel, const QString& title)
+{
+    if (m_panels->indexOf(panel) < 0)
+        m_panels->addTab(panel, title);
+    m_panels->setCurrentWidget(panel);
+    setPanelsOpen(true);
+}
+
+void Workspace::removePanel(QWidget* panel)
+{
+    if (m_panels->currentWidget() == panel)
+        setPanelsOpen(false);
+    m_panels->removeTab(m_panels->indexOf(panel));
+}
+
+void Workspace::togglePanels()
+{
+    setPanelsOpen(!arePanelsOpen());
+}
+
+QVariantList Workspace::saveLayout() const
+{
+    return {saveState(), m_upper->saveState(), arePanelsOpen() ? m_panels->height() : m_panelsHeight};
+}
+
+void Workspace::restoreLayout(const QVariantList& layout)
+{
+    restoreState(layout.value(0).toByteArray());
+    m_upper->restoreState(layout.value(1).toByteArray());
+    if (const int height = layout.value(2).toInt(); height >= kLeastPanelsHeight)
+        m_panelsHeight = height;
+}
+
+} // namespace irscope

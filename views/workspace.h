@@ -1,0 +1,100 @@
+#pragma once
+
+#include "views/canvas/canvas.h"
+#include "views/panels/changes_panel.h"
+
+#include <QSplitter>
+
+class QTabWidget;
+
+namespace irscope {
+
+class GraphHeader;
+class Inspector;
+class ListingView;
+class Navigator;
+class ProblemsPanel;
+class RecordsPanel;
+
+/// The canvas and the panels of one document, kept on one function and one selection. What takes
+/// time, it asks for by signal.
+class Workspace : public QSplitter {
+    Q_OBJECT
+
+public:
+    explicit Workspace(QWidget* parent = nullptr);
+
+    /// Stays on the same function, node and place where the new snapshot has them.
+    void setSnapshot(const SnapshotPtr& snapshot);
+    /// The answer to sceneRequested().
+    void setScene(const ScenePtr& scene, const std::optional<Listing>& listing);
+    void setProblems(std::vector<Diagnostic> problems);
+    void setReview(const ReviewPtr& review, ChangesPanel::Status status);
+
+    void showFunction(Index function);
+    /// Selects the node and brings it into view, in whichever function it is. kNone selects nothing.
+    void showNode(Index node);
+    /// Shows the node that holds the record, or else the record itself.
+    void showRecord(Index record);
+    /// Adds a tab below the canvas, if it is not there yet, and opens it.
+    void showPanel(QWidget* panel, const QString& title = {});
+    /// Removes a tab that showPanel() added, without deleting it.
+    void removePanel(QWidget* panel);
+    void togglePanels();
+
+    Index function() const { return m_function; }
+    /// The last one chosen is the last.
+    std::vector<Index> selection() const;
+    Canvas* canvas() const { return m_canvas; }
+    Navigator* navigator() const { return m_navigator; }
+    ChangesPanel* changesPanel() const { return m_changes; }
+    ProblemsPanel* problemsPanel() const { return m_problems; }
+    RecordsPanel* recordsPanel() const { return m_records; }
+
+    QVariantList saveLayout() const;
+    void restoreLayout(const QVariantList& layout);
+
+Q_SIGNALS:
+    void sceneRequested(irscope::Index function);
+
+private:
+    /// Where the user came from on entering a function.
+    struct Visit {
+        Index function = kNone;
+        Index node = kNone;
+        Canvas::View view;
+    };
+
+    void connectPanels();
+    bool isSceneCurrent() const;
+    void requestScene(Index function, Index node, std::optional<Canvas::View> view);
+    void select(Index node);
+    void toggle(Index node);
+    void enter(Index function);
+    void openNode(Index node);
+    void goOut();
+    bool arePanelsOpen() const;
+    void setPanelsOpen(bool isOpen);
+
+    SnapshotPtr m_snapshot;
+    Index m_function = kNone;
+    Index m_node = kNone;
+    std::vector<Index> m_alsoSelected;
+    std::vector<Visit> m_trail;
+    std::optional<Canvas::View> m_viewToRestore;
+    int m_panelsHeight = 270;
+
+    Navigator* m_navigator;
+    Canvas* m_canvas;
+    GraphHeader* m_header;
+    ListingView* m_listing;
+    Inspector* m_inspector;
+    ChangesPanel* m_changes;
+    ProblemsPanel* m_problems;
+    RecordsPanel* m_records;
+    QTabWidget* m_panels;
+    QSplitter* m_upper;
+    QSplitter* m_rows;
+};
+
+} // namespace irscope

@@ -47,6 +47,8 @@ function(irscope_embed target)
 endfunction()
 
 add_subdirectory(model)
+add_subdirectory(views)
+add_subdirectory(app)
 
 if(BUILD_TESTING)
     enable_testing()

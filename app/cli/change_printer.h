@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/formats/conversion.h"
+
+#include <QJsonArray>
+
+namespace irscope {
+
+/// By step and reason with counts, and with each single change if `listsEach`. The list may be null.
+void printChanges(const ChangeList* changes, bool listsEach);
+QJsonArray changesAsJson(const ChangeList* changes, bool listsEach);
+
+} // namespace irscope

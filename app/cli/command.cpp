@@ -1,0 +1,40 @@
+#include "app/cli/command.h"
+
+#include "model/core/text.h"
+
+namespace irscope {
+
+Flag jsonFlag()
+{
+    return {u"json"_s, {}, u"Print one JSON object."_s};
+}
+
+Flag forceFlag()
+{
+    return {u"force"_s, {}, u"Replace an output that exists."_s};
+}
+
+Flag outputFlag(const QString& help)
+{
+    return {u"output"_s, u"OUT"_s, help};
+}
+
+bool Invocation::wantsJson() const
+{
+    return flags.contains(jsonFlag().name);
+}
+
+Existing Invocation::existing() const
+{
+    return flags.contains(forceFlag().name) ? Existing::Replace : Existing::Refuse;
+}
+
+QString Invocation::output() const
+{
+    QString path = flags.value(outputFlag({}).name);
+    if (path.isEmpty())
+        throw UsageError(u"say with -o where the output goes"_s);
+    return path;
+}
+
+} // namespace irscope

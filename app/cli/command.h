@@ -1,0 +1,60 @@
+#pragma once
+
+#include "app/actions/open.h"
+#include "app/actions/save.h"
+
+#include <QJsonObject>
+
+namespace irscope {
+
+enum ExitStatus { kDone = 0, kFound = 1, kFailed = 2 };
+
+struct Flag {
+    QString name;      ///< "function" for --function
+    QString valueName; ///< empty for a switch
+    QString help;
+};
+
+/// What the user typed, for a command to run.
+struct Invocation {
+    QStringList files;
+    QMap<QString, QString> flags; ///< a switch that is set has "true"
+    OperatorsPtr operators;
+    Progress& progress;
+
+    bool wantsJson() const;
+    Existing existing() const;
+    /// Throws UsageError if there is none.
+    QString output() const;
+};
+
+/// The arguments are wrong, whatever the files hold.
+class UsageError : public Failure {
+public:
+    using Failure::Failure;
+};
+
+struct Command {
+    QString name;
+    QString usage; ///< what follows the name
+    QString summary;
+    std::vector<Flag> flags;
+    /// 0 for any number but none.
+    qsizetype fileCount = 1;
+    /// Whether it measures or paints text, which takes Qt's GUI module but no display.
+    bool draws = false;
+    /// A Failure that it throws is about the first file.
+    ExitStatus (*run)(const Invocation& invocation) = nullptr;
+};
+
+Flag jsonFlag();
+Flag forceFlag();
+Flag outputFlag(const QString& help);
+
+Command infoCommand();
+Command checkCommand();
+Command upgradeCommand();
+Command convertCommand();
+Command renderCommand();
+
+} // namespace irscope

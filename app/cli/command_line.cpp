@@ -1,0 +1,157 @@
+#include "app/cli/command_line.h"
+
+#include "app/cli/console.h"
+#include "app/settings.h"
+#include "model/core/text.h"
+#include "model/formats/catalog.h"
+#include "model/registry/operator_registry.h"
+
+#include <QCommandLineParser>
+#include <QFileInfo>
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+const Flag kOperators{u"operators"_s, u"FILE"_s, u"Add operators or override their columns. May be repeated."_s};
+const Flag kHelp{u"help"_s, {}, u"Show this help."_s};
+const Flag kVersion{u"version"_s, {}, u"Show the version."_s};
+const QMap<QString, QString> kShortNames{{u"output"_s, u"o"_s}, {u"help"_s, u"h"_s}};
+constexpr qsizetype kHelpIndent = 26;
+constexpr qsizetype kHelpWidth = 80;
+
+std::vector<Flag> flagsOf(const Command* command)
+{
+    std::vector<Flag> flags = command ? command->flags : std::vector{kVersion};
+    flags.insert(flags.end(), {kOperators, kHelp});
+    return flags;
+}
+
+/// Removes the command's name from the arguments. Only --operators may stand before it.
+const Command* takeCommand(QStringList& arguments)
+{
+    qsizetype position = 0;
+    while (arguments.value(position).startsWith(u"--"_s + kOperators.name))
+        position += arguments[position].contains(u'=') ? 1 : 2;
+    const QString word = arguments.value(position);
+    const auto found = std::ranges::find(commands(), word, &Command::name);
+    if (found != commands().end()) {
+        arguments.removeAt(position);
+        return &*found;
+    }
+    if (!word.isEmpty() && std::ranges::all_of(word, [](QChar c) { return c.isLetter(); }) && !QFileInfo::exists(word))
+        throw UsageError(u"\"%1\" is neither a command nor a file"_s.arg(word));
+    return nullptr;
+}
+
+void printEntry(const QString& term, const QString& text)
+{
+    QString line = u"  "_s + term;
+    if (line.size() >= kHelpIndent - 1)
+        printLine(std::exchange(line, {}));
+    line = line.leftJustified(kHelpIndent - 1);
+    for (const QString& word : text.split(u' ', Qt::SkipEmptyParts)) {
+        if (line.size() >= kHelpIndent && line.size() + word.size() >= kHelpWidth)
+            printLine(std::exchange(line, QString(kHelpIndent - 1, u' ')));
+        line += u' ' + word;
+    }
+    printLine(line);
+}
+
+void printFlags(const Command* command)
+{
+    printLine();
+    printLine(u"Options:"_s);
+    for (const Flag& flag : flagsOf(command)) {
+        const QString shortName = kShortNames.value(flag.name);
+        const QString names = (shortName.isEmpty() ? u"--"_s : u"-%1, --"_s.arg(shortName)) + flag.name;
+        printEntry(flag.valueName.isEmpty() ? names : names + u' ' + flag.valueName, flag.help);
+    }
+}
+
+} // namespace
+
+const std::vector<Command>& commands()
+{
+    static const std::vector<Command> all{
+        infoCommand(), checkCommand(), upgradeCommand(), convertCommand(), renderCommand(),
+    };
+    return all;
+}
+
+CommandLine parseCommandLine(const QStringList& arguments)
+{
+    QStringList rest = arguments;
+    CommandLine line{.command = takeCommand(rest)};
+    QCommandLineParser parser;
+    const std::vector<Flag> flags = flagsOf(line.command);
+    for (const Flag& flag : flags) {
+        QStringList names{flag.name};
+        if (kShortNames.contains(flag.name))
+            names << kShortNames.value(flag.name);
+        parser.addOption({names, flag.help, flag.valueName});
+    }
+    if (!parser.parse(QStringList{u"irscope"_s} + rest))
+        throw UsageError(parser.errorText().chopped(1));
+    for (const Flag& flag : flags) {
+        if (parser.isSet(flag.name))
+            line.flags.insert(flag.name, flag.valueName.isEmpty() ? u"true"_s : parser.value(flag.name));
+    }
+    line.files = parser.positionalArguments();
+    line.operatorFiles = parser.values(kOperators.name);
+    line.wantsHelp = line.flags.contains(kHelp.name);
+    line.wantsVersion = line.flags.contains(kVersion.name);
+    if (line.command && !line.wantsHelp
+        && (line.files.isEmpty() || (line.command->fileCount && line.files.size() != line.command->fileCount))) {
+        throw UsageError(u"usage: irscope %1 %2"_s.arg(line.command->name, line.command->usage));
+    }
+    return line;
+}
+
+ExitStatus runCommand(const CommandLine& line)
+{
+    Progress progress;
+    Invocation invocation{line.files, line.flags, nullptr, progress};
+    try {
+        invocation.operators = OperatorRegistry::create(Settings().operatorFiles() + line.operatorFiles);
+        const ProgressLine progressLine(progress);
+        const ExitStatus status = line.command->run(invocation);
+        if (flushOutput())
+            return status;
+        complain(u"cannot write to standard output"_s);
+    } catch (const UsageError& error) {
+        complain(u"%1; see irscope %2 --help"_s.arg(error.diagnostic().text(), line.command->name));
+    } catch (const Failure& failure) {
+        // An operator file's failure names that file.
+        invocation.operators ? complain(line.files.front(), failure) : complain(failure.diagnostic().text());
+    } catch (const std::bad_alloc&) {
+        complain(line.files.front() + u": there is not enough memory"_s);
+    }
+    return kFailed;
+}
+
+void printHelp(const Command* command)
+{
+    if (command) {
+        printLine(u"Usage: irscope %1 %2"_s.arg(command->name, command->usage));
+        printLine(command->summary);
+        return printFlags(command);
+    }
+    printLine(u"Usage: irscope [FILE...]          opens the window"_s);
+    printLine(u"       irscope COMMAND FILE...    needs no display; COMMAND --help tells more"_s);
+    printLine(u"Inspects, compares and converts the graphs that ML compilers serialize."_s);
+    printLine();
+    printLine(u"Commands:"_s);
+    for (const Command& each : commands())
+        printEntry(each.name, each.summary);
+    printFlags(nullptr);
+    printLine();
+    printLine(u"Formats, recognised by content:"_s);
+    for (const Format& format : formats())
+        printEntry(format.id, format.name);
+    printLine();
+    printLine(u"Exit status: 0 done; 1 problems or differences found; 2 could not do it."_s);
+}
+
+} // namespace irscope

@@ -1,0 +1,64 @@
+#include "app/actions/render.h"
+#include "app/cli/command.h"
+#include "app/cli/console.h"
+#include "model/core/text.h"
+#include "views/export/picture.h"
+
+namespace irscope {
+namespace {
+
+const QString kFunction = u"function"_s;
+const QString kShowWeights = u"show-weights"_s;
+const QString kHideAttributes = u"hide-attributes"_s;
+
+Index chosenFunction(const Graph& graph, const QString& name)
+{
+    if (graph.entry == kNone)
+        throw Failure(u"the file holds no graph to draw"_s);
+    const Index function = name.isEmpty() ? graph.entry : graph.findFunction(name);
+    if (function != kNone)
+        return function;
+    QStringList names;
+    for (const Function& known : graph.functions)
+        names << known.name;
+    throw Failure(u"there is no function \"%1\"; the file has %2"_s.arg(name, elided(names.join(u", "_s), 400)));
+}
+
+ExitStatus runRender(const Invocation& invocation)
+{
+    const QString& path = invocation.files.front();
+    const QString output = invocation.output();
+    pictureFormatOf(output);
+    requireRoomFor(output, invocation.existing());
+
+    const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);
+    printNotes(path, snapshot->notes);
+    const SceneOptions options{.showsWeights = invocation.flags.contains(kShowWeights),
+                               .showsAttributes = !invocation.flags.contains(kHideAttributes)};
+    const Index function = chosenFunction(snapshot->graph, invocation.flags.value(kFunction));
+    printNotes(path, savePicture(buildScene(snapshot, function, options, invocation.progress), output,
+                                 invocation.existing(), invocation.progress));
+    return kDone;
+}
+
+} // namespace
+
+Command renderCommand()
+{
+    QStringList extensions;
+    for (const PictureFormat& format : pictureFormats())
+        extensions << u".%1 (%2)"_s.arg(format.extension, format.name);
+    return {
+        .name = u"render"_s,
+        .usage = u"FILE [--function F] -o OUT"_s,
+        .summary = u"Draws a function to a picture, or writes its geometry."_s,
+        .flags = {outputFlag(u"The file to write. Its extension picks the format: %1."_s.arg(extensions.join(u", "_s))),
+                  {kFunction, u"F"_s, u"The function to draw, rather than the entry function."_s},
+                  {kShowWeights, {}, u"Draw weights as boxes of their own."_s},
+                  {kHideAttributes, {}, u"Leave attributes out of the boxes."_s},
+                  forceFlag()},
+        .draws = true,
+        .run = runRender};
+}
+
+} // namespace irscope

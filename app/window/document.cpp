@@ -1,0 +1,211 @@
+#include "app/window/document.h"
+
+#include "app/actions/convert.h"
+#include "model/analysis/verdict.h"
+#include "model/core/text.h"
+
+#include <QFileInfo>
+
+namespace irscope {
+namespace {
+
+using Status = ChangesPanel::Status;
+
+const QString kOpening = u"open the file"_s;
+const QString kSaving = u"save the file"_s;
+
+std::pair<QDateTime, qint64> stampOf(const QString& path)
+{
+    const QFileInfo info(path);
+    return {info.lastModified(), info.size()};
+}
+
+} // namespace
+
+const QString Document::kConverting = u"convert the file"_s;
+
+class Document::Replacement : public QUndoCommand {
+public:
+    Replacement(Document& document, ReviewPtr review)
+        : QUndoCommand(review->title)
+        , m_document(document)
+        , m_review(std::move(review))
+    {
+    }
+
+    void redo() override { m_document.show(m_review->replacement, m_review, Status::Applied); }
+    void undo() override { m_document.show(m_review->source, m_review, Status::Undone); }
+
+private:
+    Document& m_document;
+    ReviewPtr m_review;
+};
+
+Document::Document(Jobs& jobs, const Preferences& preferences, QObject* parent)
+    : QObject(parent)
+    , m_jobs(jobs)
+    , m_preferences(preferences)
+{
+    connect(&m_history, &QUndoStack::indexChanged, this, &Document::storageChanged);
+    connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, &Document::noticeFile);
+    connect(&preferences, &Preferences::operatorsChanged, this, [this] {
+        if (m_snapshot)
+            refresh(m_snapshot->document);
+    });
+}
+
+void Document::open(const QString& path)
+{
+    m_path = path;
+    m_jobs.start(
+        kOpening,
+        [path, operators = m_preferences.operators()](Progress& progress) {
+            return openFile(path, operators.get().registry, progress);
+        },
+        [this, path](SnapshotPtr snapshot) { start(path, !path.startsWith(u':'), std::move(snapshot)); });
+}
+
+void Document::adopt(const QString& path, bool isStored, ReadFile file)
+{
+    m_path = path;
+    m_jobs.start(
+        kOpening,
+        [file = std::move(file), operators = m_preferences.operators()](Progress& progress) {
+            return takeSnapshot(file.document, operators.get().registry, file.notes, progress);
+        },
+        [this, path, isStored](SnapshotPtr snapshot) { start(path, isStored, std::move(snapshot)); });
+}
+
+void Document::refresh(DocumentPtr document)
+{
+    m_jobs.start(
+        kOpening,
+        [document = std::move(document), operators = m_preferences.operators()](Progress& progress) {
+            return takeSnapshot(document, operators.get().registry, {}, progress);
+        },
+        [this](SnapshotPtr snapshot) { show(std::move(snapshot), m_lastReview, m_lastStatus); });
+}
+
+void Document::start(const QString& path, bool isStored, SnapshotPtr snapshot)
+{
+    m_path = path;
+    m_storedFormat = isStored ? snapshot->document->formatId() : QString();
+    watchFile();
+    show(std::move(snapshot), nullptr, Status::Applied);
+    m_history.clear();
+    Q_EMIT storageChanged();
+}
+
+void Document::show(SnapshotPtr snapshot, ReviewPtr review, Status status)
+{
+    // Whatever they would give belongs to the document as it was.
+    m_jobs.drop(kConverting);
+    m_jobs.drop(kOpening);
+    m_pending = nullptr;
+    m_snapshot = std::move(snapshot);
+    m_lastReview = std::move(review);
+    m_lastStatus = status;
+    Q_EMIT snapshotChanged();
+    Q_EMIT reviewChanged();
+}
+
+bool Document::canSaveInPlace() const
+{
+    return m_snapshot && m_snapshot->document->formatId() == m_storedFormat;
+}
+
+void Document::convert(const Conversion& conversion, const ConversionSettings& settings)
+{
+    discardReview();
+    m_jobs.start(
+        kConverting,
+        [&conversion, settings, source = m_snapshot](Progress& progress) {
+            return reviewOf(conversion.title(), source,
+                            irscope::convert(conversion, source->document, settings, *source->operators, progress),
+                            progress);
+        },
+        [this](const ReviewPtr& review) { propose(review); });
+}
+
+void Document::absorb(DocumentPtr other)
+{
+    discardReview();
+    m_jobs.start(
+        kConverting,
+        [other = std::move(other), source = m_snapshot](Progress& progress) {
+            std::optional<ConversionResult> result = source->document->absorb(other, *source->operators, progress);
+            if (!result)
+                throw Failure(
+                    u"%1 cannot be imported into %2"_s.arg(other->formatName(), source->document->formatName()));
+            return reviewOf(u"Import"_s, source, std::move(*result), progress);
+        },
+        [this](const ReviewPtr& review) { propose(review); });
+}
+
+void Document::propose(const ReviewPtr& review)
+{
+    const bool hasNothingToRead = review->replacement && !changeCount(review->result.outputs.front().changes.get())
+                                  && !problemCount(review->result.notes);
+    if (hasNothingToRead && review->replacement->document == m_snapshot->document) {
+        Q_EMIT nothingToChange();
+        return;
+    }
+    m_pending = review;
+    if (hasNothingToRead)
+        applyReview();
+    else
+        Q_EMIT reviewChanged();
+}
+
+void Document::applyReview()
+{
+    if (m_pending && m_pending->replacement)
+        m_history.push(new Replacement(*this, m_pending));
+}
+
+void Document::discardReview()
+{
+    if (std::exchange(m_pending, nullptr))
+        Q_EMIT reviewChanged();
+}
+
+void Document::save(const QString& path, const std::function<void()>& then)
+{
+    m_jobs.start(
+        kSaving,
+        [path, document = m_snapshot->document](Progress& progress) {
+            saveDocument(*document, path, Existing::Replace, progress);
+            return document;
+        },
+        [this, path, then](const DocumentPtr& saved) {
+            m_path = path;
+            m_storedFormat = saved->formatId();
+            watchFile();
+            saved == m_snapshot->document ? m_history.setClean() : m_history.resetClean();
+            Q_EMIT storageChanged();
+            then();
+        });
+}
+
+void Document::watchFile()
+{
+    if (!m_watcher.files().isEmpty())
+        m_watcher.removePaths(m_watcher.files());
+    m_knownStamp = stampOf(m_path);
+    if (!m_storedFormat.isEmpty() && QFileInfo::exists(m_path))
+        m_watcher.addPath(m_path);
+}
+
+void Document::noticeFile()
+{
+    if (m_jobs.isRunning(kSaving) || stampOf(m_path) == m_knownStamp)
+        return;
+    watchFile();
+    // What is open is now the only copy.
+    if (!QFileInfo::exists(m_path))
+        m_history.resetClean();
+    Q_EMIT storageChanged();
+    Q_EMIT fileChanged();
+}
+
+} // namespace irscope

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "app/window/jobs.h"
+#include "app/window/preferences.h"
+#include "views/panels/changes_panel.h"
+
+#include <QDateTime>
+#include <QFileSystemWatcher>
+#include <QUndoStack>
+
+namespace irscope {
+
+/// One open model: what it is now, what conversions have made of it, and where it is stored.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    /// The name of the job that converts, whose failures are about this document's records.
+    static const QString kConverting;
+
+    Document(Jobs& jobs, const Preferences& preferences, QObject* parent = nullptr);
+
+    void open(const QString& path);
+    /// For what is already in memory. `isStored` says whether the path holds it.
+    void adopt(const QString& path, bool isStored, ReadFile file);
+    /// The same document with a companion attached, or under other operator files.
+    void refresh(DocumentPtr document);
+
+    /// Null until it is open.
+    const SnapshotPtr& snapshot() const { return m_snapshot; }
+    const QString& path() const { return m_path; }
+    bool isModified() const { return !m_history.isClean(); }
+    /// Not for a sample, nor for what has become another format.
+    bool canSaveInPlace() const;
+    QUndoStack& history() { return m_history; }
+
+    /// These two end in a pending review.
+    void convert(const Conversion& conversion, const ConversionSettings& settings);
+    void absorb(DocumentPtr other);
+    /// The pending one, or else the one last applied or undone. May be null.
+    ReviewPtr review() const { return m_pending ? m_pending : m_lastReview; }
+    ChangesPanel::Status reviewStatus() const { return m_pending ? ChangesPanel::Status::Pending : m_lastStatus; }
+    /// Does nothing unless the pending review replaces the document.
+    void applyReview();
+    void discardReview();
+
+    /// `then` runs once the file is safely written.
+    void save(const QString& path, const std::function<void()>& then);
+
+Q_SIGNALS:
+    void snapshotChanged();
+    void reviewChanged();
+    /// Its path, or whether it is modified.
+    void storageChanged();
+    void nothingToChange();
+    /// By another program.
+    void fileChanged();
+
+private:
+    class Replacement;
+
+    void start(const QString& path, bool isStored, SnapshotPtr snapshot);
+    void show(SnapshotPtr snapshot, ReviewPtr review, ChangesPanel::Status status);
+    void propose(const ReviewPtr& review);
+    void watchFile();
+    void noticeFile();
+
+    Jobs& m_jobs;
+    const Preferences& m_preferences;
+    SnapshotPtr m_snapshot;
+    ReviewPtr m_pending;
+    ReviewPtr m_lastReview;
+    ChangesPanel::Status m_lastStatus = ChangesPanel::Status::Applied;
+    QUndoStack m_history;
+    QString m_path;
+    QString m_storedFormat; ///< empty if the path does not hold the document
+    QFileSystemWatcher m_watcher;
+    std::pair<QDateTime, qint64> m_knownStamp;
+};
+
+} // namespace irscope

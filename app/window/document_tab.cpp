@@ -1,0 +1,277 @@
+#include "app/window/document_tab.h"
+
+#include "app/actions/check.h"
+#include "app/window/file_dialogs.h"
+#include "model/analysis/search.h"
+#include "model/core/text.h"
+#include "views/panels/conversion_dialog.h"
+#include "views/panels/message_bar.h"
+#include "views/panels/navigator.h"
+#include "views/panels/problems_panel.h"
+#include "views/panels/rich_text.h"
+#include "views/panels/support_panel.h"
+#include "views/workspace.h"
+
+#include <QFileInfo>
+#include <QLabel>
+#include <QMenu>
+#include <QStackedWidget>
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+const QString kForecasting = u"forecast Marvell's support"_s;
+const QString kSearching = u"search"_s;
+/// The option of a conversion that takes node ids.
+const QString kNodesFlag = u"nodes"_s;
+
+struct Drawing {
+    ScenePtr scene;
+    std::optional<Listing> listing;
+};
+
+Drawing drawingOf(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)
+{
+    Drawing drawing{std::make_shared<const IndexedScene>(buildScene(snapshot, function, options, progress)),
+                    snapshot->document->listing()};
+    if (function != kNone && snapshot->graph.functions[function].listing)
+        drawing.listing = Listing{snapshot->graph.functions[function].listing(), {}};
+    return drawing;
+}
+
+} // namespace
+
+DocumentTab::DocumentTab(Preferences& preferences, QWidget* parent)
+    : Tab(parent)
+    , m_preferences(preferences)
+    , m_document(jobs(), preferences)
+    , m_pages(new QStackedWidget)
+    , m_placeholder(new QLabel(u"Opening…"_s))
+    , m_workspace(new Workspace)
+{
+    m_placeholder->setObjectName(u"Placeholder"_s);
+    m_placeholder->setTextFormat(Qt::RichText);
+    m_placeholder->setAlignment(Qt::AlignCenter);
+    m_placeholder->setWordWrap(true);
+    m_placeholder->setMargin(80);
+    m_placeholder->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_pages->addWidget(m_placeholder);
+    m_pages->addWidget(m_workspace);
+    setContent(m_pages);
+    connectDocument();
+    connectWorkspace();
+}
+
+void DocumentTab::connectDocument()
+{
+    connect(&m_document, &Document::snapshotChanged, this, [this] {
+        jobs().drop(kSearching);
+        messages()->hide();
+        if (m_pages->currentWidget() != m_workspace) {
+            m_pages->setCurrentWidget(m_workspace);
+            setFocusProxy(m_workspace);
+            if (isVisible())
+                setFocus();
+        }
+        m_workspace->setSnapshot(m_document.snapshot());
+        if (m_support)
+            forecastSupport();
+    });
+    connect(&m_document, &Document::reviewChanged, this, [this] {
+        m_workspace->setReview(m_document.review(), m_document.reviewStatus());
+        Q_EMIT stateChanged();
+    });
+    connect(&m_document, &Document::storageChanged, this, &Tab::stateChanged);
+    connect(&m_document, &Document::nothingToChange, this, [this] {
+        messages()->showMessage(Severity::Note, u"Nothing to change."_s, u"The file is already what you asked for."_s);
+    });
+    connect(&m_document, &Document::fileChanged, this, [this] {
+        const bool exists = QFileInfo::exists(path());
+        messages()->showMessage(Severity::Warning,
+                                exists ? u"The file has changed on disk."_s : u"The file is gone from the disk."_s,
+                                u"This tab still shows it as it was."_s);
+        if (exists)
+            messages()->offer(u"Reload"_s, [this] { reload(); });
+        else
+            messages()->offer(u"Save As…"_s, [this] { saveAs(); });
+    });
+    connect(&m_preferences, &Preferences::sceneOptionsChanged, this, [this] {
+        if (m_document.snapshot())
+            draw(m_workspace->function());
+    });
+}
+
+void DocumentTab::connectWorkspace()
+{
+    connect(m_workspace, &Workspace::sceneRequested, this, &DocumentTab::draw);
+    connect(m_workspace->navigator(), &Navigator::searchRequested, this, [this](const QString& text) {
+        jobs().start(
+            kSearching,
+            [text, snapshot = m_document.snapshot()](Progress& progress) {
+                return findNodes(snapshot->graph, text, progress);
+            },
+            [this](std::vector<Index> nodes) { m_workspace->navigator()->setMatches(std::move(nodes)); });
+    });
+    connect(m_workspace->problemsPanel(), &ProblemsPanel::checkRequested, this, [this](const QString& release) {
+        jobs().start(
+            u"check the file"_s,
+            [release, snapshot = m_document.snapshot()](Progress& progress) {
+                return checkFile(*snapshot, release, progress);
+            },
+            [this](std::vector<Diagnostic> problems) { m_workspace->setProblems(std::move(problems)); });
+    });
+    const ChangesPanel* changes = m_workspace->changesPanel();
+    connect(changes, &ChangesPanel::applyRequested, &m_document, &Document::applyReview);
+    connect(changes, &ChangesPanel::discardRequested, &m_document, &Document::discardReview);
+    connect(changes, &ChangesPanel::exportRequested, this, &DocumentTab::exportOutputs);
+    connect(changes, &ChangesPanel::viewRequested, this, [this](Index index) {
+        const ReviewPtr review = m_document.review();
+        if (index < review->result.outputs.size())
+            openInNewTab(review->result.outputs[index].fileName, false, {review->result.outputs[index].document, {}});
+    });
+}
+
+void DocumentTab::draw(Index function)
+{
+    jobs().start(
+        u"draw the graph"_s,
+        [function, snapshot = m_document.snapshot(), options = m_preferences.sceneOptions()](Progress& progress) {
+            return drawingOf(snapshot, function, options, progress);
+        },
+        [this](const Drawing& drawing) { m_workspace->setScene(drawing.scene, drawing.listing); });
+}
+
+void DocumentTab::toggleSupport()
+{
+    if (m_support) {
+        jobs().drop(kForecasting);
+        m_workspace->removePanel(m_support);
+        m_workspace->canvas()->setBadges({});
+        delete std::exchange(m_support, nullptr);
+    } else {
+        m_support = new SupportPanel;
+        connect(m_support, &SupportPanel::nodeChosen, m_workspace, &Workspace::showNode);
+        m_workspace->showPanel(m_support, u"Marvell forecast"_s);
+        forecastSupport();
+    }
+    Q_EMIT stateChanged();
+}
+
+void DocumentTab::forecastSupport()
+{
+    m_support->setTable({});
+    jobs().start(
+        kForecasting,
+        [snapshot = m_document.snapshot()](Progress& progress) { return marvellSupportTable(*snapshot, progress); },
+        [this](SupportTable table) {
+            m_workspace->canvas()->setBadges(std::move(table.badges));
+            m_support->setTable(std::move(table));
+        });
+}
+
+void DocumentTab::showFailure(const QString& job, const Diagnostic& cause)
+{
+    if (!m_document.snapshot()) {
+        m_placeholder->setText(u"<h2>Could not open %1</h2><p>%2</p><p>%3</p>"_s.arg(
+            htmlText(title()), htmlText(sentence(cause.text())), htmlText(path())));
+        return;
+    }
+    Tab::showFailure(job, cause);
+    if (job == Document::kConverting)
+        m_workspace->showRecord(cause.record);
+}
+
+void DocumentTab::openInNewTab(const QString& path, bool isStored, ReadFile file)
+{
+    auto* tab = new DocumentTab(m_preferences);
+    tab->document().adopt(path, isStored, std::move(file));
+    Q_EMIT tabCreated(tab);
+}
+
+bool DocumentTab::importsAgain(const Conversion& conversion) const
+{
+    return conversion.replacesSource() && m_document.snapshot()->document->formatId() == conversion.id();
+}
+
+QString DocumentTab::whyNot(const Conversion& conversion) const
+{
+    if (!m_document.snapshot())
+        return u"the file is not open"_s;
+    return importsAgain(conversion) ? QString() : conversion.whyNot(*m_document.snapshot()->document);
+}
+
+ConversionSettings DocumentTab::settingsFromSelection(const Conversion& conversion) const
+{
+    const Snapshot& snapshot = *m_document.snapshot();
+    const std::vector<ConversionOption> options = conversion.options(snapshot.document.get(), {});
+    QStringList ids;
+    for (const Index index : m_workspace->selection()) {
+        const Node& node = snapshot.graph.nodes[index];
+        if (node.kind == NodeKind::Operator || node.kind == NodeKind::Call)
+            ids << node.id;
+    }
+    if (ids.isEmpty() || std::ranges::find(options, kNodesFlag, &ConversionOption::flag) == options.end())
+        return {};
+    return {{kNodesFlag, ids.join(u',')}};
+}
+
+void DocumentTab::startConversion(const Conversion& conversion)
+{
+    if (importsAgain(conversion))
+        return chooseFileToAttach();
+    auto* dialog =
+        new ConversionDialog(conversion, m_document.snapshot()->document, settingsFromSelection(conversion), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this, [this, dialog, &conversion] {
+        messages()->hide();
+        m_document.convert(conversion, dialog->settings());
+    });
+    dialog->open();
+}
+
+bool DocumentTab::attach(const QString& path, const ReadFile& file)
+{
+    const DocumentPtr own = m_document.snapshot()->document;
+    if (DocumentPtr whole = own->withCompanion(file.document))
+        m_document.refresh(std::move(whole));
+    else if (DocumentPtr graph = file.document->withCompanion(own))
+        openInNewTab(path, true, {std::move(graph), {}});
+    else
+        return false;
+    return true;
+}
+
+void DocumentTab::receive(const QString& path, QPoint point)
+{
+    jobs().start(
+        u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); },
+        [this, path, point](const ReadFile& file) {
+            if (attach(path, file))
+                return;
+            if (!m_document.snapshot()->document->canAbsorb(*file.document))
+                return openInNewTab(path, true, file);
+            auto* menu = new QMenu(this);
+            menu->setAttribute(Qt::WA_DeleteOnClose);
+            menu->setActiveAction(menu->addAction(themedIcon(u"open"_s), u"&Open in a New Tab"_s, this,
+                                                  [this, path, file] { openInNewTab(path, true, file); }));
+            menu->addAction(themedIcon(u"import"_s), u"&Import into This Module"_s, this,
+                            [this, file] { m_document.absorb(file.document); });
+            menu->popup(point);
+        });
+}
+
+void DocumentTab::chooseFileToAttach()
+{
+    chooseModel(this, u"Attach or Import"_s, false, [this](const QString& path) {
+        jobs().start(
+            u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); },
+            [this, path](const ReadFile& file) {
+                if (!attach(path, file))
+                    m_document.absorb(file.document);
+            });
+    });
+}
+
+} // namespace irscope

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "app/window/document.h"
+#include "app/window/tab.h"
+
+class QLabel;
+class QStackedWidget;
+
+namespace irscope {
+
+class SupportPanel;
+class Workspace;
+
+/// A document in its workspace: runs what the panels ask for, and asks the user what actions need.
+class DocumentTab : public Tab {
+    Q_OBJECT
+
+public:
+    explicit DocumentTab(Preferences& preferences, QWidget* parent = nullptr);
+
+    QString path() const override { return m_document.path(); }
+    bool isModified() const override { return m_document.isModified(); }
+    bool confirmClose(const std::function<void()>& retry) override;
+
+    Document& document() { return m_document; }
+    Workspace* workspace() const { return m_workspace; }
+
+    /// Empty if the conversion can be started.
+    QString whyNot(const Conversion& conversion) const;
+    void startConversion(const Conversion& conversion);
+    /// A file dropped on this one is attached if it belongs to it. Otherwise the user chooses at `point`.
+    void receive(const QString& path, QPoint point);
+    void chooseFileToAttach();
+
+    bool showsSupport() const { return m_support != nullptr; }
+    void toggleSupport();
+
+    bool hasSomethingToSave() const;
+    void save(const std::function<void()>& then = {});
+    void saveAs(const std::function<void()>& then = {});
+    void exportPicture();
+    void reload();
+
+protected:
+    void showFailure(const QString& job, const Diagnostic& cause) override;
+
+private:
+    void connectDocument();
+    void connectWorkspace();
+    void draw(Index function);
+    void forecastSupport();
+    void openInNewTab(const QString& path, bool isStored, ReadFile file);
+    bool attach(const QString& path, const ReadFile& file);
+    bool importsAgain(const Conversion& conversion) const;
+    ConversionSettings settingsFromSelection(const Conversion& conversion) const;
+    void saveTo(const QString& path, const std::function<void()>& then);
+    void exportOutputs();
+    QString suggestedPath(const QString& fileName) const;
+
+    Preferences& m_preferences;
+    Document m_document;
+    QStackedWidget* m_pages;
+    QLabel* m_placeholder;
+    Workspace* m_workspace;
+    SupportPanel* m_support = nullptr;
+};
+
+} // namespace irscope

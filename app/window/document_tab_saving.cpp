@@ -1,0 +1,140 @@
+// The part of DocumentTab that writes files, and asks before anything could be lost.
+#include "app/actions/render.h"
+#include "app/window/document_tab.h"
+#include "app/window/file_dialogs.h"
+#include "model/core/text.h"
+#include "views/export/picture.h"
+#include "views/panels/message_bar.h"
+#include "views/panels/rich_text.h"
+#include "views/workspace.h"
+
+#include <QDir>
+#include <QMessageBox>
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+QMessageBox::StandardButton ask(QWidget* parent, const QString& question, QMessageBox::StandardButtons buttons,
+                                QMessageBox::StandardButton usual)
+{
+    QMessageBox box(QMessageBox::Question, u"irscope"_s, question, buttons | QMessageBox::Cancel, parent);
+    box.setTextFormat(Qt::PlainText);
+    box.setDefaultButton(usual);
+    return static_cast<QMessageBox::StandardButton>(box.exec());
+}
+
+} // namespace
+
+bool DocumentTab::confirmClose(const std::function<void()>& retry)
+{
+    if (!isModified())
+        return true;
+    const auto answer = ask(this, u"%1 has changes that are not saved."_s.arg(printable(title())),
+                            QMessageBox::Save | QMessageBox::Discard, QMessageBox::Save);
+    if (answer == QMessageBox::Save)
+        save(retry);
+    return answer == QMessageBox::Discard;
+}
+
+void DocumentTab::reload()
+{
+    if (!isModified()
+        || ask(this, u"Reloading %1 drops the changes that are not saved."_s.arg(printable(title())),
+               QMessageBox::Discard, QMessageBox::Cancel)
+               == QMessageBox::Discard) {
+        m_document.open(path());
+    }
+}
+
+bool DocumentTab::hasSomethingToSave() const
+{
+    const bool isPending = m_document.reviewStatus() == ChangesPanel::Status::Pending;
+    return m_document.snapshot() && (isModified() || isPending || !m_document.canSaveInPlace());
+}
+
+QString DocumentTab::suggestedPath(const QString& fileName) const
+{
+    const bool isOnDisk = !path().startsWith(u':') && QFileInfo(path()).isAbsolute();
+    return isOnDisk ? QFileInfo(path()).dir().filePath(fileName) : fileName;
+}
+
+void DocumentTab::save(const std::function<void()>& then)
+{
+    // Whoever saves while a result is on show means that result.
+    m_document.applyReview();
+    if (m_document.reviewStatus() == ChangesPanel::Status::Pending && !then)
+        exportOutputs();
+    else if (m_document.canSaveInPlace())
+        saveTo(path(), then);
+    else
+        saveAs(then);
+}
+
+void DocumentTab::saveAs(const std::function<void()>& then)
+{
+    m_document.applyReview();
+    chooseOutput(this, u"Save As"_s, suggestedPath(fileNameFor(*m_document.snapshot()->document, path())), {},
+                 [this, then](const QString& chosen) { saveTo(chosen, then); });
+}
+
+void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
+{
+    m_document.save(path, [this, path, then] {
+        messages()->showMessage(
+            Severity::Note, u"Saved."_s,
+            u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), m_document.snapshot()->formatAndVersion()));
+        if (then)
+            then();
+    });
+}
+
+void DocumentTab::exportOutputs()
+{
+    chooseFolder(this, u"Save Files Into"_s, [this, review = m_document.review()](const QString& folder) {
+        const qint64 clashes = std::ranges::count_if(review->result.outputs, [&](const ConversionOutput& output) {
+            return QFileInfo::exists(QDir(folder).filePath(output.fileName));
+        });
+        if (clashes
+            && ask(this, u"The folder already has %1 of the same name. Replace?"_s.arg(counted(clashes, u"file"_s)),
+                   QMessageBox::Yes, QMessageBox::Cancel)
+                   != QMessageBox::Yes) {
+            return;
+        }
+        jobs().start(
+            u"save the files"_s,
+            [=](Progress& progress) {
+                return saveOutputs(review->result.outputs, folder, clashes ? Existing::Replace : Existing::Refuse,
+                                   progress);
+            },
+            [this, folder](const QStringList& paths) {
+                messages()->showMessage(
+                    Severity::Note, u"Saved."_s,
+                    u"%1 written to %2."_s.arg(counted(paths.size(), u"file"_s), QDir::toNativeSeparators(folder)));
+            });
+    });
+}
+
+void DocumentTab::exportPicture()
+{
+    const ScenePtr scene = m_workspace->canvas()->scene();
+    if (!scene)
+        return;
+    QStringList filters;
+    for (const PictureFormat& format : pictureFormats())
+        filters << u"%1 (*.%2)"_s.arg(format.name, format.extension);
+    const QString name = QFileInfo(path()).completeBaseName() + u"-graph."_s + pictureFormats().front().extension;
+    chooseOutput(this, u"Export Picture"_s, suggestedPath(name), filters, [this, scene](const QString& chosen) {
+        jobs().start(
+            u"export the picture"_s,
+            [scene, chosen](Progress& progress) { return savePicture(*scene, chosen, Existing::Replace, progress); },
+            [this, chosen](const std::vector<Diagnostic>& notes) {
+                messages()->showMessage(notes.empty() ? Severity::Note : Severity::Warning,
+                                        u"Exported %1."_s.arg(QDir::toNativeSeparators(chosen)),
+                                        notes.empty() ? QString() : sentence(notes.front().text()));
+            });
+    });
+}
+
+} // namespace irscope

@@ -1,0 +1,42 @@
+#include "app/window/tab.h"
+
+#include "model/core/text.h"
+#include "views/panels/message_bar.h"
+#include "views/panels/rich_text.h"
+
+#include <QFileInfo>
+#include <QVBoxLayout>
+
+namespace irscope {
+
+Tab::Tab(QWidget* parent)
+    : QWidget(parent)
+    , m_messages(new MessageBar)
+{
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_messages);
+    connect(&m_jobs, &Jobs::failed, this, &Tab::showFailure);
+    connect(&m_jobs, &Jobs::cancelled, this, [this](const QString& job) {
+        showFailure(job, {Severity::Warning, {}, u"it was cancelled"_s});
+    });
+}
+
+QString Tab::title() const
+{
+    return QFileInfo(path()).fileName();
+}
+
+void Tab::setContent(QWidget* content)
+{
+    static_cast<QVBoxLayout*>(layout())->addWidget(content, 1);
+    setFocusProxy(content);
+}
+
+void Tab::showFailure(const QString& job, const Diagnostic& cause)
+{
+    m_messages->showMessage(cause.severity, u"Could not %1."_s.arg(job), sentence(cause.text()));
+}
+
+} // namespace irscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "app/actions/open.h"
+#include "app/window/jobs.h"
+
+#include <QWidget>
+
+namespace irscope {
+
+class MessageBar;
+
+/// One page of the main window, with its own jobs and messages.
+class Tab : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Tab(QWidget* parent = nullptr);
+
+    /// The file or folder that it shows.
+    virtual QString path() const = 0;
+    virtual QString title() const;
+    virtual bool isModified() const { return false; }
+    /// May ask the user. If it must save first, it says no and calls `retry` afterwards.
+    virtual bool confirmClose(const std::function<void()>& /*retry*/) { return true; }
+
+    Jobs& jobs() { return m_jobs; }
+    MessageBar* messages() const { return m_messages; }
+
+Q_SIGNALS:
+    /// Its title, or what can be done with it.
+    void stateChanged();
+    void openRequested(const QString& path);
+    /// The receiver takes the tab over and shows it.
+    void tabCreated(irscope::Tab* tab);
+
+protected:
+    void setContent(QWidget* content);
+    virtual void showFailure(const QString& job, const Diagnostic& cause);
+
+private:
+    Jobs m_jobs;
+    MessageBar* m_messages;
+};
+
+} // namespace irscope

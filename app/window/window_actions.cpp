@@ -1,0 +1,283 @@
+#include "app/window/window_actions.h"
+
+#include "app/settings.h"
+#include "app/window/document_tab.h"
+#include "app/window/file_dialogs.h"
+#include "app/window/job_indicator.h"
+#include "app/window/main_window.h"
+#include "app/window/samples.h"
+#include "model/formats/catalog.h"
+#include "views/panels/navigator.h"
+#include "views/panels/problems_panel.h"
+#include "views/panels/records_panel.h"
+#include "views/panels/rich_text.h"
+#include "views/theme.h"
+#include "views/workspace.h"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QDir>
+#include <QHBoxLayout>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QToolBar>
+#include <QToolButton>
+
+namespace irscope {
+namespace {
+
+QString menuText(const QString& text)
+{
+    return printable(text).replace(u'&', u"&&"_s);
+}
+
+QString unless(bool applies, const QString& reason)
+{
+    return applies ? QString() : reason;
+}
+
+void showText(QWidget* parent, const QString& title, const QString& html)
+{
+    auto* box = new QMessageBox(QMessageBox::NoIcon, title, html, QMessageBox::Close, parent);
+    box->setTextFormat(Qt::RichText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+}
+
+QString keysPage()
+{
+    QString html = u"<table cellpadding=3>"_s;
+    for (const QJsonValue row : jsonResource(u":/help/keys.json"_s).array())
+        html +=
+            u"<tr><td><b>%1</b></td><td>%2</td></tr>"_s.arg(htmlText(row[0].toString()), htmlText(row[1].toString()));
+    return html + u"</table>"_s;
+}
+
+} // namespace
+
+WindowActions::WindowActions(MainWindow& window)
+    : QObject(&window)
+    , m_window(window)
+    , m_toolBar(window.addToolBar(u"Toolbar"_s))
+{
+    m_toolBar->setMovable(false);
+    m_toolBar->setIconSize({18, 18});
+    m_toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_toolBar->toggleViewAction()->setVisible(false);
+    addFileMenu();
+    addEditMenu();
+    addViewMenu();
+    addConvertMenu();
+    addSettingsMenu();
+    addHelpMenu();
+
+    auto* rest = new QWidget;
+    rest->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    auto* layout = new QHBoxLayout(rest);
+    layout->setContentsMargins({});
+    layout->setSizeConstraint(QLayout::SetNoConstraint);
+    layout->addWidget(window.jobIndicator());
+    m_toolBar->addWidget(rest);
+}
+
+QAction* WindowActions::add(QMenu* menu, const Description& description, const std::function<void()>& run)
+{
+    QAction* action = menu->addAction(description.text, this, run);
+    action->setObjectName(action->iconText().remove(u'…'));
+    action->setIconText(action->objectName());
+    action->setShortcuts(description.keys);
+    action->setToolTip(description.tip.isEmpty() ? action->iconText() : description.tip);
+    if (!description.keys.isEmpty())
+        action->setToolTip(action->toolTip() + u" (%1)"_s.arg(action->shortcut().toString(QKeySequence::NativeText)));
+    if (!description.icon.isEmpty())
+        action->setIcon(themedIcon(description.icon));
+    return action;
+}
+
+QAction* WindowActions::addForDocument(QMenu* menu, const Description& description,
+                                       const std::function<void(DocumentTab&)>& run, WhyNot whyNot)
+{
+    QAction* action = add(menu, description, [this, run] { run(*m_window.currentDocumentTab()); });
+    m_documentActions.push_back({action, action->toolTip(), std::move(whyNot)});
+    return action;
+}
+
+void WindowActions::refresh()
+{
+    DocumentTab* tab = m_window.currentDocumentTab();
+    for (const DocumentAction& each : m_documentActions) {
+        const QString reason = !tab ? u"open a model first"_s : each.whyNot ? each.whyNot(*tab) : QString();
+        each.action->setEnabled(reason.isEmpty());
+        each.action->setToolTip(plainToolTip({reason.isEmpty() ? each.tip : sentence(reason)}));
+    }
+    m_support->setChecked(tab && tab->showsSupport());
+    m_closeTab->setEnabled(m_window.currentTab() != nullptr);
+}
+
+void WindowActions::addFileMenu()
+{
+    QMenu* menu = m_window.menuBar()->addMenu(u"&File"_s);
+    m_toolBar->addAction(
+        add(menu, {u"&Open…"_s, u"open"_s, {QKeySequence::Open}, u"Open a model"_s}, [this] { m_window.browse(); }));
+    add(menu, {u"Open &Folder…"_s, {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_O}}, [this] {
+        chooseFolder(&m_window, u"Open Folder"_s, [this](const QString& path) { m_window.openPaths({path}); });
+    });
+    QMenu* recent = menu->addMenu(u"Open &Recent"_s);
+    connect(recent, &QMenu::aboutToShow, this, [this, recent] {
+        recent->clear();
+        for (const QString& path : Settings().recentFiles())
+            recent->addAction(menuText(QDir::toNativeSeparators(path)), this,
+                              [this, path] { m_window.openPaths({path}); });
+        recent->addSeparator();
+        recent->addAction(u"&Clear the List"_s, this, [] { Settings().clearRecentFiles(); });
+    });
+    QMenu* sampleMenu = menu->addMenu(u"Open Sa&mple"_s);
+    for (const Sample& sample : samples())
+        sampleMenu->addAction(sample.title, this, [this, sample] { m_window.openPaths({sample.path}); });
+    addForDocument(menu, {u"Attach or &Import…"_s}, &DocumentTab::chooseFileToAttach);
+    addForDocument(menu, {u"Re&load"_s, {}, {QKeySequence::Refresh}}, &DocumentTab::reload, [](DocumentTab& tab) {
+        return unless(QFileInfo(tab.path()).isAbsolute(), u"it is not saved yet"_s);
+    });
+    menu->addSeparator();
+    m_toolBar->addAction(addForDocument(
+        menu, {u"&Save"_s, u"save"_s, {QKeySequence::Save}}, [](DocumentTab& tab) { tab.save(); },
+        [](DocumentTab& tab) { return unless(tab.hasSomethingToSave(), u"nothing has changed"_s); }));
+    addForDocument(menu, {u"Save &As…"_s, {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_S}},
+                   [](DocumentTab& tab) { tab.saveAs(); });
+    addForDocument(menu, {u"Export &Picture…"_s, u"picture"_s, {Qt::CTRL | Qt::Key_E}}, &DocumentTab::exportPicture);
+    menu->addSeparator();
+    m_closeTab =
+        add(menu, {u"&Close Tab"_s, {}, {Qt::CTRL | Qt::Key_W}}, [this] { m_window.closeTab(m_window.currentTab()); });
+    add(menu, {u"&Quit"_s, {}, {Qt::CTRL | Qt::Key_Q}}, [this] { m_window.close(); });
+}
+
+void WindowActions::addEditMenu()
+{
+    QMenu* menu = m_window.menuBar()->addMenu(u"&Edit"_s);
+    QAction* undo = addForDocument(
+        menu, {u"&Undo"_s, u"undo"_s, {QKeySequence::Undo}}, [](DocumentTab& tab) { tab.document().history().undo(); },
+        [](DocumentTab& tab) { return unless(tab.document().history().canUndo(), u"there is nothing to undo"_s); });
+    QAction* redo = addForDocument(
+        menu, {u"&Redo"_s, u"redo"_s, {Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y}},
+        [](DocumentTab& tab) { tab.document().history().redo(); },
+        [](DocumentTab& tab) { return unless(tab.document().history().canRedo(), u"there is nothing to redo"_s); });
+    for (QAction* action : {undo, redo}) {
+        action->setPriority(QAction::LowPriority); // an icon only
+        m_toolBar->addAction(action);
+    }
+    menu->addSeparator();
+    addForDocument(menu, {u"&Find…"_s, u"search"_s, {QKeySequence::Find}},
+                   [](DocumentTab& tab) { tab.workspace()->navigator()->focusSearch(); });
+}
+
+void WindowActions::addViewMenu()
+{
+    QMenu* menu = m_window.menuBar()->addMenu(u"&View"_s);
+    addForDocument(menu, {u"Zoom &In"_s, u"zoom-in"_s, {QKeySequence::ZoomIn, Qt::CTRL | Qt::Key_Equal}},
+                   [](DocumentTab& tab) { tab.workspace()->canvas()->zoomBy(Canvas::kZoomStep); });
+    addForDocument(menu, {u"Zoom &Out"_s, u"zoom-out"_s, {QKeySequence::ZoomOut}},
+                   [](DocumentTab& tab) { tab.workspace()->canvas()->zoomBy(1 / Canvas::kZoomStep); });
+    addForDocument(menu, {u"&Fit"_s, u"fit"_s, {Qt::CTRL | Qt::Key_0}},
+                   [](DocumentTab& tab) { tab.workspace()->canvas()->fit(); });
+    addForDocument(menu, {u"&Actual Size"_s, {}, {Qt::CTRL | Qt::Key_1}},
+                   [](DocumentTab& tab) { tab.workspace()->canvas()->showActualSize(); });
+    menu->addSeparator();
+    const auto addSwitch = [&](const Description& description, bool SceneOptions::*option) {
+        Preferences& preferences = m_window.preferences();
+        QAction* action = add(menu, description, [&preferences, option] {
+            SceneOptions options = preferences.sceneOptions();
+            options.*option = !(options.*option);
+            preferences.setSceneOptions(options);
+        });
+        action->setCheckable(true);
+        action->setChecked(preferences.sceneOptions().*option);
+    };
+    addSwitch({u"&Weights as Boxes"_s, {}, {Qt::CTRL | Qt::Key_I}}, &SceneOptions::showsWeights);
+    addSwitch({u"A&ttributes in Boxes"_s, {}, {Qt::CTRL | Qt::Key_D}}, &SceneOptions::showsAttributes);
+    m_support = addForDocument(menu, {u"&Marvell Forecast"_s, {}, {Qt::CTRL | Qt::Key_M}}, &DocumentTab::toggleSupport,
+                               [](DocumentTab& tab) {
+                                   return unless(tab.document().snapshot()->document->formatName().contains(u"Relay"),
+                                                 u"only a Relay model has one"_s);
+                               });
+    m_support->setCheckable(true);
+    menu->addSeparator();
+    addForDocument(menu, {u"&Changes"_s, {}, {Qt::ALT | Qt::Key_1}},
+                   [](DocumentTab& tab) { tab.workspace()->showPanel(tab.workspace()->changesPanel()); });
+    addForDocument(menu, {u"&Problems"_s, {}, {Qt::ALT | Qt::Key_2}},
+                   [](DocumentTab& tab) { tab.workspace()->showPanel(tab.workspace()->problemsPanel()); });
+    addForDocument(menu, {u"&Records"_s, {}, {Qt::ALT | Qt::Key_3}},
+                   [](DocumentTab& tab) { tab.workspace()->showPanel(tab.workspace()->recordsPanel()); });
+    addForDocument(menu, {u"Show or &Hide the Panels"_s, {}, {Qt::CTRL | Qt::Key_J}},
+                   [](DocumentTab& tab) { tab.workspace()->togglePanels(); });
+    menu->addSeparator();
+    add(menu, {u"&Next Tab"_s, {}, {Qt::CTRL | Qt::Key_PageDown}}, [this] { m_window.stepTab(1); });
+    add(menu, {u"Pre&vious Tab"_s, {}, {Qt::CTRL | Qt::Key_PageUp}}, [this] { m_window.stepTab(-1); });
+}
+
+void WindowActions::addConvertMenu()
+{
+    QMenu* menu = m_window.menuBar()->addMenu(u"&Convert"_s);
+    menu->setToolTipsVisible(true);
+    m_toolBar->addSeparator();
+    for (const Conversion* conversion : conversions()) {
+        const bool isFirst = conversion == conversions().front();
+        const Description description{conversion->title() + u'…',
+                                      isFirst                        ? u"upgrade"_s
+                                      : conversion->replacesSource() ? u"import"_s
+                                                                     : u"export"_s,
+                                      isFirst ? QList<QKeySequence>{Qt::CTRL | Qt::Key_U} : QList<QKeySequence>(),
+                                      conversion->description()};
+        m_toolBar->addAction(addForDocument(
+            menu, description, [conversion](DocumentTab& tab) { tab.startConversion(*conversion); },
+            [conversion](DocumentTab& tab) { return tab.whyNot(*conversion); }));
+    }
+}
+
+void WindowActions::addSettingsMenu()
+{
+    QMenu* menu = m_window.menuBar()->addMenu(u"&Settings"_s);
+    Preferences& preferences = m_window.preferences();
+    auto* themes = new QActionGroup(this);
+    for (const auto& [text, name] : {std::pair{u"&Desktop's Theme"_s, QString()},
+                                     {u"&Light Theme"_s, u"light"_s},
+                                     {u"Dar&k Theme"_s, u"dark"_s}}) {
+        QAction* action =
+            themes->addAction(add(menu, {text}, [&preferences, theme = name] { preferences.setTheme(theme); }));
+        action->setCheckable(true);
+        action->setChecked(preferences.theme() == name);
+    }
+    menu->addSeparator();
+    QMenu* files = menu->addMenu(u"&Operator Files"_s);
+    connect(files, &QMenu::aboutToShow, this, [this, files, &preferences] {
+        files->clear();
+        const QStringList paths = Settings().operatorFiles();
+        const auto without = [paths](const QString& path) {
+            QStringList rest = paths;
+            rest.removeAll(path);
+            return rest;
+        };
+        files->addAction(u"&Add…"_s, this, [=, this, &preferences] {
+            chooseFile(
+                &m_window, u"Add an Operator File"_s, u"Operator files (*.json)"_s,
+                [without, &preferences](const QString& path) { preferences.setOperatorFiles(without(path) << path); });
+        });
+        for (const QString& path : paths) {
+            files->addAction(u"Stop Using "_s + menuText(QDir::toNativeSeparators(path)), this,
+                             [rest = without(path), &preferences] { preferences.setOperatorFiles(rest); });
+        }
+    });
+}
+
+void WindowActions::addHelpMenu()
+{
+    QMenu* menu = m_window.menuBar()->addMenu(u"&Help"_s);
+    add(menu, {u"&Mouse and Keys"_s, {}, {Qt::Key_F1}},
+        [this] { showText(&m_window, u"Mouse and Keys"_s, keysPage()); });
+    add(menu, {u"&About irscope"_s}, [this] {
+        showText(&m_window, u"About irscope"_s,
+                 u"<h3>irscope %1</h3><p>Inspects, compares and converts the graphs that ML compilers serialize.</p>"
+                 "<p>Built with Qt %2.</p>"_s.arg(QApplication::applicationVersion(), QLatin1StringView(qVersion())));
+    });
+}
+
+} // namespace irscope

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <QKeySequence>
+#include <QObject>
+
+#include <functional>
+#include <vector>
+
+class QAction;
+class QMenu;
+class QToolBar;
+
+namespace irscope {
+
+class DocumentTab;
+class MainWindow;
+
+/// The menus and the toolbar. An action that does not apply is disabled, and its tooltip says why.
+class WindowActions : public QObject {
+public:
+    explicit WindowActions(MainWindow& window);
+
+    void refresh();
+
+private:
+    struct Description {
+        QString text;
+        QString icon;
+        QList<QKeySequence> keys;
+        QString tip;
+    };
+    /// Empty if the action applies.
+    using WhyNot = std::function<QString(DocumentTab& tab)>;
+    struct DocumentAction {
+        QAction* action;
+        QString tip;
+        WhyNot whyNot;
+    };
+
+    QAction* add(QMenu* menu, const Description& description, const std::function<void()>& run);
+    QAction* addForDocument(QMenu* menu, const Description& description, const std::function<void(DocumentTab&)>& run,
+                            WhyNot whyNot = {});
+    void addFileMenu();
+    void addEditMenu();
+    void addViewMenu();
+    void addConvertMenu();
+    void addSettingsMenu();
+    void addHelpMenu();
+
+    MainWindow& m_window;
+    QToolBar* m_toolBar;
+    QAction* m_closeTab = nullptr;
+    QAction* m_support = nullptr;
+    std::vector<DocumentAction> m_documentActions;
+};
+
+} // namespace irscope

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it. Set-up talks on standard error, so that standard output is irscope's own.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs what packages.txt lists for the given purposes and the machine lacks.
+install_packages() {
+    local purpose package
+    local -a missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian: install what $root/packaging/packages.txt lists yourself." >&2
+        return
+    fi
+    while read -r purpose package; do
+        if [[ " $* " == *" $purpose "* && $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+            missing+=("$package")
+        fi
+    done <"$root/packaging/packages.txt"
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Configures build/ with the given CMake options, and keeps the choices made there before.
+configure() {
+    if [[ ! -f $root/build/CMakeCache.txt ]]; then
+        cmake -S "$root" --preset release "$@" >&2
+    else
+        cmake -S "$root" -B "$root/build" "$@" >/dev/null
+    fi
+}
+
+build() {
+    cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+}

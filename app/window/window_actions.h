@@ -22,7 +22,6 @@ public:
 
     void refresh();
 
-private:
     struct Description {
         QString text;
         QString icon;
@@ -31,15 +30,18 @@ private:
     };
     /// Empty if the action applies.
     using WhyNot = std::function<QString(DocumentTab& tab)>;
+
+    QAction* add(QMenu* menu, const Description& description, const std::function<void()>& run);
+    QAction* addForDocument(QMenu* menu, const Description& description, const std::function<void(DocumentTab&)>& run,
+                            WhyNot whyNot = {});
+
+private:
     struct DocumentAction {
         QAction* action;
         QString tip;
         WhyNot whyNot;
     };
 
-    QAction* add(QMenu* menu, const Description& description, const std::function<void()>& run);
-    QAction* addForDocument(QMenu* menu, const Description& description, const std::function<void(DocumentTab&)>& run,
-                            WhyNot whyNot = {});
     void addFileMenu();
     void addEditMenu();
     void addViewMenu();

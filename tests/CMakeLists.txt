@@ -25,9 +25,12 @@ function(irscope_add_tests layer)
 endfunction()
 
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
-    "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";SHARED_DIR=\"${IRSCOPE_SHARED_DIR}\";PYTHON=\"${Python3_EXECUTABLE}\"")
+    "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BUILD_DIR=\"${PROJECT_BINARY_DIR}\";SHARED_DIR=\"${IRSCOPE_SHARED_DIR}\";PYTHON=\"${Python3_EXECUTABLE}\"")
 
 irscope_add_tests(model)
+irscope_add_tests(views)
+irscope_add_tests(app)
+add_dependencies(tst_command_line irscope)
 
 add_executable(layout_driver EXCLUDE_FROM_ALL benchmarks/layout_driver.cpp)
 irscope_target_defaults(layout_driver)

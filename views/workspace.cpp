@@ -217,6 +217,7 @@ void Workspace::select(Index node)
         m_inspector->showModel(m_snapshot, m_function);
     else
         m_inspector->showNode(m_snapshot, node);
+    Q_EMIT nodeSelected(node);
 }
 
 std::vector<Index> Workspace::selection() const
@@ -289,10 +290,15 @@ void Workspace::setPanelsOpen(bool isOpen)
     m_rows->setSizes({std::max(m_rows->height() - height, kLeastPanelsHeight), height});
 }
 
+void Workspace::addPanel(QWidget* panel, const QString& title)
+{
+    m_panels->addTab(panel, title);
+}
+
 void Workspace::showPanel(QWidget* panel, const QString& title)
 {
     if (m_panels->indexOf(panel) < 0)
-        m_panels->addTab(panel, title);
+        addPanel(panel, title);
     m_panels->setCurrentWidget(panel);
     setPanelsOpen(true);
 }

@@ -36,6 +36,7 @@ public:
     void showNode(Index node);
     /// Shows the node that holds the record, or else the record itself.
     void showRecord(Index record);
+    void addPanel(QWidget* panel, const QString& title);
     /// Adds a tab below the canvas, if it is not there yet, and opens it.
     void showPanel(QWidget* panel, const QString& title = {});
     /// Removes a tab that showPanel() added, without deleting it.
@@ -56,6 +57,8 @@ public:
 
 Q_SIGNALS:
     void sceneRequested(irscope::Index function);
+    /// kNone for none.
+    void nodeSelected(irscope::Index node);
 
 private:
     /// Where the user came from on entering a function.

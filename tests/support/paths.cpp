@@ -26,6 +26,11 @@ bool hasCorpus()
     return QDir(sharedPath("corpus")).exists();
 }
 
+QString irscopeProgram()
+{
+    return BUILD_DIR "/irscope";
+}
+
 QString pythonProgram()
 {
     return PYTHON;

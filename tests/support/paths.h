@@ -13,6 +13,7 @@ QString fixturePath(const QString& relative);
 QString sharedPath(const QString& relative);
 bool hasCorpus();
 QString pythonProgram();
+QString irscopeProgram();
 
 /// Every file below the folder whose name matches, sorted.
 QStringList filesBelow(const QString& folder, const QString& pattern);

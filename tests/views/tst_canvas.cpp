@@ -1,0 +1,145 @@
+#include "model/formats/catalog.h"
+#include "model/registry/operator_registry.h"
+#include "tests/support/paths.h"
+#include "views/canvas/canvas.h"
+#include "views/panels/inspector.h"
+
+#include <QRandomGenerator>
+#include <QSignalSpy>
+#include <QTest>
+
+using namespace irscope;
+using namespace irscope::test;
+
+class CanvasTest : public QObject {
+    Q_OBJECT
+
+    static SnapshotPtr snapshotOf(const QByteArray& bytes)
+    {
+        static const auto operators = OperatorRegistry::create();
+        Progress progress;
+        return takeSnapshot(readDocument(Source::fromBytes(bytes), progress), operators, {}, progress);
+    }
+
+    static ScenePtr sceneOf(const QString& fixture, const SceneOptions& options = {})
+    {
+        const SnapshotPtr snapshot = snapshotOf(fileBytes(fixturePath(fixture)));
+        Progress progress;
+        return std::make_shared<const IndexedScene>(buildScene(snapshot, snapshot->graph.entry, options, progress));
+    }
+
+    static void showIn(Canvas& canvas, const ScenePtr& scene)
+    {
+        canvas.resize(600, 400);
+        canvas.show();
+        canvas.setScene(scene);
+    }
+
+private Q_SLOTS:
+    void weightsFoldIntoTheirUsers_data()
+    {
+        QTest::addColumn<QString>("fixture");
+        QTest::newRow("directly") << "ir/small_cnn_0.9.json";
+        QTest::newRow("through fused groups") << "ir/fused_0.6.json";
+    }
+
+    void weightsFoldIntoTheirUsers()
+    {
+        QFETCH(const QString, fixture);
+        const auto count = [](const ScenePtr& scene, SceneBox::Style style) {
+            return std::ranges::count(scene->boxes, style, &SceneBox::style);
+        };
+        const ScenePtr folded = sceneOf(fixture);
+        QCOMPARE(count(folded, SceneBox::Style::Input), 1);
+        QCOMPARE(count(folded, SceneBox::Style::Output), 1);
+        QCOMPARE(count(folded, SceneBox::Style::Weight), 0);
+        const auto rows = std::ranges::count_if(folded->rows, [](const SceneRow& row) { return row.weight != kNone; });
+        QVERIFY(rows > 0);
+        QCOMPARE(count(sceneOf(fixture, {.showsWeights = true}), SceneBox::Style::Weight), rows);
+    }
+
+    void zoomingKeepsThePointUnderTheCursor()
+    {
+        Canvas canvas;
+        showIn(canvas, sceneOf("ir/small_cnn_0.9.json"));
+        const QRectF before = canvas.rectOf(1);
+        QWheelEvent wheel(before.center(), before.center(), {}, {0, 240}, Qt::NoButton, Qt::ControlModifier,
+                          Qt::NoScrollPhase, false);
+        QCoreApplication::sendEvent(canvas.viewport(), &wheel);
+        QVERIFY(canvas.rectOf(1).width() > 1.4 * before.width());
+        QVERIFY((canvas.rectOf(1).center() - before.center()).manhattanLength() < 2);
+    }
+
+    void draggingPansAndChoosesNothing()
+    {
+        Canvas canvas;
+        showIn(canvas, sceneOf("ir/small_cnn_0.9.json"));
+        const QSignalSpy chosen(&canvas, &Canvas::nodeChosen);
+        const QRectF before = canvas.rectOf(1);
+        QTest::mousePress(canvas.viewport(), Qt::LeftButton, {}, {20, 300});
+        QTest::mouseMove(canvas.viewport(), {20, 200});
+        QTest::mouseRelease(canvas.viewport(), Qt::LeftButton, {}, {20, 200});
+        QVERIFY(std::abs(canvas.rectOf(1).top() - (before.top() - 100)) < 1);
+        QCOMPARE(chosen.size(), 0);
+    }
+
+    void fitShowsEveryBoxAndEachCanBeClicked()
+    {
+        Canvas canvas;
+        showIn(canvas, sceneOf("ir/small_cnn_0.9.json", {.showsAttributes = false}));
+        canvas.fit();
+        QSignalSpy chosen(&canvas, &Canvas::nodeChosen);
+        for (Index box = 0; box < canvas.scene()->boxes.size(); ++box) {
+            const QRectF rect = canvas.rectOf(box);
+            QVERIFY(QRectF(canvas.viewport()->rect()).contains(rect));
+            QTest::mouseClick(canvas.viewport(), Qt::LeftButton, {},
+                              QPointF(rect.center().x(), rect.top() + 2).toPoint());
+            QCOMPARE(chosen.takeLast().front().value<Index>(), canvas.scene()->boxes[box].node);
+        }
+    }
+
+    void theIndexFindsWhatAScanFinds()
+    {
+        QRandomGenerator random(7);
+        const auto anyRect = [&](double size) {
+            return QRectF(random.bounded(1000.0), random.bounded(1000.0), 1 + random.bounded(size),
+                          1 + random.bounded(size));
+        };
+        std::vector<QRectF> rects(700);
+        std::ranges::generate(rects, [&] { return anyRect(40); });
+        const RectIndex index(rects);
+        for (int query = 0; query < 200; ++query) {
+            const QRectF area = anyRect(200);
+            std::vector<Index> expected;
+            for (Index item = 0; item < rects.size(); ++item) {
+                if (rects[item].intersects(area))
+                    expected.push_back(item);
+            }
+            std::vector<Index> found;
+            index.visit(area, [&](Index item) { found.push_back(item); });
+            std::ranges::sort(found);
+            QCOMPARE(found, expected);
+        }
+    }
+
+    void theInspectorLinksToOperandsAndKeepsTextAsText()
+    {
+        const SnapshotPtr snapshot = snapshotOf(R"({"nodes": [{"op": "null", "name": "<img src=x>", "inputs": []},
+            {"op": "relu", "name": "<b>bold", "inputs": [[0, 0, 0]]}], "arg_nodes": [0], "heads": [[1, 0, 0]]})");
+        Inspector inspector;
+        inspector.resize(360, 700);
+        inspector.show();
+        inspector.showNode(snapshot, snapshot->nodeOfRecord[1]);
+        QVERIFY(inspector.toPlainText().contains("<b>bold"));
+        const QSignalSpy chosen(&inspector, &Inspector::nodeChosen);
+        QTextCursor link = inspector.document()->find(snapshot->graph.nodes[snapshot->nodeOfRecord[0]].id);
+        link.setPosition(link.selectionStart() + 2);
+        QTest::mouseClick(inspector.viewport(), Qt::LeftButton, {}, inspector.cursorRect(link).center());
+        QCoreApplication::processEvents();
+        QCOMPARE(chosen.value(0).value(0).value<Index>(), snapshot->nodeOfRecord[0]);
+        QCOMPARE(chosen.size(), 1);
+    }
+};
+
+QTEST_MAIN(CanvasTest)
+#include "tst_canvas.moc"

@@ -39,13 +39,19 @@ std::optional<Tensor> constantOf(const RecordTable& table, Index constant)
     }
 }
 
-std::optional<TensorFacts> tensorFactsOf(const RecordTable& table, Index expression)
+Index tensorTypeOf(const RecordTable& table, Index expression)
 {
     for (const std::string_view source : {"_checked_type_", "type_annotation"}) {
-        const Index type = table.reference(expression, source);
-        const auto* dtype = table.typeName(type) == "relay.TensorType" ? table.field(type, "dtype") : nullptr;
-        if (!dtype)
-            continue;
+        if (const Index type = table.reference(expression, source); table.typeName(type) == "relay.TensorType")
+            return type;
+    }
+    return kNone;
+}
+
+std::optional<TensorFacts> tensorFactsOf(const RecordTable& table, Index expression)
+{
+    const Index type = tensorTypeOf(table, expression);
+    if (const auto* dtype = table.field(type, "dtype")) {
         TensorFacts facts{.dtype = std::string(dtype->text())};
         for (const Index extent : table.items(table.reference(type, "shape")))
             facts.shape.push_back(std::max(integerOf(table, extent).value_or(kUnknownExtent), kUnknownExtent));

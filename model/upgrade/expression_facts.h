@@ -20,6 +20,8 @@ std::optional<std::int64_t> integerOf(const RecordTable& table, Index intImm);
 /// Absent unless it is an array of nothing but integers.
 std::optional<Integers> integersOf(const RecordTable& table, Index array);
 std::optional<Tensor> constantOf(const RecordTable& table, Index constant);
+/// The inferred or else the annotated relay.TensorType; kNone if there is neither.
+Index tensorTypeOf(const RecordTable& table, Index expression);
 /// From the inferred type, the annotation or the constant's data.
 std::optional<TensorFacts> tensorFactsOf(const RecordTable& table, Index expression);
 /// kNone if the call has fewer.

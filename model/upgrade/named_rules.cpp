@@ -134,6 +134,51 @@ bool scatterMayDiffer(const RecordEditor& editor, Index call)
     return false;
 }
 
+bool gathersOneElement(const RecordEditor& editor, Index call)
+{
+    const CallFacts facts(editor, call);
+    const auto data = facts.shape(0);
+    return data && facts.shape(1) == Integers{std::ssize(*data)};
+}
+
+/// Only where the types leave it open.
+bool mayGatherOneElement(const RecordEditor& editor, Index call)
+{
+    const CallFacts facts(editor, call);
+    const auto indices = facts.shape(1);
+    return !indices || (indices->size() == 1 && !facts.shape(0));
+}
+
+/// A scalar stays as it is in every release, and so does the meaning of excluding no axis.
+bool reducesEmptyAxisList(const RecordEditor& editor, Index call)
+{
+    const RecordTable& table = editor.table();
+    const CallFacts facts(editor, call);
+    return integersOf(table, table.reference(table.reference(call, "attrs"), "axis")) == Integers()
+           && facts.text("exclude") == "0" && facts.shape(0) != Integers();
+}
+
+bool mayHaveZeroPoint(const RecordEditor& editor, Index call)
+{
+    const auto point = constantOf(editor.table(), argumentOf(editor.table(), call, 2));
+    return !point || point->elementCount() != 1 || point->leadingValues(1) != std::vector{u"0"_s};
+}
+
+/// Only where the types show it, since extents are int32 as a rule.
+bool hasWideFirstExtent(const RecordEditor& editor, Index call)
+{
+    const RecordTable& table = editor.table();
+    const auto extents = table.items(table.reference(tensorTypeOf(table, argumentOf(table, call, 0)), "shape"));
+    const auto* dtype = extents.empty() ? nullptr : table.field(extents.front(), "dtype");
+    return dtype && dtype->text() != "int32";
+}
+
+bool methodHasCapitals(const RecordEditor& editor, Index attributes)
+{
+    const QByteArray method = QByteArray::fromStdString(editor.valueText(attributes, "method").value_or(""));
+    return method != method.toLower();
+}
+
 bool exceedsInt64(const RecordEditor& editor, Index number)
 {
     const auto* value = editor.table().field(number, "value");
@@ -182,6 +227,41 @@ Age resultCount(const RecordEditor& editor, std::span<const Index> calls)
         });
     };
     return agreed(someHave(2), someHave(3));
+}
+
+/// By the inferred types of those calls whose type changed.
+template <typename Changed, typename IsOld>
+Age byResults(const RecordEditor& editor, std::span<const Index> calls, const Changed& changed, const IsOld& isOld)
+{
+    bool someAreOlder = false;
+    bool someAreNewer = false;
+    for (const Index call : calls) {
+        if (const auto result = tensorFactsOf(editor.table(), call); result && changed(editor, call))
+            (isOld(*result) ? someAreOlder : someAreNewer) = true;
+    }
+    return agreed(someAreOlder, someAreNewer);
+}
+
+bool isVector(const TensorFacts& result)
+{
+    return result.shape.size() == 1;
+}
+
+Age resultRank(const RecordEditor& editor, std::span<const Index> calls)
+{
+    return byResults(
+        editor, calls, [](const RecordEditor&, Index) { return true; }, isVector);
+}
+
+Age gatherRank(const RecordEditor& editor, std::span<const Index> calls)
+{
+    return byResults(editor, calls, gathersOneElement, isVector);
+}
+
+Age indexDtype(const RecordEditor& editor, std::span<const Index> calls)
+{
+    return byResults(editor, calls, hasWideFirstExtent,
+                     [](const TensorFacts& result) { return result.dtype == "int32"; });
 }
 
 /// As a reference, k points to an integer or is null.
@@ -245,6 +325,12 @@ void swapKernelChannels(RecordEditor& editor, Index attributes)
     for (char& axis : *layout)
         axis = from.find(axis) == std::string_view::npos ? axis : to[from.find(axis)];
     editor.set(attributes, "kernel_layout", editor.textFor(editor.schemaOfField(attributes, "kernel_layout"), *layout));
+}
+
+void lowerMethod(RecordEditor& editor, Index attributes)
+{
+    const QByteArray method = QByteArray::fromStdString(editor.valueText(attributes, "method").value_or("")).toLower();
+    editor.set(attributes, "method", editor.textFor(editor.schemaOfField(attributes, "method"), viewOf(method)));
 }
 
 void alignConditionWithRows(RecordEditor& editor, Index call)
@@ -337,6 +423,12 @@ NamedTest namedTest(std::string_view name)
                                     {"window_may_overhang", windowMayOverhang},
                                     {"may_upscale_by_whole_number", mayUpscaleByWholeNumber},
                                     {"scatter_may_differ", scatterMayDiffer},
+                                    {"gathers_one_element", gathersOneElement},
+                                    {"may_gather_one_element", mayGatherOneElement},
+                                    {"reduces_empty_axis_list", reducesEmptyAxisList},
+                                    {"may_have_zero_point", mayHaveZeroPoint},
+                                    {"has_wide_first_extent", hasWideFirstExtent},
+                                    {"method_has_capitals", methodHasCapitals},
                                     {"exceeds_int64", exceedsInt64}});
 }
 
@@ -345,6 +437,7 @@ NamedAction namedAction(std::string_view name)
     return byName<NamedAction>(name, {{"rename_global_key", renameGlobalKey},
                                       {"take_variable_name", takeVariableName},
                                       {"swap_kernel_channels", swapKernelChannels},
+                                      {"lower_method", lowerMethod},
                                       {"align_condition_with_rows", alignConditionWithRows},
                                       {"restore_buffer_shapes", restoreBufferShapes},
                                       {"box_split_points", boxSplitPoints},
@@ -355,6 +448,9 @@ NamedEvidence namedEvidence(std::string_view name)
 {
     return byName<NamedEvidence>(name, {{"kernel_shape", kernelShape},
                                         {"result_count", resultCount},
+                                        {"result_rank", resultRank},
+                                        {"gather_rank", gatherRank},
+                                        {"index_dtype", indexDtype},
                                         {"topk_count", topkCount},
                                         {"lane_count", laneCount}});
 }

@@ -117,11 +117,12 @@ private:
                                                                    {"retype"_L1, Retype},
                                                                    {"rename"_L1, Rename},
                                                                    {"append"_L1, Append},
+                                                                   {"wrap"_L1, Wrap},
                                                                    {"run"_L1, Run}});
         const QJsonValue to = stored["to"_L1];
         Action action{.kind = kind,
                       .path = path(kind == Retype ? stored["of"_L1] : operand),
-                      .target = name(textOf(kind == Retype ? operand : to)),
+                      .target = name(textOf(kind == Retype || kind == Wrap ? operand : to)),
                       .run = kind == Run ? namedAction(textOf(operand)) : nullptr};
         if (kind == Map || kind == Rename) {
             const QJsonObject texts = (kind == Map ? to : operand).toObject();

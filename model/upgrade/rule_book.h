@@ -55,11 +55,11 @@ struct Value {
 };
 
 struct Action {
-    enum class Kind { Fill, Set, Drop, Move, Map, Box, Retype, Rename, Append, Run };
+    enum class Kind { Fill, Set, Drop, Move, Map, Box, Retype, Rename, Append, Wrap, Run };
     Kind kind = Kind::Set;
     Path path;
     Value value;
-    Name target; ///< the field's new name, or the new type, where * stands for the old one's last part
+    Name target; ///< the new name, wrapping operator or type; in a type, * stands for the old one's last part
     std::map<std::string, std::string, std::less<>> texts;
     NamedAction run = nullptr;
 };

@@ -142,6 +142,9 @@ void RuleInterpreter::perform(const Action& action, Index record)
     case Append:
         appendArguments(action.value, record);
         break;
+    case Wrap:
+        wrap(action, record);
+        break;
     case Run:
         action.run(m_editor, record);
         break;
@@ -183,6 +186,17 @@ void RuleInterpreter::appendArguments(const Value& values, Index call)
     m_editor.set(call, "args", m_editor.referenceTo(m_editor.appendArray(arguments)));
     if (!m_table.items(m_table.reference(call, "type_args")).empty())
         m_editor.set(call, "type_args", m_editor.referenceTo(m_editor.appendArray({})));
+}
+
+/// The record becomes the outer call, so that all its users get that one's result.
+void RuleInterpreter::wrap(const Action& action, Index call)
+{
+    const Index inner = m_editor.appendCopy(call);
+    m_table.setField(inner, m_table.intern("_checked_type_"), Cell::null().text);
+    m_editor.set(call, "op", m_editor.referenceTo(m_editor.appendLeaf("Op", action.target.text)));
+    m_editor.set(call, "args", m_editor.referenceTo(m_editor.appendArray({&inner, 1})));
+    m_editor.set(call, "attrs", cellOf(action.value, call, nullptr));
+    m_editor.set(call, "type_args", m_editor.referenceTo(m_editor.appendArray({})));
 }
 
 Cell RuleInterpreter::cellOf(const Value& value, Index record, const FieldSchema* field)

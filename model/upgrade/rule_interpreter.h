@@ -28,6 +28,7 @@ private:
     void mapText(const Action& action, Index record);
     void retype(const Action& action, Index record);
     void appendArguments(const Value& values, Index call);
+    void wrap(const Action& action, Index call);
 
     Cell cellOf(const Value& value, Index record, const FieldSchema* field);
     Index recordOf(const Value& value, Index record);

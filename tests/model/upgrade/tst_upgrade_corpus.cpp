@@ -67,7 +67,9 @@ private slots:
                 const Upgraded straight = upgraded(source, {{"to", release(to)}});
                 QVERIFY2(straight.refusal.isEmpty(), qPrintable(name + ": " + straight.refusal));
                 QCOMPARE(straight.document()->version(), release(to) + ".0");
-                VERIFY_EMPTY(textOf(straight.result.notes));
+                const bool roundsAnew = name == "ops/qnn_quantize.json" && from < 9 && to >= 9;
+                QCOMPARE(straight.result.notes.size(), roundsAnew ? 1U : 0U);
+                QCOMPARE(textOf(straight.result.notes).contains("exactly halfway"), roundsAnew);
                 stepwise = upgraded(stepwise, {{"to", release(to)}}).bytes();
                 QVERIFY2(straight.bytes() == stepwise, qPrintable(name + " differs step by step at " + release(to)));
                 reference.add(name, stepwise, release(to), twinOf(name, from, to));

@@ -6,6 +6,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 
 namespace irscope {
 namespace {
@@ -134,8 +135,37 @@ private:
     std::string_view stringAt(const char* parsed)
     {
         const std::size_t start = offsetOf(parsed);
-        const std::string_view plain = m_text.substr(start, m_text.find('"', start) - start);
-        return plain.find('\\') == std::string_view::npos ? plain : unescapedAt(start);
+        const std::size_t end = quoteOrEscapeFrom(start);
+        return m_text[end] == '"' ? m_text.substr(start, end - start) : unescapedAt(start);
+    }
+
+    /// simdjson has seen to it that every string ends.
+    std::size_t quoteOrEscapeFrom(std::size_t at) const
+    {
+        // Most strings end before a search has started, and a tensor is searched in pieces that stay in the cache.
+        static constexpr std::size_t kShort = 32;
+        static constexpr std::size_t kPiece = 16 << 10;
+        for (const std::size_t limit = at + kShort; at < limit; ++at) {
+            if (m_text[at] == '"' || m_text[at] == '\\')
+                return at;
+        }
+        for (;; at += kPiece) {
+            const std::string_view piece = m_text.substr(at, kPiece);
+            const std::size_t quote = piece.find('"');
+            if (const std::size_t found = std::min(quote, piece.substr(0, quote).find('\\')); found < piece.size())
+                return at + found;
+        }
+    }
+
+    /// Millions of keys spell a few dozen names, so most are found without hashing.
+    Symbol symbolOf(std::string_view name)
+    {
+        const std::size_t mix =
+            name.empty() ? 0 : 31 * name.size() + 7 * static_cast<std::size_t>(name.front()) + name.back();
+        Symbol& recent = m_recentSymbols[mix % m_recentSymbols.size()];
+        if (recent >= m_table.symbolCount() || m_table.nameOf(recent) != name)
+            recent = m_table.intern(name);
+        return recent;
     }
 
     std::string_view unescapedAt(std::size_t at)
@@ -224,7 +254,7 @@ private:
         fields.clear();
         ++m_objectNumber;
         for (json::field member : objectOf(value, key)) {
-            const Symbol name = m_table.intern(keyOf(member));
+            const Symbol name = symbolOf(keyOf(member));
             const json::value content = member.value();
             m_lastObjectWith.resize(m_table.symbolCount());
             if (std::exchange(m_lastObjectWith[name], m_objectNumber) == m_objectNumber)
@@ -303,7 +333,7 @@ private:
             const json::value content = member.value();
             noteKey(m_recordKeys, key, content);
             if (key == "type_key" || (key == "type" && m_table.type(record) == kNone && isFfi())) {
-                m_table.setType(record, m_table.intern(stringOf(content, key)));
+                m_table.setType(record, symbolOf(stringOf(content, key)));
             } else if (key == "attrs" || (key == "data" && firstOf(content) == '{' && isFfi())) {
                 readFields(content, key, m_fields);
                 m_table.setFields(record, m_fields, true);
@@ -364,6 +394,7 @@ private:
     RecordTable m_table;
     std::optional<bool> m_isFfi;
 
+    std::array<Symbol, 256> m_recentSymbols{};
     std::vector<Field> m_fields;
     std::vector<Index> m_items;
     std::vector<std::string_view> m_recordKeys;

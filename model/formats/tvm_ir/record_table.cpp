@@ -10,11 +10,27 @@ namespace {
 
 constexpr std::string_view kStampKey = "tvm_version";
 
+/// Names a slot among the fields that belongs to no record, and that the record before it may grow into.
+constexpr Symbol kVacant = kNone >> 1;
+
+/// Grows in long strides, since capacity costs no memory until it is used, and each move doubles the peak.
+template <typename T>
+void makeRoom(std::vector<T>& all, std::size_t more)
+{
+    if (all.size() + more <= all.capacity())
+        return;
+    std::vector<T> larger;
+    larger.reserve(4 * (all.size() + more));
+    larger.insert(larger.end(), all.begin(), all.end());
+    all.swap(larger);
+}
+
 /// Overwrites the run where the new items fit, and otherwise abandons it.
 template <typename T>
 void replaceRun(std::vector<T>& all, Range& run, std::span<const T> items)
 {
     if (items.size() > run.count) {
+        makeRoom(all, items.size());
         run.first = static_cast<Index>(all.size());
         all.insert(all.end(), items.begin(), items.end());
     } else {
@@ -26,6 +42,7 @@ void replaceRun(std::vector<T>& all, Range& run, std::span<const T> items)
 template <typename T>
 void copyRunToEnd(std::vector<T>& all, Range& run)
 {
+    makeRoom(all, run.count);
     const Index oldFirst = std::exchange(run.first, static_cast<Index>(all.size()));
     for (Index offset = 0; offset < run.count; ++offset)
         all.push_back(all[oldFirst + offset]);
@@ -40,8 +57,24 @@ RecordTable::RecordTable(std::shared_ptr<const void> bytes)
 }
 
 RecordTable::RecordTable(const RecordTable& other)
-    : m_data(other.m_data)
+    : m_data{.header = other.m_data.header,
+             .items = other.m_data.items,
+             .extras = other.m_data.extras,
+             .symbolNames = other.m_data.symbolNames,
+             .symbols = other.m_data.symbols,
+             .textOwners = other.m_data.textOwners}
 {
+    // A copy is made to be upgraded, which gives most records one more field.
+    makeRoom(m_data.records, other.size());
+    makeRoom(m_data.fields, other.m_data.fields.size());
+    for (Record record : other.m_data.records) {
+        const std::span<const Field> own = record.fields.of(other.m_data.fields);
+        record.fields.first = static_cast<Index>(m_data.fields.size());
+        m_data.records.push_back(record);
+        m_data.fields.insert(m_data.fields.end(), own.begin(), own.end());
+        if (!own.empty())
+            m_data.fields.emplace_back(kVacant, "");
+    }
     startOwnTexts();
 }
 
@@ -158,6 +191,7 @@ std::string_view RecordTable::keepNumber(std::int64_t number)
 
 Index RecordTable::append(Symbol type)
 {
+    makeRoom(m_data.records, 1);
     m_data.records.push_back({type});
     return size() - 1;
 }
@@ -195,10 +229,15 @@ void RecordTable::setField(Index record, Symbol name, std::string_view text)
         return;
     }
     Range& run = m_data.records[record].fields;
-    if (run.first + run.count != all.size())
-        copyRunToEnd(all, run);
-    const auto follows = [&](const Field& other) { return nameOf(other.name()) > nameOf(name); };
-    all.insert(std::find_if(all.begin() + run.first, all.end(), follows), Field(name, text));
+    if (const Index next = run.first + run.count; next == all.size() || all[next].name() != kVacant) {
+        if (next != all.size())
+            copyRunToEnd(all, run);
+        all.emplace_back(kVacant, "");
+    }
+    auto slot = all.begin() + run.first + run.count;
+    for (; slot != all.begin() + run.first && nameOf(slot[-1].name()) > nameOf(name); --slot)
+        *slot = slot[-1];
+    *slot = Field(name, text);
     ++run.count;
 }
 

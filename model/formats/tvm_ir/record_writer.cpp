@@ -9,16 +9,28 @@
 namespace irscope {
 namespace {
 
-constexpr std::size_t kBufferBytes = 1 << 20;
+constexpr std::size_t kBufferBytes = 256 << 10;
 constexpr std::string_view kEscaped = "\r\n\t\"\\";
 constexpr std::string_view kEscapes = "rnt\"\\";
 
-bool needsEscapes(std::string_view text)
+/// Also true for a few bytes that stand as they are, which makes it two comparisons.
+bool mayNeedEscape(unsigned char byte)
 {
-    // One pass for short texts; for a tensor, five searches that the C library does in blocks.
-    if (text.size() < 64)
-        return std::ranges::any_of(text, [](unsigned char byte) { return byte <= '"' || byte == '\\'; });
-    return std::ranges::any_of(kEscaped, [&](char special) { return text.find(special) != std::string_view::npos; });
+    return byte <= '"' || byte == '\\';
+}
+
+bool mayNeedEscapes(std::string_view text)
+{
+    // Blocks of a fixed size with no early exit, which the compiler turns into vector instructions.
+    constexpr std::size_t kBlock = 256;
+    unsigned char found = 0;
+    for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+        for (std::size_t at = 0; at < kBlock; ++at)
+            found |= static_cast<unsigned char>(mayNeedEscape(text[at]));
+    }
+    for (const char byte : text)
+        found |= static_cast<unsigned char>(mayNeedEscape(byte));
+    return found != 0;
 }
 
 class TableWriter {
@@ -137,7 +149,16 @@ private:
     void putString(std::string_view text)
     {
         put("\"");
-        if (needsEscapes(text)) {
+        // A tensor goes in pieces, so that each is still in the cache when it is written.
+        for (; text.size() > kBufferBytes; text.remove_prefix(kBufferBytes))
+            putEscaped(text.substr(0, kBufferBytes));
+        putEscaped(text);
+        put("\"");
+    }
+
+    void putEscaped(std::string_view text)
+    {
+        if (mayNeedEscapes(text)) {
             for (const char& byte : text) {
                 const std::size_t escape = kEscaped.find(byte);
                 put(escape == std::string_view::npos ? "" : "\\");
@@ -146,17 +167,16 @@ private:
         } else {
             put(text);
         }
-        put("\"");
     }
 
-    void put(std::string_view text)
+    /// Inlined, a literal is copied without a call.
+    Q_ALWAYS_INLINE void put(std::string_view text)
     {
-        if (m_used + text.size() > kBufferBytes) {
+        if (m_used + text.size() >= kBufferBytes) {
             flush();
-            if (text.size() > kBufferBytes)
-                return writeAll(m_device, text);
+            return writeAll(m_device, text);
         }
-        std::ranges::copy(text, m_buffer.data() + m_used);
+        text.copy(m_buffer.data() + m_used, text.size());
         m_used += text.size();
     }
 

@@ -217,6 +217,20 @@ private slots:
         QVERIFY(unescaped.bytes().contains("\"A\"") && unescaped.changeLines().size() == 1);
     }
 
+    /// Long texts are read and written in pieces, at whose borders an escape or the end may stand.
+    void longTextsSurvive()
+    {
+        for (const int border : {32, 256, 32 + (16 << 10), 256 << 10, 512 << 10}) {
+            for (int length = border - 2; length <= border + 1; ++length) {
+                for (const char* tail : {"", R"(\"b)", R"(\\)"}) {
+                    const QByteArray text = '"' + QByteArray(length, 'a') + tail + '"';
+                    QVERIFY(
+                        upgraded(edited(sketched(R"("NAME")", "0.18"), R"("NAME")", text), {}).bytes().contains(text));
+                }
+            }
+        }
+    }
+
     void unknownKeysAreDroppedAndListed()
     {
         const QByteArray file = edited(edited(relu("0.19"), R"("root")", R"("extra":[1],"root")"), R"("repr_str")",

@@ -242,7 +242,9 @@ private:
     {
         Index first = stretch.first;
         for (Index block = first + stretch.period; block < stretch.end; block += stretch.period) {
-            if (!areAlike(block - stretch.period, block, stretch.period))
+            // The first block may be fed in any way. Each other must use the one before it as its neighbours do.
+            const Index previous = block - stretch.period;
+            if (!areAlike(previous, block, stretch.period, previous == first ? 0 : stretch.period))
                 offer({std::exchange(first, block), block, stretch.period});
         }
         if (first == stretch.first)
@@ -251,12 +253,13 @@ private:
             offer({first, stretch.end, stretch.period});
     }
 
-    bool areAlike(Index one, Index other, Index size)
+    /// An edge counts if it starts in its block, or at most `lookBack` nodes before it.
+    bool areAlike(Index one, Index other, Index size, Index lookBack)
     {
         const auto placeIn = [&](Index block) {
-            return [this, block](Index feeder) {
-                return m_positions[feeder] == kNone || m_positions[feeder] < block ? kNone
-                                                                                   : m_positions[feeder] - block;
+            return [this, start = block - lookBack](Index feeder) {
+                const Index position = m_positions[feeder];
+                return position == kNone || position < start ? kNone : position - start;
             };
         };
         for (Index offset = 0; offset < size; ++offset) {

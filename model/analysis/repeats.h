@@ -7,7 +7,7 @@ namespace irscope {
 
 class OperatorRegistry;
 
-/// Blocks that follow each other and are alike in operators, types, key attributes and inner wiring.
+/// Blocks that follow each other and are alike in operators, types, key attributes and wiring.
 struct Repeat {
     /// Block after block, producers first. Nodes at the same place in their blocks correspond.
     std::vector<Index> nodes;

@@ -183,7 +183,8 @@ def report_speed(driver: Path, shared: Path) -> None:
             for weights, graph in [("folded", folded), ("boxes", whole)] if has_weights else [("none", whole)]:
                 text = driver_input(graph, 90)
                 seconds, cut, _, _, megabytes = min(run_driver(driver, text)[0] for _ in range(3))
-                print_row(shape, weights, operators, len(graph.labels), *map(round, [seconds * 1e3, megabytes, cut]))
+                print_row(shape, weights, operators, len(graph.labels), round(seconds * 1e3), round(megabytes),
+                          round(cut))
 
 
 def main() -> None:

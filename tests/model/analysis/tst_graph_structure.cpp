@@ -204,6 +204,18 @@ private slots:
         QCOMPARE(outline(sketch.finish()), u"4x3 3x3"_s);
     }
 
+    void aTangleOfOneOperatorIsNoRepeat()
+    {
+        QRandomGenerator random(1);
+        Sketch sketch;
+        Index last = sketch.op("exp", {sketch.input()});
+        for (int step = 0; step < 2000; ++step)
+            last = sketch.op("add",
+                             {last - random.bounded(std::min(last, 3U)), last - random.bounded(std::min(last, 3U))});
+        for (const Repeat& repeat : repeatsOf(sketch.finish()))
+            QVERIFY(repeat.nodes.size() < 30);
+    }
+
     void randomBlocksAreFoundAndCollapseSafely()
     {
         for (quint32 seed = 0; seed < 300; ++seed) {

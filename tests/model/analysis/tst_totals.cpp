@@ -240,6 +240,10 @@ private slots:
         const std::int64_t square = 768 * 768;
         QCOMPARE(corpusCosts(u"wild/debugdump_roberta.json"_s).macs.value(),
                  12 * (128 * 12 * square + 2 * 128 * 128 * 768) + square);
+        // From the shapes in its expected MLIR: a stem, two inverted bottlenecks and a classifier.
+        for (const QString& release : {u"0.80"_s, u"1.0"_s})
+            QCOMPARE(corpusCosts(u"tosa/%1/conv_net_f32.tosa"_s.arg(release)).macs.value(),
+                     16 * 16 * (8 * 27 + 2 * (16 * 8 + 16 * 9 + 8 * 16)) + 10 * 8);
         QCOMPARE(corpusCosts(u"tbe/mat_mul_11610751099395310726_0.info"_s).macs.value(), 64 * 384 * 54);
         QCOMPARE(corpusCosts(u"tbe/te_fusion_conv2d_bias_add_tanh_10152000234328499440_0.info"_s).macs.value(),
                  8 * 32 * 32 * 128 * 64);
@@ -251,7 +255,10 @@ private slots:
         const QList<QStringList> families{
             {u"relax/0.19/cnn.json"_s, u"relax/0.19/cnn_fuse_ops.json"_s, u"relax/0.25/cnn_fuse_tir.json"_s},
             {u"executor/resnet_O0.json"_s, u"executor/resnet_O3.json"_s},
-            {u"marvell/resnet_narrow/source.json"_s, u"marvell/resnet_narrow/module.json"_s}};
+            {u"marvell/resnet_narrow/source.json"_s, u"marvell/resnet_narrow/module.json"_s,
+             u"marvell/resnet_narrow/tvmgen_mrvl_main_0.graph.json"_s,
+             u"marvell/resnet_narrow/tvmgen_mrvl_main_0.backend.json"_s,
+             u"marvell/resnet_narrow/tvmgen_mrvl_main_0-nodes.json"_s}};
         for (const QStringList& family : families) {
             const Total first = corpusCosts(family.first()).macs;
             QVERIFY2(first.value() > 0, qPrintable(family.first()));

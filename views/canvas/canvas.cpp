@@ -46,6 +46,7 @@ void Canvas::setScene(ScenePtr scene)
 {
     m_scene = std::move(scene);
     m_hoveredBox = m_hoveredEdge = kNone;
+    findMarkedBoxes();
     showStart();
 }
 
@@ -70,6 +71,32 @@ void Canvas::setAlsoSelected(std::vector<Index> nodes)
 void Canvas::setBadges(std::vector<QColor> badges)
 {
     m_badges = std::move(badges);
+    viewport()->update();
+}
+
+void Canvas::setMarks(std::vector<NodeMark> marks)
+{
+    m_marks = std::move(marks);
+    findMarkedBoxes();
+    viewport()->update();
+}
+
+void Canvas::findMarkedBoxes()
+{
+    m_markedBoxes.clear();
+    for (Index node = 0; node < m_marks.size(); ++node) {
+        const Index box = m_marks[node].color.isValid() ? boxOf(node) : kNone;
+        if (box == kNone)
+            continue;
+        const Index own = m_scene->boxes[box].node;
+        if (own == node || own >= m_marks.size() || !m_marks[own].color.isValid())
+            m_markedBoxes.emplace_back(box, node);
+    }
+}
+
+void Canvas::setNodeColors(std::vector<QColor> colors)
+{
+    m_nodeColors = std::move(colors);
     viewport()->update();
 }
 
@@ -116,6 +143,7 @@ void Canvas::setView(View view)
     updateScrollBars();
     viewport()->update();
     Q_EMIT zoomChanged(m_view.zoom);
+    Q_EMIT viewChanged();
 }
 
 void Canvas::showStart()
@@ -193,6 +221,7 @@ void Canvas::scrollContentsBy(int dx, int dy)
         m_view.centre.ry() = bounds.top() + offset(verticalScrollBar(), bounds.height(), visible.height());
     m_isAtStart = false;
     viewport()->update();
+    Q_EMIT viewChanged();
 }
 
 void Canvas::resizeEvent(QResizeEvent* event)
@@ -215,7 +244,10 @@ void Canvas::paintEvent(QPaintEvent* /*event*/)
         return;
     }
     ScenePainter scenePainter(painter, *m_scene, theme, visibleArea(), m_view.zoom);
+    scenePainter.setNodeColors(m_nodeColors);
     scenePainter.paintScene();
+    for (const auto& [box, node] : m_markedBoxes)
+        scenePainter.paintMark(box, m_marks[node].color, m_marks[node].sign);
     if (m_hoveredEdge != kNone)
         scenePainter.paintValue(m_hoveredEdge);
     if (m_hoveredBox != kNone)
@@ -257,6 +289,8 @@ void Canvas::hover(std::optional<QPointF> point)
 QString Canvas::toolTipAt(QPointF point) const
 {
     const Graph& graph = m_scene->snapshot->graph;
+    if (const Index box = m_scene->boxAt(toScene(point)); box != kNone && m_scene->boxes[box].fold != kNone)
+        return plainToolTip({m_scene->boxes[box].title, u"Double-click to expand"_s});
     if (const Index index = m_scene->nodeAt(toScene(point)); index != kNone) {
         const Node& node = graph.nodes[index];
         return plainToolTip({node.id, node.op, graph.typeText(graph.mainValue(node)),
@@ -266,10 +300,11 @@ QString Canvas::toolTipAt(QPointF point) const
     if (!piece)
         return {};
     const LayoutEdge& edge = m_scene->edges[piece->edge];
-    const Node& producer = m_scene->nodeOf(edge.from);
+    const Value& value = graph.values[m_scene->valueOfEdge[piece->edge]];
+    const Node& producer = graph.nodes[value.producer];
     const bool isCut = m_scene->layout.edges[piece->edge].isCut();
     return plainToolTip({isCut ? u"%1 → %2"_s.arg(producer.id, m_scene->nodeOf(edge.to).id) : u"from "_s + producer.id,
-                         graph.typeText(&graph.values[producer.results.first + edge.port]),
+                         graph.typeText(&value),
                          isCut ? u"This long edge is cut. Click to go to its other end."_s : QString()});
 }
 
@@ -349,10 +384,18 @@ void Canvas::choose(Index box)
     Q_EMIT nodeChosen(node);
 }
 
+void Canvas::open(Index box)
+{
+    if (const Index fold = m_scene->boxes[box].fold; fold != kNone)
+        Q_EMIT foldOpened(fold);
+    else
+        Q_EMIT nodeOpened(m_scene->boxes[box].node);
+}
+
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
 {
     if (const Index box = m_scene ? m_scene->boxAt(toScene(event->position())) : kNone; box != kNone)
-        Q_EMIT nodeOpened(m_scene->boxes[box].node);
+        open(box);
 }
 
 void Canvas::wheelEvent(QWheelEvent* event)
@@ -389,7 +432,7 @@ void Canvas::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Return:
     case Qt::Key_Enter:
         if (box != kNone)
-            Q_EMIT nodeOpened(m_scene->boxes[box].node);
+            open(box);
         return;
     case Qt::Key_Backspace:
         Q_EMIT outerFunctionRequested();

@@ -8,6 +8,12 @@
 
 namespace irscope {
 
+/// Outlines and tints a node's box. The sign says the same as the colour, for those who cannot tell colours apart.
+struct NodeMark {
+    QColor color;
+    QChar sign;
+};
+
 /// Shows a scene, and turns mouse and keys into panning, zooming and choosing nodes.
 class Canvas : public QAbstractScrollArea {
     Q_OBJECT
@@ -37,6 +43,10 @@ public:
     void reveal(Index node);
     /// By node. An invalid colour, or an empty list, shows no badge.
     void setBadges(std::vector<QColor> badges);
+    /// By node. An invalid colour, or an empty list, marks nothing. A box shows the mark of any node in it.
+    void setMarks(std::vector<NodeMark> marks);
+    /// By node. A valid colour takes the place of the operator's own.
+    void setNodeColors(std::vector<QColor> colors);
 
     View view() const { return m_view; }
     void setView(View view);
@@ -52,8 +62,12 @@ Q_SIGNALS:
     /// Clicked with Ctrl, to add it to the selection or take it out.
     void nodeToggled(irscope::Index node);
     void nodeOpened(irscope::Index node);
+    /// In SceneOptions::folds.
+    void foldOpened(irscope::Index fold);
     void outerFunctionRequested();
     void zoomChanged(double zoom);
+    /// After any pan or zoom.
+    void viewChanged();
 
 protected:
     bool viewportEvent(QEvent* event) override;
@@ -80,6 +94,8 @@ private:
     void hover(std::optional<QPointF> point);
     void click(QPointF point, Qt::KeyboardModifiers modifiers);
     void choose(Index box);
+    void open(Index box);
+    void findMarkedBoxes();
     QString toolTipAt(QPointF point) const;
 
     ScenePtr m_scene;
@@ -93,6 +109,9 @@ private:
     Index m_hoveredBox = kNone;
     Index m_hoveredEdge = kNone;
     std::vector<QColor> m_badges;
+    std::vector<NodeMark> m_marks;
+    std::vector<std::pair<Index, Index>> m_markedBoxes; ///< each with the node whose mark it shows
+    std::vector<QColor> m_nodeColors;
     std::optional<QPointF> m_dragPoint;
     bool m_hasDragged = false;
 };

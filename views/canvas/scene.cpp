@@ -42,7 +42,7 @@ QString weightText(const Graph& graph, const Node& weight)
     if (!type || !type->shape || type->shape->empty())
         return type ? type->text() : weight.title();
     QString extents = type->text().mid(type->dtype.size() + 1).chopped(1);
-    return extents.replace(u',', u'×');
+    return u'⟨' + extents.replace(u',', u'×') + u'⟩';
 }
 
 class SceneBuilder {
@@ -53,6 +53,7 @@ public:
         , m_options(options)
         , m_scene{.snapshot = snapshot, .function = function}
         , m_typeTexts(m_graph.types.size())
+        , m_foldOfNode(m_graph.nodes.size(), kNone)
     {
         m_scene.boxOfNode.assign(m_graph.nodes.size(), kNone);
     }
@@ -62,6 +63,10 @@ public:
         if (m_scene.function == kNone)
             return std::move(m_scene);
         progress.beginStage(u"Measuring nodes"_s);
+        for (Index fold = 0; fold < m_options.folds.size(); ++fold) {
+            for (const Index node : m_options.folds[fold].nodes)
+                m_foldOfNode[node] = fold;
+        }
         for (const Index value : m_graph.capturesOf[m_scene.function])
             addBox(m_graph.values[value].producer);
         const std::span<const Index> nodes = m_graph.nodesOf[m_scene.function];
@@ -101,13 +106,18 @@ private:
         if (m_scene.boxOfNode[node] != kNone || isFolded(m_graph.nodes[node]))
             return;
         m_scene.boxOfNode[node] = static_cast<Index>(m_scene.boxes.size());
-        m_scene.boxes.push_back({node});
+        const Index fold = m_foldOfNode[node];
+        if (fold != kNone) {
+            for (const Index member : m_options.folds[fold].nodes)
+                m_scene.boxOfNode[member] = m_scene.boxOfNode[node];
+        }
+        m_scene.boxes.push_back({node, fold});
     }
 
     bool hasOwnBox(Index node) const
     {
         const Index box = m_scene.boxOfNode[node];
-        return box != kNone && m_scene.boxes[box].node == node;
+        return box != kNone && (m_scene.boxes[box].node == node || m_foldOfNode[node] != kNone);
     }
 
     SceneBox::Style styleOf(const Node& node) const
@@ -172,6 +182,8 @@ private:
     void describe(Index index)
     {
         SceneBox& box = m_scene.boxes[index];
+        if (box.fold != kNone)
+            return describeFold(index);
         const Node& node = m_graph.nodes[box.node];
         box.style = styleOf(node);
         const bool isCaptured = box.style == SceneBox::Style::Captured;
@@ -187,6 +199,35 @@ private:
         if (m_options.showsAttributes && node.kind == NodeKind::Operator)
             addAttributeRows(node);
         box.rows.count = static_cast<Index>(m_scene.rows.size()) - box.rows.first;
+    }
+
+    void describeFold(Index index)
+    {
+        SceneBox& box = m_scene.boxes[index];
+        const Fold& fold = m_options.folds[box.fold];
+        box.style = SceneBox::Style::Folded;
+        box.title = shortened(fold.title, kLongestTitle);
+        box.hasBody = true;
+        QSet<Index> seen;
+        const auto use = [&](Index value) {
+            if (value != kNone && m_scene.boxOfNode[m_graph.values[value].producer] != index && !seen.contains(value))
+                connect(*seen.insert(value), index);
+        };
+        for (const Index member : fold.nodes) {
+            for (const Operand& operand : m_graph.operandsOf(m_graph.nodes[member]))
+                use(operand.value);
+            for (const Index body : m_graph.bodiesOf(m_graph.nodes[member]))
+                std::ranges::for_each(m_graph.capturesOf[body], use);
+        }
+    }
+
+    Index portOf(Index value, Index box)
+    {
+        if (m_scene.boxes[box].fold == kNone)
+            return value - m_graph.nodes[m_graph.values[value].producer].results.first;
+        if (!m_portOfValue.contains(value))
+            m_portOfValue.insert(value, m_portCounts[box]++);
+        return m_portOfValue.value(value);
     }
 
     void connectOperands(Index box, const Node& node)
@@ -218,7 +259,8 @@ private:
         const Index producer = m_graph.values[value].producer;
         Index& from = m_scene.boxOfNode[producer];
         if (hasOwnBox(producer)) {
-            m_scene.edges.push_back({from, box, value - m_graph.nodes[producer].results.first});
+            m_scene.edges.push_back({from, box, portOf(value, from)});
+            m_scene.valueOfEdge.push_back(value);
             return true;
         }
         if (from == kNone)
@@ -256,6 +298,9 @@ private:
     SceneFont m_detailFont = SceneFont::detail();
     QHash<QString, OperatorLook> m_looks;
     std::vector<QString> m_typeTexts;
+    std::vector<Index> m_foldOfNode;
+    QHash<Index, Index> m_portOfValue; ///< of the values that leave folds
+    QHash<Index, Index> m_portCounts;  ///< by box
 };
 
 } // namespace

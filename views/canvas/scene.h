@@ -7,9 +7,16 @@
 
 namespace irscope {
 
+/// Nodes that are drawn as one box. Making them one must make no cycle.
+struct Fold {
+    std::vector<Index> nodes;
+    QString title;
+};
+
 struct SceneOptions {
     bool showsWeights = false; ///< as boxes of their own, rather than inside their users
     bool showsAttributes = true;
+    std::vector<Fold> folds;
 };
 
 struct SceneBox {
@@ -20,9 +27,11 @@ struct SceneBox {
         Output,
         Weight,
         Captured, ///< a value of an outer function
+        Folded,
     };
 
-    Index node = kNone;
+    Index node = kNone; ///< the first, if it stands for several
+    Index fold = kNone; ///< in SceneOptions::folds
     Style style = Style::Operator;
     bool hasBody = false;
     QRgb color = 0;
@@ -45,6 +54,7 @@ struct Scene {
     std::vector<SceneBox> boxes;
     std::vector<SceneRow> rows;
     std::vector<LayoutEdge> edges;
+    std::vector<Index> valueOfEdge;
     Layout layout;
     /// A folded weight has the box of its first user. kNone for a node that is not in this scene.
     std::vector<Index> boxOfNode;

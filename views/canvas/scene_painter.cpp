@@ -21,11 +21,17 @@ constexpr double kSpeckPixels = 3;
 constexpr double kArrowLength = 7;
 constexpr double kArrowHalfWidth = 3.5;
 constexpr double kCutRadius = 3.5;
+constexpr double kSignRadius = 9;
 
 double radiusOf(const SceneBox& box)
 {
     const bool isPill = box.style == Style::Input || box.style == Style::Output || box.style == Style::Captured;
     return isPill && !box.rows.count ? metrics::kTitleHeight / 2 : metrics::kCornerRadius;
+}
+
+QColor textColorOn(const QColor& fill)
+{
+    return qGray(fill.rgb()) > 165 ? QColor(0x1c2128) : QColor(Qt::white);
 }
 
 } // namespace
@@ -56,6 +62,8 @@ bool ScenePainter::isSpeck(const QRectF& bounds) const
 
 QColor ScenePainter::fillOf(const SceneBox& box) const
 {
+    if (box.node < m_nodeColors.size() && m_nodeColors[box.node].isValid() && box.style != Style::Folded)
+        return m_nodeColors[box.node];
     return box.style == Style::Operator ? QColor(box.color)
            : box.style == Style::Input  ? m_theme.inputBorder
            : box.style == Style::Output ? m_theme.outputBorder
@@ -150,7 +158,7 @@ void ScenePainter::paintBox(Index index)
     const QRectF rect = local(m_scene.layout.boxes[index]);
     paintFrame(box, rect);
 
-    const QColor titleColor = box.style == Style::Operator ? QColor(Qt::white) : m_theme.text;
+    const QColor titleColor = box.style == Style::Operator ? textColorOn(fillOf(box)) : m_theme.text;
     const double middle = rect.top() + metrics::kTitleHeight / 2;
     const double room = rect.width() - (box.hasBody ? metrics::kBodyMarkWidth : 0);
     const double indent = box.rows.count ? metrics::kSidePadding : (room - m_titleFont.width(box.title)) / 2;
@@ -174,6 +182,13 @@ void ScenePainter::paintFrame(const SceneBox& box, const QRectF& rect)
                        : box.style == Style::Output                      ? m_theme.outputFill
                        : box.style == Style::Operator && !box.rows.count ? fillOf(box)
                                                                          : m_theme.box);
+    if (box.style == Style::Folded) {
+        // A stack of cards, within the box's own room.
+        m_painter.setPen(QPen(m_theme.edge, 1));
+        m_painter.drawRoundedRect(rect.adjusted(3.5, 3.5, -3.5, -0.5), radius, radius);
+        m_painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -3.5), radius, radius);
+        return;
+    }
     m_painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius);
     if (box.style != Style::Operator || !box.rows.count)
         return;
@@ -262,6 +277,40 @@ void ScenePainter::paintRowMark(Index box, Index weight)
             m_painter.fillRect(line, wash);
         line.translate(0, metrics::kRowHeight);
     }
+}
+
+void ScenePainter::paintMark(Index box, const QColor& color, QChar sign)
+{
+    if (!m_scene.layout.boxes[box].intersects(m_reach))
+        return;
+    const QRectF rect = local(m_scene.layout.boxes[box]);
+    // Far out, thousands of marks fall on the same few pixels.
+    const QPoint cell = (rect.topLeft() * m_scale / kSpeckPixels).toPoint();
+    if (m_markedCells.contains(cell))
+        return;
+    m_markedCells.insert(cell);
+    QColor tint = color;
+    tint.setAlpha(m_scale < kLeastScaleForTitles ? 255 : 45);
+    m_painter.setPen(Qt::NoPen);
+    m_painter.setBrush(tint);
+    m_painter.drawRoundedRect(rect, radiusOf(m_scene.boxes[box]), radiusOf(m_scene.boxes[box]));
+    paintRing(box, color, 2);
+    if (sign.isNull())
+        return;
+    m_painter.save();
+    m_painter.setRenderHint(QPainter::Antialiasing);
+    m_painter.translate(rect.topLeft() - QPointF(2, 2));
+    const double growth = std::max(1.0, 0.8 / m_scale);
+    m_painter.scale(growth, growth);
+    m_painter.setPen(QPen(m_theme.canvas, 1.5));
+    m_painter.setBrush(color);
+    m_painter.drawEllipse(QPointF(), kSignRadius, kSignRadius);
+    QFont font = m_titleFont.font();
+    font.setBold(true);
+    m_painter.setFont(font);
+    m_painter.setPen(textColorOn(color));
+    m_painter.drawText(QPointF() - QFontMetricsF(font).tightBoundingRect(sign).center(), sign);
+    m_painter.restore();
 }
 
 void ScenePainter::paintBadge(Index box, const QColor& color)

@@ -4,6 +4,8 @@
 #include "views/canvas/scene_index.h"
 #include "views/theme.h"
 
+#include <QSet>
+
 class QPainter;
 
 namespace irscope {
@@ -16,6 +18,9 @@ public:
     Q_DISABLE_COPY_MOVE(ScenePainter)
     ~ScenePainter();
 
+    /// By node; a valid colour overrides a box's own. They must outlive the painter.
+    void setNodeColors(std::span<const QColor> colors) { m_nodeColors = colors; }
+
     void paintScene();
     /// A ring around the box, and its edges, in the accent colour.
     void paintSelection(Index box);
@@ -25,6 +30,8 @@ public:
     void paintValue(Index edge);
     /// A coloured dot on the box's corner.
     void paintBadge(Index box, const QColor& color);
+    /// An outline, a tint and a sign, which keep a least size on screen.
+    void paintMark(Index box, const QColor& color, QChar sign);
 
 private:
     /// Scene coordinates reach millions, which painters do not promise to draw.
@@ -47,6 +54,8 @@ private:
     QRectF m_area;
     QRectF m_reach; ///< the area, and what could spill into it
     double m_scale;
+    std::span<const QColor> m_nodeColors;
+    QSet<QPoint> m_markedCells;
     SceneFont m_titleFont = SceneFont::title();
     SceneFont m_detailFont = SceneFont::detail();
 };

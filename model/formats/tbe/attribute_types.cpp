@@ -17,6 +17,10 @@ using Converter = Converted (*)(const AttributeValue&);
 template <typename T>
 constexpr bool kIsInteger = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
+template <typename T>
+constexpr double kLargestFloat = std::is_same_v<T, float> ? std::numeric_limits<float>::max()
+                                                          : std::numeric_limits<double>::max();
+
 template <typename To>
 Converted convert(const AttributeValue& value)
 {
@@ -26,7 +30,7 @@ Converted convert(const AttributeValue& value)
                 return AttributeValue{static_cast<To>(from)};
         } else if constexpr (std::is_floating_point_v<To> && (kIsInteger<From> || std::is_floating_point_v<From>)) {
             // JSON has no infinity and no NaN.
-            if (std::abs(static_cast<double>(from)) <= std::numeric_limits<To>::max())
+            if (std::abs(static_cast<double>(from)) <= kLargestFloat<To>)
                 return AttributeValue{static_cast<To>(from)};
         } else if constexpr (std::is_same_v<To, From>) {
             return AttributeValue{from};

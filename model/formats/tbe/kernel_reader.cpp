@@ -190,7 +190,7 @@ private:
         }
         for (const Json& json : list) {
             const Json& value = member(json, "value");
-            Attribute& attribute = attributes.emplace_back(textOf(member(json, "name")), valueOf(value));
+            Attribute& attribute = attributes.emplace_back(Attribute{textOf(member(json, "name")), valueOf(value)});
             const auto typed = asAttributeType(attribute.value, textOf(member(json, "dtype")));
             if (typed && isExact(*typed, value))
                 attribute.value = *typed;

@@ -66,8 +66,13 @@ void finishConvolution(NodeLowering& node, Window window, std::int64_t groups)
     filter.groups = groups;
     window.size = {filter.shape[2], filter.shape[3]};
     expectWindowResult(node, window, filter.shape[0]);
-    if (node.plan.inputs.size() > 2)
+    if (node.plan.inputs.size() > 2) {
+        if (node.inputShape(2) == Shape{1} && filter.shape[0] > 1) {
+            node.plan.inputs[2].request.shape = {filter.shape[0]};
+            node.plan.caveat = u"the kernel needs the bias's one value repeated for each channel"_s;
+        }
         expectBias(node, 2, filter.shape[0]);
+    }
     node.set(u"stride"_s, nchwList(window.stride));
     node.set(u"pad_list"_s, window.padding);
     node.set(u"dilation"_s, nchwList(window.dilation));

@@ -188,7 +188,7 @@ private:
 
 QString noKernelText(const Node& node, const NodePlan& plan)
 {
-    return u"%1 has no kernel: %2"_s.arg(printable(node.title()), plan.refusal);
+    return u"%1 has no kernel: %2"_s.arg(printable(node.isFileOperator ? node.op : node.title()), plan.refusal);
 }
 
 Scope scopeOf(const QStringList& ids, const Dataflow& flow, const GraphPlan& plans, Progress& progress)

@@ -404,6 +404,43 @@ private slots:
         QCOMPARE_GT(compared, 500);
     }
 
+    void tosaSettingsAreFoundAsAttributesAndAsOperands()
+    {
+        for (const QString& version : {u"0.80"_s, u"0.90"_s, u"1.0"_s}) {
+            const DocumentPtr all = fixture(u"tosa/every_operator_%1.tosa"_s.arg(version));
+            const Graph graph = graphOf(*all);
+            const auto kernelOf = [&](const QString& op) {
+                const auto found = std::ranges::find(graph.nodes, op, &Node::op);
+                return found == graph.nodes.end() ? QString() : kernelText(all, found->id);
+            };
+            QCOMPARE(kernelOf(u"SLICE"_s), u"Slice [1,4,4,2] -> [1,2,3,1] [[0,1,1,0],[1,2,3,1]]"_s);
+            QCOMPARE(kernelOf(u"DEPTHWISE_CONV2D"_s),
+                     u"Conv2D [1,2,4,4] [4,1,3,3] [4] -> [1,4,4,4] [[1,1,1,1],[1,1,1,1],[1,1,1,1],2,NCHW,0]"_s);
+            QVERIFY(kernelOf(u"CONV2D"_s).endsWith(u"CONV2D has no kernel: its input_zp is not zero"_s));
+            QVERIFY(kernelOf(u"MUL"_s).endsWith(u"MUL has no kernel: its shift is not zero"_s));
+            QCOMPARE(linesOf(exported(all).notes).count(u"CONST has no kernel"_s), 1);
+        }
+    }
+
+    void everyTosaFileIsExportedOrExplained()
+    {
+        REQUIRE_CORPUS();
+        qsizetype kernels = 0;
+        for (const QString& path : filesBelow(sharedPath(u"corpus/tosa"_s), u"*.tosa"_s)) {
+            QStringList names;
+            if (!path.contains(u"/legacy/"_s))
+                exportEachNode(path, u"graph"_s, names);
+            kernels += names.size();
+        }
+        QCOMPARE_GT(kernels, 300);
+        for (const QString& version : {u"0.60"_s, u"0.90"_s, u"1.0"_s}) {
+            const QString net = sharedPath(u"corpus/tosa/%1/conv_net_f32.tosa"_s.arg(version));
+            QCOMPARE(kernelText(documentOf(fileBytes(net)), u"conv2d_4,clamp_5"_s),
+                     u"Conv2D [1,3,32,32] [8,3,3,3] [8] -> [1,8,16,16] [[1,1,2,2],[0,1,0,1],[1,1,1,1],1,NCHW,0]; "
+                     "Relu6 [1,8,16,16] -> [1,8,16,16] []"_s);
+        }
+    }
+
     void settingsAreChecked()
     {
         const DocumentPtr document = std::make_shared<const TextGraph>(kConvolution);

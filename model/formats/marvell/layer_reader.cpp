@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 namespace irscope::marvell {
 namespace {
@@ -150,6 +149,11 @@ private:
         value = operand(*node, name == "bias"_L1 && isConstant(operand(*node, 0)) ? 1 : 0);
     }
 
+    void matchParts(const QStringList& names, Index& value)
+    {
+        std::for_each(names.rbegin(), names.rend(), [&](const QString& name) { matchPart(name, value); });
+    }
+
     void matchComposite()
     {
         m_body = m_call.bodies.count == 1 ? m_graph.bodiesOf(m_call).front() : kNone;
@@ -171,8 +175,7 @@ private:
                                m_graph.operandsOf(m_call)[position].value);
 
         Index value = operand(m_graph.nodes[m_graph.nodesOfKind(m_body, NodeKind::Output).at(0)], 0);
-        for (const QString& name : m_rule->partsAfter | std::views::reverse)
-            matchPart(name, value);
+        matchParts(m_rule->partsAfter, value);
         m_core = &producer(value);
         if (m_core->function != m_body || m_core->kind != NodeKind::Operator || m_core->op != m_rule->op)
             throw Failure(u"its body has %1 where %2 should be"_s.arg(printable(m_core->title()), m_rule->op));
@@ -204,8 +207,7 @@ private:
             addInput(data, isConstant(data) ? u"input"_s : QString());
             addInput(second, isConstant(second) && !isConstant(data) ? u"input"_s : QString());
         } else {
-            for (const QString& name : m_rule->partsBefore | std::views::reverse)
-                matchPart(name, data);
+            matchParts(m_rule->partsBefore, data);
             addInput(data);
         }
     }

@@ -150,6 +150,9 @@ private:
         BackendSteps steps(nodes, std::move(region.sourceRecords), m_result.notes, m_progress);
         const QJsonObject backend = keepsIntermediate ? steps.root() : QJsonObject();
         const DocumentPtr consts = readConsts(Source::fromBytes(steps.nameConstants(region.constants)), m_progress);
+        // The tensors' base64 is decoded only now, so only now can it turn out to be damaged.
+        for (const Diagnostic& problem : consts->check({}, m_progress))
+            throw Failure(u"region %1, %2"_s.arg(stem, problem.place), problem.message);
         const auto add = [&](QLatin1StringView ending, const QJsonObject& root, bool isSerializerGraph) {
             m_result.outputs.push_back({stem + ending, documentOf(root, isSerializerGraph)->withCompanion(consts)});
         };

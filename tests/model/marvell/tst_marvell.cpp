@@ -422,6 +422,17 @@ private slots:
         QCOMPARE(result.outputs[1].document->records().count(), kDepth + 0U);
     }
 
+    void aDamagedWeightIsRefused()
+    {
+        const QJsonObject module = jsonFile(fixture(u"edge/shared_constant/module.json"_s));
+        const QString weight = module["b64ndarrays"_L1][0].toString();
+        for (const QString& damaged :
+             {weight.chopped(8), QString(weight).replace(weight.size() - 20, 8, u"????????"_s)}) {
+            const DocumentPtr document = documentOf(withValueAt(module, u"b64ndarrays/0"_s, damaged));
+            QVERIFY(!failureOf([&] { exported(document); }).isEmpty());
+        }
+    }
+
     void aFaultOnTheHostIsOnlyAWarning()
     {
         const ConversionResult result = exported(editedModule(u"two_regions"_s, {{"\"sigmoid\"", "\"acme.gate\""}}));

@@ -32,11 +32,15 @@ bool fitsInId(QChar character)
 /// "conv2d" for "nn.conv2d".
 QString idStem(const Node& node)
 {
-    QString stem = node.title();
+    QString stem =
+        node.kind == NodeKind::Constant && node.name.isEmpty() && !node.op.isEmpty() ? node.op : node.title();
     if (node.kind == NodeKind::Operator && node.label.isEmpty())
         stem = stem.mid(stem.lastIndexOf(u'.') + 1);
-    stem.replace(u" + "_s, u"_"_s).truncate(kLongestIdStem);
-    std::replace_if(stem.begin(), stem.end(), std::not_fn(fitsInId), u'_');
+    stem.replace(u" + "_s, u"+"_s);
+    if (const qsizetype lastPart = stem.lastIndexOf(u'+', kLongestIdStem); stem.size() > kLongestIdStem)
+        stem.truncate(lastPart > 0 ? lastPart : kLongestIdStem);
+    std::replace_if(stem.begin(), stem.end(), std::not_fn(fitsInId), u' ');
+    stem = stem.simplified().replace(u' ', u'_');
     if (!stem.isEmpty())
         return stem;
     return node.kind == NodeKind::Constant ? u"const"_s : node.kind == NodeKind::Output ? u"output"_s : u"value"_s;

@@ -370,11 +370,12 @@ void DataflowReader::addLeaf(Index visit)
             m_builder.setBodies(node, {&body, 1});
     } else {
         const auto wording = kWordings.find(m_view.typeName(record));
-        const QString text = shortTirText(m_view, record);
-        const Index node =
-            addNode(visit, NodeKind::Constant, wording == kWordings.end() ? "literal"_L1 : wording->second.op,
-                    {{u"value"_s, {text}}});
-        graph().nodes[node].label = elided(text, kLongestLabel);
+        const Index scalar = m_view.typeName(record) == "relax.expr.PrimValue" ? m_view.child(record, "value") : record;
+        const AttributeValue value = m_view.form(scalar) == Form::Number ? m_context.attributes.value(scalar)
+                                                                         : AttributeValue{shortTirText(m_view, record)};
+        const QString op = wording == kWordings.end() ? "literal"_L1 : wording->second.op;
+        const Index node = addNode(visit, NodeKind::Constant, op, {{u"value"_s, value}});
+        graph().nodes[node].label = elided(value.text(), kLongestLabel);
     }
 }
 

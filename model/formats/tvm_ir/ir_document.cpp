@@ -1,18 +1,32 @@
 #include "model/formats/tvm_ir/ir_document.h"
 
 #include "model/core/text.h"
+#include "model/formats/catalog.h"
+#include "model/formats/tvm_graph/params_document.h"
 #include "model/formats/tvm_ir/ir_graph.h"
 #include "model/formats/tvm_ir/ir_records.h"
 #include "model/formats/tvm_ir/load_check.h"
+#include "model/formats/tvm_ir/program_check.h"
 #include "model/formats/tvm_ir/record_reader.h"
 #include "model/formats/tvm_ir/record_writer.h"
 #include "model/formats/tvm_ir/stamp_check.h"
+#include "model/registry/operator_registry.h"
+
+#include <QDir>
+#include <QFileInfo>
 
 namespace irscope {
 
 IrDocument::IrDocument(RecordTable table, std::shared_ptr<const Source> source)
     : m_table(std::make_shared<const RecordTable>(std::move(table)))
     , m_source(std::move(source))
+{
+}
+
+IrDocument::IrDocument(const IrDocument& graph, std::shared_ptr<const WeightsDocument> weights)
+    : m_table(graph.m_table)
+    , m_source(graph.m_source)
+    , m_weights(std::move(weights))
 {
 }
 
@@ -49,10 +63,64 @@ Graph IrDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<
 {
     if (m_source && m_source->wasOneJsonString())
         notes.push_back({Severity::Note, {}, u"the whole document was saved as one JSON string"_s});
-    return buildIrGraph(irRecords().view(), notes, progress);
+    Graph graph = buildIrGraph(irRecords().view(), notes, progress);
+    if (m_weights)
+        m_weights->attachTo(graph);
+    return graph;
 }
 
 std::vector<Diagnostic> IrDocument::check(const QString& release, Progress& progress) const
+{
+    std::vector<Diagnostic> rows = problemsFor(release, progress);
+    adviseUpgrade(rows, release, progress);
+    std::ranges::move(programProblems(*irRecords().view(), progress), std::back_inserter(rows));
+    if (m_weights) {
+        std::vector<Diagnostic> ignored;
+        const Graph graph = buildIrGraph(irRecords().view(), ignored, progress);
+        std::ranges::move(m_weights->checkAgainst(graph), std::back_inserter(rows));
+    }
+    if (m_source && !release.isEmpty() && m_source->bytes().size() != m_source->text().size())
+        rows.push_back(
+            {Severity::Note,
+             {},
+             u"the JSON is wrapped in a byte-order mark, UTF-16 or one string, and TVM must be given it plain"_s});
+    return rows;
+}
+
+void IrDocument::adviseUpgrade(std::vector<Diagnostic>& rows, const QString& release, Progress& progress) const
+{
+    const Conversion* upgrade = findConversion(u"upgrade"_s);
+    if (!std::ranges::count(rows, Severity::Error, &Diagnostic::severity) || !upgrade->whyNot(*this).isEmpty())
+        return;
+    const auto offered = upgrade->options(this, {}).front().choices;
+    QStringList targets;
+    for (const ConversionOption::Choice& choice : offered) {
+        const bool isAtAnEnd = &choice == &offered.front() || &choice == &offered.back();
+        if (release.isEmpty() ? isAtAnEnd
+                              : Release::parse(choice.value.toStdString()) == Release::parse(release.toStdString()))
+            targets << choice.value;
+    }
+    for (const QString& target : targets) {
+        try {
+            const DocumentPtr unowned(DocumentPtr(), this);
+            upgrade->run(unowned, {{u"to"_s, target}}, OperatorRegistry(), progress);
+        } catch (const Failure& refusal) {
+            if (!release.isEmpty()) {
+                const Diagnostic& cause = refusal.diagnostic();
+                rows.push_back(
+                    {Severity::Note, cause.place, u"an upgrade does not help: "_s + cause.message, cause.record});
+            }
+            continue;
+        }
+        for (Diagnostic& row : rows) {
+            if (row.severity == Severity::Error)
+                row.remedy = u"an upgrade to %1 mends this"_s.arg(target);
+        }
+        return;
+    }
+}
+
+std::vector<Diagnostic> IrDocument::problemsFor(const QString& release, Progress& progress) const
 {
     if (release.isEmpty())
         return problemsByStamp(*irRecords().view(), progress);
@@ -80,6 +148,20 @@ void IrDocument::write(QIODevice& device, Progress& progress) const
         writeAll(device, m_source->text());
     else
         writeRecordTable(*m_table, device, progress);
+}
+
+QStringList IrDocument::companionPaths() const
+{
+    if (!m_source || m_source->path().isEmpty())
+        return {};
+    const QFileInfo file(m_source->path());
+    return {file.dir().filePath(file.completeBaseName() + u".params"_s)};
+}
+
+DocumentPtr IrDocument::withCompanion(const DocumentPtr& companion) const
+{
+    auto weights = std::dynamic_pointer_cast<const ParamsDocument>(companion);
+    return weights ? std::make_shared<const IrDocument>(*this, std::move(weights)) : nullptr;
 }
 
 Format tvmIrFormat()

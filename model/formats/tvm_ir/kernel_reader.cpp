@@ -107,6 +107,16 @@ void readKernel(GraphContext& context, Index function, Index record)
         return tirListing(*source, record, name);
     };
 
+    if (view.form(record) == Form::ExternFunc) {
+        builder.addNode({.kind = NodeKind::Structure,
+                         .function = function,
+                         .record = record,
+                         .op = u"extern"_s,
+                         .label = view.name(record)},
+                        0);
+        return;
+    }
+
     struct Port {
         Index record;
         QString name;

@@ -306,7 +306,7 @@ private:
         case Role::Map:
             return checkMap(record);
         case Role::Operator:
-            return checkName(record, u"operator"_s, m_schema.op(nameIn(record)));
+            return checkName(record, u"operator"_s, hasOperator(nameIn(record)));
         case Role::Relation:
             return checkName(record, u"function"_s, hasFunction(nameIn(record)));
         case Role::Tensor:
@@ -326,6 +326,12 @@ private:
     {
         const RecordTable::Leaf* leaf = m_table.leaf(record);
         return leaf && leaf->key != LeafKey::ReprB64 ? leaf->text : "";
+    }
+
+    /// A schema of the FFI layout lists Relax's operators only, and not TIR's.
+    bool hasOperator(std::string_view name) const
+    {
+        return m_schema.op(name) || (m_isFfi && name.starts_with("tirx."));
     }
 
     /// A schema lists Relay's type relations, and not the functions that derive a Relax call's type.

@@ -68,8 +68,8 @@ public:
             readTop(top);
         } catch (const simdjson::simdjson_error&) {
             const char* at = nullptr;
-            if (document.current_location().get(at))
-                fail(m_text.size(), u"the JSON ends too early; the file may be cut short"_s);
+            if (document.current_location().get(at) || offsetOf(at) > m_text.find_last_not_of(" \t\r\n"))
+                failCutShort();
             fail(offsetOf(at), u"not valid JSON: a comma, colon, quote or bracket is missing or misplaced"_s);
         }
         if (const char* rest = nullptr; !document.current_location().get(rest))
@@ -102,18 +102,33 @@ private:
         throw Failure(placeInText(m_text, offset), cause);
     }
 
-    /// simdjson's first pass does not say where; Qt's parser does.
+    [[noreturn]] void failCutShort() const
+    {
+        fail(m_text.size(), u"the JSON ends too early; the file may be cut short"_s);
+    }
+
+    /// simdjson's first pass does not say where. Qt's parser does, once it is spared the words that it would stop at.
     [[noreturn]] void failWithoutOffset(simdjson::error_code error) const
     {
-        parseJson(m_parsed);
-        throw Failure(error == simdjson::INCORRECT_TYPE ? u"the top level must be an object"_s
-                                                        : u"not valid JSON: a string holds a raw line break or tab"_s);
+        bool isInString = false;
+        qint64 depth = 0;
+        for (std::size_t at = 0; at < m_text.size(); at += m_text[at] == '\\' ? 2 : 1) {
+            isInString = isInString != (m_text[at] == '"');
+            depth += isInString ? 0 : (m_text[at] == '{') - (m_text[at] == '}');
+            if (isInString && (m_text[at] == '\n' || m_text[at] == '\r' || m_text[at] == '\t'))
+                fail(at, u"not valid JSON: a string holds a raw line break or tab, or lacks a quote"_s);
+        }
+        if (depth > 0 && m_text[m_text.find_last_not_of(" \t\r\n")] != '}')
+            failCutShort();
+        QByteArray strict(m_parsed.data(), static_cast<qsizetype>(m_parsed.size()));
+        parseJson(viewOf(strict.replace("NaN", "0  ").replace("Infinity", "0       ")));
+        fail(0, error == simdjson::INCORRECT_TYPE ? u"the top level must be an object"_s : u"not valid JSON"_s);
     }
 
     json::value expect(json::value value, char opening, std::string_view key, const QString& what) const
     {
         if (offsetOf(value) >= m_text.size())
-            fail(m_text.size(), u"the JSON ends too early; the file may be cut short"_s);
+            failCutShort();
         if (firstOf(value) != opening)
             fail(offsetOf(value), u"%1 must be %2"_s.arg(printable(key), what));
         return value;

@@ -108,11 +108,10 @@ private:
             return;
         const bool isNew = isOperator ? m_schema.operators.emplace(name, operatorNear(name)).second
                                       : m_schema.typeRelations.emplace(name).second;
-        if (!isNew || name.starts_with("tvm.relax."))
+        if (!isNew || name.starts_with("tvm.relax.") || name.starts_with("tirx."))
             return;
         const auto has = [&](const Schema* schema) {
-            return isOperator ? schema->op(name) || schema->op(withOtherTirPrefix(name))
-                              : schema->typeRelations.contains(name);
+            return isOperator ? schema->op(name) != nullptr : schema->typeRelations.contains(name);
         };
         if (std::ranges::any_of(m_near, has))
             return;
@@ -123,12 +122,6 @@ private:
         else if (m_isBetweenSchemas)
             m_problems.add(Severity::Warning, Problem::DistantName, record, name,
                            [&] { return nearText() + u" has "_s + subject; });
-    }
-
-    /// Operators moved from tir to tirx with the types.
-    static std::string withOtherTirPrefix(std::string_view name)
-    {
-        return name.starts_with("tirx.") ? commonTypeName(name) : std::string(name);
     }
 
     std::shared_ptr<const OperatorSchema> operatorNear(std::string_view name) const

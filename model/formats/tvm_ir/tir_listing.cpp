@@ -31,7 +31,12 @@ public:
 
     QString write(Index record, const QString& name) &&
     {
-        m_view.form(record) == Form::PrimFunc ? function(record, name) : statements(record);
+        if (m_view.form(record) == Form::PrimFunc)
+            function(record, name);
+        else if (m_view.form(record) == Form::ExternFunc)
+            line(u"%1 = R.ExternFunc(%2)"_s.arg(printable(name), tirQuoted(m_view.name(record))));
+        else
+            statements(record);
         if (m_writer.isSpent())
             m_text += u"# The listing is cut here. The records hold the rest.\n"_s;
         return std::move(m_text);

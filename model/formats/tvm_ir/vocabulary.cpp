@@ -14,13 +14,15 @@
 namespace irscope {
 namespace {
 
+using Names = std::set<std::string, std::less<>>;
 using Renames = std::map<std::string, std::string, std::less<>>;
 
 struct Spellings {
     Renames types;
     Renames prefixes;
     Renames fields;
-    std::set<std::string, std::less<>> packingOperators;
+    Names packingOperators;
+    Names operatorsWithOptions;
 };
 
 Renames renamesFrom(const QJsonValue& stored)
@@ -32,15 +34,21 @@ Renames renamesFrom(const QJsonValue& stored)
     return renames;
 }
 
+Names namesFrom(const QJsonValue& stored)
+{
+    Names names;
+    for (const QJsonValue name : stored.toArray())
+        names.insert(name.toString().toStdString());
+    return names;
+}
+
 const Spellings& spellings()
 {
     static const Spellings loaded = [] {
         const QJsonDocument stored = jsonResource(u":/tvm/names.json"_s);
-        Spellings read{renamesFrom(stored["types"_L1]), renamesFrom(stored["prefixes"_L1]),
-                       renamesFrom(stored["fields"_L1])};
-        for (const QJsonValue op : stored["packed_arguments"_L1].toArray())
-            read.packingOperators.insert(op.toString().toStdString());
-        return read;
+        return Spellings{renamesFrom(stored["types"_L1]), renamesFrom(stored["prefixes"_L1]),
+                         renamesFrom(stored["fields"_L1]), namesFrom(stored["packed_arguments"_L1]),
+                         namesFrom(stored["optional_arguments"_L1])};
     }();
     return loaded;
 }
@@ -130,6 +138,11 @@ std::string commonTypeName(std::string_view key)
 bool packsArguments(std::string_view op)
 {
     return spellings().packingOperators.contains(op);
+}
+
+bool hasOptionalArguments(std::string_view op)
+{
+    return spellings().operatorsWithOptions.contains(op);
 }
 
 QString dialectOf(const RecordTable& table)

@@ -51,6 +51,8 @@ constexpr bool isExpression(Form form)
 std::string commonTypeName(std::string_view key);
 /// Whether the operator's second argument is a tuple of its callee's arguments.
 bool packsArguments(std::string_view op);
+/// Whether TVM itself calls the Relax operator with another number of arguments than it declares.
+bool hasOptionalArguments(std::string_view op);
 /// "Relay", "Relax", "TIR", or "IR" for a table with nothing of the three.
 QString dialectOf(const RecordTable& table);
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include "model/formats/catalog.h"
-#include "model/graph/graph.h"
-#include "model/registry/operator_registry.h"
 #include "tests/model/tvm_ir/ir_support.h"
+#include "tests/support/json_documents.h"
 
 #include <QSet>
 
@@ -13,10 +11,9 @@ namespace irscope::test {
 struct Opened {
     explicit Opened(const QByteArray& bytes)
     {
-        static const OperatorRegistry kNoOperators;
         Progress progress;
-        document = readDocument(Source::fromBytes(bytes), progress);
-        graph = document->buildGraph(kNoOperators, notes, progress);
+        document = documentOf(bytes);
+        graph = document->buildGraph(OperatorRegistry(), notes, progress);
     }
 
     QString problems(Severity lowest = Severity::Error, const QString& release = {}) const

@@ -1,5 +1,5 @@
-#include "model/formats/tvm_ir/load_check.h"
-#include "tests/model/tvm_ir/ir_support.h"
+#include "model/formats/tvm_ir/schema.h"
+#include "tests/model/tvm_ir/graph_support.h"
 
 #include <QFileInfo>
 #include <QProcess>
@@ -14,8 +14,20 @@ namespace {
 QString errorsIn(const QByteArray& bytes, const QString& release)
 {
     Progress progress;
-    const Schema* schema = schemaOf(Release::parse(release.toStdString()).value_or(Release()));
-    return textOf(loadProblems(tableOf(bytes), *schema, progress), Severity::Error);
+    return textOf(IrDocument(tableOf(bytes)).check(release, progress), Severity::Error);
+}
+
+void addColumns()
+{
+    QTest::addColumn<QString>("fixture");
+    QTest::addColumn<QByteArray>("before");
+    QTest::addColumn<QByteArray>("after");
+    QTest::addColumn<QString>("expected");
+}
+
+void row(const char* fixture, const char* before, const char* after, const char* expected)
+{
+    QTest::newRow(expected) << QString(fixture) << QByteArray(before) << QByteArray(after) << QString(expected);
 }
 
 struct Trial {
@@ -57,13 +69,7 @@ private slots:
 
     void namesEachFault_data()
     {
-        QTest::addColumn<QString>("fixture");
-        QTest::addColumn<QByteArray>("before");
-        QTest::addColumn<QByteArray>("after");
-        QTest::addColumn<QString>("expected");
-        const auto row = [](const char* fixture, const char* before, const char* after, const char* expected) {
-            QTest::newRow(expected) << QString(fixture) << QByteArray(before) << QByteArray(after) << QString(expected);
-        };
+        addColumns();
         row("clip_0.9", R"("root":1)", R"("root":999)", "the root points outside");
         row("clip_0.9", R"("root":1)", R"("root":1,"extra":[1])", "top-level key extra");
         row("clip_0.9", R"("main")", R"("m\u0061in")", "an escape other than");
@@ -100,6 +106,62 @@ private slots:
         QByteArray bytes = irFixture("small_cnn_0.9");
         bytes.remove(bytes.indexOf("\"P6G0") + 101, 8);
         QVERIFY(errorsIn(bytes, "0.9").contains("the tensor holds"));
+    }
+
+    void warnsOfWhatLoadsButCannotCompile_data()
+    {
+        addColumns();
+        row("clip_0.9", R"("params":"16")", R"("params":"9")",
+            "field params holds record 9 (IntImm) where a list belongs");
+        row("clip_0.9", R"("params":"16")", R"("params":"8")", "holds record 9 (IntImm) where an expression belongs");
+        row("clip_0.9", R"("body":"22")", R"("body":"0")", "field body holds null where an expression belongs");
+        row("recursion_0.9", "[17,24]", "[17]", "sum_to takes 1 argument, but has 2");
+        row("closure_0.25", "relax.add", "relax.exp", "relax.exp takes 1 argument, but has 2");
+        row("control_flow_0.25", R"("index":1)", R"("index":2)", "it takes item 2 of a tuple of 2 fields");
+    }
+
+    void warnsOfWhatLoadsButCannotCompile()
+    {
+        QFETCH(QString, fixture);
+        QFETCH(QByteArray, before);
+        QFETCH(QByteArray, after);
+        QFETCH(QString, expected);
+        QCOMPARE(Opened(irFixture(fixture)).problems(Severity::Note), "");
+        const Opened opened(edited(irFixture(fixture), before, after));
+        QCOMPARE(opened.problems(), "");
+        VERIFY_CONTAINS(opened.problems(Severity::Warning), expected);
+    }
+
+    void saysWhenAnUpgradeHelps()
+    {
+        const Opened old(irFixture("fused_0.6"));
+        QCOMPARE(old.problems(Severity::Note), "");
+        VERIFY_CONTAINS(old.problems(Severity::Error, "0.12"), "(an upgrade to 0.12 mends this)");
+        const Opened misstamped(edited(irFixture("clip_0.9"), R"(,"virtual_device_":"0")", ""));
+        QCOMPARE(misstamped.problems(),
+                 "record 3 (GlobalVar): field virtual_device_ is missing (an upgrade to 0.9 mends this)");
+
+        const QString lowered = Opened(irFixture("matmul_0.6")).problems(Severity::Note, "0.19");
+        QVERIFY(lowered.contains("an upgrade does not help") && !lowered.contains("mends"));
+        const QString dangling = Opened(edited(irFixture("clip_0.9"), R"("span":"0")", R"("span":"99")")).problems();
+        QVERIFY(dangling.contains("points to 99") && !dangling.contains("mends"));
+        const QString newer = Opened(irFixture("split_0.19")).problems(Severity::Note, "0.9");
+        QVERIFY(!newer.isEmpty() && !newer.contains("upgrade"));
+    }
+
+    void judgesDevelopmentBuildsByTheirRecords()
+    {
+        const Opened early(edited(irFixture("clip_0.9"), "0.9.0", "0.9.dev0").replace(R"(,"virtual_device_":"0")", ""));
+        QCOMPARE(early.problems(), "");
+        VERIFY_CONTAINS(early.problems(Severity::Warning), "release 0.9 would not load it: field virtual_device_");
+        VERIFY_CONTAINS(early.problems(Severity::Error, "0.9"), "field virtual_device_ is missing");
+    }
+
+    void refusesUnknownReleases()
+    {
+        const Opened opened(irFixture("clip_0.9"));
+        VERIFY_CONTAINS(failureOf([&] { opened.problems(Severity::Error, "0.5"); }),
+                        "TVM 0.5; the supported releases are 0.6, 0.7,");
     }
 
     void refusesTheOtherLayout()

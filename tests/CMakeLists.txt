@@ -35,3 +35,7 @@ add_dependencies(tst_command_line irscope)
 add_executable(layout_driver EXCLUDE_FROM_ALL benchmarks/layout_driver.cpp)
 irscope_target_defaults(layout_driver)
 target_link_libraries(layout_driver PRIVATE irscope_model)
+
+add_executable(tosa_driver EXCLUDE_FROM_ALL benchmarks/tosa_driver.cpp)
+irscope_target_defaults(tosa_driver)
+target_link_libraries(tosa_driver PRIVATE irscope_model)

@@ -6,6 +6,7 @@
 #include "model/formats/tbe/kernel_document.h"
 #include "model/formats/tbe/tbe_export.h"
 #include "model/formats/tosa/tosa_document.h"
+#include "model/formats/tosa/tosa_import.h"
 #include "model/formats/tvm_graph/executor_document.h"
 #include "model/formats/tvm_graph/params_document.h"
 #include "model/formats/tvm_ir/ir_document.h"
@@ -30,6 +31,7 @@ const std::vector<const Conversion*>& conversions()
         &tvmUpgrade(),
         &tbeExport(),
         &marvellExport(),
+        &tosaImport(),
     };
     return all;
 }

@@ -136,6 +136,37 @@ const Setting* Operation::find(std::string_view field) const
     return found == settings.end() ? nullptr : &*found;
 }
 
+Integers Operation::numbers(std::string_view field) const
+{
+    const Setting* setting = find(field);
+    const auto* number = setting ? std::get_if<std::int64_t>(&setting->value) : nullptr;
+    return number ? Integers{*number} : get<Integers>(field);
+}
+
+Index Operation::ownerOf(const MovedField& moved) const
+{
+    const std::vector<Role>& roles = signature->before1.value().operands;
+    const auto found = std::ranges::find(roles, moved.type, &Role::name);
+    return found == roles.end() ? results.front() : operands[found - roles.begin()];
+}
+
+std::size_t Operation::settingBytes() const
+{
+    std::size_t size = 0;
+    for (const Setting& setting : settings) {
+        size += get<Integers>(setting.name).size() + get<Text>(setting.name).bytes.size()
+                + get<Bytes>(setting.name).bytes.size();
+    }
+    return size;
+}
+
+void Operation::become(std::string_view op)
+{
+    signature = findSignature(op);
+    form = signature->from1 ? &*signature->from1 : nullptr;
+    name = qt(op);
+}
+
 void Operation::set(std::string_view field, Setting::Variant value)
 {
     const auto found = std::ranges::find(settings, field, &Setting::name);
@@ -152,6 +183,13 @@ std::optional<Setting> Operation::take(std::string_view field)
     return taken;
 }
 
+std::size_t Program::usedBodyCount() const
+{
+    return bodies.empty()
+               ? 0
+               : std::ranges::find(bodies.begin() + 1, bodies.end(), false, &Body::isNested) - bodies.begin();
+}
+
 Index Program::addValue(Value value)
 {
     values.push_back(std::move(value));
@@ -166,9 +204,8 @@ Index Program::addOperation(Operation operation)
 
 QString Program::describe(const Operation& operation) const
 {
-    const QString op = operation.signature ? qt(operation.signature->name) : operation.name;
     const std::string_view name = operation.results.empty() ? "" : values[operation.results.front()].name;
-    return name.empty() ? op : op + u' ' + quoted(name);
+    return name.empty() ? operation.name : operation.name + u' ' + quoted(name);
 }
 
 std::optional<Integers> Program::constantOf(Index value) const

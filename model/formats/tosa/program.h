@@ -22,7 +22,7 @@ struct Value {
 struct Operation {
     const Signature* signature = nullptr; ///< null for an unknown operator
     const Form* form = nullptr;           ///< null if the release lacks the operator
-    QString name;                         ///< "CONV2D" in a file, "tosa.conv2d" in a module
+    QString name;                         ///< "CONV2D"
     std::vector<Index> operands;          ///< kNone for an undefined name
     std::vector<Index> results;
     std::vector<Setting> settings;
@@ -41,6 +41,15 @@ struct Operation {
         const T* value = setting ? std::get_if<T>(&setting->value) : nullptr;
         return value ? *value : T{};
     }
+    /// An integer setting's items, or its one number.
+    Integers numbers(std::string_view field) const;
+    /// The operand or result whose element type a moved field has.
+    Index ownerOf(const MovedField& moved) const;
+    /// Roughly how much the settings hold.
+    std::size_t settingBytes() const;
+
+    /// Makes it another operator, in its form of TOSA 1.0.
+    void become(std::string_view op);
     void set(std::string_view field, Setting::Variant value);
     /// Removes the setting.
     std::optional<Setting> take(std::string_view field);
@@ -66,6 +75,8 @@ struct Program {
     std::deque<Body> bodies;
     std::vector<Index> variables; ///< each one's value as declared, named as in its source
 
+    /// The entry and the bodies inside it, which stand before all that nothing uses.
+    std::size_t usedBodyCount() const;
     Index addValue(Value value);
     Index addOperation(Operation operation);
     /// "CONV2D \"layer_3\"", for messages.

@@ -32,6 +32,15 @@ struct NeutralValue {
     }
 };
 
+struct IsDefault {
+    bool operator()(std::int64_t number) const { return number == 0; }
+    bool operator()(const Integers& numbers) const { return numbers.empty(); }
+    bool operator()(Word word) const { return word.name == "UNKNOWN"; }
+    bool operator()(Text text) const { return text.bytes.empty(); }
+    bool operator()(Bytes bytes) const { return bytes.bytes.empty(); }
+    bool operator()(Scalar scalar) const { return scalar.content == 0; }
+};
+
 QString listText(const Integers& leading, std::size_t count)
 {
     const QString items = NeutralValue()(leading).text();
@@ -39,6 +48,11 @@ QString listText(const Integers& leading, std::size_t count)
 }
 
 } // namespace
+
+bool Setting::isDefault() const
+{
+    return std::visit(IsDefault(), value);
+}
 
 Attribute Setting::toAttribute() const
 {

@@ -27,6 +27,8 @@ struct Setting {
     std::string_view name;
     Variant value;
 
+    /// Whether it is what a file has that leaves the field out.
+    bool isDefault() const;
     Attribute toAttribute() const;
     /// On one line, and shortened if long.
     QString text() const;

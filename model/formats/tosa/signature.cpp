@@ -4,6 +4,7 @@
 
 #include <QJsonObject>
 
+#include <algorithm>
 #include <map>
 
 namespace irscope::tosa {
@@ -65,6 +66,11 @@ QString Stamp::text() const
     return u"%1.%2%3"_s.arg(release(), QString::number(patch), isDraft ? u"d"_s : QString());
 }
 
+bool Role::has(std::string_view constraint) const
+{
+    return std::ranges::find(constraints, constraint) != constraints.end();
+}
+
 bool Form::fits(const std::vector<Role>& roles, std::size_t count)
 {
     return !roles.empty() && roles.back().isList ? count + 1 >= roles.size() : count == roles.size();
@@ -85,6 +91,12 @@ const Form* Signature::formIn(const Stamp& stamp, std::size_t operandCount) cons
     if (hybrid && before1 && stamp.minor == 90 && operandCount != before1->operands.size())
         return &*hybrid;
     return before1 ? &*before1 : nullptr;
+}
+
+std::size_t Signature::positionOf(std::string_view field) const
+{
+    const auto found = std::ranges::find(moved, field, &MovedField::field);
+    return found == moved.end() || !before1 ? kNone : before1->operands.size() + (found - moved.begin());
 }
 
 const Signature* findSignature(std::string_view name)

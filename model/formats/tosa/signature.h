@@ -22,6 +22,8 @@ struct Role {
     std::string name;
     bool isList = false;
     std::vector<std::string> constraints; ///< a rank, "shape", "one", "bool", "float", "index" or "any"
+
+    bool has(std::string_view constraint) const;
 };
 
 /// An operator's operands and results in one release. Only the last of either can be a list.
@@ -55,6 +57,8 @@ struct Signature {
 
     /// Null if the release lacks the operator.
     const Form* formIn(const Stamp& stamp, std::size_t operandCount) const;
+    /// Which operand a moved field is in 1.0. Past every operand for any other field.
+    std::size_t positionOf(std::string_view field) const;
 };
 
 /// Null for a name that is no operator.

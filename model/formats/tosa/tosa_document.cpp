@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "model/formats/tosa/json_form.h"
 #include "model/formats/tosa/linker.h"
+#include "model/formats/tosa/rewrites.h"
 #include "model/graph/graph.h"
 
 namespace irscope {
@@ -119,12 +120,27 @@ Graph TosaDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vecto
     return m_program.toGraph({}, progress);
 }
 
-std::vector<Diagnostic> TosaDocument::check(const QString& release, Progress& /*progress*/) const
+std::vector<Diagnostic> TosaDocument::check(const QString& release, Progress& progress) const
 {
     if (!release.isEmpty())
         throw Failure(
             u"a TOSA file is checked against its own version, not against release %1"_s.arg(printable(release)));
-    return m_problems;
+    if (std::ranges::find(m_problems, Severity::Error, &Diagnostic::severity) != m_problems.end())
+        return m_problems;
+
+    const Mlir mlir = fittingMlir(m_program);
+    Problems problems;
+    for (std::size_t body = 0, count = m_program.usedBodyCount(); body < count; ++body) {
+        for (const Index index : m_program.bodies[body].operations) {
+            progress.poll();
+            const Operation& operation = m_program.operations[index];
+            if (const QString cause = whyIllTyped(m_program, operation, mlir); !cause.isEmpty())
+                problems.add({Severity::Error, m_program.describe(operation), cause, operation.record});
+        }
+    }
+    std::vector<Diagnostic> rows = problems.rows();
+    rows.insert(rows.end(), m_problems.begin(), m_problems.end());
+    return rows;
 }
 
 void TosaDocument::write(QIODevice& device, Progress& /*progress*/) const

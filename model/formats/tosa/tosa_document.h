@@ -11,6 +11,9 @@ public:
     TosaDocument(std::shared_ptr<const Source> source, Progress& progress);
 
     bool isJson() const { return m_isJson; }
+    std::size_t byteCount() const { return m_binary->bytes().size(); }
+    /// What check() reports before it looks at types.
+    const std::vector<Diagnostic>& structuralProblems() const { return m_problems; }
     const tosa::WireTree& tree() const { return *m_tree; }
     /// Refers to this document's bytes.
     const tosa::Program& program() const { return m_program; }

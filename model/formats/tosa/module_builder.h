@@ -1,0 +1,75 @@
+#pragma once
+
+#include "model/formats/tosa/import_log.h"
+
+namespace irscope::tosa {
+
+/// Copies a file's program into a module, operator by operator, and lets a rewrite adapt each one.
+class ModuleBuilder {
+public:
+    using Rewrite = void (*)(Operation& operation, ModuleBuilder& builder);
+
+    ModuleBuilder(Module& module, ImportLog& log, const OperatorRegistry& operators, Progress& progress);
+
+    /// Throws Failure. Gives warnings.
+    std::vector<Diagnostic> build(Rewrite rewrite) &&;
+
+    // The rest is for a rewrite, and is about the operator at hand.
+
+    const Program& file() const { return m_file; }
+    /// The operator as the file has it.
+    const Operation& original() const { return m_file.operations[m_source]; }
+    const Type& originalType(Index value) const { return m_file.values[value].type; }
+    Value& value(Index value) { return m_program.values[value]; }
+
+    /// A value that no operation gives yet.
+    Index addValue(Type type);
+    /// Puts a constant in front of the operator.
+    Index addConstant(Type type, const Integers& contents);
+    /// Puts an operation in front of the operator, or behind it.
+    void addBefore(std::string_view op, std::vector<Index> operands, Index result);
+    void addAfter(std::string_view op, std::vector<Index> operands, Index result);
+    /// Turns a field into a new last operand.
+    void moveToOperand(std::string_view field, Type type, const Integers& contents, Reason reason);
+    /// Removes a field, and says so if it held anything.
+    void drop(std::string_view field, Reason reason = Reason::Meaningless);
+
+    void note(Reason reason, std::string_view field = {}, std::string_view madeField = {});
+    /// The same cause is given once, for the first operator that has it.
+    void warn(const QString& cause);
+    [[noreturn]] void refuse(const QString& cause) const;
+
+private:
+    Index addPart(Part::Kind kind, Index index);
+    Index makeOperation(std::string_view op, std::vector<Index> operands, Index result);
+    void place(Index operation);
+    void spend(std::size_t operations, std::size_t bytes);
+    void requireWritable(const Value& value) const;
+    Index copyValue(Index source);
+    Index read(Index source);
+    void declareVariables();
+    void accessVariables(Operation& operation, std::vector<std::pair<Index, Index>>& writes);
+    void copyOperation(Index source, int depth);
+    Index copyBody(Index source, int depth);
+
+    Module& m_module;
+    Program& m_program;
+    const Program& m_file;
+    ImportLog& m_log;
+    const OperatorRegistry& m_operators;
+    Progress& m_progress;
+    Rewrite m_rewrite = nullptr;
+
+    std::vector<Index> m_copies; ///< by the file's value, its latest copy
+    std::vector<Index> m_deferred;
+    Index m_source = kNone; ///< the operation at hand, in the file
+    Index m_made = kNone;   ///< and in the module
+    Index m_body = kNone;
+    Index m_resultCount = 0;
+    Index m_argumentCount = 0;
+    std::size_t m_spentOperations = 0;
+    std::size_t m_spentBytes = 0;
+    std::vector<Diagnostic> m_warnings;
+};
+
+} // namespace irscope::tosa

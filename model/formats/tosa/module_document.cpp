@@ -1,0 +1,230 @@
+#include "model/formats/tosa/module_document.h"
+
+#include "model/formats/tosa/mlir_text.h"
+#include "model/formats/tosa/module_comparison.h"
+#include "model/formats/tosa/rewrites.h"
+#include "model/graph/graph.h"
+
+namespace irscope::tosa {
+namespace {
+
+/// A module's parts as a table.
+class ModuleRecords final : public Records {
+public:
+    explicit ModuleRecords(const Module& module)
+        : m_module(module)
+        , m_program(module.program)
+    {
+    }
+
+    Index count() const override { return static_cast<Index>(m_module.parts.size()); }
+
+    QString typeName(Index record) const override
+    {
+        const auto [kind, index] = m_module.parts[record];
+        switch (kind) {
+        case Part::Kind::Module:
+            return u"builtin.module"_s;
+        case Part::Kind::Variable:
+            return u"tosa.variable"_s;
+        case Part::Kind::Body:
+            return index == 0 ? u"func.func"_s : u"region"_s;
+        case Part::Kind::Argument:
+            return u"argument"_s;
+        case Part::Kind::End:
+            return index == 0 ? u"func.return"_s : u"tosa.yield"_s;
+        case Part::Kind::Operation:
+            break;
+        }
+        return printable(std::string_view(m_module.names.at(m_program.operations[index].signature)));
+    }
+
+    QString summary(Index record) const override
+    {
+        const auto [kind, index] = m_module.parts[record];
+        if (kind == Part::Kind::Body)
+            return Setting{{}, Text{m_program.bodies[index].name}}.text();
+        if (kind == Part::Kind::Variable || kind == Part::Kind::Argument)
+            return valueText(index);
+        const bool hasResult = kind == Part::Kind::Operation && !m_program.operations[index].results.empty();
+        return hasResult ? valueText(m_program.operations[index].results.front()) : QString();
+    }
+
+    Index entryCount(Index record) const override
+    {
+        std::size_t count = settingsOf(record).size();
+        for (const List& list : listsOf(record))
+            count += list.items.size();
+        return static_cast<Index>(count);
+    }
+
+    RecordEntry entry(Index record, Index position) const override
+    {
+        for (const List& list : listsOf(record)) {
+            if (position >= list.items.size()) {
+                position -= list.items.size();
+                continue;
+            }
+            const Index item = list.items[position];
+            const Index target = recordOf(list, item);
+            return {u"%1[%2]"_s.arg(qt(list.name)).arg(position),
+                    list.of == Of::Values ? valueText(item) : (typeName(target) + u' ' + summary(target)).trimmed(),
+                    target == record ? kNone : target};
+        }
+        const Setting& setting = settingsOf(record)[position];
+        return {qt(setting.name), setting.text()};
+    }
+
+    void appendTargets(Index record, std::vector<Index>& targets) const override
+    {
+        for (const List& list : listsOf(record)) {
+            for (const Index item : list.items) {
+                if (const Index target = recordOf(list, item); target != record)
+                    targets.push_back(target);
+            }
+        }
+    }
+
+private:
+    enum class Of { Values, Operations, Bodies, Records };
+    struct List {
+        std::string_view name;
+        Of of;
+        std::span<const Index> items;
+    };
+
+    std::vector<List> listsOf(Index record) const
+    {
+        static constexpr Index kEntry = 0;
+        const Part& part = m_module.parts[record];
+        if (part.kind == Part::Kind::Module)
+            return {{"variables", Of::Values, m_program.variables}, {"functions", Of::Bodies, {&kEntry, 1}}};
+        if (part.kind == Part::Kind::Variable || part.kind == Part::Kind::Argument)
+            return {{"results", Of::Values, {&part.index, 1}}};
+        if (part.kind == Part::Kind::Operation) {
+            const Operation& it = m_program.operations[part.index];
+            return {{"operands", Of::Values, it.operands},
+                    {"results", Of::Values, it.results},
+                    {"regions", Of::Bodies, it.bodies}};
+        }
+        const Body& body = m_program.bodies[part.index];
+        if (part.kind == Part::Kind::End)
+            return {{"operands", Of::Values, body.results}};
+        return {{"arguments", Of::Values, body.arguments},
+                {"operations", Of::Operations, body.operations},
+                {"terminators", Of::Records, {&body.endRecord, 1}}};
+    }
+
+    std::span<const Setting> settingsOf(Index record) const
+    {
+        const auto [kind, index] = m_module.parts[record];
+        return kind == Part::Kind::Operation ? m_program.operations[index].settings : std::span<const Setting>();
+    }
+
+    Index recordOf(const List& list, Index item) const
+    {
+        if (list.of == Of::Values)
+            return m_program.values[item].record;
+        if (list.of == Of::Operations)
+            return m_program.operations[item].record;
+        return list.of == Of::Bodies ? m_program.bodies[item].record : item;
+    }
+
+    QString valueText(Index index) const
+    {
+        const Value& value = m_program.values[index];
+        return (value.ssaName.empty() ? u'@' + quoted(value.name) : qt(value.ssaName)) + u" : "_s
+               + qt(value.type.text());
+    }
+
+    const Module& m_module;
+    const Program& m_program;
+};
+
+class ModuleDocument final : public SourceDocument {
+public:
+    explicit ModuleDocument(std::shared_ptr<const Module> module)
+        : m_module(std::move(module))
+        , m_records(*m_module)
+    {
+    }
+
+    QString formatId() const override { return u"mlir"_s; }
+    QString formatName() const override { return m_module->target() + u" module"_s; }
+    std::optional<QString> version() const override { return m_module->program.stamp.text(); }
+    const Records& records() const override { return m_records; }
+    QString fileSuffix() const override { return u"mlir"_s; }
+    std::optional<Listing> listing() const override { return listMlir(*m_module); }
+    void write(QIODevice& device, Progress& progress) const override { writeMlir(*m_module, device, progress); }
+
+    Graph buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
+                     Progress& progress) const override
+    {
+        return m_module->program.toGraph({{u"tosa.description"_s, {m_module->description()}},
+                                          {u"tosa.fbs_version"_s, {m_module->program.stamp.text()}}},
+                                         progress);
+    }
+
+    /// A file with errors is never imported.
+    std::vector<Diagnostic> check(const QString& release, Progress& /*progress*/) const override
+    {
+        if (!release.isEmpty())
+            throw Failure(u"an MLIR module cannot be checked against release %1"_s.arg(printable(release)));
+        return {};
+    }
+
+    bool canAbsorb(const SourceDocument& other) const override
+    {
+        return dynamic_cast<const TosaDocument*>(&other) != nullptr;
+    }
+
+    std::optional<ConversionResult> absorb(const DocumentPtr& other, const OperatorRegistry& operators,
+                                           Progress& progress) const override
+    {
+        const auto file = std::dynamic_pointer_cast<const TosaDocument>(other);
+        if (!file)
+            return {};
+        const Mlir mlir = std::max(m_module->mlir, fittingMlir(file->program()));
+        ConversionResult result = importModule(file, mlir, operators, progress);
+        ConversionOutput& output = result.outputs.front();
+        output.changes =
+            compareModules(*m_module, *static_cast<const ModuleDocument&>(*output.document).m_module, progress);
+        if (mlir != m_module->mlir)
+            result.notes.push_back(
+                {Severity::Warning, {}, u"MLIR 19 cannot express the file, so the module is now for MLIR 22"_s});
+        return result;
+    }
+
+private:
+    std::shared_ptr<const Module> m_module;
+    ModuleRecords m_records;
+};
+
+} // namespace
+
+ConversionResult importModule(const std::shared_ptr<const TosaDocument>& file, Mlir mlir,
+                              const OperatorRegistry& operators, Progress& progress)
+{
+    progress.beginStage(u"Importing the TOSA graph"_s);
+    ConversionResult result{.notes = file->structuralProblems()};
+    for (const Diagnostic& problem : result.notes) {
+        if (problem.severity == Severity::Error)
+            throw Failure(problem.place, problem.message, problem.record);
+    }
+    if (const std::optional<Diagnostic> obstacle = mlir == Mlir::V19 ? obstacleIn19(file->program()) : std::nullopt)
+        throw Failure(obstacle->place, obstacle->message + u"; choose MLIR 22"_s, obstacle->record);
+
+    const auto module = std::make_shared<Module>(Module{.source = file, .mlir = mlir});
+    const auto log = std::make_shared<ImportLog>(module);
+    for (Diagnostic& warning :
+         ModuleBuilder(*module, *log, operators, progress).build(rewriteFor(file->program().stamp, mlir)))
+        result.notes.push_back(std::move(warning));
+    // The notes are shown with the module, whose records are others.
+    for (Diagnostic& note : result.notes)
+        note.record = kNone;
+    log->finish();
+    result.outputs.push_back({{}, std::make_shared<const ModuleDocument>(module), log});
+    return result;
+}
+
+} // namespace irscope::tosa

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/formats/conversion.h"
+#include "model/formats/tosa/module.h"
+
+namespace irscope::tosa {
+
+/// The one output's document writes the MLIR. Throws Failure to refuse.
+ConversionResult importModule(const std::shared_ptr<const TosaDocument>& file, Mlir mlir,
+                              const OperatorRegistry& operators, Progress& progress);
+
+} // namespace irscope::tosa

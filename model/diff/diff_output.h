@@ -1,0 +1,52 @@
+#pragma once
+
+#include "model/diff/graph_diff.h"
+#include "model/formats/conversion.h"
+
+#include <QJsonObject>
+
+namespace irscope {
+
+/// What `irscope diff --json` prints. docs/diff.md describes it.
+QJsonObject diffJson(const GraphDiff& diff, const Graph& before, const Graph& after);
+/// "1 node added, 2 nodes changed", or "no structural differences, 5 nodes renamed".
+QString diffSummary(const GraphDiff& diff);
+
+/// A diff in the form of a conversion's changes: a row for each added or removed node and each difference.
+class DiffChangeList : public ChangeList {
+public:
+    /// To keep a graph's owner alive, pass `{snapshot, &snapshot->graph}`.
+    DiffChangeList(std::shared_ptr<const GraphDiff> diff, std::shared_ptr<const Graph> before,
+                   std::shared_ptr<const Graph> after);
+
+    const std::vector<ChangeGroup>& groups() const override { return m_groups; }
+    Change change(Index group, Index position) const override;
+
+    struct Nodes {
+        Index before = kNone;
+        Index after = kNone;
+    };
+    /// Where a row is on the two canvases. Both are kNone for a function's or the model's row.
+    Nodes nodesOf(Index group, Index position) const;
+
+private:
+    enum class Owner { Node, Function, Model };
+    struct Row {
+        Owner owner = Owner::Node;
+        Index before = kNone;
+        Index after = kNone;
+        const Difference* difference = nullptr; ///< null for what was added or removed
+    };
+
+    void addGroup(const QString& step, const QString& reason, ChangeKind kind, std::vector<Row> rows);
+    void addChangedNodes();
+    bool followsOperand(const PairDiff& pair) const;
+
+    std::shared_ptr<const GraphDiff> m_diff;
+    std::shared_ptr<const Graph> m_before;
+    std::shared_ptr<const Graph> m_after;
+    std::vector<ChangeGroup> m_groups;
+    std::vector<std::vector<Row>> m_rows;
+};
+
+} // namespace irscope

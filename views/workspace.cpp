@@ -2,6 +2,7 @@
 
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
+#include "views/explore_commands.h"
 #include "views/panels/graph_header.h"
 #include "views/panels/inspector.h"
 #include "views/panels/listing_view.h"
@@ -78,6 +79,15 @@ void Workspace::connectPanels()
     connect(m_canvas, &Canvas::nodeOpened, this, &Workspace::openNode);
     connect(m_canvas, &Canvas::outerFunctionRequested, this, &Workspace::goOut);
     connect(m_header, &GraphHeader::outerFunctionRequested, this, &Workspace::goOut);
+    connect(m_canvas, &Canvas::expansionRequested, this, &Workspace::expand);
+    connect(m_canvas, &Canvas::collapseRequested, this, &Workspace::collapse);
+    connect(m_canvas, &Canvas::menuRequested, this, [this](QPoint point) { showExploreMenu(*this, point); });
+    connect(m_canvas, &Canvas::backRequested, this, &Workspace::goBack);
+    connect(m_canvas, &Canvas::forwardRequested, this, &Workspace::goForward);
+    connect(m_header, &GraphHeader::backRequested, this, &Workspace::goBack);
+    connect(m_header, &GraphHeader::forwardRequested, this, &Workspace::goForward);
+    connect(m_header, &GraphHeader::wholeFunctionRequested, this, [this] { setFocusOn({}); });
+    connect(m_navigator, &Navigator::matchesChanged, m_canvas, &Canvas::setMatches);
     connect(m_navigator, &Navigator::functionChosen, this, &Workspace::showFunction);
     connect(m_navigator, &Navigator::nodeChosen, this, &Workspace::showNode);
     connect(m_navigator, &Navigator::searchDismissed, m_canvas, qOverload<>(&QWidget::setFocus));
@@ -106,13 +116,19 @@ void Workspace::setSnapshot(const SnapshotPtr& snapshot)
     const Index node = m_node == kNone ? kNone : graph.findNode(old->graph.nodes[m_node].id);
     const bool keepsNode = node != kNone && graph.nodes[node].function == function;
     m_trail.clear();
+    m_past.clear();
+    m_future.clear();
+    m_header->showHistory(false, false);
+    // What names nodes would mean other nodes now.
+    const Exploration explored = std::exchange(m_exploration, {.expandsBodies = m_exploration.expandsBodies,
+                                                               .collapsesRepeats = m_exploration.collapsesRepeats});
     m_header->showFormat(*snapshot);
     m_records->setSnapshot(snapshot);
     m_navigator->setSnapshot(snapshot);
     m_panels->setTabText(m_panels->indexOf(m_problems), u"Problems"_s);
     m_problems->setSnapshot(snapshot);
     m_canvas->setBadges({});
-    const bool keepsView = function != kNone && m_canvas->scene();
+    const bool keepsView = function != kNone && m_canvas->scene() && explored == m_exploration;
     requestScene(function == kNone ? graph.entry : function, keepsNode ? node : kNone,
                  keepsView ? std::optional(m_canvas->view()) : std::nullopt);
     if (graph.entry == kNone)
@@ -124,6 +140,8 @@ void Workspace::requestScene(Index function, Index node, std::optional<Canvas::V
     // The old picture goes at once: its node indices may mean other nodes now.
     m_function = function;
     m_viewToRestore = view;
+    m_isRedrawing = false;
+    m_anchor = kNone;
     m_canvas->setScene(nullptr);
     m_canvas->setEmptyText({});
     m_navigator->setCurrentFunction(function);
@@ -136,20 +154,35 @@ bool Workspace::isSceneCurrent() const
     return m_canvas->scene() != nullptr;
 }
 
+bool Workspace::shows(Index node) const
+{
+    const ScenePtr& scene = m_canvas->scene();
+    if (!scene || m_isRedrawing)
+        return false;
+    const Index box = scene->boxOfNode[node];
+    if (box == kNone)
+        return scene->frameOfNode.contains(node);
+    const SceneBox& shown = scene->boxes[box];
+    return shown.fold == kNone ? shown.style != SceneBox::Style::Captured : m_snapshot->graph.nodes[node].isWeight;
+}
+
 void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& listing)
 {
     m_listing->setListing(listing.value_or(Listing()));
     m_listing->setVisible(listing.has_value());
     m_canvas->setEmptyText(m_function == kNone ? u"This file holds no graph to draw. Its records are below."_s
                                                : u"This function has no nodes."_s);
-    m_canvas->setScene(scene);
-    m_header->showScene(*scene, !m_trail.empty() || (m_function != kNone && m_function != m_snapshot->graph.entry));
+    const bool replacesScene = isSceneCurrent();
+    m_isRedrawing = false;
+    m_canvas->replaceScene(scene, std::exchange(m_anchor, kNone));
+    m_header->showScene(*scene, m_exploration,
+                        !m_trail.empty() || (m_function != kNone && m_function != m_snapshot->graph.entry));
     if (const auto view = std::exchange(m_viewToRestore, std::nullopt))
         m_canvas->setView(*view);
-    if (m_node != kNone) {
+    else if (!replacesScene)
         m_canvas->reveal(m_node);
+    if (m_node != kNone)
         m_listing->showRecord(m_snapshot->graph.nodes[m_node].record);
-    }
 }
 
 void Workspace::setProblems(std::vector<Diagnostic> problems)
@@ -174,8 +207,10 @@ void Workspace::setReview(const ReviewPtr& review, ChangesPanel::Status status)
 
 void Workspace::showFunction(Index function)
 {
-    if (function == m_function && isSceneCurrent())
+    if (function == m_function && isSceneCurrent() && m_exploration.focus.kind == Focus::Kind::Everything)
         return select(kNone);
+    rememberPlace();
+    m_exploration.focus = {};
     m_trail.clear();
     requestScene(function, kNone, std::nullopt);
 }
@@ -184,13 +219,19 @@ void Workspace::showNode(Index node)
 {
     if (node >= m_snapshot->graph.nodes.size())
         return select(kNone);
-    const Index function = m_snapshot->graph.nodes[node].function;
-    if (function != m_function) {
-        m_trail.clear();
-        return requestScene(function, node, std::nullopt);
+    if (node != m_node)
+        rememberPlace();
+    if (shows(node)) {
+        select(node);
+        return m_canvas->reveal(node);
     }
-    select(node);
-    m_canvas->reveal(node);
+    const Index function = m_snapshot->graph.nodes[node].function;
+    if (function != m_function)
+        m_trail.clear();
+    m_exploration.focus = {};
+    if (m_exploration.collapsesRepeats)
+        m_exploration.openedRepeats.insert(node);
+    requestScene(function, node, std::nullopt);
 }
 
 void Workspace::showRecord(Index record)
@@ -243,14 +284,16 @@ void Workspace::enter(Index function)
 {
     if (function == m_function)
         return;
-    m_trail.push_back({m_function, m_node, m_canvas->view()});
+    rememberPlace();
+    m_trail.push_back(currentPlace());
+    m_exploration.focus = {};
     requestScene(function, kNone, std::nullopt);
 }
 
 void Workspace::openNode(Index node)
 {
     const Graph& graph = m_snapshot->graph;
-    if (graph.nodes[node].function != m_function)
+    if (!shows(node))
         showNode(node);
     else if (graph.nodes[node].bodies.count)
         enter(graph.bodiesOf(graph.nodes[node]).front());
@@ -259,9 +302,10 @@ void Workspace::openNode(Index node)
 void Workspace::goOut()
 {
     if (!m_trail.empty()) {
-        const Visit visit = m_trail.back();
+        const Place place = m_trail.back();
         m_trail.pop_back();
-        return requestScene(visit.function, visit.node, visit.view);
+        rememberPlace();
+        return returnTo(place);
     }
     const Graph& graph = m_snapshot->graph;
     if (m_function == kNone || m_function == graph.entry)
@@ -317,7 +361,8 @@ void Workspace::togglePanels()
 
 QVariantList Workspace::saveLayout() const
 {
-    return {saveState(), m_upper->saveState(), arePanelsOpen() ? m_panels->height() : m_panelsHeight};
+    return {saveState(), m_upper->saveState(), arePanelsOpen() ? m_panels->height() : m_panelsHeight, m_isLeftToRight,
+            m_canvas->showsMinimap()};
 }
 
 void Workspace::restoreLayout(const QVariantList& layout)
@@ -326,6 +371,10 @@ void Workspace::restoreLayout(const QVariantList& layout)
     m_upper->restoreState(layout.value(1).toByteArray());
     if (const int height = layout.value(2).toInt(); height >= kLeastPanelsHeight)
         m_panelsHeight = height;
+    m_canvas->setShowsMinimap(layout.value(4, true).toBool());
+    const bool wasLeftToRight = std::exchange(m_isLeftToRight, layout.value(3).toBool());
+    if (m_snapshot && wasLeftToRight != m_isLeftToRight)
+        redraw();
 }
 
 } // namespace irscope

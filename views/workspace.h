@@ -43,6 +43,24 @@ public:
     void removePanel(QWidget* panel);
     void togglePanels();
 
+    /// The options with what this workspace adds: its direction and its exploration.
+    SceneOptions sceneOptions(SceneOptions preferred) const;
+    const Exploration& exploration() const { return m_exploration; }
+    bool canGoBack() const { return !m_past.empty(); }
+    bool canGoForward() const { return !m_future.empty(); }
+    void goBack() { travel(m_past, m_future); }
+    void goForward() { travel(m_future, m_past); }
+    bool canExpandSelection() const;
+    void expandSelection();
+    /// The selected frame, or the one around the selected box.
+    bool canCollapseSelection() const { return m_canvas->selectedFrame() != kNone; }
+    void collapseSelection();
+    void setAllExpanded(bool isExpanded);
+    void toggleRepeats();
+    bool isLeftToRight() const { return m_isLeftToRight; }
+    void toggleDirection();
+    void setFocusOn(const Focus& focus);
+
     Index function() const { return m_function; }
     /// The last one chosen is the last.
     std::vector<Index> selection() const;
@@ -61,21 +79,33 @@ Q_SIGNALS:
     void nodeSelected(irscope::Index node);
 
 private:
-    /// Where the user came from on entering a function.
-    struct Visit {
+    /// All that it takes to show the same again.
+    struct Place {
         Index function = kNone;
         Index node = kNone;
-        Canvas::View view;
+        std::optional<Canvas::View> view;
+        Exploration exploration;
+        bool isLeftToRight = false;
     };
 
     void connectPanels();
     bool isSceneCurrent() const;
+    bool shows(Index node) const;
     void requestScene(Index function, Index node, std::optional<Canvas::View> view);
     void select(Index node);
     void toggle(Index node);
     void enter(Index function);
     void openNode(Index node);
     void goOut();
+    Place currentPlace() const;
+    void rememberPlace();
+    void returnTo(const Place& place);
+    void travel(std::vector<Place>& from, std::vector<Place>& to);
+    /// Keeps the picture until the new one is there, and then keeps the node, or any in view, where it is.
+    void redraw(Index anchor = kNone);
+    void setExpanded(Index node, bool isExpanded);
+    void expand(Index box);
+    void collapse(Index frame);
     bool arePanelsOpen() const;
     void setPanelsOpen(bool isOpen);
 
@@ -83,7 +113,13 @@ private:
     Index m_function = kNone;
     Index m_node = kNone;
     std::vector<Index> m_alsoSelected;
-    std::vector<Visit> m_trail;
+    std::vector<Place> m_trail; ///< where the user came from on entering each function
+    std::vector<Place> m_past;
+    std::vector<Place> m_future;
+    Exploration m_exploration;
+    bool m_isLeftToRight = false;
+    bool m_isRedrawing = false;
+    Index m_anchor = kNone;
     std::optional<Canvas::View> m_viewToRestore;
     int m_panelsHeight = 270;
 

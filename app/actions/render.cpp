@@ -9,6 +9,12 @@ std::vector<Diagnostic> savePicture(Scene scene, const QString& path, Existing e
 {
     const PictureFormat& format = pictureFormatOf(path);
     std::vector<Diagnostic> notes;
+    if (scene.refusedExpansions) {
+        notes.push_back({Severity::Note,
+                         {},
+                         u"%1 not expanded, since calls nest too deep or repeat too often"_s.arg(
+                             counted(scene.refusedExpansions, u"node"_s))});
+    }
     progress.beginStage(u"Drawing"_s);
     saveFile(path, existing, [&](QIODevice& device) { format.write(std::move(scene), device, notes, progress); });
     return notes;

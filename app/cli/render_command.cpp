@@ -10,6 +10,9 @@ namespace {
 const QString kFunction = u"function"_s;
 const QString kShowWeights = u"show-weights"_s;
 const QString kHideAttributes = u"hide-attributes"_s;
+const QString kLeftToRight = u"left-to-right"_s;
+const QString kExpand = u"expand"_s;
+const QString kCollapseRepeats = u"collapse-repeats"_s;
 
 Index chosenFunction(const Graph& graph, const QString& name)
 {
@@ -34,7 +37,10 @@ ExitStatus runRender(const Invocation& invocation)
     const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);
     printNotes(path, snapshot->notes);
     const SceneOptions options{.showsWeights = invocation.flags.contains(kShowWeights),
-                               .showsAttributes = !invocation.flags.contains(kHideAttributes)};
+                               .showsAttributes = !invocation.flags.contains(kHideAttributes),
+                               .isLeftToRight = invocation.flags.contains(kLeftToRight),
+                               .exploration = {.expandsBodies = invocation.flags.contains(kExpand),
+                                               .collapsesRepeats = invocation.flags.contains(kCollapseRepeats)}};
     const Index function = chosenFunction(snapshot->graph, invocation.flags.value(kFunction));
     printNotes(path, savePicture(buildScene(snapshot, function, options, invocation.progress), output,
                                  invocation.existing(), invocation.progress));
@@ -56,6 +62,9 @@ Command renderCommand()
                   {kFunction, u"F"_s, u"The function to draw, rather than the entry function."_s},
                   {kShowWeights, {}, u"Draw weights as boxes of their own."_s},
                   {kHideAttributes, {}, u"Leave attributes out of the boxes."_s},
+                  {kLeftToRight, {}, u"Lay the graph out from left to right, rather than top-down."_s},
+                  {kExpand, {}, u"Draw fused groups, called functions and regions in place, in frames."_s},
+                  {kCollapseRepeats, {}, u"Draw each run of repeated blocks as one box with a count."_s},
                   forceFlag()},
         .draws = true,
         .run = runRender};

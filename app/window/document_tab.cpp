@@ -106,14 +106,15 @@ void DocumentTab::connectDocument()
 void DocumentTab::connectWorkspace()
 {
     connect(m_workspace, &Workspace::sceneRequested, this, &DocumentTab::draw);
-    connect(m_workspace->navigator(), &Navigator::searchRequested, this, [this](const QString& text) {
-        jobs().start(
-            kSearching,
-            [text, snapshot = m_document.snapshot()](Progress& progress) {
-                return findNodes(snapshot->graph, text, progress);
-            },
-            [this](std::vector<Index> nodes) { m_workspace->navigator()->setMatches(std::move(nodes)); });
-    });
+    connect(m_workspace->navigator(), &Navigator::searchRequested, this,
+            [this](const QString& text, SearchSyntax syntax) {
+                jobs().start(
+                    kSearching,
+                    [text, syntax, snapshot = m_document.snapshot()](Progress& progress) {
+                        return findNodes(snapshot->graph, text, progress, syntax);
+                    },
+                    [this](std::vector<Index> nodes) { m_workspace->navigator()->setMatches(std::move(nodes)); });
+            });
     connect(m_workspace->problemsPanel(), &ProblemsPanel::checkRequested, this, [this](const QString& release) {
         jobs().start(
             u"check the file"_s,
@@ -137,9 +138,8 @@ void DocumentTab::draw(Index function)
 {
     jobs().start(
         u"draw the graph"_s,
-        [function, snapshot = m_document.snapshot(), options = m_preferences.sceneOptions()](Progress& progress) {
-            return drawingOf(snapshot, function, options, progress);
-        },
+        [function, snapshot = m_document.snapshot(), options = m_workspace->sceneOptions(m_preferences.sceneOptions())](
+            Progress& progress) { return drawingOf(snapshot, function, options, progress); },
         [this](const Drawing& drawing) { m_workspace->setScene(drawing.scene, drawing.listing); });
 }
 

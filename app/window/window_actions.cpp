@@ -2,6 +2,7 @@
 
 #include "app/settings.h"
 #include "app/window/document_tab.h"
+#include "app/window/explore_actions.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/job_indicator.h"
 #include "app/window/main_window.h"
@@ -67,6 +68,7 @@ WindowActions::WindowActions(MainWindow& window)
     addFileMenu();
     addEditMenu();
     addViewMenu();
+    addExploreMenu(*this, window);
     addConvertMenu();
     addSettingsMenu();
     addHelpMenu();

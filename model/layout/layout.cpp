@@ -3,6 +3,7 @@
 #include "model/layout/phases.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace Qt::StringLiterals;
 
@@ -72,14 +73,51 @@ void insertPart(Layout& whole, const Layout& part, QPointF corner, std::span<con
     whole.size = whole.size.expandedTo(part.size + QSizeF(corner.x(), corner.y()));
 }
 
+Layout layOutTopDown(const LayoutInput& input, const LayoutOptions& options, Progress& progress)
+{
+    return input.frames.empty() ? layOutFlat(input, options, {progress}) : layOutNested(input, options, progress);
+}
+
+/// Mirrors a top-down layout in its diagonal. The gaps beside the boxes grow to hold the captions.
+Layout layOutLeftToRight(LayoutInput input, LayoutOptions options, Progress& progress)
+{
+    const std::vector<float> captionWidths = std::exchange(input.captionWidths, {});
+    const double captionHeight = captionWidths.empty() ? 0 : options.captionHeight;
+    options.edgeGap = std::max(options.edgeGap, captionHeight * 1.25);
+    options.boxGap = std::max(options.boxGap, captionHeight * 2);
+    for (QSizeF& size : input.boxes)
+        size.transpose();
+    Layout layout = layOutTopDown(input, options, progress);
+    for (auto* rectangles : {&layout.boxes, &layout.frames}) {
+        for (QRectF& rectangle : *rectangles)
+            rectangle = {rectangle.topLeft().transposed(), rectangle.size().transposed()};
+    }
+    for (QPointF& point : layout.points)
+        point = point.transposed();
+    layout.size = layout.size.transposed() + QSizeF(0, captionHeight);
+    for (Index box = 0; box < captionWidths.size(); ++box) {
+        const QRectF& rectangle = layout.boxes[box];
+        layout.captions.emplace_back(rectangle.center().x() - captionWidths[box] / 2, rectangle.bottom(),
+                                     captionWidths[box], captionWidths[box] > 0 ? captionHeight : 0);
+    }
+    return layout;
+}
+
 } // namespace
 
 Layout layOut(const LayoutInput& input, const LayoutOptions& options, Progress& progress)
 {
     progress.beginStage(u"Laying out"_s);
+    return options.isLeftToRight ? layOutLeftToRight(input, options, progress)
+                                 : layOutTopDown(input, options, progress);
+}
+
+Layout layered::layOutFlat(const LayoutInput& input, const LayoutOptions& options, const Effort& whole)
+{
+    Progress& progress = whole.progress;
     const Components components = findComponents(input);
     if (components.count == 1)
-        return layOutConnected(input, options, {progress});
+        return layOutConnected(input, options, whole);
 
     const std::size_t total = input.boxes.size() + input.edges.size();
     std::size_t done = 0;
@@ -90,7 +128,7 @@ Layout layOut(const LayoutInput& input, const LayoutOptions& options, Progress& 
         progress.poll();
         const LayoutInput part = partOf(input, components, component, numberInPart);
         const std::size_t size = part.boxes.size() + part.edges.size();
-        const Effort effort{progress, static_cast<double>(size) / static_cast<double>(total)};
+        const Effort effort{progress, whole.share * static_cast<double>(size) / static_cast<double>(total)};
         parts.push_back(part.edges.empty() ? layOutLoneBox(part, options) : layOutConnected(part, options, effort));
         sizes.push_back(parts.back().size);
         progress.report(done += size, total);

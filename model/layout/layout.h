@@ -18,12 +18,21 @@ struct LayoutEdge {
     Index port = 0;
 };
 
+/// A titled rectangle around boxes and other frames.
+struct LayoutFrame {
+    Index parent = kNone; ///< lower than its own index
+    double titleWidth = 0;
+};
+
 /// Boxes and arrows, in any order and with cycles allowed. The edges into a box are in operand order.
 struct LayoutInput {
     std::vector<QSizeF> boxes;
     /// Empty, or for each box the width of a caption that hangs below it, right of its first output port.
     std::vector<float> captionWidths;
     std::vector<LayoutEdge> edges;
+    std::vector<LayoutFrame> frames;
+    /// If there are frames, the innermost one around each box, or kNone.
+    std::vector<Index> frameOfBox;
 };
 
 struct LayoutOptions {
@@ -33,6 +42,9 @@ struct LayoutOptions {
     double captionHeight = 16;
     /// Lets the longest edges be cut where routing all of them would take too long.
     bool allowStubs = true;
+    /// Captions then lie under their boxes, and should be no wider.
+    bool isLeftToRight = false;
+    double frameTitleHeight = 26;
 };
 
 struct EdgeRoute {
@@ -45,7 +57,7 @@ struct EdgeRoute {
     bool isCut() const { return points.count == 0; }
 };
 
-/// Top-down geometry with its origin at the top left. Boxes and edges are in the order of the input.
+/// Geometry with its origin at the top left. Boxes and edges are in the order of the input.
 struct Layout {
     std::vector<QRectF> boxes;
     /// Where each box's caption goes; empty if the input had none.
@@ -53,6 +65,7 @@ struct Layout {
     std::vector<EdgeRoute> edges;
     std::vector<QPointF> points;
     QSizeF size;
+    std::vector<QRectF> frames;
 };
 
 /// No box overlaps another, no edge crosses a box, and the same input always gives the same result.

@@ -155,6 +155,16 @@ Layout routeEdges(const LayoutInput& input, const LayoutOptions& options, const 
 /// A top left corner for each component, such that none overlaps another.
 std::vector<QPointF> packComponents(const std::vector<QSizeF>& sizes, double gap);
 
+/// All steps, top-down and blind to frames.
+Layout layOutFlat(const LayoutInput& input, const LayoutOptions& options, const Effort& whole);
+
+/// Top-down, with a flat layout inside each frame.
+Layout layOutNested(const LayoutInput& input, const LayoutOptions& options, Progress& progress);
+
+/// Straight pieces at the top of a gap, and at its bottom for the arrowhead.
+constexpr double kLeadOut = 2;
+constexpr double kLeadIn = 8;
+
 /// How far right of its port a caption starts.
 constexpr double kCaptionIndent = 6;
 

@@ -8,9 +8,6 @@ namespace {
 
 constexpr double kPortMargin = 10;
 constexpr double kPortGap = 14;
-/// Straight pieces at the top of a gap, and at its bottom for the arrowhead.
-constexpr double kLeadOut = 2;
-constexpr double kLeadIn = 8;
 constexpr double kLeastBendHeight = 8;
 constexpr double kLaneGap = 7;
 constexpr double kMostLanesHeight = 140;

@@ -14,11 +14,19 @@ constexpr double kRowHeight = 16;
 constexpr double kRowsPadding = 4;
 constexpr double kSidePadding = 10;
 constexpr double kColumnGap = 14;
-constexpr double kBodyMarkWidth = 16;
+constexpr double kBodyMarkWidth = 20;
+/// How far the card behind a folded box shows.
+constexpr double kStackDepth = 4;
 constexpr double kLeastWidth = 64;
 constexpr double kCornerRadius = 5;
 /// Around the whole picture.
 constexpr double kMargin = 28;
+
+/// Where a box or a frame has the button that expands or collapses it.
+inline QRectF buttonOf(const QRectF& rect)
+{
+    return {rect.right() - kTitleHeight, rect.top(), kTitleHeight, kTitleHeight};
+}
 } // namespace metrics
 
 /// A font that scales evenly, with widths quick enough to measure 100,000 labels.

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "views/canvas/box_stepping.h"
+#include "views/canvas/minimap.h"
 #include "views/canvas/scene_painter.h"
 #include "views/panels/rich_text.h"
 
@@ -25,29 +26,94 @@ constexpr double kPixelsPerKey = 60;
 constexpr double kEdgePickPixels = 6;
 /// Scroll bars count in ints, and a long chain zoomed in has more pixels than they hold.
 constexpr double kMostScrollSteps = 1e9;
+constexpr QRgb kMatchColor = 0xffb81c;
+constexpr int kInnerMatchAlpha = 130;
 
 } // namespace
 
 Canvas::Canvas(QWidget* parent)
     : QAbstractScrollArea(parent)
+    , m_minimap(new Minimap(*this))
 {
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::StrongFocus);
     setAccessibleName(u"Graph"_s);
-    setAccessibleDescription(u"Arrow keys move between nodes, Enter opens a function, Backspace leaves it."_s);
+    setAccessibleDescription(
+        u"Arrow keys move between nodes, Space expands one, Enter opens a function, Backspace leaves it."_s);
     // Bars that came and went with the zoom would move the point under the cursor.
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     viewport()->setMouseTracking(true);
     viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
+    connect(this, &Canvas::viewChanged, m_minimap, [this] { m_minimap->follow(m_showsMinimap); });
 }
 
 void Canvas::setScene(ScenePtr scene)
 {
     m_scene = std::move(scene);
-    m_hoveredBox = m_hoveredEdge = kNone;
+    m_pickedBox = m_hoveredBox = m_hoveredEdge = kNone;
+    m_minimap->hide();
     findMarkedBoxes();
+    findGlows();
+    updateSpots();
     showStart();
+}
+
+Index Canvas::boxInTheMiddle() const
+{
+    Index found = kNone;
+    double nearest = HUGE_VAL;
+    m_scene->boxIndex.visit(visibleArea(), [&](Index box) {
+        const double distance = (m_scene->layout.boxes[box].center() - m_view.centre).manhattanLength();
+        if (distance < nearest) {
+            nearest = distance;
+            found = box;
+        }
+    });
+    return found;
+}
+
+void Canvas::replaceScene(ScenePtr scene, Index anchor)
+{
+    if (!m_scene || (m_isAtStart && anchor == kNone))
+        return setScene(std::move(scene));
+    if (anchor == kNone && m_scene->rectOfNode(m_selectedNode).intersects(visibleArea()))
+        anchor = m_selectedNode;
+    if (const Index box = anchor == kNone ? boxInTheMiddle() : kNone; box != kNone)
+        anchor = m_scene->boxes[box].node;
+    // What is no longer drawn has gone into the holder of a frame around it.
+    Index frame = boxOf(anchor) == kNone ? kNone : m_scene->boxes[boxOf(anchor)].frame;
+    for (; frame != kNone && scene->rectOfNode(anchor).isNull(); frame = m_scene->frames[frame].parent)
+        anchor = m_scene->frames[frame].node;
+
+    const QRectF before = m_scene->rectOfNode(anchor);
+    const QRectF after = scene->rectOfNode(anchor);
+    const QRectF area = visibleArea();
+    const bool turns = scene->isLeftToRight != m_scene->isLeftToRight;
+    View view = m_view;
+    setScene(std::move(scene));
+    if (before.isNull() || after.isNull())
+        return;
+    const auto entryOf = [&](const QRectF& rect) {
+        return m_scene->isLeftToRight ? QPointF(rect.left(), rect.center().y())
+                                      : QPointF(rect.center().x(), rect.top());
+    };
+    const bool staysPut = !turns && area.contains(entryOf(before));
+    view.centre = entryOf(after) + (staysPut ? view.centre - entryOf(before) : QPointF());
+    // What fits the window is not left hanging out of it.
+    const auto keepIn = [](double centre, double start, double end, double room) {
+        return end - start <= room ? std::clamp(centre, end - room / 2, start + room / 2) : centre;
+    };
+    const QRectF bounds = m_scene->bounds();
+    setView({{keepIn(view.centre.x(), bounds.left(), bounds.right(), area.width()),
+              keepIn(view.centre.y(), bounds.top(), bounds.bottom(), area.height())},
+             view.zoom});
+}
+
+void Canvas::setShowsMinimap(bool shows)
+{
+    m_showsMinimap = shows;
+    m_minimap->follow(shows);
 }
 
 void Canvas::setEmptyText(const QString& text)
@@ -78,6 +144,7 @@ void Canvas::setMarks(std::vector<NodeMark> marks)
 {
     m_marks = std::move(marks);
     findMarkedBoxes();
+    updateSpots();
     viewport()->update();
 }
 
@@ -94,14 +161,79 @@ void Canvas::findMarkedBoxes()
     }
 }
 
+void Canvas::setMatches(const std::vector<Index>& nodes)
+{
+    m_matches = nodes;
+    findGlows();
+    updateSpots();
+    viewport()->update();
+}
+
+void Canvas::findGlows()
+{
+    m_glows.clear();
+    if (!m_scene || m_matches.empty())
+        return;
+    const Graph& graph = m_scene->snapshot->graph;
+    std::vector<bool> isMatch(graph.nodes.size());
+    std::vector<bool> holdsMatch(graph.functions.size());
+    std::vector<bool> isLit(m_scene->boxes.size());
+    for (const Index node : m_matches) {
+        if (node >= graph.nodes.size())
+            continue;
+        isMatch[node] = true;
+        if (const Index box = m_scene->boxOfNode[node]; box != kNone)
+            isLit[box] = true;
+        for (Index inner = node; inner != kNone && !holdsMatch[graph.nodes[inner].function];) {
+            holdsMatch[graph.nodes[inner].function] = true;
+            inner = graph.functions[graph.nodes[inner].function].owner;
+        }
+    }
+    const auto hasMatchInBody = [&](Index node) {
+        return std::ranges::any_of(graph.bodiesOf(graph.nodes[node]), [&](Index body) { return holdsMatch[body]; });
+    };
+    for (Index index = 0; index < m_scene->boxes.size(); ++index) {
+        const SceneBox& box = m_scene->boxes[index];
+        const bool isFound = isLit[index] || isMatch[box.node];
+        const std::span<const Index> nodes =
+            box.fold == kNone ? std::span(&box.node, 1) : std::span(m_scene->folds[box.fold].nodes);
+        if (isFound || (box.hasBody && std::ranges::any_of(nodes, hasMatchInBody)))
+            m_glows.push_back({m_scene->layout.boxes[index], index, !isFound});
+    }
+    for (Index frame = 0; frame < m_scene->frames.size(); ++frame) {
+        if (m_scene->frames[frame].fold == kNone && isMatch[m_scene->frames[frame].node])
+            m_glows.push_back({m_scene->layout.frames[frame]});
+    }
+}
+
+void Canvas::updateSpots()
+{
+    std::vector<Minimap::Spot> spots;
+    spots.reserve(m_glows.size() + m_markedBoxes.size());
+    for (const Glow& glow : m_glows)
+        spots.push_back({glow.rect.center(), kMatchColor});
+    for (const auto& [box, node] : m_markedBoxes)
+        spots.push_back({m_scene->layout.boxes[box].center(), m_marks[node].color});
+    m_minimap->setSpots(spots);
+}
+
 void Canvas::setNodeColors(std::vector<QColor> colors)
 {
     m_nodeColors = std::move(colors);
     viewport()->update();
 }
 
+Index Canvas::selectedFrame() const
+{
+    const Index box = selectedBox();
+    return m_scene ? m_scene->frameOfNode.value(m_selectedNode, box == kNone ? kNone : m_scene->boxes[box].frame)
+                   : kNone;
+}
+
 Index Canvas::boxOf(Index node) const
 {
+    if (m_pickedBox != kNone && m_scene->boxes[m_pickedBox].node == node)
+        return m_pickedBox;
     return m_scene && node < m_scene->boxOfNode.size() ? m_scene->boxOfNode[node] : kNone;
 }
 
@@ -120,7 +252,11 @@ QPointF Canvas::toScene(QPointF point) const
 
 QRectF Canvas::rectOf(Index box) const
 {
-    const QRectF& rect = m_scene->layout.boxes[box];
+    return toViewport(m_scene->layout.boxes[box]);
+}
+
+QRectF Canvas::toViewport(const QRectF& rect) const
+{
     return {(rect.topLeft() - visibleArea().topLeft()) * m_view.zoom, rect.size() * m_view.zoom};
 }
 
@@ -151,12 +287,12 @@ void Canvas::showStart()
     if (!m_scene || m_scene->boxes.empty() || fittingZoom() >= kLeastReadableZoom) {
         fit();
     } else {
-        const QRectF bounds = m_scene->bounds();
-        const QRectF first = m_scene->layout.boxes[firstBox(*m_scene)];
-        const QSizeF room = viewport()->size();
+        const QRectF bounds = m_scene->upright(m_scene->bounds());
+        const QRectF first = m_scene->upright(m_scene->layout.boxes[firstBox(*m_scene)]);
+        const QSizeF room = m_scene->upright(QRectF(viewport()->rect())).size();
         const double x = bounds.width() <= room.width() ? bounds.center().x() : first.center().x();
         const double y = std::max(bounds.top(), first.top() - room.height() / 4) + room.height() / 2;
-        setView({{x, bounds.height() <= room.height() ? bounds.center().y() : y}, 1});
+        setView({m_scene->upright(QPointF{x, bounds.height() <= room.height() ? bounds.center().y() : y}), 1});
     }
     m_isAtStart = true;
 }
@@ -181,12 +317,17 @@ void Canvas::zoomAt(QPointF point, double factor)
 
 void Canvas::reveal(Index node)
 {
-    const Index box = boxOf(node);
-    if (box == kNone)
+    if (!m_scene)
         return;
+    QRectF rect = boxOf(node) == kNone ? m_scene->rectOfNode(node) : m_scene->layout.boxes[boxOf(node)];
+    if (rect.isNull())
+        return;
+    if (boxOf(node) == kNone) // of a frame, the start of its title
+        rect.setSize(rect.size().boundedTo({4 * metrics::kLeastWidth, metrics::kTitleHeight}));
+    const bool isCovered = m_minimap->isVisible() && toViewport(rect).intersects(m_minimap->geometry());
     const bool isReadable = m_view.zoom >= kLeastReadableZoom / 2;
-    if (!isReadable || !QRectF(viewport()->rect()).contains(rectOf(box)))
-        setView({m_scene->layout.boxes[box].center(), isReadable ? m_view.zoom : 1});
+    if (!isReadable || isCovered || !visibleArea().contains(rect))
+        setView({rect.center(), isReadable ? m_view.zoom : 1});
     m_isAtStart = false;
 }
 
@@ -246,24 +387,37 @@ void Canvas::paintEvent(QPaintEvent* /*event*/)
     ScenePainter scenePainter(painter, *m_scene, theme, visibleArea(), m_view.zoom);
     scenePainter.setNodeColors(m_nodeColors);
     scenePainter.paintScene();
+    paintOverlays(scenePainter);
+}
+
+void Canvas::paintOverlays(ScenePainter& painter) const
+{
+    const Theme& theme = Theme::of(palette());
     for (const auto& [box, node] : m_markedBoxes)
-        scenePainter.paintMark(box, m_marks[node].color, m_marks[node].sign);
-    if (m_hoveredEdge != kNone)
-        scenePainter.paintValue(m_hoveredEdge);
-    if (m_hoveredBox != kNone)
-        scenePainter.paintRing(m_hoveredBox, theme.accent, 1);
-    if (const Index box = boxOf(m_selectedNode); box != kNone) {
-        scenePainter.paintSelection(box);
-        scenePainter.paintRowMark(box, m_selectedNode);
+        painter.paintMark(box, m_marks[node].color, m_marks[node].sign);
+    for (const Glow& glow : m_glows) {
+        QColor color = kMatchColor;
+        color.setAlpha(glow.isInside ? kInnerMatchAlpha : 255);
+        painter.paintGlow(glow.rect, glow.box == kNone ? metrics::kCornerRadius : painter.radiusOf(glow.box), color);
     }
+    if (m_hoveredEdge != kNone)
+        painter.paintValue(m_hoveredEdge);
+    if (m_hoveredBox != kNone)
+        painter.paintRing(m_hoveredBox, theme.accent, 1);
+    if (const Index box = boxOf(m_selectedNode); box != kNone) {
+        painter.paintSelection(box);
+        painter.paintRowMark(box, m_selectedNode);
+    }
+    if (const Index frame = m_scene->frameOfNode.value(m_selectedNode, kNone); frame != kNone && selectedBox() == kNone)
+        painter.paintFrameRing(frame, theme.accent, 2.5);
     for (const Index node : m_alsoSelected) {
         if (const Index box = boxOf(node); box != kNone)
-            scenePainter.paintRing(box, theme.accent, 2.5);
+            painter.paintRing(box, theme.accent, 2.5);
     }
     if (m_badges.size() == m_scene->boxOfNode.size()) {
         m_scene->boxIndex.visit(visibleArea(), [&](Index box) {
             if (const QColor& color = m_badges[m_scene->boxes[box].node]; color.isValid())
-                scenePainter.paintBadge(box, color);
+                painter.paintBadge(box, color);
         });
     }
 }
@@ -277,9 +431,10 @@ void Canvas::hover(std::optional<QPointF> point)
 {
     const bool isOverScene = point && m_scene;
     const Index box = isOverScene ? m_scene->boxAt(toScene(*point)) : kNone;
-    const EdgePiece* piece = isOverScene && box == kNone ? pieceAt(*point) : nullptr;
+    const bool isOverTitle = isOverScene && m_scene->frameAt(toScene(*point)) != kNone;
+    const EdgePiece* piece = isOverScene && box == kNone && !isOverTitle ? pieceAt(*point) : nullptr;
     const Index edge = piece ? piece->edge : kNone;
-    viewport()->setCursor(box != kNone || piece ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    viewport()->setCursor(box != kNone || piece || isOverTitle ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (box != m_hoveredBox || edge != m_hoveredEdge)
         viewport()->update();
     m_hoveredBox = box;
@@ -291,10 +446,15 @@ QString Canvas::toolTipAt(QPointF point) const
     const Graph& graph = m_scene->snapshot->graph;
     if (const Index box = m_scene->boxAt(toScene(point)); box != kNone && m_scene->boxes[box].fold != kNone)
         return plainToolTip({m_scene->boxes[box].title, u"Double-click to expand"_s});
+    if (const Index frame = m_scene->frameAt(toScene(point)); frame != kNone)
+        return plainToolTip({m_scene->frames[frame].title, u"Double-click to collapse"_s});
     if (const Index index = m_scene->nodeAt(toScene(point)); index != kNone) {
         const Node& node = graph.nodes[index];
+        const bool canExpand = m_scene->boxes[m_scene->boxAt(toScene(point))].canExpand;
         return plainToolTip({node.id, node.op, graph.typeText(graph.mainValue(node)),
-                             node.bodies.count ? u"Double-click to open"_s : QString()});
+                             !node.bodies.count ? QString()
+                             : canExpand        ? u"Double-click to open, or click + to expand in place"_s
+                                                : u"Double-click to open"_s});
     }
     const EdgePiece* piece = pieceAt(point);
     if (!piece)
@@ -329,7 +489,10 @@ bool Canvas::viewportEvent(QEvent* event)
 void Canvas::mousePressEvent(QMouseEvent* event)
 {
     if (event->button() == Qt::BackButton)
-        Q_EMIT outerFunctionRequested();
+        Q_EMIT backRequested();
+    if (event->button() == Qt::ForwardButton)
+        Q_EMIT forwardRequested();
+
     if (event->button() != Qt::LeftButton && event->button() != Qt::MiddleButton)
         return;
     m_dragPoint = event->position();
@@ -357,14 +520,50 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event)
     hover(event->position());
 }
 
+bool Canvas::pressButton(QPointF point)
+{
+    const QPointF place = toScene(point);
+    const Index box = m_scene->boxAt(place);
+    const Index frame = m_scene->frameAt(place);
+    if (box != kNone && m_scene->boxes[box].canExpand && metrics::buttonOf(m_scene->layout.boxes[box]).contains(place))
+        expand(box);
+    else if (frame != kNone && metrics::buttonOf(m_scene->layout.frames[frame]).contains(place))
+        Q_EMIT collapseRequested(frame);
+    else
+        return false;
+    return true;
+}
+
+Index Canvas::pick(QPointF point)
+{
+    m_pickedBox = m_scene->boxAt(toScene(point));
+    const Index frame = m_scene->frameAt(toScene(point));
+    return frame == kNone ? m_scene->nodeAt(toScene(point)) : m_scene->frames[frame].node;
+}
+
+void Canvas::contextMenuEvent(QContextMenuEvent* event)
+{
+    if (!m_scene)
+        return;
+    const bool isByKey = event->reason() == QContextMenuEvent::Keyboard;
+    if (!isByKey)
+        Q_EMIT nodeChosen(pick(event->pos()));
+    const bool opensAtBox = isByKey && selectedBox() != kNone;
+    Q_EMIT menuRequested(opensAtBox ? viewport()->mapToGlobal(rectOf(selectedBox()).center().toPoint())
+                                    : event->globalPos());
+}
+
 void Canvas::click(QPointF point, Qt::KeyboardModifiers modifiers)
 {
+    m_hasPressedButton = pressButton(point);
+    if (m_hasPressedButton)
+        return;
     if (modifiers & Qt::ControlModifier) {
         if (const Index box = m_scene->boxAt(toScene(point)); box != kNone)
             Q_EMIT nodeToggled(m_scene->boxes[box].node);
         return;
     }
-    const Index node = m_scene->nodeAt(toScene(point));
+    const Index node = pick(point);
     const EdgePiece* piece = node == kNone ? pieceAt(point) : nullptr;
     if (!piece) {
         m_isAtStart = false;
@@ -380,22 +579,39 @@ void Canvas::choose(Index box)
     if (box == kNone)
         return;
     const Index node = m_scene->boxes[box].node;
+    m_pickedBox = box;
     reveal(node);
     Q_EMIT nodeChosen(node);
 }
 
 void Canvas::open(Index box)
 {
-    if (const Index fold = m_scene->boxes[box].fold; fold != kNone)
-        Q_EMIT foldOpened(fold);
+    if (m_scene->boxes[box].fold != kNone)
+        expand(box);
     else
         Q_EMIT nodeOpened(m_scene->boxes[box].node);
 }
 
+void Canvas::expand(Index box)
+{
+    const Index fold = m_scene->boxes[box].fold;
+    m_pickedBox = box;
+    Q_EMIT expansionRequested(box);
+    if (fold != kNone)
+        Q_EMIT foldOpened(fold);
+}
+
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event)
 {
-    if (const Index box = m_scene ? m_scene->boxAt(toScene(event->position())) : kNone; box != kNone)
+    if (event->button() != Qt::LeftButton)
+        return mousePressEvent(event);
+    // The first click has changed the picture, so the second would hit something else.
+    if (!m_scene || std::exchange(m_hasPressedButton, false))
+        return;
+    if (const Index box = m_scene->boxAt(toScene(event->position())); box != kNone)
         open(box);
+    else if (const Index frame = m_scene->frameAt(toScene(event->position())); frame != kNone)
+        Q_EMIT collapseRequested(frame);
 }
 
 void Canvas::wheelEvent(QWheelEvent* event)
@@ -424,7 +640,7 @@ void Canvas::keyPressEvent(QKeyEvent* event)
                               (key == Qt::Key_Down) - (key == Qt::Key_Up));
             return setView({m_view.centre + way * kPixelsPerKey / m_view.zoom, m_view.zoom});
         }
-        return choose(box == kNone ? firstBox(*m_scene) : boxBeside(*m_scene, box, key));
+        return choose(box == kNone ? firstBoxIn(*m_scene, selectedFrame()) : boxBeside(*m_scene, box, key));
     case Qt::Key_Home:
         return choose(firstBox(*m_scene));
     case Qt::Key_End:
@@ -433,6 +649,14 @@ void Canvas::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Enter:
         if (box != kNone)
             open(box);
+        else if (m_scene->frameOfNode.contains(m_selectedNode))
+            Q_EMIT nodeOpened(m_selectedNode);
+        return;
+    case Qt::Key_Space:
+        if (box != kNone && m_scene->boxes[box].canExpand)
+            expand(box);
+        else if (selectedFrame() != kNone)
+            Q_EMIT collapseRequested(selectedFrame());
         return;
     case Qt::Key_Backspace:
         Q_EMIT outerFunctionRequested();

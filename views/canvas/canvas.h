@@ -8,6 +8,9 @@
 
 namespace irscope {
 
+class Minimap;
+class ScenePainter;
+
 /// Outlines and tints a node's box. The sign says the same as the colour, for those who cannot tell colours apart.
 struct NodeMark {
     QColor color;
@@ -31,12 +34,19 @@ public:
 
     /// Opens at a readable size near the inputs.
     void setScene(ScenePtr scene);
+    /// For another drawing of the same function. Keeps the zoom, and keeps `anchor` where it is on the screen; if that
+    /// is kNone, the selected node or one in the middle.
+    void replaceScene(ScenePtr scene, Index anchor = kNone);
     const ScenePtr& scene() const { return m_scene; }
     /// Shown in place of a graph that has no boxes.
     void setEmptyText(const QString& text);
 
     /// kNone, or a node that is not in the scene, shows no selection.
     void setSelectedNode(Index node);
+    /// Of the boxes that show the selected node, the one that was clicked. kNone if there is none.
+    Index selectedBox() const { return boxOf(m_selectedNode); }
+    /// The selected node's own frame, else the one around its box, else kNone.
+    Index selectedFrame() const;
     /// Further nodes that are selected with it.
     void setAlsoSelected(std::vector<Index> nodes);
     /// Scrolls and zooms only if the node could not be read where it is.
@@ -47,6 +57,10 @@ public:
     void setMarks(std::vector<NodeMark> marks);
     /// By node. A valid colour takes the place of the operator's own.
     void setNodeColors(std::vector<QColor> colors);
+    /// Lights these nodes, and more faintly the closed boxes that hold them.
+    void setMatches(const std::vector<Index>& nodes);
+    bool showsMinimap() const { return m_showsMinimap; }
+    void setShowsMinimap(bool shows);
 
     View view() const { return m_view; }
     void setView(View view);
@@ -55,6 +69,9 @@ public:
     void fit();
     /// In the viewport's coordinates.
     QRectF rectOf(Index box) const;
+    QRectF toViewport(const QRectF& rect) const;
+    /// In the scene's coordinates.
+    QRectF visibleArea() const;
 
 Q_SIGNALS:
     /// kNone for a click on nothing.
@@ -62,9 +79,15 @@ Q_SIGNALS:
     /// Clicked with Ctrl, to add it to the selection or take it out.
     void nodeToggled(irscope::Index node);
     void nodeOpened(irscope::Index node);
-    /// In SceneOptions::folds.
+    /// In Scene::folds, which start with those of the options.
     void foldOpened(irscope::Index fold);
+    void expansionRequested(irscope::Index box);
+    void collapseRequested(irscope::Index frame);
+    /// After choosing the node under the pointer.
+    void menuRequested(QPoint globalPoint);
     void outerFunctionRequested();
+    void backRequested();
+    void forwardRequested();
     void zoomChanged(double zoom);
     /// After any pan or zoom.
     void viewChanged();
@@ -78,11 +101,18 @@ protected:
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    QRectF visibleArea() const;
+    /// A box or a frame that a search has found.
+    struct Glow {
+        QRectF rect;
+        Index box = kNone;
+        bool isInside = false; ///< what matches is in its body
+    };
+
     QPointF toScene(QPointF point) const;
     double fittingZoom() const;
     void showStart();
@@ -95,10 +125,20 @@ private:
     void click(QPointF point, Qt::KeyboardModifiers modifiers);
     void choose(Index box);
     void open(Index box);
+    void expand(Index box);
+    bool pressButton(QPointF point);
+    /// Of the box or the frame's title that is there.
+    Index pick(QPointF point);
+    Index boxInTheMiddle() const;
     void findMarkedBoxes();
+    void findGlows();
+    void updateSpots();
+    void paintOverlays(ScenePainter& painter) const;
     QString toolTipAt(QPointF point) const;
 
     ScenePtr m_scene;
+    Minimap* m_minimap;
+    bool m_showsMinimap = true;
     QString m_emptyText;
     View m_view;
     /// Until the user moves the view, a resize shows the start again.
@@ -106,14 +146,18 @@ private:
     bool m_isSettingScrollBars = false;
     Index m_selectedNode = kNone;
     std::vector<Index> m_alsoSelected;
+    Index m_pickedBox = kNone;
     Index m_hoveredBox = kNone;
     Index m_hoveredEdge = kNone;
     std::vector<QColor> m_badges;
     std::vector<NodeMark> m_marks;
     std::vector<std::pair<Index, Index>> m_markedBoxes; ///< each with the node whose mark it shows
     std::vector<QColor> m_nodeColors;
+    std::vector<Index> m_matches;
+    std::vector<Glow> m_glows;
     std::optional<QPointF> m_dragPoint;
     bool m_hasDragged = false;
+    bool m_hasPressedButton = false;
 };
 
 } // namespace irscope

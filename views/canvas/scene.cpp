@@ -1,98 +1,173 @@
 #include "views/canvas/scene.h"
 
-#include "model/registry/operator_registry.h"
-#include "views/canvas/box_metrics.h"
-
-#include <QColor>
-#include <QSet>
+#include "model/analysis/reach.h"
+#include "model/analysis/repeats.h"
+#include "model/core/text.h"
+#include "views/canvas/box_describer.h"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 
 namespace irscope {
 namespace {
 
-constexpr qsizetype kLongestTitle = 40;
-constexpr qsizetype kLongestCell = 26;
-constexpr qsizetype kLongestCaption = 36;
 constexpr Index kMostWeightRows = 8;
-constexpr Index kMostCaptionTypes = 3;
-constexpr std::int64_t kMostValuesShown = 4;
-constexpr QRgb kControlColor = 0x7a4f9e;
+constexpr Index kDeepestExpansion = 24;
+/// Beyond the graph's own size. Functions that call each other twice would double at each level.
+constexpr std::size_t kMostRepeatedNodes = 50'000;
 
-QString shortened(const QString& text, qsizetype length)
+std::vector<Index> nodesInFocus(const Graph& graph, const Focus& focus)
 {
-    return elided(printable(text.left(length + 1)), length);
+    return focus.kind == Focus::Kind::Upstream     ? upstreamOf(graph, focus.node)
+           : focus.kind == Focus::Kind::Downstream ? downstreamOf(graph, focus.node)
+                                                   : neighbourhoodOf(graph, focus.node, focus.depth);
 }
 
-/// What a weight's row says: its values if they are few, and otherwise its shape.
-QString weightText(const Graph& graph, const Node& weight)
-{
-    const Value* value = graph.mainValue(weight);
-    if (value && value->tensor && value->tensor->shape.size() <= 1) {
-        const std::int64_t count = value->tensor->elementCount();
-        const std::vector<QString> values = value->tensor->leadingValues(count <= kMostValuesShown ? count : 0);
-        const QString joined = QStringList(values.begin(), values.end()).join(u", "_s);
-        if (!values.empty() && joined.size() < kLongestCell - 2)
-            return u"= "_s + joined;
-    }
-    const ValueType* type = graph.typeOf(value);
-    if (weight.kind == NodeKind::Constant && !weight.label.isEmpty())
-        return u"= "_s + weight.label;
-    if (!type || !type->shape || type->shape->empty())
-        return type ? type->text() : weight.title();
-    QString extents = type->text().mid(type->dtype.size() + 1).chopped(1);
-    return u'⟨' + extents.replace(u',', u'×') + u'⟩';
-}
-
+/// Decides which boxes and frames there are, and which edges join them.
 class SceneBuilder {
 public:
-    SceneBuilder(const SnapshotPtr& snapshot, Index function, const SceneOptions& options)
+    SceneBuilder(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)
         : m_graph(snapshot->graph)
-        , m_operators(*snapshot->operators)
         , m_options(options)
-        , m_scene{.snapshot = snapshot, .function = function}
-        , m_typeTexts(m_graph.types.size())
-        , m_foldOfNode(m_graph.nodes.size(), kNone)
+        , m_progress(progress)
+        , m_describer(*snapshot)
+        , m_scene{.snapshot = snapshot, .function = function, .isLeftToRight = options.isLeftToRight}
+        , m_facts(m_graph.nodes.size())
     {
         m_scene.boxOfNode.assign(m_graph.nodes.size(), kNone);
     }
 
-    Scene build(Progress& progress) &&
+    Scene build() &&
     {
         if (m_scene.function == kNone)
             return std::move(m_scene);
-        progress.beginStage(u"Measuring nodes"_s);
-        for (Index fold = 0; fold < m_options.folds.size(); ++fold) {
-            for (const Index node : m_options.folds[fold].nodes)
-                m_foldOfNode[node] = fold;
-        }
-        for (const Index value : m_graph.capturesOf[m_scene.function])
-            addBox(m_graph.values[value].producer);
-        const std::span<const Index> nodes = m_graph.nodesOf[m_scene.function];
-        for (const Index node : nodes)
-            addBox(node);
-
-        LayoutInput input;
+        m_progress.beginStage(u"Measuring nodes"_s);
+        applyFocus();
+        for (const Fold& fold : m_options.folds)
+            addFold(fold, 0);
+        addInstance({.function = m_scene.function});
+        for (Index instance = 0; instance < m_instances.size(); ++instance)
+            addBoxes(instance);
         for (Index box = 0; box < m_scene.boxes.size(); ++box) {
-            progress.report(box, m_scene.boxes.size());
-            describe(box);
-            input.boxes.push_back(sizeOf(m_scene.boxes[box]));
-            input.captionWidths.push_back(static_cast<float>(m_detailFont.width(m_scene.boxes[box].caption)));
+            m_progress.report(box, m_scene.boxes.size());
+            fill(box);
         }
+        LayoutInput input = m_describer.measure(m_scene, m_progress);
         input.edges = m_scene.edges;
-        progress.beginStage(u"Laying out"_s);
-        m_scene.layout = layOut(input, {}, progress);
+        m_scene.layout = layOut(
+            input, {.isLeftToRight = m_options.isLeftToRight, .frameTitleHeight = metrics::kTitleHeight}, m_progress);
         return std::move(m_scene);
     }
 
 private:
-    struct OperatorLook {
-        QRgb color = 0;
-        QStringList keyAttributes;
+    struct NodeFacts {
+        Index place = kNone;     ///< in its function
+        Index parameter = kNone; ///< an input's place in the signature
+        Index fold = kNone;
+        bool isHidden = false;
+    };
+    struct FunctionFacts {
+        Index inputCount = 0;
+        std::vector<Index> outputs;
+        /// Each output comes from a node of its own that is no input.
+        bool makesItsOutputs = true;
+    };
+    /// One drawing of a function: the scene's own, or an expansion.
+    struct Instance {
+        Index function = kNone;
+        Index parent = kNone;
+        Index holder = kNone;
+        Index frame = kNone;
+        Index depth = 0;
+        /// It stands for its call, whose operands and results take the place of its inputs and outputs.
+        bool isInlined = false;
+        Index firstSlot = 0;
+    };
+    /// What a node became in one instance.
+    struct Slot {
+        Index box = kNone;
+        Index firstBody = kNone; ///< an instance
+    };
+    /// Where a value comes from. Without a box, it is a folded weight or out of focus.
+    struct Source {
+        Index value = kNone;
+        Index box = kNone;
     };
 
-    bool isFolded(const Node& node) const
+    void applyFocus()
+    {
+        const Focus& focus = m_options.exploration.focus;
+        if (focus.kind == Focus::Kind::Everything)
+            return;
+        for (const Index node : m_graph.nodesOf[m_scene.function])
+            m_facts[node].isHidden = true;
+        for (const Index node : nodesInFocus(m_graph, focus))
+            m_facts[node].isHidden = false;
+    }
+
+    void addFold(Fold fold, Index blockSize)
+    {
+        for (const Index node : fold.nodes)
+            m_facts[node].fold = m_scene.folds.size();
+        m_scene.folds.push_back(std::move(fold));
+        m_blockSizes.push_back(blockSize);
+    }
+
+    void addRepeats(Index function)
+    {
+        const auto staysApart = [&](Index node) {
+            return m_facts[node].isHidden || m_facts[node].fold != kNone || node == m_options.exploration.focus.node;
+        };
+        for (Repeat& repeat : findRepeats(m_graph, function, *m_scene.snapshot->operators, m_progress)) {
+            const QString title = u"%L1 × block of %2"_s.arg(repeat.count()).arg(counted(repeat.blockSize, u"node"_s));
+            if (std::ranges::none_of(repeat.nodes, staysApart))
+                addFold({std::move(repeat.nodes), title}, repeat.blockSize);
+        }
+    }
+
+    const FunctionFacts& factsOf(Index function)
+    {
+        const auto [known, isNew] = m_functions.try_emplace(function);
+        FunctionFacts& facts = known->second;
+        if (!isNew)
+            return facts;
+        for (Index place = 0; const Index index : m_graph.nodesOf[function]) {
+            const Node& node = m_graph.nodes[index];
+            m_facts[index].place = place++;
+            if (node.kind == NodeKind::Input)
+                m_facts[index].parameter = facts.inputCount++;
+            if (node.kind != NodeKind::Output)
+                continue;
+            facts.outputs.push_back(index);
+            const Value* value = m_graph.mainValue(node);
+            const Node* maker = value ? &m_graph.nodes[value->producer] : nullptr;
+            facts.makesItsOutputs &=
+                maker && maker->function == function && maker->kind != NodeKind::Input && !maker->isWeight;
+        }
+        if (m_options.exploration.collapsesRepeats)
+            addRepeats(function);
+        return facts;
+    }
+
+    void addInstance(Instance instance)
+    {
+        factsOf(instance.function);
+        instance.firstSlot = m_slots.size();
+        m_slots.resize(m_slots.size() + m_graph.nodesOf[instance.function].size());
+        m_instances.push_back(instance);
+    }
+
+    Slot& slotOf(Index instance, Index node) { return m_slots[m_instances[instance].firstSlot + m_facts[node].place]; }
+
+    /// The instance itself or one around it; kNone if none draws the function.
+    Index enclosing(Index instance, Index function) const
+    {
+        while (instance != kNone && m_instances[instance].function != function)
+            instance = m_instances[instance].parent;
+        return instance;
+    }
+
+    bool isFoldedWeight(const Node& node) const
     {
         if (!node.isWeight || m_options.showsWeights || node.results.count != 1)
             return false;
@@ -101,206 +176,273 @@ private:
         return !users.empty() && std::ranges::none_of(users, isOutput);
     }
 
-    void addBox(Index node)
+    Index addBox(const SceneBox& box, Index instance)
     {
-        if (m_scene.boxOfNode[node] != kNone || isFolded(m_graph.nodes[node]))
+        const auto index = static_cast<Index>(m_scene.boxes.size());
+        if (m_scene.boxOfNode[box.node] == kNone)
+            m_scene.boxOfNode[box.node] = index;
+        m_scene.boxes.push_back(box);
+        m_instanceOfBox.push_back(instance);
+        return index;
+    }
+
+    Index addFrame(SceneFrame frame, Index parent)
+    {
+        frame.parent = parent;
+        m_scene.frames.push_back(std::move(frame));
+        return m_scene.frames.size() - 1;
+    }
+
+    void addBoxes(Index id)
+    {
+        const Instance instance = m_instances[id];
+        QHash<Index, Index> frameOfFold;
+        for (const Index index : m_graph.nodesOf[instance.function]) {
+            m_progress.poll();
+            const Node& node = m_graph.nodes[index];
+            const bool isBound = instance.isInlined && (node.kind == NodeKind::Input || node.kind == NodeKind::Output);
+            if (isBound || m_facts[index].isHidden || slotOf(id, index).box != kNone || isFoldedWeight(node))
+                continue;
+            const Index fold = m_facts[index].fold;
+            if (fold != kNone && !frameOfFold.contains(fold)) {
+                if (!isOpened(fold)) {
+                    addFoldBox(id, index, fold);
+                    continue;
+                }
+                SceneFrame frame = BoxDescriber::frameOf(m_scene.folds[fold]);
+                frame.fold = fold;
+                frameOfFold.insert(fold, addFrame(frame, instance.frame));
+            }
+            addNode(id, index, frameOfFold.value(fold, instance.frame));
+        }
+    }
+
+    bool isOpened(Index fold) const
+    {
+        return std::ranges::any_of(m_scene.folds[fold].nodes,
+                                   [&](Index node) { return m_options.exploration.openedRepeats.contains(node); });
+    }
+
+    void addFoldBox(Index instance, Index node, Index fold)
+    {
+        const Index box = addBox({.node = node, .fold = fold, .frame = m_instances[instance].frame}, instance);
+        for (const Index member : m_scene.folds[fold].nodes) {
+            if (m_graph.nodes[member].function == m_instances[instance].function)
+                slotOf(instance, member).box = box;
+            if (m_scene.boxOfNode[member] == kNone)
+                m_scene.boxOfNode[member] = box;
+        }
+    }
+
+    void addNode(Index instance, Index index, Index frame)
+    {
+        const Node& node = m_graph.nodes[index];
+        const std::span<const Index> bodies = m_graph.bodiesOf(node);
+        // A kernel has no dataflow to show, and a recursive call would never end.
+        const bool canExpand = !bodies.empty() && std::ranges::all_of(bodies, [&](Index body) {
+            return m_graph.functions[body].kind != FunctionKind::Kernel && !m_graph.nodesOf[body].empty()
+                   && enclosing(instance, body) == kNone;
+        });
+        const bool hasRoom = canExpand && hasRoomFor(instance, bodies);
+        const bool isWanted = canExpand && m_options.exploration.expands(index);
+        m_scene.refusedExpansions += isWanted && !hasRoom;
+        const bool expands = isWanted && hasRoom;
+        const bool isInlined = expands && canInline(node);
+        if (!isInlined) {
+            slotOf(instance, index).box = addBox({.node = index,
+                                                  .frame = frame,
+                                                  .hasBody = !bodies.empty() && !expands,
+                                                  .canExpand = hasRoom && !expands && m_options.offersExpansion},
+                                                 instance);
+        }
+        if (!expands)
             return;
-        m_scene.boxOfNode[node] = static_cast<Index>(m_scene.boxes.size());
-        const Index fold = m_foldOfNode[node];
-        if (fold != kNone) {
-            for (const Index member : m_options.folds[fold].nodes)
-                m_scene.boxOfNode[member] = m_scene.boxOfNode[node];
-        }
-        m_scene.boxes.push_back({node, fold});
-    }
-
-    bool hasOwnBox(Index node) const
-    {
-        const Index box = m_scene.boxOfNode[node];
-        return box != kNone && (m_scene.boxes[box].node == node || m_foldOfNode[node] != kNone);
-    }
-
-    SceneBox::Style styleOf(const Node& node) const
-    {
-        using Style = SceneBox::Style;
-        if (node.function != m_scene.function)
-            return Style::Captured;
-        if (node.isWeight)
-            return Style::Weight;
-        switch (node.kind) {
-        case NodeKind::Input:
-            return Style::Input;
-        case NodeKind::Output:
-            return Style::Output;
-        case NodeKind::Structure:
-            return Style::Structure;
-        default:
-            return Style::Operator;
+        slotOf(instance, index).firstBody = m_instances.size();
+        if (!m_scene.frameOfNode.contains(index))
+            m_scene.frameOfNode.insert(index, m_scene.frames.size());
+        for (const Index body : bodies) {
+            addInstance({body, instance, index, addFrame(m_describer.frameOf(index, body), frame),
+                         m_instances[instance].depth + 1, isInlined});
         }
     }
 
-    const OperatorLook& lookOf(const QString& op)
+    bool hasRoomFor(Index instance, std::span<const Index> bodies) const
     {
-        const auto known = m_looks.constFind(op);
-        if (known != m_looks.cend())
-            return *known;
-        return *m_looks.insert(op, {QColor(m_operators.colorOf(op)).rgb(),
-                                    m_operators.map<QStringList>(column::kKeyAttributes).get(op, {})});
+        std::size_t needed = m_slots.size();
+        for (const Index body : bodies)
+            needed += m_graph.nodesOf[body].size();
+        return m_instances[instance].depth < kDeepestExpansion && needed <= m_graph.nodes.size() + kMostRepeatedNodes;
     }
 
-    /// A call looks like the first operator of what it calls.
-    QRgb colorOf(const Node& node)
+    bool canInline(const Node& node)
     {
-        if (node.kind == NodeKind::Control)
-            return kControlColor;
-        if (node.bodies.count == 0)
-            return lookOf(node.op).color;
-        const Function& callee = m_graph.functions[m_graph.bodies[node.bodies.first]];
-        if (callee.kind == FunctionKind::Group) {
-            for (const Index inner : m_graph.nodesOf[m_graph.bodies[node.bodies.first]]) {
-                if (m_graph.nodes[inner].kind == NodeKind::Operator)
-                    return lookOf(m_graph.nodes[inner].op).color;
+        if (node.bodies.count != 1 || (node.kind != NodeKind::Call && node.kind != NodeKind::Operator))
+            return false;
+        const FunctionFacts& body = factsOf(m_graph.bodies[node.bodies.first]);
+        return body.makesItsOutputs && body.inputCount == node.operands.count && !body.outputs.empty()
+               && body.outputs.size() == node.results.count;
+    }
+
+    /// Climbs out through the inputs of inlined calls, then down through their outputs.
+    Source sourceOf(Index instance, Index value)
+    {
+        while (value != kNone) {
+            const Index producer = m_graph.values[value].producer;
+            const Node& node = m_graph.nodes[producer];
+            instance = enclosing(instance, node.function);
+            if (instance == kNone)
+                return {value, capturedBox(producer)};
+            const Instance& owner = m_instances[instance];
+            const Slot slot = slotOf(instance, producer);
+            if (owner.isInlined && node.kind == NodeKind::Input) {
+                value = m_graph.operandsOf(m_graph.nodes[owner.holder])[m_facts[producer].parameter].value;
+                instance = owner.parent;
+            } else if (slot.box == kNone && slot.firstBody != kNone) {
+                instance = slot.firstBody;
+                value = valueOfOutput(factsOf(m_instances[instance].function).outputs[value - node.results.first]);
+            } else {
+                return {value, slot.box};
             }
         }
-        return lookOf(callee.name).color;
+        return {};
     }
 
-    QString captionOf(const Node& node)
+    Index valueOfOutput(Index output) const
     {
-        QString caption;
-        for (const Value& result : m_graph.resultsOf(node).first(std::min(node.results.count, kMostCaptionTypes))) {
-            if (result.type == kNone)
-                continue;
-            QString& text = m_typeTexts[result.type];
-            if (text.isEmpty())
-                text = shortened(m_graph.types[result.type].text(), kLongestCaption);
-            caption = caption.isEmpty() ? text : elided(caption + u", "_s + text, kLongestCaption);
-        }
-        return caption;
+        const std::span<const Operand> operands = m_graph.operandsOf(m_graph.nodes[output]);
+        return operands.empty() ? kNone : operands.front().value;
     }
 
-    void describe(Index index)
+    Index capturedBox(Index node)
     {
-        SceneBox& box = m_scene.boxes[index];
-        if (box.fold != kNone)
-            return describeFold(index);
+        if (!m_capturedBoxes.contains(node))
+            m_capturedBoxes.insert(node, isFoldedWeight(m_graph.nodes[node]) ? kNone : addBox({node}, kNone));
+        return m_capturedBoxes.value(node);
+    }
+
+    /// Gives the box its text and its incoming edges, which may add boxes for captured values.
+    void fill(Index index)
+    {
+        SceneBox box = m_scene.boxes[index];
+        const Index instance = m_instanceOfBox[index];
         const Node& node = m_graph.nodes[box.node];
-        box.style = styleOf(node);
-        const bool isCaptured = box.style == SceneBox::Style::Captured;
-        box.title = shortened(isCaptured ? node.id : node.title(), kLongestTitle);
-        box.caption = captionOf(node);
-        if (isCaptured)
-            return;
-        box.hasBody = node.bodies.count > 0;
-        if (box.style == SceneBox::Style::Operator)
-            box.color = colorOf(node);
-        box.rows.first = static_cast<Index>(m_scene.rows.size());
-        connectOperands(index, node);
-        if (m_options.showsAttributes && node.kind == NodeKind::Operator)
-            addAttributeRows(node);
-        box.rows.count = static_cast<Index>(m_scene.rows.size()) - box.rows.first;
+        box.rows.first = m_scene.rows.size();
+        if (box.fold != kNone) {
+            fillFold(index, box);
+        } else {
+            m_describer.describe(box, instance == kNone);
+            if (instance != kNone) {
+                connectOperands(index, node);
+                connectBodies(index, box.node);
+                if (m_options.showsAttributes && node.kind == NodeKind::Operator)
+                    m_describer.addAttributeRows(node, m_scene.rows);
+            }
+        }
+        box.rows.count = m_scene.rows.size() - box.rows.first;
+        m_scene.boxes[index] = std::move(box);
     }
 
-    void describeFold(Index index)
+    void fillFold(Index index, SceneBox& box)
     {
-        SceneBox& box = m_scene.boxes[index];
-        const Fold& fold = m_options.folds[box.fold];
-        box.style = SceneBox::Style::Folded;
-        box.title = shortened(fold.title, kLongestTitle);
-        box.hasBody = true;
+        const Fold& fold = m_scene.folds[box.fold];
+        const Index blockSize = m_blockSizes[box.fold];
+        m_describer.describeFold(box, fold, blockSize ? fold.nodes.back() : kNone);
+        m_describer.addOperatorRows(std::span(fold.nodes).first(blockSize), m_scene.rows);
         QSet<Index> seen;
-        const auto use = [&](Index value) {
-            if (value != kNone && m_scene.boxOfNode[m_graph.values[value].producer] != index && !seen.contains(value))
-                connect(*seen.insert(value), index);
-        };
         for (const Index member : fold.nodes) {
             for (const Operand& operand : m_graph.operandsOf(m_graph.nodes[member]))
-                use(operand.value);
-            for (const Index body : m_graph.bodiesOf(m_graph.nodes[member]))
-                std::ranges::for_each(m_graph.capturesOf[body], use);
+                connectOnce(operand.value, index, seen);
+            for (const Index body : m_graph.bodiesOf(m_graph.nodes[member])) {
+                for (const Index value : m_graph.capturesOf[body])
+                    connectOnce(value, index, seen);
+            }
         }
-    }
-
-    Index portOf(Index value, Index box)
-    {
-        if (m_scene.boxes[box].fold == kNone)
-            return value - m_graph.nodes[m_graph.values[value].producer].results.first;
-        if (!m_portOfValue.contains(value))
-            m_portOfValue.insert(value, m_portCounts[box]++);
-        return m_portOfValue.value(value);
     }
 
     void connectOperands(Index box, const Node& node)
     {
         Index weights = 0;
+        Index hidden = 0;
         for (const Operand& operand : m_graph.operandsOf(node)) {
-            if (operand.value == kNone || connect(operand.value, box) || ++weights > kMostWeightRows)
+            const Source source = sourceOf(m_instanceOfBox[box], operand.value);
+            if (source.value == kNone || connect(source, box))
                 continue;
-            const Index producer = m_graph.values[operand.value].producer;
-            const Node& weight = m_graph.nodes[producer];
-            m_scene.rows.push_back({shortened(operand.role.isEmpty() ? weight.id : operand.role, kLongestCell),
-                                    shortened(weightText(m_graph, weight), kLongestCell), producer});
+            const Index producer = m_graph.values[source.value].producer;
+            if (!isFoldedWeight(m_graph.nodes[producer]))
+                ++hidden;
+            else if (++weights <= kMostWeightRows)
+                m_scene.rows.push_back(m_describer.weightRow(operand, producer));
         }
         if (weights > kMostWeightRows)
             m_scene.rows.push_back({u"and %1 more"_s.arg(weights - kMostWeightRows)});
+        if (hidden)
+            m_scene.rows.push_back({counted(hidden, u"input"_s) + u" not shown"_s});
+    }
 
-        QSet<Index> captured;
-        for (const Index body : m_graph.bodiesOf(node)) {
-            for (const Index value : m_graph.capturesOf[body]) {
-                if (!captured.contains(value))
-                    connect(*captured.insert(value), box);
+    /// A closed holder uses what its bodies capture, and an expanded one what they give.
+    void connectBodies(Index box, Index holder)
+    {
+        Index inner = slotOf(m_instanceOfBox[box], holder).firstBody;
+        QSet<Index> seen;
+        for (const Index body : m_graph.bodiesOf(m_graph.nodes[holder])) {
+            if (inner == kNone) {
+                for (const Index value : m_graph.capturesOf[body])
+                    connectOnce(value, box, seen);
+                continue;
             }
+            for (const Index output : factsOf(body).outputs) {
+                if (const Index from = slotOf(inner, output).box; from != kNone && valueOfOutput(output) != kNone)
+                    addEdge({from, box}, valueOfOutput(output));
+            }
+            ++inner;
         }
     }
 
-    /// False if the value has no box to come from, and so belongs inside this one.
-    bool connect(Index value, Index box)
+    void connectOnce(Index value, Index box, QSet<Index>& seen)
     {
-        const Index producer = m_graph.values[value].producer;
-        Index& from = m_scene.boxOfNode[producer];
-        if (hasOwnBox(producer)) {
-            m_scene.edges.push_back({from, box, portOf(value, from)});
-            m_scene.valueOfEdge.push_back(value);
-            return true;
-        }
-        if (from == kNone)
-            from = box;
-        return false;
-    }
-
-    void addAttributeRows(const Node& node)
-    {
-        for (const QString& name : lookOf(node.op).keyAttributes) {
-            const AttributeValue* value = findAttribute(m_graph.attributesOf(node), name);
-            if (const QString text = value && !value->isNull() ? value->text() : QString(); !text.isEmpty())
-                m_scene.rows.push_back({shortened(name, kLongestCell), shortened(text, kLongestCell)});
+        const Source source = sourceOf(m_instanceOfBox[box], value);
+        const bool isInner = source.box == box && m_scene.boxes[box].fold != kNone;
+        if (source.value != kNone && !isInner && !seen.contains(value)) {
+            seen.insert(value);
+            connect(source, box);
         }
     }
 
-    QSizeF sizeOf(const SceneBox& box) const
+    /// False if the value has no box to come from.
+    bool connect(Source source, Index box)
     {
-        double width = m_titleFont.width(box.title) + (box.hasBody ? metrics::kBodyMarkWidth : 0);
-        if (box.style != SceneBox::Style::Operator)
-            width += metrics::kSidePadding;
-        for (const SceneRow& row : box.rows.of(m_scene.rows))
-            width = std::max(width, m_detailFont.width(row.name) + metrics::kColumnGap + m_detailFont.width(row.value));
-        const double rowsHeight = box.rows.count ? box.rows.count * metrics::kRowHeight + 2 * metrics::kRowsPadding : 0;
-        // An even width puts the centre, where edges attach, on a whole unit.
-        return {std::max(metrics::kLeastWidth, 2 * std::ceil(width / 2 + metrics::kSidePadding)),
-                metrics::kTitleHeight + rowsHeight};
+        const Index producer = m_graph.values[source.value].producer;
+        if (source.box != kNone)
+            addEdge({source.box, box, portOf(source)}, source.value);
+        else if (m_scene.boxOfNode[producer] == kNone && isFoldedWeight(m_graph.nodes[producer]))
+            m_scene.boxOfNode[producer] = box;
+        return source.box != kNone;
+    }
+
+    void addEdge(LayoutEdge edge, Index value)
+    {
+        m_scene.edges.push_back(edge);
+        m_scene.valueOfEdge.push_back(value);
+    }
+
+    Index portOf(Source source) const
+    {
+        const Node& producer = m_graph.nodes[m_graph.values[source.value].producer];
+        return m_scene.boxes[source.box].fold == kNone ? source.value - producer.results.first : source.value;
     }
 
     const Graph& m_graph;
-    const OperatorRegistry& m_operators;
-    SceneOptions m_options;
+    const SceneOptions& m_options;
+    Progress& m_progress;
+    BoxDescriber m_describer;
     Scene m_scene;
-    SceneFont m_titleFont = SceneFont::title();
-    SceneFont m_detailFont = SceneFont::detail();
-    QHash<QString, OperatorLook> m_looks;
-    std::vector<QString> m_typeTexts;
-    std::vector<Index> m_foldOfNode;
-    QHash<Index, Index> m_portOfValue; ///< of the values that leave folds
-    QHash<Index, Index> m_portCounts;  ///< by box
+    std::vector<NodeFacts> m_facts;
+    std::map<Index, FunctionFacts> m_functions;
+    std::vector<Instance> m_instances;
+    std::vector<Slot> m_slots;
+    std::vector<Index> m_instanceOfBox; ///< kNone for a captured value
+    std::vector<Index> m_blockSizes;    ///< by fold; 0 unless it is a repeat
+    QHash<Index, Index> m_capturedBoxes;
 };
 
 } // namespace
@@ -312,7 +454,7 @@ Index Scene::cutEdgeCount() const
 
 Scene buildScene(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)
 {
-    return SceneBuilder(snapshot, function, options).build(progress);
+    return SceneBuilder(snapshot, function, options, progress).build();
 }
 
 } // namespace irscope

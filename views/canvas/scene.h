@@ -3,7 +3,9 @@
 #include "model/analysis/snapshot.h"
 #include "model/layout/layout.h"
 
+#include <QHash>
 #include <QRgb>
+#include <QSet>
 
 namespace irscope {
 
@@ -13,10 +15,40 @@ struct Fold {
     QString title;
 };
 
+/// The part of a function that is drawn alone.
+struct Focus {
+    enum class Kind : std::uint8_t { Everything, Neighbourhood, Upstream, Downstream };
+
+    Kind kind = Kind::Everything;
+    Index node = kNone;
+    Index depth = 2; ///< of a neighbourhood
+
+    bool operator==(const Focus&) const = default;
+};
+
+/// What the user has expanded, collapsed and singled out.
+struct Exploration {
+    /// Whether the groups, functions and regions that nodes hold are drawn in place.
+    bool expandsBodies = false;
+    /// The nodes for which the opposite holds.
+    QSet<Index> exceptions;
+    bool collapsesRepeats = false;
+    /// A repeat with one of these nodes is drawn in a frame instead.
+    QSet<Index> openedRepeats;
+    Focus focus;
+
+    bool expands(Index node) const { return expandsBodies != exceptions.contains(node); }
+    bool operator==(const Exploration&) const = default;
+};
+
 struct SceneOptions {
     bool showsWeights = false; ///< as boxes of their own, rather than inside their users
     bool showsAttributes = true;
     std::vector<Fold> folds;
+    bool isLeftToRight = false;
+    /// Gives a button to each box that could be expanded.
+    bool offersExpansion = false;
+    Exploration exploration;
 };
 
 struct SceneBox {
@@ -30,10 +62,12 @@ struct SceneBox {
         Folded,
     };
 
-    Index node = kNone; ///< the first, if it stands for several
-    Index fold = kNone; ///< in SceneOptions::folds
+    Index node = kNone;  ///< the first, if it stands for several
+    Index fold = kNone;  ///< in Scene::folds
+    Index frame = kNone; ///< the innermost around it
     Style style = Style::Operator;
     bool hasBody = false;
+    bool canExpand = false;
     QRgb color = 0;
     QString title;
     QString caption; ///< its result's type
@@ -47,20 +81,40 @@ struct SceneRow {
     Index weight = kNone;
 };
 
+/// An expanded body or repeat. A call gives way to its frame, and edges run through to the operators inside. Any
+/// other holder, such as an `if`, keeps its box, which the outputs of its frames feed.
+struct SceneFrame {
+    Index node = kNone; ///< the holder, or a repeat's first node
+    Index fold = kNone; ///< a repeat's, in Scene::folds
+    Index parent = kNone;
+    QRgb color = 0;
+    QString title;
+};
+
 /// One function as boxes and arrows, ready to paint. Made off the GUI thread, then immutable.
 struct Scene {
     SnapshotPtr snapshot;
     Index function = kNone;
+    bool isLeftToRight = false;
     std::vector<SceneBox> boxes;
     std::vector<SceneRow> rows;
+    std::vector<SceneFrame> frames; ///< each after its parent
+    std::vector<Fold> folds;        ///< those of the options, then the repeats
     std::vector<LayoutEdge> edges;
     std::vector<Index> valueOfEdge;
     Layout layout;
-    /// A folded weight has the box of its first user. kNone for a node that is not in this scene.
+    /// A folded weight has the box of its first user, and a node of a function that is expanded twice has its
+    /// first box. kNone for a node that is not in this scene, or is a frame.
     std::vector<Index> boxOfNode;
+    QHash<Index, Index> frameOfNode; ///< an expanded holder's first
+    /// Nodes that were to be expanded, but nest too deep or would add too many boxes.
+    Index refusedExpansions = 0;
 
     const Node& nodeOf(Index box) const { return snapshot->graph.nodes[boxes[box].node]; }
     Index cutEdgeCount() const;
+    /// As if the picture ran top-down. Its own inverse.
+    QPointF upright(QPointF point) const { return isLeftToRight ? point.transposed() : point; }
+    QRectF upright(const QRectF& rect) const { return {upright(rect.topLeft()), upright(rect.bottomRight())}; }
 };
 
 /// `function` may be kNone, for an empty scene.

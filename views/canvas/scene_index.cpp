@@ -3,6 +3,7 @@
 #include "views/canvas/box_metrics.h"
 
 #include <QLineF>
+#include <QPainter>
 
 #include <algorithm>
 #include <cmath>
@@ -32,10 +33,15 @@ void appendPieces(const Layout& layout, Index edge, std::vector<EdgePiece>& piec
 }
 
 /// A value with 10,000 users has 10,000 routes down one trunk. Painting it once keeps frames quick.
-void appendMerged(std::vector<EdgePiece>& ofOneBox, const std::vector<LayoutEdge>& edges, std::vector<EdgePiece>& all)
+void appendMerged(std::vector<EdgePiece>& ofOneBox, const Scene& scene, std::vector<EdgePiece>& all)
 {
+    const auto turn = [&](EdgePiece& piece) {
+        piece.from = scene.upright(piece.from);
+        piece.to = scene.upright(piece.to);
+    };
+    std::ranges::for_each(ofOneBox, turn);
     const auto line = [&](const EdgePiece& piece) {
-        return std::tuple(edges[piece.edge].port, piece.end, piece.from.x(), piece.to.x());
+        return std::tuple(scene.edges[piece.edge].port, piece.end, piece.from.x(), piece.to.x());
     };
     std::ranges::sort(ofOneBox, {}, [&](const EdgePiece& piece) {
         return std::tuple(line(piece), piece.from.y(), piece.to.y(), piece.edge);
@@ -49,6 +55,7 @@ void appendMerged(std::vector<EdgePiece>& ofOneBox, const std::vector<LayoutEdge
         else if (!last || last->from != piece.from || last->to != piece.to)
             all.push_back(piece);
     }
+    std::ranges::for_each(std::span(all).subspan(first), turn);
 }
 
 /// Follows the curve that the painter draws, closely enough for a cursor.
@@ -69,6 +76,46 @@ double distanceTo(const EdgePiece& piece, QPointF point)
         start = end;
     }
     return nearest;
+}
+
+QImage blankOverview(QSizeF scene)
+{
+    static constexpr double kLongestSide = 200;
+    static constexpr double kShortestSide = 56;
+    static constexpr double kMostPixels = 130 * 130;
+    static constexpr double kSharpness = 2;
+    QSizeF size =
+        scene.scaled(kLongestSide, kLongestSide, Qt::KeepAspectRatio).expandedTo({kShortestSide, kShortestSide});
+    size *= std::min(1.0, std::sqrt(kMostPixels / (size.width() * size.height())));
+    QImage image(size.toSize() * kSharpness, QImage::Format_ARGB32_Premultiplied);
+    image.setDevicePixelRatio(kSharpness);
+    image.fill(Qt::transparent);
+    return image;
+}
+
+/// In greys that suit both themes.
+void paintOverview(IndexedScene& scene)
+{
+    static constexpr QRgb kGrey = 0x8b93a1;
+    const QTransform toOverview = scene.toOverview();
+    QPainter painter(&scene.overview);
+    const QSizeF pixel = QSizeF(1, 1) / scene.overview.devicePixelRatio();
+    QColor faint(kGrey);
+    faint.setAlpha(130);
+    painter.setCompositionMode(QPainter::CompositionMode_Source);
+    painter.setPen(QPen(faint, 0));
+    QList<QLineF> lines;
+    for (const EdgePiece& piece : scene.pieces) {
+        const QLineF line = toOverview.map(QLineF(piece.from, piece.to));
+        if (std::abs(line.dx()) + std::abs(line.dy()) >= pixel.width())
+            lines << line;
+    }
+    painter.drawLines(lines);
+    for (Index box = 0; box < scene.boxes.size(); ++box) {
+        const QRectF rect = toOverview.mapRect(scene.layout.boxes[box]);
+        painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo(pixel)),
+                         QColor(scene.boxes[box].style == SceneBox::Style::Operator ? scene.boxes[box].color : kGrey));
+    }
 }
 
 } // namespace
@@ -94,12 +141,23 @@ IndexedScene::IndexedScene(Scene scene)
         ofOneBox.clear();
         for (const Index edge : edgesFrom[box])
             appendPieces(layout, edge, ofOneBox);
-        appendMerged(ofOneBox, edges, pieces);
+        appendMerged(ofOneBox, *this, pieces);
     }
     boxIndex = RectIndex(rects);
     rects.resize(pieces.size());
     std::ranges::transform(pieces, rects.begin(), &EdgePiece::bounds);
     pieceIndex = RectIndex(rects);
+    frameIndex = RectIndex(layout.frames);
+    overview = blankOverview(bounds().size());
+    paintOverview(*this);
+}
+
+QTransform IndexedScene::toOverview() const
+{
+    const QRectF whole = bounds();
+    const QSizeF size = overview.deviceIndependentSize();
+    return QTransform::fromScale(size.width() / whole.width(), size.height() / whole.height())
+        .translate(-whole.left(), -whole.top());
 }
 
 QRectF IndexedScene::bounds() const
@@ -124,6 +182,23 @@ Index IndexedScene::boxAt(QPointF point) const
     return found;
 }
 
+Index IndexedScene::frameAt(QPointF point) const
+{
+    Index found = kNone;
+    frameIndex.visit({point, point}, [&](Index frame) {
+        if (point.y() <= layout.frames[frame].top() + metrics::kTitleHeight)
+            found = frame;
+    });
+    return found;
+}
+
+QRectF IndexedScene::rectOfNode(Index node) const
+{
+    if (const Index frame = frameOfNode.value(node, kNone); frame != kNone)
+        return layout.frames[frame];
+    return node < boxOfNode.size() && boxOfNode[node] != kNone ? layout.boxes[boxOfNode[node]] : QRectF();
+}
+
 Index IndexedScene::nodeAt(QPointF point) const
 {
     const Index box = boxAt(point);
@@ -141,7 +216,9 @@ const EdgePiece* IndexedScene::pieceAt(QPointF point, double tolerance) const
     const EdgePiece* found = nullptr;
     const QPointF reach(tolerance, tolerance);
     pieceIndex.visit({point - reach, point + reach}, [&](Index piece) {
-        if (const double distance = distanceTo(pieces[piece], point); distance <= tolerance) {
+        if (const double distance =
+                distanceTo({upright(pieces[piece].from), upright(pieces[piece].to)}, upright(point));
+            distance <= tolerance) {
             tolerance = distance;
             found = &pieces[piece];
         }

@@ -3,6 +3,9 @@
 #include "views/canvas/rect_index.h"
 #include "views/canvas/scene.h"
 
+#include <QImage>
+#include <QTransform>
+
 namespace irscope {
 
 /// A stretch of an edge between two of its points. Edges of one value share their common pieces.
@@ -29,15 +32,23 @@ struct IndexedScene : Scene {
     std::vector<EdgePiece> pieces;
     RectIndex boxIndex; ///< each box with its caption
     RectIndex pieceIndex;
+    RectIndex frameIndex;
     IndexLists edgesInto; ///< by box
     IndexLists edgesFrom;
     Index cutEdges = 0;
+    /// For the minimap. A long, thin scene is stretched across.
+    QImage overview;
 
     /// With its margin.
     QRectF bounds() const;
+    QTransform toOverview() const;
     std::vector<EdgePiece> piecesOf(Index edge) const;
     /// kNone if there is none.
     Index boxAt(QPointF point) const;
+    /// The frame whose title is there, or kNone.
+    Index frameAt(QPointF point) const;
+    /// The node's first frame, else its box; null if it has neither.
+    QRectF rectOfNode(Index node) const;
     /// The folded weight whose row is there, else the box's node.
     Index nodeAt(QPointF point) const;
     const EdgePiece* pieceAt(QPointF point, double tolerance) const;

@@ -22,8 +22,9 @@ constexpr double kArrowLength = 7;
 constexpr double kArrowHalfWidth = 3.5;
 constexpr double kCutRadius = 3.5;
 constexpr double kSignRadius = 9;
+constexpr double kSpotPixels = 5;
 
-double radiusOf(const SceneBox& box)
+double cornerRadiusOf(const SceneBox& box)
 {
     const bool isPill = box.style == Style::Input || box.style == Style::Output || box.style == Style::Captured;
     return isPill && !box.rows.count ? metrics::kTitleHeight / 2 : metrics::kCornerRadius;
@@ -32,6 +33,12 @@ double radiusOf(const SceneBox& box)
 QColor textColorOn(const QColor& fill)
 {
     return qGray(fill.rgb()) > 165 ? QColor(0x1c2128) : QColor(Qt::white);
+}
+
+QColor blend(const QColor& ground, const QColor& color, float share)
+{
+    const auto mix = [&](float (QColor::*part)() const) { return std::lerp((ground.*part)(), (color.*part)(), share); };
+    return QColor::fromRgbF(mix(&QColor::redF), mix(&QColor::greenF), mix(&QColor::blueF));
 }
 
 } // namespace
@@ -70,9 +77,83 @@ QColor ScenePainter::fillOf(const SceneBox& box) const
                                         : m_theme.border;
 }
 
+double ScenePainter::radiusOf(Index box) const
+{
+    return cornerRadiusOf(m_scene.boxes[box]);
+}
+
+std::vector<Index> ScenePainter::visibleFrames() const
+{
+    std::vector<Index> frames;
+    m_scene.frameIndex.visit(
+        m_reach,
+        [&](Index frame) {
+            if (const QRectF& rect = m_scene.layout.frames[frame];
+                std::min(rect.width(), rect.height()) * m_scale > 2 * kSpotPixels)
+                frames.push_back(frame);
+        },
+        [&](const QRectF& bounds, Index /*firstFrame*/) { return !isSpeck(bounds); });
+    std::ranges::sort(frames);
+    return frames;
+}
+
+/// A frame may be far larger than a painter can draw.
+QRectF ScenePainter::clipped(const QRectF& bounds) const
+{
+    return local(bounds & (m_reach + std::max(metrics::kMargin, metrics::kMargin / m_scale) * QMarginsF(1, 1, 1, 1)));
+}
+
+void ScenePainter::paintFrame(Index frame)
+{
+    const QColor color = m_scene.frames[frame].color;
+    m_painter.setPen(QPen(blend(m_theme.border, color, 0.6F), 1));
+    m_painter.setBrush(blend(m_theme.canvas, color, 0.08F));
+    m_painter.drawRoundedRect(clipped(m_scene.layout.frames[frame]).adjusted(0.5, 0.5, -0.5, -0.5),
+                              metrics::kCornerRadius, metrics::kCornerRadius);
+}
+
+void ScenePainter::paintFrameTitle(Index frame)
+{
+    QRectF bar = m_scene.layout.frames[frame];
+    bar.setHeight(metrics::kTitleHeight);
+    if (!bar.intersects(m_reach))
+        return;
+    const QRectF rect = clipped(bar);
+    const QRectF inner = rect.adjusted(1, 1, -1, 0);
+    m_painter.setPen(Qt::NoPen);
+    m_painter.setBrush(blend(m_theme.canvas, m_scene.frames[frame].color, 0.3F));
+    m_painter.drawRoundedRect(inner, metrics::kCornerRadius - 1, metrics::kCornerRadius - 1);
+    m_painter.drawRect(inner.adjusted(0, metrics::kTitleHeight / 2, 0, 0));
+    if (m_scale < kLeastScaleForTitles)
+        return;
+    // The title of a wide frame stays in view.
+    const QString& title = m_scene.frames[frame].title;
+    const double last = local(bar).right() - m_titleFont.width(title) - metrics::kBodyMarkWidth - metrics::kSidePadding;
+    const double left = std::min(std::max(local(bar).left(), 0.0) + metrics::kSidePadding, last);
+    paintText(m_titleFont, left, local(bar).center().y(), title, m_theme.text);
+    if (metrics::buttonOf(bar).intersects(m_reach))
+        paintButton(local(bar), false, m_theme.text);
+}
+
+void ScenePainter::paintButton(const QRectF& rect, bool expands, const QColor& color)
+{
+    const QPointF centre = metrics::buttonOf(rect).center() + QPointF(-0.5, 0.5);
+    m_painter.setPen(QPen(color, 1, Qt::SolidLine, Qt::FlatCap));
+    m_painter.setBrush(Qt::NoBrush);
+    m_painter.drawRoundedRect(QRectF(centre - QPointF(6, 6), QSizeF(12, 12)), 2, 2);
+    m_painter.drawLine(centre - QPointF(3.5, 0), centre + QPointF(3.5, 0));
+    if (expands)
+        m_painter.drawLine(centre - QPointF(0, 3.5), centre + QPointF(0, 3.5));
+}
+
 void ScenePainter::paintScene()
 {
+    const std::vector<Index> frames = visibleFrames();
+    for (const Index frame : frames)
+        paintFrame(frame);
     paintEdges();
+    for (const Index frame : frames)
+        paintFrameTitle(frame);
     const double pixel = 1 / m_scale;
     const auto paintPlain = [&](const QRectF& rect, Index box) {
         const QSizeF size = rect.size().expandedTo({pixel, pixel});
@@ -113,13 +194,16 @@ void ScenePainter::paintPieces(const std::vector<EdgePiece>& pieces, const QColo
         if (from.x() == to.x()) {
             for (QPointF* end : {&from, &to})
                 end->ry() = std::clamp(end->y(), -kArrowLength, m_area.height() + kArrowLength);
+        } else if (from.y() == to.y()) {
+            for (QPointF* end : {&from, &to})
+                end->rx() = std::clamp(end->x(), -kArrowLength, m_area.width() + kArrowLength);
         }
         if (from.x() == to.x() || from.y() == to.y() || m_scale < kLeastScaleForCurves) {
             lines.emplace_back(from, to);
         } else {
-            const double middle = (from.y() + to.y()) / 2;
+            const QPointF half = m_scene.upright(QPointF{0, m_scene.upright(to - from).y() / 2});
             QPainterPath curve(from);
-            curve.cubicTo({from.x(), middle}, {to.x(), middle}, to);
+            curve.cubicTo(from + half, to - half, to);
             m_painter.drawPath(curve);
         }
     }
@@ -156,14 +240,16 @@ void ScenePainter::paintBox(Index index)
 {
     const SceneBox& box = m_scene.boxes[index];
     const QRectF rect = local(m_scene.layout.boxes[index]);
-    paintFrame(box, rect);
+    paintOutline(box, rect);
 
     const QColor titleColor = box.style == Style::Operator ? textColorOn(fillOf(box)) : m_theme.text;
     const double middle = rect.top() + metrics::kTitleHeight / 2;
     const double room = rect.width() - (box.hasBody ? metrics::kBodyMarkWidth : 0);
     const double indent = box.rows.count ? metrics::kSidePadding : (room - m_titleFont.width(box.title)) / 2;
     paintText(m_titleFont, rect.left() + indent, middle, box.title, titleColor);
-    if (box.hasBody) {
+    if (box.canExpand) {
+        paintButton(rect, true, titleColor);
+    } else if (box.hasBody) {
         const QPointF tip(rect.right() - metrics::kSidePadding, middle);
         const std::array chevron{tip + QPointF(-4, -4), tip, tip + QPointF(-4, 4)};
         m_painter.setPen(QPen(titleColor, 1.6, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
@@ -173,9 +259,9 @@ void ScenePainter::paintBox(Index index)
         paintDetails(index, rect);
 }
 
-void ScenePainter::paintFrame(const SceneBox& box, const QRectF& rect)
+void ScenePainter::paintOutline(const SceneBox& box, const QRectF& rect)
 {
-    const double radius = radiusOf(box);
+    const double radius = cornerRadiusOf(box);
     const bool isDashed = box.style == Style::Captured;
     m_painter.setPen(QPen(isDashed ? m_theme.edge : fillOf(box), 1, isDashed ? Qt::DashLine : Qt::SolidLine));
     m_painter.setBrush(box.style == Style::Input                         ? m_theme.inputFill
@@ -185,8 +271,8 @@ void ScenePainter::paintFrame(const SceneBox& box, const QRectF& rect)
     if (box.style == Style::Folded) {
         // A stack of cards, within the box's own room.
         m_painter.setPen(QPen(m_theme.edge, 1));
-        m_painter.drawRoundedRect(rect.adjusted(3.5, 3.5, -3.5, -0.5), radius, radius);
-        m_painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -3.5), radius, radius);
+        m_painter.drawRoundedRect(rect.adjusted(4.5, 4.5, -4.5, -0.5), radius, radius);
+        m_painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5 - metrics::kStackDepth), radius, radius);
         return;
     }
     m_painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius);
@@ -253,16 +339,49 @@ void ScenePainter::paintValue(Index edge)
     paintPieces(pieces, m_theme.accent, std::max(1.4, 1 / m_scale));
 }
 
-void ScenePainter::paintRing(Index box, const QColor& color, double width)
+void ScenePainter::paintRingAround(const QRectF& bounds, double radius, const QColor& color, double width)
 {
-    if (!m_scene.layout.boxes[box].intersects(m_reach))
+    if (!bounds.intersects(m_reach))
         return;
-    const double stroke = std::max(width, width * 0.8 / m_scale);
+    const double stroke = std::max(width, std::min(width, 3.0) * 0.8 / m_scale);
     const double gap = stroke / 2 + 1;
-    const double radius = radiusOf(m_scene.boxes[box]) + gap;
     m_painter.setPen(QPen(color, stroke));
     m_painter.setBrush(Qt::NoBrush);
-    m_painter.drawRoundedRect(local(m_scene.layout.boxes[box]).adjusted(-gap, -gap, gap, gap), radius, radius);
+    m_painter.drawRoundedRect(clipped(bounds).adjusted(-gap, -gap, gap, gap), radius + gap, radius + gap);
+}
+
+void ScenePainter::paintRing(Index box, const QColor& color, double width)
+{
+    paintRingAround(m_scene.layout.boxes[box], radiusOf(box), color, width);
+}
+
+void ScenePainter::paintFrameRing(Index frame, const QColor& color, double width)
+{
+    paintRingAround(m_scene.layout.frames[frame], metrics::kCornerRadius, color, width);
+}
+
+bool ScenePainter::claim(QSet<QPoint>& cells, QPointF point, double pixels) const
+{
+    const qsizetype before = cells.size();
+    cells.insert((point * m_scale / pixels).toPoint());
+    return cells.size() > before;
+}
+
+/// Far out, thousands of marks fall on the same few pixels.
+void ScenePainter::paintSpot(const QRectF& rect, const QColor& color)
+{
+    QRectF spot({}, rect.size().expandedTo(QSizeF(kSpotPixels, kSpotPixels) / m_scale));
+    spot.moveCenter(rect.center());
+    if (claim(m_spotCells, spot.center(), kSpeckPixels))
+        m_painter.fillRect(spot, color);
+}
+
+void ScenePainter::paintGlow(const QRectF& bounds, double radius, const QColor& color)
+{
+    if (m_scale >= kLeastScaleForTitles || std::min(bounds.width(), bounds.height()) * m_scale > metrics::kMargin)
+        paintRingAround(bounds.adjusted(1, 1, -1, -1), radius - 1, color, 4);
+    else if (bounds.intersects(m_reach))
+        paintSpot(clipped(bounds), color);
 }
 
 void ScenePainter::paintRowMark(Index box, Index weight)
@@ -284,18 +403,17 @@ void ScenePainter::paintMark(Index box, const QColor& color, QChar sign)
     if (!m_scene.layout.boxes[box].intersects(m_reach))
         return;
     const QRectF rect = local(m_scene.layout.boxes[box]);
-    // Far out, thousands of marks fall on the same few pixels.
-    const QPoint cell = (rect.topLeft() * m_scale / kSpeckPixels).toPoint();
-    if (m_markedCells.contains(cell))
-        return;
-    m_markedCells.insert(cell);
-    QColor tint = color;
-    tint.setAlpha(m_scale < kLeastScaleForTitles ? 255 : 45);
-    m_painter.setPen(Qt::NoPen);
-    m_painter.setBrush(tint);
-    m_painter.drawRoundedRect(rect, radiusOf(m_scene.boxes[box]), radiusOf(m_scene.boxes[box]));
-    paintRing(box, color, 2);
-    if (sign.isNull())
+    if (m_scale < kLeastScaleForTitles) {
+        paintSpot(rect, color);
+    } else {
+        QColor tint = color;
+        tint.setAlpha(45);
+        m_painter.setPen(Qt::NoPen);
+        m_painter.setBrush(tint);
+        m_painter.drawRoundedRect(rect, radiusOf(box), radiusOf(box));
+        paintRing(box, color, 2);
+    }
+    if (sign.isNull() || !claim(m_signCells, rect.topLeft(), 2 * kSignRadius))
         return;
     m_painter.save();
     m_painter.setRenderHint(QPainter::Antialiasing);

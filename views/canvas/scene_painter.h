@@ -25,6 +25,7 @@ public:
     /// A ring around the box, and its edges, in the accent colour.
     void paintSelection(Index box);
     void paintRing(Index box, const QColor& color, double width);
+    void paintFrameRing(Index frame, const QColor& color, double width);
     void paintRowMark(Index box, Index weight);
     /// All edges of the value that this edge carries.
     void paintValue(Index edge);
@@ -32,6 +33,9 @@ public:
     void paintBadge(Index box, const QColor& color);
     /// An outline, a tint and a sign, which keep a least size on screen.
     void paintMark(Index box, const QColor& color, QChar sign);
+    /// A glow around a box or a frame that a search has found.
+    void paintGlow(const QRectF& bounds, double radius, const QColor& color);
+    double radiusOf(Index box) const;
 
 private:
     /// Scene coordinates reach millions, which painters do not promise to draw.
@@ -44,7 +48,16 @@ private:
     void paintPieces(const std::vector<EdgePiece>& pieces, const QColor& color, double width);
     void paintEnd(const EdgePiece& piece, const QColor& color);
     void paintBox(Index index);
-    void paintFrame(const SceneBox& box, const QRectF& rect);
+    void paintOutline(const SceneBox& box, const QRectF& rect);
+    void paintRingAround(const QRectF& bounds, double radius, const QColor& color, double width);
+    std::vector<Index> visibleFrames() const;
+    QRectF clipped(const QRectF& bounds) const;
+    void paintFrame(Index frame);
+    void paintFrameTitle(Index frame);
+    void paintButton(const QRectF& rect, bool expands, const QColor& color);
+    /// False if something of that kind was already painted within so many pixels.
+    bool claim(QSet<QPoint>& cells, QPointF point, double pixels) const;
+    void paintSpot(const QRectF& rect, const QColor& color);
     void paintDetails(Index index, const QRectF& rect);
     void paintText(const SceneFont& font, double left, double middle, const QString& text, const QColor& color);
 
@@ -55,7 +68,8 @@ private:
     QRectF m_reach; ///< the area, and what could spill into it
     double m_scale;
     std::span<const QColor> m_nodeColors;
-    QSet<QPoint> m_markedCells;
+    QSet<QPoint> m_spotCells;
+    QSet<QPoint> m_signCells;
     SceneFont m_titleFont = SceneFont::title();
     SceneFont m_detailFont = SceneFont::detail();
 };

@@ -35,6 +35,40 @@ QByteArray dotLook(const SceneBox& box)
     }
 }
 
+/// The node's id, with the frame's number if its function is drawn more than once.
+QString idOf(const Scene& scene, Index box)
+{
+    const SceneBox& shown = scene.boxes[box];
+    const QString& id = scene.nodeOf(box).id;
+    return scene.boxOfNode[shown.node] == box ? id : u"%1 in %2"_s.arg(id).arg(shown.frame);
+}
+
+QByteArray dotBox(const Scene& scene, Index index)
+{
+    const SceneBox& box = scene.boxes[index];
+    QStringList lines{box.title};
+    for (const SceneRow& row : box.rows.of(scene.rows))
+        lines << row.name + u' ' + row.value;
+    return "  " + dotString({idOf(scene, index)}) + " [label=" + dotString(lines) + ", " + dotLook(box) + "];\n";
+}
+
+/// Each frame is a cluster within its parent's.
+QByteArray dotBoxes(const Scene& scene)
+{
+    std::vector<QByteArray> contents(scene.frames.size() + 1);
+    const auto contentOf = [&](Index frame) -> QByteArray& {
+        return frame == kNone ? contents.back() : contents[frame];
+    };
+    for (Index box = 0; box < scene.boxes.size(); ++box)
+        contentOf(scene.boxes[box].frame) += dotBox(scene, box);
+    for (Index frame = scene.frames.size(); frame-- > 0;) {
+        contentOf(scene.frames[frame].parent) += "  subgraph cluster_" + QByteArray::number(frame)
+                                                 + " {\n  label=" + dotString({scene.frames[frame].title}) + ";\n"
+                                                 + std::exchange(contents[frame], {}) + "  }\n";
+    }
+    return contents.back();
+}
+
 QByteArray jsonString(const QString& text)
 {
     return QJsonDocument(QJsonArray{text}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
@@ -47,7 +81,7 @@ public:
         : m_scene(scene)
     {
         for (Index box = 0; box < scene.boxes.size(); ++box)
-            m_ids.push_back('"' + scene.nodeOf(box).id.toUtf8() + '"'); // ids hold nothing that needs an escape
+            m_ids.push_back('"' + idOf(scene, box).toUtf8() + '"'); // ids hold nothing that needs an escape
     }
 
     QByteArray write() &&
@@ -58,7 +92,10 @@ public:
         m_json += ",\n\"nodes\": [";
         for (Index box = 0; box < m_scene.boxes.size(); ++box)
             putBox(box);
-        m_json += "\n],\n\"groups\": [],\n\"edges\": [";
+        m_json += "\n],\n\"groups\": [";
+        for (Index frame = 0; frame < m_scene.frames.size(); ++frame)
+            putFrame(frame);
+        m_json += "\n],\n\"edges\": [";
         for (Index edge = 0; edge < m_scene.edges.size(); ++edge)
             putEdge(edge);
         m_json += "\n]}\n";
@@ -92,15 +129,35 @@ private:
         m_json += ']';
     }
 
-    void putBox(Index box)
+    /// Ends an object with its place, and the group around it.
+    void putPlace(const QRectF& rect, Index frame)
     {
-        const QRectF& rect = m_scene.layout.boxes[box];
-        m_json.append(box ? ",\n" : "\n").append("{\"id\": ").append(m_ids[box]);
         putMember("x", rect.x());
         putMember("y", rect.y());
         putMember("width", rect.width());
         putMember("height", rect.height());
+        if (frame != kNone)
+            m_json += ", \"group\": " + frameId(frame);
         m_json += '}';
+    }
+
+    static QByteArray frameId(Index frame) { return "\"group " + QByteArray::number(frame) + '"'; }
+
+    void putBox(Index box)
+    {
+        m_json.append(box ? ",\n" : "\n").append("{\"id\": ").append(m_ids[box]);
+        if (m_scene.boxes[box].fold != kNone)
+            m_json += ", \"title\": " + jsonString(m_scene.boxes[box].title);
+        putPlace(m_scene.layout.boxes[box], m_scene.boxes[box].frame);
+    }
+
+    void putFrame(Index index)
+    {
+        const SceneFrame& frame = m_scene.frames[index];
+        m_json.append(index ? ",\n" : "\n").append("{\"id\": ").append(frameId(index));
+        m_json += ", \"node\": " + jsonString(m_scene.snapshot->graph.nodes[frame.node].id);
+        m_json += ", \"title\": " + jsonString(frame.title);
+        putPlace(m_scene.layout.frames[index], frame.parent);
     }
 
     void putEdge(Index edge)
@@ -129,19 +186,14 @@ QByteArray dotOf(const Scene& scene)
     QByteArray dot = "digraph " + dotString({scene.snapshot->graph.functions[scene.function].name}) + " {\n"
                      + "  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\", fontsize=11];\n"
                      + "  edge [fontname=\"sans-serif\", fontsize=9];\n";
-    for (Index index = 0; index < scene.boxes.size(); ++index) {
-        const SceneBox& box = scene.boxes[index];
-        QStringList lines{box.title};
-        for (const SceneRow& row : box.rows.of(scene.rows))
-            lines << row.name + u' ' + row.value;
-        dot +=
-            "  " + dotString({scene.nodeOf(index).id}) + " [label=" + dotString(lines) + ", " + dotLook(box) + "];\n";
-    }
+    if (scene.isLeftToRight)
+        dot += "  rankdir=LR;\n";
+    dot += dotBoxes(scene);
     const Graph& graph = scene.snapshot->graph;
-    for (const LayoutEdge& edge : scene.edges) {
-        const Node& producer = scene.nodeOf(edge.from);
-        dot += "  " + dotString({producer.id}) + " -> " + dotString({scene.nodeOf(edge.to).id})
-               + " [label=" + dotString({graph.typeText(&graph.resultsOf(producer)[edge.port])}) + "];\n";
+    for (Index edge = 0; edge < scene.edges.size(); ++edge) {
+        dot += "  " + dotString({idOf(scene, scene.edges[edge].from)}) + " -> "
+               + dotString({idOf(scene, scene.edges[edge].to)})
+               + " [label=" + dotString({graph.typeText(&graph.values[scene.valueOfEdge[edge]])}) + "];\n";
     }
     return dot + "}\n";
 }

@@ -23,12 +23,23 @@ QToolButton* toolButton(const QString& icon, const QString& name, const QString&
     return button;
 }
 
+QString focusText(const Graph& graph, const Focus& focus)
+{
+    const QString node = elided(graph.nodes[focus.node].id, 20);
+    return focus.kind == Focus::Kind::Upstream     ? u"What feeds %1"_s.arg(node)
+           : focus.kind == Focus::Kind::Downstream ? u"What depends on %1"_s.arg(node)
+                                                   : u"%1 around %2"_s.arg(counted(focus.depth, u"step"_s), node);
+}
+
 } // namespace
 
 GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     : QWidget(parent)
     , m_format(plainLabel())
-    , m_out(toolButton(u"back"_s, u"Back to the outer function"_s, u"Backspace"_s))
+    , m_back(toolButton(u"back"_s, u"Back"_s, u"Alt+Left"_s))
+    , m_forward(toolButton(u"forward"_s, u"Forward"_s, u"Alt+Right"_s))
+    , m_out(toolButton(u"outer"_s, u"Back to the outer function"_s, u"Backspace"_s))
+    , m_focus(toolButton(u"close"_s, u"Show the whole function"_s, u"Alt+Home"_s))
     , m_function(plainLabel())
 {
     m_format->setObjectName(u"Format"_s);
@@ -36,6 +47,10 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     m_function->setObjectName(u"Function"_s);
     m_function->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_out->hide();
+    m_focus->setAutoRaise(false);
+    m_focus->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_focus->hide();
+    showHistory(false, false);
     QToolButton* zoomOut = toolButton(u"zoom-out"_s, u"Zoom out"_s, u"Ctrl+wheel"_s);
     QToolButton* actualSize = toolButton({}, u"Actual size"_s, u"Ctrl+1"_s);
     QToolButton* zoomIn = toolButton(u"zoom-in"_s, u"Zoom in"_s, u"Ctrl+wheel"_s);
@@ -47,12 +62,17 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     layout->setSpacing(2);
     layout->addWidget(m_format);
     layout->addSpacing(6);
-    layout->addWidget(m_out);
+    for (QToolButton* button : {m_back, m_forward, m_out, m_focus})
+        layout->addWidget(button);
+    layout->addSpacing(4);
     layout->addWidget(m_function, 1);
     for (QToolButton* button : {zoomOut, actualSize, zoomIn, fit})
         layout->addWidget(button);
 
     connect(m_out, &QToolButton::clicked, this, &GraphHeader::outerFunctionRequested);
+    connect(m_back, &QToolButton::clicked, this, &GraphHeader::backRequested);
+    connect(m_forward, &QToolButton::clicked, this, &GraphHeader::forwardRequested);
+    connect(m_focus, &QToolButton::clicked, this, &GraphHeader::wholeFunctionRequested);
     connect(zoomOut, &QToolButton::clicked, canvas, [canvas] { canvas->zoomBy(1 / Canvas::kZoomStep); });
     connect(zoomIn, &QToolButton::clicked, canvas, [canvas] { canvas->zoomBy(Canvas::kZoomStep); });
     connect(actualSize, &QToolButton::clicked, canvas, &Canvas::showActualSize);
@@ -67,14 +87,28 @@ void GraphHeader::showFormat(const Snapshot& snapshot)
     m_format->setText(snapshot.formatAndVersion());
 }
 
-void GraphHeader::showScene(const IndexedScene& scene, bool canGoOut)
+void GraphHeader::showHistory(bool canGoBack, bool canGoForward)
+{
+    m_back->setEnabled(canGoBack);
+    m_forward->setEnabled(canGoForward);
+}
+
+void GraphHeader::showScene(const IndexedScene& scene, const Exploration& exploration, bool canGoOut)
 {
     m_out->setVisible(canGoOut);
+    const bool isFocused = exploration.focus.kind != Focus::Kind::Everything;
+    m_focus->setVisible(isFocused);
+    if (isFocused)
+        m_focus->setText(focusText(scene.snapshot->graph, exploration.focus));
     QStringList facts;
     if (scene.function != kNone) {
         facts << elided(printable(scene.snapshot->graph.functions[scene.function].name), 60)
               << counted(std::ssize(scene.boxes), u"node"_s);
     }
+    if (exploration.collapsesRepeats)
+        facts << (scene.folds.empty() ? u"no repeated blocks"_s : counted(std::ssize(scene.folds), u"repeat"_s));
+    if (scene.refusedExpansions)
+        facts << counted(scene.refusedExpansions, u"node"_s) + u" too deep to expand"_s;
     if (scene.cutEdges)
         facts << counted(scene.cutEdges, u"long edge"_s) + u" cut: click a ○ to follow one"_s;
     m_function->setText(facts.join(u" · "_s));

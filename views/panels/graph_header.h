@@ -11,7 +11,7 @@ namespace irscope {
 
 class Canvas;
 
-/// The strip above the canvas: the file's format and version, the function shown, and the zoom.
+/// The strip above the canvas: the file's format and version, back and forward, what is shown, and the zoom.
 class GraphHeader : public QWidget {
     Q_OBJECT
 
@@ -19,14 +19,21 @@ public:
     explicit GraphHeader(Canvas* canvas, QWidget* parent = nullptr);
 
     void showFormat(const Snapshot& snapshot);
-    void showScene(const IndexedScene& scene, bool canGoOut);
+    void showScene(const IndexedScene& scene, const Exploration& exploration, bool canGoOut);
+    void showHistory(bool canGoBack, bool canGoForward);
 
 Q_SIGNALS:
     void outerFunctionRequested();
+    void backRequested();
+    void forwardRequested();
+    void wholeFunctionRequested();
 
 private:
     QLabel* m_format;
+    QToolButton* m_back;
+    QToolButton* m_forward;
     QToolButton* m_out;
+    QToolButton* m_focus;
     QLabel* m_function;
 };
 

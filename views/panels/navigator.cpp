@@ -8,6 +8,7 @@
 #include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace irscope {
@@ -15,22 +16,36 @@ namespace irscope {
 Navigator::Navigator(QWidget* parent)
     : QWidget(parent)
     , m_search(new QLineEdit)
+    , m_isExpression(new QToolButton)
     , m_heading(plainLabel())
     , m_functions(new LazyTable(u"Functions"_s, {{u"Function"_s}}))
     , m_matches(new LazyTable(u"Matches"_s, {{u"Node"_s}, {u"Operator"_s}}))
 {
     m_search->setObjectName(u"Search"_s);
     m_search->setAccessibleName(u"Search"_s);
-    m_search->setPlaceholderText(u"Name or operator"_s);
+    m_search->setPlaceholderText(u"Search"_s);
+    m_search->setToolTip(plainToolTip({u"Names, operators, attributes, shapes and dtypes (Ctrl+F)"_s,
+                                       u"All words must match, as in: conv strides=[2,2] 1x64"_s}));
     m_search->addAction(themedIcon(u"search"_s), QLineEdit::LeadingPosition);
     m_search->setClearButtonEnabled(true);
     m_search->installEventFilter(this);
+    m_isExpression->setObjectName(u"Regular expression"_s);
+    m_isExpression->setAccessibleName(m_isExpression->objectName());
+    m_isExpression->setToolTip(u"Search by regular expression"_s);
+    m_isExpression->setText(u".*"_s);
+    m_isExpression->setCheckable(true);
+    m_isExpression->setFocusPolicy(Qt::TabFocus);
+    m_heading->setWordWrap(true);
     m_heading->setForegroundRole(QPalette::PlaceholderText);
     m_functions->setTextElideMode(Qt::ElideMiddle);
 
+    auto* query = new QHBoxLayout;
+    query->setSpacing(3);
+    query->addWidget(m_search);
+    query->addWidget(m_isExpression);
     auto* top = new QVBoxLayout;
     top->setContentsMargins(6, 6, 6, 4);
-    top->addWidget(m_search);
+    top->addLayout(query);
     top->addSpacing(6);
     top->addWidget(m_heading);
     auto* layout = new QVBoxLayout(this);
@@ -44,6 +59,7 @@ Navigator::Navigator(QWidget* parent)
     m_matches->hide();
 
     connect(m_search, &QLineEdit::textChanged, this, &Navigator::search);
+    connect(m_isExpression, &QToolButton::toggled, this, &Navigator::search);
     connect(m_functions, &LazyTable::rowChosen, this, &Navigator::functionChosen);
     connect(m_matches, &LazyTable::rowChosen, this, [this](Index row) { Q_EMIT nodeChosen(m_matchingNodes[row]); });
 }
@@ -57,8 +73,7 @@ void Navigator::setSnapshot(const SnapshotPtr& snapshot)
         return LazyTable::Row{{(isNested ? u"   "_s : QString()) + function.name},
                               isNested ? &Theme::dimText : nullptr};
     });
-    m_matchingNodes.clear();
-    m_matches->setRows(0, nullptr);
+    showMatches({});
     search();
 }
 
@@ -78,10 +93,17 @@ void Navigator::search()
     const QString text = m_search->text().trimmed();
     m_functions->setVisible(text.isEmpty());
     m_matches->setVisible(!text.isEmpty());
-    m_isSearching = !text.isEmpty();
+    const SearchSyntax syntax = m_isExpression->isChecked() ? SearchSyntax::RegularExpression : SearchSyntax::Words;
+    const QString fault = whyNotSearchable(text, syntax);
+    m_isSearching = !text.isEmpty() && fault.isEmpty();
     m_choosesFirstMatch = false;
-    if (m_isSearching)
-        Q_EMIT searchRequested(text);
+    if (m_isSearching) {
+        Q_EMIT searchRequested(text, syntax);
+        return;
+    }
+    showMatches({});
+    if (!fault.isEmpty())
+        m_heading->setText(u"Not a regular expression: "_s + fault);
     else if (m_snapshot)
         m_heading->setText(counted(std::ssize(m_snapshot->graph.functions), u"function"_s));
 }
@@ -90,15 +112,20 @@ void Navigator::setMatches(std::vector<Index> nodes)
 {
     if (!std::exchange(m_isSearching, false))
         return;
+    m_heading->setText(nodes.empty() ? u"No node matches"_s : counted(std::ssize(nodes), u"matching node"_s));
+    showMatches(std::move(nodes));
+    if (m_choosesFirstMatch)
+        chooseNextMatch(1);
+}
+
+void Navigator::showMatches(std::vector<Index> nodes)
+{
     m_matchingNodes = std::move(nodes);
-    m_heading->setText(m_matchingNodes.empty() ? u"No node matches"_s
-                                               : counted(std::ssize(m_matchingNodes), u"matching node"_s));
     m_matches->setRows(static_cast<Index>(m_matchingNodes.size()), [this](Index row) {
         const Node& node = m_snapshot->graph.nodes[m_matchingNodes[row]];
         return LazyTable::Row{{node.id, node.isWeight ? u"weight"_s : node.op}};
     });
-    if (m_choosesFirstMatch)
-        chooseNextMatch(1);
+    Q_EMIT matchesChanged(m_matchingNodes);
 }
 
 void Navigator::chooseNextMatch(int step)

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "model/analysis/search.h"
 #include "model/analysis/snapshot.h"
 
 #include <QWidget>
 
 class QLabel;
 class QLineEdit;
+class QToolButton;
 
 namespace irscope {
 
@@ -27,7 +29,8 @@ public:
 Q_SIGNALS:
     void functionChosen(irscope::Index function);
     void nodeChosen(irscope::Index node);
-    void searchRequested(const QString& text);
+    void searchRequested(const QString& text, irscope::SearchSyntax syntax);
+    void matchesChanged(const std::vector<irscope::Index>& nodes);
     void searchDismissed();
 
 protected:
@@ -35,10 +38,12 @@ protected:
 
 private:
     void search();
+    void showMatches(std::vector<Index> nodes);
     void chooseNextMatch(int step);
 
     SnapshotPtr m_snapshot;
     QLineEdit* m_search;
+    QToolButton* m_isExpression;
     QLabel* m_heading;
     LazyTable* m_functions;
     LazyTable* m_matches;

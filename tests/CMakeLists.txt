@@ -19,6 +19,9 @@ function(irscope_add_tests layer)
         set_target_properties(${name} PROPERTIES AUTOMOC ON)
         target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>) # quick to build
         target_link_libraries(${name} PRIVATE irscope_${layer} irscope_test_support)
+        if(layer STREQUAL app)
+            add_dependencies(${name} irscope)
+        endif()
         add_test(NAME ${name} COMMAND ${name})
         set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
     endforeach()
@@ -30,7 +33,6 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 irscope_add_tests(model)
 irscope_add_tests(views)
 irscope_add_tests(app)
-add_dependencies(tst_command_line irscope)
 
 file(GLOB drivers CONFIGURE_DEPENDS benchmarks/*_driver.cpp)
 foreach(source IN LISTS drivers)

@@ -55,6 +55,7 @@ Command infoCommand();
 Command checkCommand();
 Command upgradeCommand();
 Command convertCommand();
+Command diffCommand();
 Command renderCommand();
 
 } // namespace irscope

@@ -1,6 +1,8 @@
 #include "app/window/document_tab.h"
 
 #include "app/actions/check.h"
+#include "app/window/analysis_panels.h"
+#include "app/window/compare_tab.h"
 #include "app/window/file_dialogs.h"
 #include "model/analysis/search.h"
 #include "model/core/text.h"
@@ -9,7 +11,6 @@
 #include "views/panels/navigator.h"
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
-#include "views/panels/support_panel.h"
 #include "views/workspace.h"
 
 #include <QFileInfo>
@@ -22,7 +23,6 @@
 namespace irscope {
 namespace {
 
-const QString kForecasting = u"forecast Marvell's support"_s;
 const QString kSearching = u"search"_s;
 /// The option of a conversion that takes node ids.
 const QString kNodesFlag = u"nodes"_s;
@@ -50,6 +50,7 @@ DocumentTab::DocumentTab(Preferences& preferences, QWidget* parent)
     , m_pages(new QStackedWidget)
     , m_placeholder(new QLabel(u"Opening…"_s))
     , m_workspace(new Workspace)
+    , m_analyses(new AnalysisPanels(*this, *m_workspace))
 {
     m_placeholder->setObjectName(u"Placeholder"_s);
     m_placeholder->setTextFormat(Qt::RichText);
@@ -76,8 +77,7 @@ void DocumentTab::connectDocument()
                 setFocus();
         }
         m_workspace->setSnapshot(m_document.snapshot());
-        if (m_support)
-            forecastSupport();
+        m_analyses->setSnapshot(m_document.snapshot());
     });
     connect(&m_document, &Document::reviewChanged, this, [this] {
         m_workspace->setReview(m_document.review(), m_document.reviewStatus());
@@ -141,34 +141,6 @@ void DocumentTab::draw(Index function)
         [function, snapshot = m_document.snapshot(), options = m_workspace->sceneOptions(m_preferences.sceneOptions())](
             Progress& progress) { return drawingOf(snapshot, function, options, progress); },
         [this](const Drawing& drawing) { m_workspace->setScene(drawing.scene, drawing.listing); });
-}
-
-void DocumentTab::toggleSupport()
-{
-    if (m_support) {
-        jobs().drop(kForecasting);
-        m_workspace->removePanel(m_support);
-        m_workspace->canvas()->setBadges({});
-        delete std::exchange(m_support, nullptr);
-    } else {
-        m_support = new SupportPanel;
-        connect(m_support, &SupportPanel::nodeChosen, m_workspace, &Workspace::showNode);
-        m_workspace->showPanel(m_support, u"Marvell forecast"_s);
-        forecastSupport();
-    }
-    Q_EMIT stateChanged();
-}
-
-void DocumentTab::forecastSupport()
-{
-    m_support->setTable({});
-    jobs().start(
-        kForecasting,
-        [snapshot = m_document.snapshot()](Progress& progress) { return marvellSupportTable(*snapshot, progress); },
-        [this](SupportTable table) {
-            m_workspace->canvas()->setBadges(std::move(table.badges));
-            m_support->setTable(std::move(table));
-        });
 }
 
 void DocumentTab::showFailure(const QString& job, const Diagnostic& cause)
@@ -243,34 +215,48 @@ bool DocumentTab::attach(const QString& path, const ReadFile& file)
     return true;
 }
 
+void DocumentTab::readOther(const QString& path, const std::function<void(const ReadFile&)>& then)
+{
+    jobs().start(u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); }, then);
+}
+
+void DocumentTab::compareWith(const QString& otherPath, const ReadFile& other)
+{
+    Q_EMIT tabCreated(new CompareTab(m_preferences, path(), m_document.snapshot(), otherPath, other));
+}
+
 void DocumentTab::receive(const QString& path, QPoint point)
 {
-    jobs().start(
-        u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); },
-        [this, path, point](const ReadFile& file) {
-            if (attach(path, file))
-                return;
-            if (!m_document.snapshot()->document->canAbsorb(*file.document))
-                return openInNewTab(path, true, file);
-            auto* menu = new QMenu(this);
-            menu->setAttribute(Qt::WA_DeleteOnClose);
-            menu->setActiveAction(menu->addAction(themedIcon(u"open"_s), u"&Open in a New Tab"_s, this,
-                                                  [this, path, file] { openInNewTab(path, true, file); }));
+    readOther(path, [this, path, point](const ReadFile& file) {
+        if (attach(path, file))
+            return;
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        menu->setActiveAction(menu->addAction(themedIcon(u"open"_s), u"&Open in a New Tab"_s, this,
+                                              [this, path, file] { openInNewTab(path, true, file); }));
+        menu->addAction(themedIcon(u"compare"_s), u"&Compare with This Graph"_s, this, [this, path, file] { compareWith(path, file); });
+        if (m_document.snapshot()->document->canAbsorb(*file.document)) {
             menu->addAction(themedIcon(u"import"_s), u"&Import into This Module"_s, this,
                             [this, file] { m_document.absorb(file.document); });
-            menu->popup(point);
-        });
+        }
+        menu->popup(point);
+    });
 }
 
 void DocumentTab::chooseFileToAttach()
 {
     chooseModel(this, u"Attach or Import"_s, false, [this](const QString& path) {
-        jobs().start(
-            u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); },
-            [this, path](const ReadFile& file) {
-                if (!attach(path, file))
-                    m_document.absorb(file.document);
-            });
+        readOther(path, [this, path](const ReadFile& file) {
+            if (!attach(path, file))
+                m_document.absorb(file.document);
+        });
+    });
+}
+
+void DocumentTab::chooseFileToCompare()
+{
+    chooseModel(this, u"Compare With"_s, false, [this](const QString& path) {
+        readOther(path, [this, path](const ReadFile& file) { compareWith(path, file); });
     });
 }
 

@@ -8,7 +8,7 @@ class QStackedWidget;
 
 namespace irscope {
 
-class SupportPanel;
+class AnalysisPanels;
 class Workspace;
 
 /// A document in its workspace: runs what the panels ask for, and asks the user what actions need.
@@ -24,6 +24,7 @@ public:
 
     Document& document() { return m_document; }
     Workspace* workspace() const { return m_workspace; }
+    AnalysisPanels& analyses() const { return *m_analyses; }
 
     /// Empty if the conversion can be started.
     QString whyNot(const Conversion& conversion) const;
@@ -31,9 +32,7 @@ public:
     /// A file dropped on this one is attached if it belongs to it. Otherwise the user chooses at `point`.
     void receive(const QString& path, QPoint point);
     void chooseFileToAttach();
-
-    bool showsSupport() const { return m_support != nullptr; }
-    void toggleSupport();
+    void chooseFileToCompare();
 
     bool hasSomethingToSave() const;
     void save(const std::function<void()>& then = {});
@@ -48,7 +47,8 @@ private:
     void connectDocument();
     void connectWorkspace();
     void draw(Index function);
-    void forecastSupport();
+    void readOther(const QString& path, const std::function<void(const ReadFile&)>& then);
+    void compareWith(const QString& otherPath, const ReadFile& other);
     void openInNewTab(const QString& path, bool isStored, ReadFile file);
     bool attach(const QString& path, const ReadFile& file);
     bool importsAgain(const Conversion& conversion) const;
@@ -62,7 +62,7 @@ private:
     QStackedWidget* m_pages;
     QLabel* m_placeholder;
     Workspace* m_workspace;
-    SupportPanel* m_support = nullptr;
+    AnalysisPanels* m_analyses;
 };
 
 } // namespace irscope

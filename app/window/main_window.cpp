@@ -69,7 +69,7 @@ MainWindow::MainWindow(const QStringList& operatorFiles)
     connect(&m_preferences, &Preferences::operatorsChanged, this, &MainWindow::reportOperatorFailure);
     reportOperatorFailure();
     if (!restoreGeometry(Settings().value(kGeometry).toByteArray()))
-        resize(QSize(1440, 900).boundedTo(screen()->availableSize()).expandedTo({1200, 680}));
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.94));
     refresh();
 }
 
@@ -198,7 +198,7 @@ void MainWindow::refresh()
         m_welcome->setRecentFiles(Settings().recentFiles());
     m_pages->setCurrentIndex(tab ? 1 : 0);
     // Qt takes "[*]" for the place of the modified mark, and a doubled one for text.
-    setWindowTitle(tab ? printable(tab->title()).replace(u"[*]"_s, u"[*][*]"_s) + u" [*] — irscope"_s
+    setWindowTitle(tab ? printable(tab->title()).replace(u"[*]"_s, u"[*][*]"_s) + u"[*] — irscope"_s
                        : u"irscope[*]"_s);
     setWindowModified(tab && tab->isModified());
     m_jobIndicator->watch(tab ? &tab->jobs() : nullptr);

@@ -28,6 +28,8 @@ public:
     /// Files or folders. One that is already open comes to the front.
     void openPaths(const QStringList& paths);
     void browse();
+    /// Takes the tab over and shows it.
+    void addTab(Tab* tab);
     void closeTab(Tab* tab);
     void stepTab(int step);
 
@@ -44,7 +46,6 @@ protected:
 
 private:
     void openPath(const QString& path);
-    void addTab(Tab* tab);
     void removeTab(Tab* tab);
     Tab* tabAt(int index) const;
     void rememberLayout();

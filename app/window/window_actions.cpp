@@ -1,11 +1,13 @@
 #include "app/window/window_actions.h"
 
 #include "app/settings.h"
+#include "app/window/analysis_panels.h"
 #include "app/window/document_tab.h"
 #include "app/window/explore_actions.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/job_indicator.h"
 #include "app/window/main_window.h"
+#include "app/window/registry_tab.h"
 #include "app/window/samples.h"
 #include "model/formats/catalog.h"
 #include "views/panels/navigator.h"
@@ -112,7 +114,7 @@ void WindowActions::refresh()
         each.action->setEnabled(reason.isEmpty());
         each.action->setToolTip(plainToolTip({reason.isEmpty() ? each.tip : sentence(reason)}));
     }
-    m_support->setChecked(tab && tab->showsSupport());
+    m_support->setChecked(tab && tab->analyses().showsSupport());
     m_closeTab->setEnabled(m_window.currentTab() != nullptr);
 }
 
@@ -196,7 +198,7 @@ void WindowActions::addViewMenu()
     };
     addSwitch({u"&Weights as Boxes"_s, {}, {Qt::CTRL | Qt::Key_I}}, &SceneOptions::showsWeights);
     addSwitch({u"A&ttributes in Boxes"_s, {}, {Qt::CTRL | Qt::Key_D}}, &SceneOptions::showsAttributes);
-    m_support = addForDocument(menu, {u"&Marvell Forecast"_s, {}, {Qt::CTRL | Qt::Key_M}}, &DocumentTab::toggleSupport,
+    m_support = addForDocument(menu, {u"&Marvell Forecast"_s, {}, {Qt::CTRL | Qt::Key_M}}, [](DocumentTab& tab) { tab.analyses().toggleSupport(); },
                                [](DocumentTab& tab) {
                                    return unless(tab.document().snapshot()->document->formatName().contains(u"Relay"),
                                                  u"only a Relay model has one"_s);
@@ -209,16 +211,19 @@ void WindowActions::addViewMenu()
                    [](DocumentTab& tab) { tab.workspace()->showPanel(tab.workspace()->problemsPanel()); });
     addForDocument(menu, {u"&Records"_s, {}, {Qt::ALT | Qt::Key_3}},
                    [](DocumentTab& tab) { tab.workspace()->showPanel(tab.workspace()->recordsPanel()); });
+    addForDocument(menu, {u"Tota&ls"_s, {}, {Qt::ALT | Qt::Key_4}}, [](DocumentTab& tab) { tab.analyses().showTotals(); });
+    addForDocument(menu, {u"W&eights"_s, {}, {Qt::ALT | Qt::Key_5}}, [](DocumentTab& tab) { tab.analyses().showWeights(); });
     addForDocument(menu, {u"Show or &Hide the Panels"_s, {}, {Qt::CTRL | Qt::Key_J}},
                    [](DocumentTab& tab) { tab.workspace()->togglePanels(); });
     menu->addSeparator();
+    add(menu, {u"Operator Re&gistry"_s}, [this] { m_window.addTab(new RegistryTab(m_window.preferences())); });
     add(menu, {u"&Next Tab"_s, {}, {Qt::CTRL | Qt::Key_PageDown}}, [this] { m_window.stepTab(1); });
     add(menu, {u"Pre&vious Tab"_s, {}, {Qt::CTRL | Qt::Key_PageUp}}, [this] { m_window.stepTab(-1); });
 }
 
 void WindowActions::addConvertMenu()
 {
-    QMenu* menu = m_window.menuBar()->addMenu(u"&Convert"_s);
+    QMenu* menu = m_window.menuBar()->addMenu(u"&Model"_s);
     menu->setToolTipsVisible(true);
     m_toolBar->addSeparator();
     for (const Conversion* conversion : conversions()) {
@@ -233,6 +238,10 @@ void WindowActions::addConvertMenu()
             menu, description, [conversion](DocumentTab& tab) { tab.startConversion(*conversion); },
             [conversion](DocumentTab& tab) { return tab.whyNot(*conversion); }));
     }
+    menu->addSeparator();
+    m_toolBar->addSeparator();
+    m_toolBar->addAction(addForDocument(menu, {u"&Compare…"_s, u"compare"_s, {Qt::CTRL | Qt::Key_K}, u"Compare with another file"_s},
+                                        &DocumentTab::chooseFileToCompare));
 }
 
 void WindowActions::addSettingsMenu()

@@ -97,7 +97,7 @@ private Q_SLOTS:
     {
         REQUIRE_CORPUS();
         for (const QString release : {"0.6", "0.7", "0.8", "0.9", "0.19"}) {
-            const QString folder = sharedPath("corpus/tvm/" + release + '/');
+            const QString folder = sharedPath("corpus/tvm/" + release) + '/';
             const QJsonObject facts = jsonIn(folder + "facts.json").object();
             for (const QString& name : facts.keys().filter("nets/")) {
                 const QJsonObject info = irscopeRun({"info", folder + name + ".json", "--json"}).json();

@@ -74,7 +74,8 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     m_groups->setHeaderLabels({u"Step and reason"_s, u"Count"_s});
     m_groups->setFrameShape(QFrame::NoFrame);
     m_groups->setUniformRowHeights(true);
-    m_groups->setIndentation(14);
+    m_groups->setIndentation(12);
+    m_groups->setIconSize({16, fontMetrics().height() + 5}); // gives the rows some air
     m_groups->header()->setStretchLastSection(false);
     m_groups->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_groups->header()->resizeSection(1, 8 * fontMetrics().horizontalAdvance(u'0'));
@@ -89,7 +90,7 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     auto* splitter = new QSplitter;
     splitter->addWidget(m_groups);
     splitter->addWidget(details);
-    splitter->setSizes({400, 600});
+    splitter->setSizes({4600, 5400});
 
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(top);
@@ -104,7 +105,10 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     connect(m_export, &QPushButton::clicked, this, &ChangesPanel::exportRequested);
     connect(m_view, &QPushButton::clicked, this, [this] { Q_EMIT viewRequested(m_output); });
     connect(m_groups, &QTreeWidget::currentItemChanged, this, &ChangesPanel::showGroup);
-    connect(m_changes, &LazyTable::rowChosen, this, [this](Index row) { Q_EMIT recordChosen(m_recordOfRow(row)); });
+    connect(m_changes, &LazyTable::rowChosen, this, [this](Index row) {
+        Q_EMIT changeChosen(m_groups->currentItem()->data(0, kGroupRole).toUInt(), row);
+        Q_EMIT recordChosen(m_recordOfRow(row));
+    });
     connect(m_notes, &LazyTable::rowChosen, this, [this](Index row) {
         const Diagnostic& note = m_review->result.notes[row];
         m_reason->setText(printable(sentence(note.text())));
@@ -129,10 +133,55 @@ void ChangesPanel::setReview(const ReviewPtr& review, Status status)
     showGroup(m_groups->currentItem());
 }
 
+void ChangesPanel::setComparison(const QString& summary, std::shared_ptr<const ChangeList> changes)
+{
+    m_changes->setColumnHidden(0, true); // a difference names its own node
+    m_groups->setHeaderLabels({u"Difference"_s, u"Count"_s});
+    setReview(std::make_shared<const Review>(Review{summary, {{{.changes = std::move(changes)}}}}), Status::Compared);
+}
+
+std::vector<QTreeWidgetItem*> ChangesPanel::groupItems() const
+{
+    std::vector<QTreeWidgetItem*> items;
+    for (QTreeWidgetItemIterator item(m_groups); *item; ++item) {
+        if ((*item)->data(0, kGroupRole).isValid())
+            items.push_back(*item);
+    }
+    return items;
+}
+
+void ChangesPanel::step(int direction)
+{
+    const std::vector<QTreeWidgetItem*> items = groupItems();
+    if (items.empty())
+        return;
+    const auto rowCount = [this] { return m_changes->model()->rowCount(); };
+    const auto current = std::ranges::find(items, m_groups->currentItem());
+    qint64 row = m_changes->currentRow() != kNone ? qint64{m_changes->currentRow()} + direction : direction > 0 ? 0 : -1;
+    if (current == items.end() || row < 0 || row >= rowCount()) {
+        const auto next = current == items.end() ? 0 : current - items.begin() + direction + std::ssize(items);
+        m_groups->setCurrentItem(items[next % std::ssize(items)]);
+        row = direction > 0 ? 0 : rowCount() - 1;
+    }
+    m_changes->chooseRow(static_cast<Index>(row));
+}
+
+void ChangesPanel::showChange(Index group, Index position)
+{
+    const std::vector<QTreeWidgetItem*> items = groupItems();
+    const auto found = std::ranges::find(items, group, [](const auto* item) { return item->data(0, kGroupRole).toUInt(); });
+    if (found != items.end()) {
+        m_groups->setCurrentItem(*found);
+        m_changes->showRow(position);
+    }
+}
+
 QString ChangesPanel::summary() const
 {
     if (!m_review)
         return u"An upgrade or an export shows here what it changes, before anything is saved."_s;
+    if (m_status == Status::Compared)
+        return m_review->title;
     const std::vector<ConversionOutput>& outputs = m_review->result.outputs;
     const qint64 warnings = problemCount(m_review->result.notes);
     const QString andWarnings = warnings ? u", "_s + counted(warnings, u"warning"_s) : QString();
@@ -162,7 +211,7 @@ void ChangesPanel::fillGroups()
     }
     for (Index output = 0; output < result.outputs.size(); ++output) {
         const ConversionOutput& file = result.outputs[output];
-        addGroups(m_review->replacement ? root : addItem(root, file.fileName, changeCount(file.changes.get()), output),
+        addGroups(file.fileName.isEmpty() ? root : addItem(root, file.fileName, changeCount(file.changes.get()), output),
                   output);
     }
     m_groups->expandAll();
@@ -170,6 +219,7 @@ void ChangesPanel::fillGroups()
     while (first && first->childCount())
         first = first->child(0);
     m_groups->setCurrentItem(first);
+    m_groups->scrollToTop();
 }
 
 void ChangesPanel::addGroups(QTreeWidgetItem* parent, Index output)
@@ -231,13 +281,14 @@ void ChangesPanel::showGroup(const QTreeWidgetItem* item)
     const Index index = item->data(0, kGroupRole).toUInt();
     const auto changes = m_review->result.outputs[m_output].changes;
     const ChangeGroup& group = changes->groups()[index];
-    m_reason->setText(printable(u"%1, %2: %3"_s.arg(group.step, changeKindName(group.kind), group.reason)));
+    const QString kind = m_status == Status::Compared ? QString() : u", "_s + changeKindName(group.kind);
+    m_reason->setText(printable(u"%1%2: %3"_s.arg(group.step, kind, group.reason)));
     m_recordOfRow = [=, this](Index row) { return shownRecord(changes->change(index, row)); };
     const SnapshotPtr shown = m_status == Status::Applied ? m_review->replacement : m_review->source;
     m_changes->setRows(group.count, [=, this](Index row) {
         const Change change = changes->change(index, row);
         const Index record = shownRecord(change);
-        const Index node = shown->nodeHolding(record);
+        const Index node = shown ? shown->nodeHolding(record) : kNone;
         const QString where = node != kNone     ? shown->graph.nodes[node].id
                               : record != kNone ? u"#%1"_s.arg(record)
                                                 : QString();

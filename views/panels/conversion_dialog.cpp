@@ -48,6 +48,8 @@ ConversionDialog::ConversionDialog(const Conversion& conversion, DocumentPtr doc
     }
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     buttons->button(QDialogButtonBox::Ok)->setText(u"Show changes"_s);
+    for (QAbstractButton* button : buttons->buttons())
+        button->setIcon({});
     layout->addSpacing(14);
     layout->addStretch();
     layout->addWidget(buttons);

@@ -66,6 +66,11 @@ void FilterTable::clear()
     arrange(0);
 }
 
+void FilterTable::sortBy(int column)
+{
+    m_table->horizontalHeader()->setSortIndicator(column, Qt::AscendingOrder);
+}
+
 void FilterTable::setSummary(const QString& text)
 {
     m_summaryText = text;

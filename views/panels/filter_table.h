@@ -18,6 +18,7 @@ public:
 
     void appendRows(std::vector<LazyTable::Row> rows);
     void clear();
+    void sortBy(int column);
     /// Hidden ones included.
     qsizetype rowCount() const { return std::ssize(m_rows); }
     void setSummary(const QString& text);

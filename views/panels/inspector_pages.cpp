@@ -10,6 +10,8 @@ namespace irscope {
 namespace {
 
 constexpr std::size_t kMostRows = 60;
+constexpr qsizetype kLongestUsualName = 16;
+constexpr qsizetype kLongestNameBeside = 22;
 constexpr std::size_t kValuesShown = 24;
 
 QString dim(const QString& text)
@@ -56,10 +58,16 @@ public:
         if (!count)
             return;
         m_html += u"<h3>%1</h3><table width=100% cellspacing=0>"_s.arg(title.toUpper());
-        for (std::size_t position = 0; position < std::min(count, kMostRows); ++position) {
-            const auto [name, value] = rowAt(position);
-            m_html += u"<tr><td width=44%>%1</td><td>%2</td></tr>"_s.arg(htmlText(name), value);
-        }
+        std::vector<Row> rows;
+        qsizetype longestName = 0;
+        for (std::size_t position = 0; position < std::min(count, kMostRows); ++position)
+            longestName = std::max(longestName, rows.emplace_back(rowAt(position)).first.size());
+        // Long names take the whole width, so that they need not break in mid-word.
+        const QString format = longestName > kLongestNameBeside ? u"<tr><td>%1 &nbsp;%2</td></tr>"_s
+                               : longestName > kLongestUsualName ? u"<tr><td width=58%>%1</td><td>%2</td></tr>"_s
+                                                                 : u"<tr><td width=44%>%1</td><td>%2</td></tr>"_s;
+        for (const auto& [name, value] : rows)
+            m_html += format.arg(htmlText(name), value);
         m_html += u"</table>"_s;
         if (count > kMostRows)
             m_html += u"<p>%1</p>"_s.arg(dim(u"and %1 more"_s.arg(count - kMostRows)));

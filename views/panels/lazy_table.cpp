@@ -35,12 +35,16 @@ public:
 
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override
     {
+        if (role == Qt::TextAlignmentRole)
+            return alignmentOf(section);
         return orientation == Qt::Horizontal && role == Qt::DisplayRole ? m_columns.value(section).title : QVariant();
     }
 
     QVariant data(const QModelIndex& index, int role) const override
     {
         static constexpr qsizetype kLongestCell = 400;
+        if (role == Qt::TextAlignmentRole)
+            return alignmentOf(index.column());
         if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::ToolTipRole && role != Qt::ForegroundRole))
             return {};
         if (std::exchange(m_cachedRow, index.row()) != index.row())
@@ -55,6 +59,11 @@ public:
     }
 
 private:
+    QVariant alignmentOf(int column) const
+    {
+        return QVariant::fromValue((m_columns.value(column).holdsNumbers ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
+    }
+
     QList<Column> m_columns;
     Index m_count = 0;
     RowSource m_source;
@@ -80,7 +89,6 @@ LazyTable::LazyTable(const QString& name, const QList<Column>& columns, QWidget*
     verticalHeader()->setMinimumSectionSize(1);
     verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
     QHeaderView* header = horizontalHeader();
-    header->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
     header->setHighlightSections(false);
     header->setSectionsClickable(false);
     for (int section = 0; const Column& column : columns) {

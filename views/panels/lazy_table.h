@@ -17,6 +17,7 @@ public:
     struct Column {
         QString title;
         int characters = 0; ///< its width; 0 shares what is left
+        bool holdsNumbers = false;
     };
     struct Row {
         QStringList cells;

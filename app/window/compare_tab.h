@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/window/preferences.h"
+#include "app/window/tab.h"
+#include "views/compare/compare_view.h"
+
+namespace irscope {
+
+/// An open document against another file.
+class CompareTab : public Tab {
+    Q_OBJECT
+
+public:
+    CompareTab(const Preferences& preferences, const QString& beforePath, const SnapshotPtr& before, const QString& afterPath,
+               ReadFile after);
+
+    /// The second file's.
+    QString path() const override { return m_paths[1]; }
+    QString title() const override;
+    const BothSides<QString>& paths() const { return m_paths; }
+    CompareView* view() const { return m_view; }
+
+private:
+    /// File names, with as many folders as it takes to tell the two apart.
+    BothSides<QString> names() const;
+    void present(Comparison comparison);
+    void draw();
+    void swapSides();
+
+    const Preferences& m_preferences;
+    BothSides<QString> m_paths;
+    CompareView* m_view;
+};
+
+} // namespace irscope

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/analysis/snapshot.h"
+#include "model/diff/diff_output.h"
+
+namespace irscope {
+
+/// Two documents and what tells them apart. Immutable, so views and jobs can share it.
+struct Comparison {
+    SnapshotPtr before;
+    SnapshotPtr after;
+    std::shared_ptr<const GraphDiff> diff;
+    std::shared_ptr<const DiffChangeList> changes;
+
+    /// The group and position of the first change that is about the node, if any is.
+    std::optional<std::pair<Index, Index>> firstChangeOf(bool isAfter, Index node) const;
+};
+
+Comparison compare(const SnapshotPtr& before, const SnapshotPtr& after, Progress& progress);
+
+/// By node: whether it calls or holds a function in which, however deep, something is not the same.
+std::vector<bool> holdersOfChanges(const Graph& graph, std::span<const DiffStatus> statuses);
+
+/// Connected stretches of a function that are the same, and not next to a node that is `kept`.
+/// Drawing each as one box makes no cycle. Inputs, outputs and weights are in none.
+std::vector<std::vector<Index>> unchangedStretches(const Graph& graph, Index function, const std::vector<bool>& kept);
+
+} // namespace irscope

@@ -1,0 +1,271 @@
+#include "views/compare/compare_view.h"
+
+#include "model/core/text.h"
+#include "views/panels/changes_panel.h"
+#include "views/panels/rich_text.h"
+#include "views/theme.h"
+
+#include <QCheckBox>
+#include <QLabel>
+#include <QScopedValueRollback>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace irscope {
+namespace {
+
+/// How far from the middle of the view a box may lie to line the two pictures up by, in scene units.
+constexpr double kAnchorReach = 400;
+
+QToolButton* barButton(const QString& text, const QString& icon, const QKeySequence& keys, const QString& tip)
+{
+    auto* button = new QToolButton;
+    button->setText(text);
+    button->setObjectName(text);
+    button->setIcon(themedIcon(icon));
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    button->setAutoRaise(true);
+    button->setShortcut(keys);
+    button->setToolTip(keys.isEmpty() ? tip : u"%1 (%2)"_s.arg(tip, keys.toString(QKeySequence::NativeText)));
+    return button;
+}
+
+QLabel* legendLabel()
+{
+    QStringList entries;
+    for (const auto& [mark, meaning] : diffLegend())
+        entries << u"<b style=\"background: %1; color: white\">&nbsp;%2&nbsp;</b> %3"_s.arg(mark.color.name(), mark.sign, meaning);
+    entries.move(0, entries.size() - 1);
+    return new QLabel(entries.join(u" &nbsp; "_s));
+}
+
+} // namespace
+
+CompareView::CompareView(QWidget* parent)
+    : QSplitter(Qt::Vertical, parent)
+    , m_changes(new ChangesPanel)
+{
+    auto* pictures = new QSplitter;
+    pictures->addWidget(makeSide(0));
+    pictures->addWidget(makeSide(1));
+    pictures->setSizes({5000, 5000});
+    auto* top = new QWidget;
+    auto* layout = new QVBoxLayout(top);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(makeBar());
+    layout->addWidget(pictures, 1);
+    addWidget(top);
+    addWidget(m_changes);
+    setStretchFactor(0, 1);
+    setSizes({500, 220});
+    setFocusProxy(m_canvases[1]);
+    connect(m_changes, &ChangesPanel::changeChosen, this, [this](Index group, Index position) {
+        const DiffChangeList::Nodes nodes = m_comparison.changes->nodesOf(group, position);
+        showNodes({nodes.before, nodes.after});
+    });
+}
+
+QWidget* CompareView::makeBar()
+{
+    QToolButton* previous = barButton(u"Previous"_s, u"up"_s, Qt::SHIFT | Qt::Key_F7, u"The previous difference"_s);
+    QToolButton* next = barButton(u"Next"_s, u"down"_s, Qt::Key_F7, u"The next difference"_s);
+    QToolButton* fit = barButton(u"Fit"_s, u"fit"_s, {}, u"Show all of both graphs"_s);
+    QToolButton* swap = barButton(u"Swap"_s, u"swap"_s, {}, u"Take the second graph for the first"_s);
+    m_out = barButton(u"Entry function"_s, u"back"_s, {}, u"Back to the entry function (Backspace)"_s);
+    m_foldsUnchanged = new QCheckBox(u"Fold &unchanged"_s);
+    m_foldsUnchanged->setObjectName(u"Fold unchanged"_s);
+    m_foldsUnchanged->setToolTip(u"Double-click a fold to open it"_s);
+
+    auto* bar = new QWidget;
+    auto* layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(4, 3, 10, 3);
+    for (QWidget* control : std::initializer_list<QWidget*>{previous, next, m_foldsUnchanged, fit, swap, m_out})
+        layout->addWidget(control);
+    layout->addStretch();
+    layout->addWidget(legendLabel());
+
+    connect(previous, &QToolButton::clicked, this, [this] { m_changes->step(-1); });
+    connect(next, &QToolButton::clicked, this, [this] { m_changes->step(1); });
+    connect(swap, &QToolButton::clicked, this, &CompareView::swapRequested);
+    connect(m_out, &QToolButton::clicked, this, [this] { showFunction(1, graphOf(1).entry); });
+    connect(fit, &QToolButton::clicked, this, [this] {
+        const QScopedValueRollback apart(m_isFollowing, true);
+        for (Canvas* each : m_canvases)
+            each->fit();
+        const double zoom = std::min(m_canvases[0]->view().zoom, m_canvases[1]->view().zoom);
+        for (Canvas* each : m_canvases)
+            each->setView({each->view().centre, zoom});
+    });
+    connect(m_foldsUnchanged, &QCheckBox::toggled, this, [this](bool isOn) {
+        m_request.foldsUnchanged = isOn;
+        m_request.unfolded = {};
+        requestScenes();
+    });
+    return bar;
+}
+
+QWidget* CompareView::makeSide(int side)
+{
+    Canvas* picture = m_canvases.at(side) = new Canvas;
+    QLabel* title = m_titles.at(side) = plainLabel();
+    title->setMargin(4);
+    title->setIndent(6);
+    title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    picture->setAccessibleName(side ? u"Second graph"_s : u"First graph"_s);
+    auto* column = new QWidget;
+    auto* layout = new QVBoxLayout(column);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(title);
+    layout->addWidget(picture, 1);
+
+    connect(picture, &Canvas::viewChanged, this, [this, side] { follow(side); });
+    connect(picture, &Canvas::foldOpened, this, [this, side](Index fold) { unfold(side, fold); });
+    connect(picture, &Canvas::outerFunctionRequested, this, [this, side] { showFunction(side, graphOf(side).entry); });
+    connect(picture, &Canvas::nodeOpened, this, [this, side](Index node) {
+        if (const auto bodies = graphOf(side).bodiesOf(graphOf(side).nodes[node]); !bodies.empty())
+            showFunction(side, bodies.front());
+    });
+    connect(picture, &Canvas::nodeChosen, this, [this, side](Index node) {
+        m_selection = withPartner(side, node);
+        for (const int each : {0, 1})
+            m_canvases.at(each)->setSelectedNode(m_selection.at(each));
+        if (const auto row = m_comparison.firstChangeOf(side == 1, node))
+            m_changes->showChange(row->first, row->second);
+        follow(side);
+    });
+    return column;
+}
+
+const Graph& CompareView::graphOf(int side) const
+{
+    return (side ? m_comparison.after : m_comparison.before)->graph;
+}
+
+Index CompareView::partnerOf(int side, Index node) const
+{
+    return node == kNone ? kNone : (side ? m_comparison.diff->beforeOfNode : m_comparison.diff->afterOfNode)[node];
+}
+
+BothSides<Index> CompareView::withPartner(int side, Index node) const
+{
+    BothSides<Index> nodes{node, node};
+    nodes.at(1 - side) = partnerOf(side, node);
+    return nodes;
+}
+
+void CompareView::setComparison(Comparison comparison, const BothSides<QString>& names)
+{
+    m_comparison = std::move(comparison);
+    m_names = names;
+    m_selection = {kNone, kNone};
+    m_request = {.functions = {graphOf(0).entry, graphOf(1).entry}, .foldsUnchanged = m_foldsUnchanged->isChecked()};
+    m_changes->setComparison(sentence(diffSummary(*m_comparison.diff)), m_comparison.changes);
+    requestScenes();
+    if (!m_comparison.diff->isEmpty())
+        m_changes->step(1);
+}
+
+void CompareView::requestScenes()
+{
+    for (const int side : {0, 1}) {
+        m_canvases.at(side)->setScene(nullptr);
+        m_canvases.at(side)->setEmptyText({});
+        const Index function = m_request.functions.at(side);
+        QStringList facts{printable(m_names.at(side)), (side ? m_comparison.after : m_comparison.before)->formatAndVersion()};
+        if (function != kNone)
+            facts << elided(printable(graphOf(side).functions[function].name), 60);
+        m_titles.at(side)->setText((side ? u"After: "_s : u"Before: "_s) + facts.join(u" · "_s));
+    }
+    m_out->setVisible(m_request.functions[1] != graphOf(1).entry);
+    Q_EMIT scenesRequested();
+}
+
+void CompareView::setScenes(BothSides<CompareSide> sides)
+{
+    {
+        const QScopedValueRollback apart(m_isFollowing, true);
+        for (const int side : {0, 1}) {
+            Canvas* picture = m_canvases.at(side);
+            picture->setEmptyText(u"This graph has no such function."_s);
+            picture->setScene(sides.at(side).scene);
+            picture->setMarks(std::move(sides.at(side).marks));
+            m_folds.at(side) = std::move(sides.at(side).folds);
+        }
+    }
+    m_offset = {};
+    revealSelection();
+}
+
+void CompareView::showFunction(int side, Index function)
+{
+    if (function == kNone || function == m_request.functions.at(side))
+        return;
+    const GraphDiff& diff = *m_comparison.diff;
+    const bool isEntry = function == graphOf(side).entry;
+    m_request.functions.at(side) = function;
+    m_request.functions.at(1 - side) = isEntry ? graphOf(1 - side).entry : (side ? diff.beforeOfFunction : diff.afterOfFunction)[function];
+    m_selection = {kNone, kNone};
+    requestScenes();
+}
+
+void CompareView::showNodes(BothSides<Index> nodes)
+{
+    const int side = nodes[1] != kNone;
+    if (nodes.at(side) != kNone)
+        showFunction(side, graphOf(side).nodes[nodes.at(side)].function);
+    m_selection = nodes;
+    revealSelection();
+}
+
+void CompareView::revealSelection()
+{
+    const int leader = m_selection[1] != kNone;
+    for (const int side : {0, 1})
+        m_canvases.at(side)->setSelectedNode(m_selection.at(side));
+    if (m_selection.at(leader) != kNone && m_canvases.at(leader)->scene())
+        m_canvases.at(leader)->reveal(m_selection.at(leader));
+    follow(leader);
+}
+
+void CompareView::unfold(int side, Index fold)
+{
+    const std::vector<Index>& nodes = m_folds.at(side).at(fold).nodes;
+    for (const Index node : nodes)
+        m_request.unfolded.at(side).push_back(node);
+    m_selection = withPartner(side, nodes.front());
+    requestScenes();
+}
+
+void CompareView::follow(int leader)
+{
+    const Canvas* leading = m_canvases.at(leader);
+    Canvas* following = m_canvases.at(1 - leader);
+    const IndexedScene* from = leading->scene().get();
+    const IndexedScene* to = following->scene().get();
+    if (m_isFollowing || !from || !to)
+        return;
+    const QScopedValueRollback once(m_isFollowing, true);
+    const Canvas::View view = leading->view();
+    const double sign = leader ? -1 : 1;
+    double nearest = std::numeric_limits<double>::infinity();
+    const auto consider = [&](Index box, double distance) {
+        const Index partner = partnerOf(leader, from->boxes[box].node);
+        if (partner != kNone && to->boxOfNode[partner] != kNone && distance < nearest) {
+            nearest = distance;
+            m_offset = sign * (to->layout.boxes[to->boxOfNode[partner]].center() - from->layout.boxes[box].center());
+        }
+    };
+    // The selected pair stays side by side while it is on screen.
+    const Index selected = m_selection.at(leader) == kNone ? kNone : from->boxOfNode[m_selection.at(leader)];
+    if (selected != kNone && leading->rectOf(selected).intersects(leading->viewport()->rect()))
+        consider(selected, -1);
+    const QPointF reach(kAnchorReach, kAnchorReach);
+    from->boxIndex.visit(QRectF(view.centre - reach, view.centre + reach), [&](Index box) {
+        consider(box, (from->layout.boxes[box].center() - view.centre).manhattanLength());
+    });
+    following->setView({view.centre + sign * m_offset, view.zoom});
+}
+
+} // namespace irscope

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "views/compare/compare_scenes.h"
+
+#include <QSplitter>
+
+class QCheckBox;
+class QLabel;
+class QToolButton;
+
+namespace irscope {
+
+class ChangesPanel;
+
+/// Two canvases that move together, above the list of their differences.
+class CompareView : public QSplitter {
+    Q_OBJECT
+
+public:
+    explicit CompareView(QWidget* parent = nullptr);
+
+    void setComparison(Comparison comparison, const BothSides<QString>& names);
+    /// The answer to scenesRequested().
+    void setScenes(BothSides<CompareSide> sides);
+
+    const Comparison& comparison() const { return m_comparison; }
+    const CompareRequest& request() const { return m_request; }
+    Canvas* canvas(int side) const { return m_canvases.at(side); }
+    const BothSides<Index>& selection() const { return m_selection; }
+
+Q_SIGNALS:
+    void scenesRequested();
+    void swapRequested();
+
+private:
+    QWidget* makeBar();
+    QWidget* makeSide(int side);
+    const Graph& graphOf(int side) const;
+    Index partnerOf(int side, Index node) const;
+    BothSides<Index> withPartner(int side, Index node) const;
+    void requestScenes();
+    void showFunction(int side, Index function);
+    void showNodes(BothSides<Index> nodes);
+    void revealSelection();
+    void unfold(int side, Index fold);
+    void follow(int leader);
+
+    Comparison m_comparison;
+    CompareRequest m_request;
+    BothSides<QString> m_names;
+    BothSides<Index> m_selection{kNone, kNone};
+    BothSides<std::vector<Fold>> m_folds;
+    /// From a point of the first picture to its like in the second, as last measured.
+    QPointF m_offset;
+    bool m_isFollowing = false;
+
+    BothSides<Canvas*> m_canvases{};
+    BothSides<QLabel*> m_titles{};
+    QToolButton* m_out = nullptr;
+    QCheckBox* m_foldsUnchanged = nullptr;
+    ChangesPanel* m_changes;
+};
+
+} // namespace irscope

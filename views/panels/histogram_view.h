@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/analysis/tensor_statistics.h"
+
+#include <QWidget>
+
+namespace irscope {
+
+class HistogramView : public QWidget {
+public:
+    explicit HistogramView(QWidget* parent = nullptr);
+
+    void setHistogram(TensorStatistics::Histogram histogram);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    TensorStatistics::Histogram m_histogram;
+};
+
+} // namespace irscope

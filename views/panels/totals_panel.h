@@ -1,0 +1,64 @@
+#pragma once
+
+#include "model/analysis/snapshot.h"
+#include "model/analysis/totals.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QLabel;
+
+namespace irscope {
+
+class LazyTable;
+
+/// A graph's totals as rows to sort.
+struct TotalsTable {
+    struct Row {
+        Index node = kNone; ///< for an operator, its first node
+        qint64 count = 1;
+        Costs costs;
+    };
+
+    SnapshotPtr snapshot;
+    Costs model;
+    std::vector<Row> byNode;
+    std::vector<Row> byOperator;
+};
+
+/// Slow, so not for the GUI thread.
+TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress);
+
+/// Parameters, bytes and MACs for the model, by operator and by node, and as the nodes' colours.
+class TotalsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TotalsPanel(QWidget* parent = nullptr);
+
+    /// Without a snapshot while it is being made.
+    void setTable(TotalsTable table);
+
+Q_SIGNALS:
+    /// The panel is on show and has no table.
+    void tableRequested();
+    void nodeChosen(irscope::Index node);
+    /// By node; empty for the usual colours.
+    void colorsChanged(const std::vector<QColor>& colors);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    std::vector<TotalsTable::Row>& rows();
+    void arrange();
+    void color();
+
+    TotalsTable m_table;
+    QLabel* m_summary;
+    QComboBox* m_grouping;
+    QComboBox* m_coloring;
+    LazyTable* m_view;
+};
+
+} // namespace irscope

@@ -37,6 +37,8 @@ function(irscope_add_layer target)
     add_library(${target} STATIC ${sources})
     irscope_target_defaults(${target})
     target_compile_definitions(${target} PRIVATE QT_NO_CAST_FROM_ASCII QT_NO_CAST_TO_ASCII)
+    target_precompile_headers(${target} PRIVATE
+        <QHash> <QJsonArray> <QJsonObject> <QStringList> <algorithm> <functional> <memory> <span> ${ARGN})
 endfunction()
 
 function(irscope_embed target)

@@ -1,4 +1,4 @@
-irscope_add_layer(irscope_app)
+irscope_add_layer(irscope_app <QFuture> <QWidget>)
 set_target_properties(irscope_app PROPERTIES AUTOMOC ON)
 target_link_libraries(irscope_app PUBLIC irscope_views Qt6::Concurrent)
 irscope_embed(irscope_app help/* samples/*)

@@ -18,6 +18,9 @@ files=("$@")
 matching '\.(cpp|h)$' | xargs -r clang-format "${format_flags[@]}"
 [[ ${format_flags[0]} != -i ]] || exit 0
 matching '\.py$' | xargs -r mypy --strict --cache-dir build/mypy
-matching '\.cpp$' | xargs -r -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2>&1 \
+# Without GCC's precompiled headers, which clang cannot read and which would hide a missing include.
+mkdir -p build/lint
+sed -E 's/ -Winvalid-pch -include [^ ]+//' build/compile_commands.json >build/lint/compile_commands.json
+matching '\.cpp$' | xargs -r -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet 2>&1 \
     | { grep -Ev '^[0-9]+ warnings? generated\.$' || true; }
 echo "Lint passed."

@@ -34,7 +34,9 @@ void printDifferences(const DiffChangeList& changes, bool listsAll)
 
 ExitStatus runDiff(const Invocation& invocation)
 {
-    const auto open = [&](qsizetype file) { return openFile(invocation.files[file], invocation.operators, invocation.progress); };
+    const auto open = [&](qsizetype file) {
+        return openFile(invocation.files[file], invocation.operators, invocation.progress);
+    };
     std::future<SnapshotPtr> second = std::async(std::launch::async, open, 1);
     const SnapshotPtr before = open(0);
     SnapshotPtr after;

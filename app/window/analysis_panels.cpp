@@ -94,17 +94,19 @@ void AnalysisPanels::measureTensor()
 void AnalysisPanels::exportTensor()
 {
     const QString name = m_weights->tensorName().replace(u'/', u'_') + u".npy"_s;
-    chooseOutput(&m_tab, u"Export Tensor"_s, name, {u"NumPy array (*.npy)"_s}, [this, tensor = m_weights->tensor()](const QString& path) {
-        m_tab.jobs().start(
-            u"export "_s + QFileInfo(path).fileName(),
-            [tensor, path](Progress& progress) {
-                saveFile(path, Existing::Replace, [&](QIODevice& device) { writeNpy(*tensor, device, progress); });
-                return path;
-            },
-            [this](const QString& saved) {
-                m_tab.messages()->showMessage(Severity::Note, u"Exported."_s, QDir::toNativeSeparators(saved));
-            });
-    });
+    chooseOutput(
+        &m_tab, u"Export Tensor"_s, name, {u"NumPy array (*.npy)"_s},
+        [this, tensor = m_weights->tensor()](const QString& path) {
+            m_tab.jobs().start(
+                u"export "_s + QFileInfo(path).fileName(),
+                [tensor, path](Progress& progress) {
+                    saveFile(path, Existing::Replace, [&](QIODevice& device) { writeNpy(*tensor, device, progress); });
+                    return path;
+                },
+                [this](const QString& saved) {
+                    m_tab.messages()->showMessage(Severity::Note, u"Exported."_s, QDir::toNativeSeparators(saved));
+                });
+        });
 }
 
 void AnalysisPanels::toggleSupport()

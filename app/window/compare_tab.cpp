@@ -60,16 +60,16 @@ void CompareTab::draw()
         return;
     jobs().start(
         kDrawing,
-        [comparison = m_view->comparison(), request = m_view->request(), options = m_preferences.sceneOptions()](Progress& progress) {
-            return drawComparison(comparison, request, options, progress);
-        },
+        [comparison = m_view->comparison(), request = m_view->request(), options = m_preferences.sceneOptions()](
+            Progress& progress) { return drawComparison(comparison, request, options, progress); },
         [this](BothSides<CompareSide> sides) { m_view->setScenes(std::move(sides)); });
 }
 
 void CompareTab::swapSides()
 {
     jobs().start(
-        kComparing, [old = m_view->comparison()](Progress& progress) { return compare(old.after, old.before, progress); },
+        kComparing,
+        [old = m_view->comparison()](Progress& progress) { return compare(old.after, old.before, progress); },
         [this](Comparison comparison) {
             std::swap(m_paths[0], m_paths[1]);
             present(std::move(comparison));

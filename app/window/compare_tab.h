@@ -11,8 +11,8 @@ class CompareTab : public Tab {
     Q_OBJECT
 
 public:
-    CompareTab(const Preferences& preferences, const QString& beforePath, const SnapshotPtr& before, const QString& afterPath,
-               ReadFile after);
+    CompareTab(const Preferences& preferences, const QString& beforePath, const SnapshotPtr& before,
+               const QString& afterPath, ReadFile after);
 
     /// The second file's.
     QString path() const override { return m_paths[1]; }

@@ -11,6 +11,7 @@
 #include "views/panels/navigator.h"
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
+#include "views/theme.h"
 #include "views/workspace.h"
 
 #include <QFileInfo>
@@ -217,7 +218,8 @@ bool DocumentTab::attach(const QString& path, const ReadFile& file)
 
 void DocumentTab::readOther(const QString& path, const std::function<void(const ReadFile&)>& then)
 {
-    jobs().start(u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); }, then);
+    jobs().start(
+        u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); }, then);
 }
 
 void DocumentTab::compareWith(const QString& otherPath, const ReadFile& other)
@@ -234,7 +236,8 @@ void DocumentTab::receive(const QString& path, QPoint point)
         menu->setAttribute(Qt::WA_DeleteOnClose);
         menu->setActiveAction(menu->addAction(themedIcon(u"open"_s), u"&Open in a New Tab"_s, this,
                                               [this, path, file] { openInNewTab(path, true, file); }));
-        menu->addAction(themedIcon(u"compare"_s), u"&Compare with This Graph"_s, this, [this, path, file] { compareWith(path, file); });
+        menu->addAction(themedIcon(u"compare"_s), u"&Compare with This Graph"_s, this,
+                        [this, path, file] { compareWith(path, file); });
         if (m_document.snapshot()->document->canAbsorb(*file.document)) {
             menu->addAction(themedIcon(u"import"_s), u"&Import into This Module"_s, this,
                             [this, file] { m_document.absorb(file.document); });

@@ -198,8 +198,7 @@ void MainWindow::refresh()
         m_welcome->setRecentFiles(Settings().recentFiles());
     m_pages->setCurrentIndex(tab ? 1 : 0);
     // Qt takes "[*]" for the place of the modified mark, and a doubled one for text.
-    setWindowTitle(tab ? printable(tab->title()).replace(u"[*]"_s, u"[*][*]"_s) + u"[*] — irscope"_s
-                       : u"irscope[*]"_s);
+    setWindowTitle(tab ? printable(tab->title()).replace(u"[*]"_s, u"[*][*]"_s) + u"[*] — irscope"_s : u"irscope[*]"_s);
     setWindowModified(tab && tab->isModified());
     m_jobIndicator->watch(tab ? &tab->jobs() : nullptr);
     m_actions->refresh();

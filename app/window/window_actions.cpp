@@ -198,11 +198,13 @@ void WindowActions::addViewMenu()
     };
     addSwitch({u"&Weights as Boxes"_s, {}, {Qt::CTRL | Qt::Key_I}}, &SceneOptions::showsWeights);
     addSwitch({u"A&ttributes in Boxes"_s, {}, {Qt::CTRL | Qt::Key_D}}, &SceneOptions::showsAttributes);
-    m_support = addForDocument(menu, {u"&Marvell Forecast"_s, {}, {Qt::CTRL | Qt::Key_M}}, [](DocumentTab& tab) { tab.analyses().toggleSupport(); },
-                               [](DocumentTab& tab) {
-                                   return unless(tab.document().snapshot()->document->formatName().contains(u"Relay"),
-                                                 u"only a Relay model has one"_s);
-                               });
+    m_support = addForDocument(
+        menu, {u"&Marvell Forecast"_s, {}, {Qt::CTRL | Qt::Key_M}},
+        [](DocumentTab& tab) { tab.analyses().toggleSupport(); },
+        [](DocumentTab& tab) {
+            return unless(tab.document().snapshot()->document->formatName().contains(u"Relay"),
+                          u"only a Relay model has one"_s);
+        });
     m_support->setCheckable(true);
     menu->addSeparator();
     addForDocument(menu, {u"&Changes"_s, {}, {Qt::ALT | Qt::Key_1}},
@@ -211,8 +213,10 @@ void WindowActions::addViewMenu()
                    [](DocumentTab& tab) { tab.workspace()->showPanel(tab.workspace()->problemsPanel()); });
     addForDocument(menu, {u"&Records"_s, {}, {Qt::ALT | Qt::Key_3}},
                    [](DocumentTab& tab) { tab.workspace()->showPanel(tab.workspace()->recordsPanel()); });
-    addForDocument(menu, {u"Tota&ls"_s, {}, {Qt::ALT | Qt::Key_4}}, [](DocumentTab& tab) { tab.analyses().showTotals(); });
-    addForDocument(menu, {u"W&eights"_s, {}, {Qt::ALT | Qt::Key_5}}, [](DocumentTab& tab) { tab.analyses().showWeights(); });
+    addForDocument(menu, {u"Tota&ls"_s, {}, {Qt::ALT | Qt::Key_4}},
+                   [](DocumentTab& tab) { tab.analyses().showTotals(); });
+    addForDocument(menu, {u"W&eights"_s, {}, {Qt::ALT | Qt::Key_5}},
+                   [](DocumentTab& tab) { tab.analyses().showWeights(); });
     addForDocument(menu, {u"Show or &Hide the Panels"_s, {}, {Qt::CTRL | Qt::Key_J}},
                    [](DocumentTab& tab) { tab.workspace()->togglePanels(); });
     menu->addSeparator();
@@ -240,8 +244,9 @@ void WindowActions::addConvertMenu()
     }
     menu->addSeparator();
     m_toolBar->addSeparator();
-    m_toolBar->addAction(addForDocument(menu, {u"&Compare…"_s, u"compare"_s, {Qt::CTRL | Qt::Key_K}, u"Compare with another file"_s},
-                                        &DocumentTab::chooseFileToCompare));
+    m_toolBar->addAction(
+        addForDocument(menu, {u"&Compare…"_s, u"compare"_s, {Qt::CTRL | Qt::Key_K}, u"Compare with another file"_s},
+                       &DocumentTab::chooseFileToCompare));
 }
 
 void WindowActions::addSettingsMenu()

@@ -59,8 +59,9 @@ Comparison compare(const SnapshotPtr& before, const SnapshotPtr& after, Progress
     progress.beginStage(u"Comparing"_s);
     const auto diff = std::make_shared<const GraphDiff>(diffGraphs(before->graph, after->graph, progress));
     using GraphPtr = std::shared_ptr<const Graph>;
-    return {before, after, diff,
-            std::make_shared<const DiffChangeList>(diff, GraphPtr(before, &before->graph), GraphPtr(after, &after->graph))};
+    return {
+        before, after, diff,
+        std::make_shared<const DiffChangeList>(diff, GraphPtr(before, &before->graph), GraphPtr(after, &after->graph))};
 }
 
 std::vector<bool> holdersOfChanges(const Graph& graph, std::span<const DiffStatus> statuses)
@@ -100,7 +101,8 @@ std::vector<std::vector<Index>> unchangedStretches(const Graph& graph, Index fun
     for (Index place = 0; place < links.size(); ++place) {
         const Node& node = graph.nodes[links.nodes[place]];
         isShown[place] = node.isWeight || node.kind == NodeKind::Input || node.kind == NodeKind::Output || isKept(place)
-                         || std::ranges::any_of(links.feeders[place], isKept) || std::ranges::any_of(links.users[place], isKept);
+                         || std::ranges::any_of(links.feeders[place], isKept)
+                         || std::ranges::any_of(links.users[place], isKept);
     }
     const std::vector<Index> levels = levelsOf(links, isShown);
 

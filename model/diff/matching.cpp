@@ -72,7 +72,8 @@ bool Matching::areSameOperand(Pair values) const
 
 bool Matching::isChanged(Index before) const
 {
-    return outline(0).label(before)[Exact] != outline(1).label(partner(0, before))[Exact] || rewiredSlot(before) != kNone;
+    return outline(0).label(before)[Exact] != outline(1).label(partner(0, before))[Exact]
+           || rewiredSlot(before) != kNone;
 }
 
 Index Matching::rewiredSlot(Index before) const

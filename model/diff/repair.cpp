@@ -158,7 +158,8 @@ void Repair::pairUnused(const Region& region)
     }
 }
 
-std::size_t Repair::regrow(const Region& region, const std::vector<Index>& border, std::size_t cost, Frontier::Edge rewired)
+std::size_t Repair::regrow(const Region& region, const std::vector<Index>& border, std::size_t cost,
+                           Frontier::Edge rewired)
 {
     m_budget -= std::ssize(region[0]);
     std::vector<Pair> earlier;

@@ -24,7 +24,8 @@ private:
     std::size_t costOf(const Region& region, const std::vector<Index>& border) const;
     void improve(const Region& region);
     /// Gives the region's cost afterwards, which is at most `cost`.
-    std::size_t regrow(const Region& region, const std::vector<Index>& border, std::size_t cost, Frontier::Edge rewired);
+    std::size_t regrow(const Region& region, const std::vector<Index>& border, std::size_t cost,
+                       Frontier::Edge rewired);
     void pairUnused(const Region& region);
 
     Matching& m_matching;

@@ -29,9 +29,9 @@ const std::vector<const Conversion*>& conversions()
 {
     static const std::vector<const Conversion*> all{
         &tvmUpgrade(),
-        &tbeExport(),
         &marvellExport(),
         &tosaImport(),
+        &tbeExport(),
     };
     return all;
 }

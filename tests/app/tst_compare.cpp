@@ -26,7 +26,8 @@ class CompareTest : public QObject {
     static QString selectedOperator(const CompareView& view, int side)
     {
         const Index node = view.selection().at(side);
-        return node == kNone ? QString() : (side ? view.comparison().after : view.comparison().before)->graph.nodes[node].op;
+        return node == kNone ? QString()
+                             : (side ? view.comparison().after : view.comparison().before)->graph.nodes[node].op;
     }
 
     static QRectF selectedRect(const CompareView& view, int side)
@@ -100,7 +101,9 @@ private Q_SLOTS:
         user.press(Qt::CTRL | Qt::Key_K);
         user.chooseInFileDialog(editedTwin(user.folder));
         const CompareView& view = viewOf(user);
-        const auto boxCounts = [&] { return std::pair(view.canvas(0)->scene()->boxes.size(), view.canvas(1)->scene()->boxes.size()); };
+        const auto boxCounts = [&] {
+            return std::pair(view.canvas(0)->scene()->boxes.size(), view.canvas(1)->scene()->boxes.size());
+        };
         const auto unfolded = boxCounts();
         QTest::keyClick(user.find<QCheckBox>("Fold unchanged"), Qt::Key_Space);
         user.settle();
@@ -108,9 +111,11 @@ private Q_SLOTS:
         QCOMPARE(boxCounts(), (std::pair<std::size_t, std::size_t>(8, 8)));
 
         Canvas& canvas = *view.canvas(1);
-        const auto fold = std::ranges::find_if(canvas.scene()->boxes, [](const SceneBox& box) { return box.fold != kNone; });
+        const auto fold =
+            std::ranges::find_if(canvas.scene()->boxes, [](const SceneBox& box) { return box.fold != kNone; });
         canvas.fit();
-        QTest::mouseDClick(canvas.viewport(), Qt::LeftButton, {}, canvas.rectOf(fold - canvas.scene()->boxes.begin()).center().toPoint());
+        QTest::mouseDClick(canvas.viewport(), Qt::LeftButton, {},
+                           canvas.rectOf(fold - canvas.scene()->boxes.begin()).center().toPoint());
         user.settle();
         QCOMPARE(boxCounts(), unfolded);
     }

@@ -42,15 +42,16 @@ BothSides<CompareSide> drawComparison(const Comparison& comparison, const Compar
             // Both sides show the same surroundings, also where only the other has something new.
             std::vector<bool> keptHere = kept[side];
             for (Index node = 0; node < keptHere.size(); ++node)
-                keptHere[node] = keptHere[node] || (partners[side][node] != kNone && kept[1 - side][partners[side][node]]);
+                keptHere[node] =
+                    keptHere[node] || (partners[side][node] != kNone && kept[1 - side][partners[side][node]]);
             for (std::vector<Index>& nodes : unchangedStretches(graph, request.functions[side], keptHere)) {
                 const QString title = counted(std::ssize(nodes), u"unchanged node"_s);
                 sides[side].folds.push_back({std::move(nodes), title});
             }
         }
         options.folds = sides[side].folds;
-        sides[side].scene =
-            std::make_shared<const IndexedScene>(buildScene(snapshots[side], request.functions[side], options, progress));
+        sides[side].scene = std::make_shared<const IndexedScene>(
+            buildScene(snapshots[side], request.functions[side], options, progress));
     }
     return sides;
 }

@@ -34,7 +34,8 @@ QLabel* legendLabel()
 {
     QStringList entries;
     for (const auto& [mark, meaning] : diffLegend())
-        entries << u"<b style=\"background: %1; color: white\">&nbsp;%2&nbsp;</b> %3"_s.arg(mark.color.name(), mark.sign, meaning);
+        entries << u"<b style=\"background: %1; color: white\">&nbsp;%2&nbsp;</b> %3"_s.arg(mark.color.name(),
+                                                                                            mark.sign, meaning);
     entries.move(0, entries.size() - 1);
     return new QLabel(entries.join(u" &nbsp; "_s));
 }
@@ -173,7 +174,8 @@ void CompareView::requestScenes()
         m_canvases.at(side)->setScene(nullptr);
         m_canvases.at(side)->setEmptyText({});
         const Index function = m_request.functions.at(side);
-        QStringList facts{printable(m_names.at(side)), (side ? m_comparison.after : m_comparison.before)->formatAndVersion()};
+        QStringList facts{printable(m_names.at(side)),
+                          (side ? m_comparison.after : m_comparison.before)->formatAndVersion()};
         if (function != kNone)
             facts << elided(printable(graphOf(side).functions[function].name), 60);
         m_titles.at(side)->setText((side ? u"After: "_s : u"Before: "_s) + facts.join(u" · "_s));
@@ -205,7 +207,8 @@ void CompareView::showFunction(int side, Index function)
     const GraphDiff& diff = *m_comparison.diff;
     const bool isEntry = function == graphOf(side).entry;
     m_request.functions.at(side) = function;
-    m_request.functions.at(1 - side) = isEntry ? graphOf(1 - side).entry : (side ? diff.beforeOfFunction : diff.afterOfFunction)[function];
+    m_request.functions.at(1 - side) =
+        isEntry ? graphOf(1 - side).entry : (side ? diff.beforeOfFunction : diff.afterOfFunction)[function];
     m_selection = {kNone, kNone};
     requestScenes();
 }

@@ -157,7 +157,9 @@ void ChangesPanel::step(int direction)
         return;
     const auto rowCount = [this] { return m_changes->model()->rowCount(); };
     const auto current = std::ranges::find(items, m_groups->currentItem());
-    qint64 row = m_changes->currentRow() != kNone ? qint64{m_changes->currentRow()} + direction : direction > 0 ? 0 : -1;
+    qint64 row = m_changes->currentRow() != kNone ? qint64{m_changes->currentRow()} + direction
+                 : direction > 0                  ? 0
+                                                  : -1;
     if (current == items.end() || row < 0 || row >= rowCount()) {
         const auto next = current == items.end() ? 0 : current - items.begin() + direction + std::ssize(items);
         m_groups->setCurrentItem(items[next % std::ssize(items)]);
@@ -169,7 +171,8 @@ void ChangesPanel::step(int direction)
 void ChangesPanel::showChange(Index group, Index position)
 {
     const std::vector<QTreeWidgetItem*> items = groupItems();
-    const auto found = std::ranges::find(items, group, [](const auto* item) { return item->data(0, kGroupRole).toUInt(); });
+    const auto found =
+        std::ranges::find(items, group, [](const auto* item) { return item->data(0, kGroupRole).toUInt(); });
     if (found != items.end()) {
         m_groups->setCurrentItem(*found);
         m_changes->showRow(position);
@@ -211,7 +214,8 @@ void ChangesPanel::fillGroups()
     }
     for (Index output = 0; output < result.outputs.size(); ++output) {
         const ConversionOutput& file = result.outputs[output];
-        addGroups(file.fileName.isEmpty() ? root : addItem(root, file.fileName, changeCount(file.changes.get()), output),
+        addGroups(file.fileName.isEmpty() ? root
+                                          : addItem(root, file.fileName, changeCount(file.changes.get()), output),
                   output);
     }
     m_groups->expandAll();

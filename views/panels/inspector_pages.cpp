@@ -63,7 +63,7 @@ public:
         for (std::size_t position = 0; position < std::min(count, kMostRows); ++position)
             longestName = std::max(longestName, rows.emplace_back(rowAt(position)).first.size());
         // Long names take the whole width, so that they need not break in mid-word.
-        const QString format = longestName > kLongestNameBeside ? u"<tr><td>%1 &nbsp;%2</td></tr>"_s
+        const QString format = longestName > kLongestNameBeside  ? u"<tr><td>%1 &nbsp;%2</td></tr>"_s
                                : longestName > kLongestUsualName ? u"<tr><td width=58%>%1</td><td>%2</td></tr>"_s
                                                                  : u"<tr><td width=44%>%1</td><td>%2</td></tr>"_s;
         for (const auto& [name, value] : rows)

@@ -61,7 +61,8 @@ public:
 private:
     QVariant alignmentOf(int column) const
     {
-        return QVariant::fromValue((m_columns.value(column).holdsNumbers ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
+        return QVariant::fromValue((m_columns.value(column).holdsNumbers ? Qt::AlignRight : Qt::AlignLeft)
+                                   | Qt::AlignVCenter);
     }
 
     QList<Column> m_columns;

@@ -6,7 +6,8 @@ namespace irscope {
 
 RegistryTable registryTable(std::shared_ptr<const OperatorRegistry> operators)
 {
-    RegistryTable table{operators, QStringList{column::kCategory, column::kDescription, column::kArguments} + operators->mapNames()};
+    RegistryTable table{operators, QStringList{column::kCategory, column::kDescription, column::kArguments}
+                                       + operators->mapNames()};
     table.columns.removeDuplicates();
     for (Index entry = 0; const QString& name : operators->names()) {
         LazyTable::Row row{{name}};
@@ -30,8 +31,9 @@ RegistryView::RegistryView(RegistryTable table, QWidget* parent)
         columns.push_back({name, name == column::kDescription ? 52 : 22});
     auto* all = new FilterTable(u"Operators"_s, columns);
     auto* one = new LazyTable(u"Cells"_s, {{u"Column"_s, 32}, {u"Value"_s}, {u"Priority"_s, 10}, {u"Origin"_s, 44}});
-    all->setSummary(counted(std::ssize(table.rows), u"operator"_s)
-                    + u". Those that your operator files touch are blue. Choose one to see where its values come from."_s);
+    all->setSummary(
+        counted(std::ssize(table.rows), u"operator"_s)
+        + u". Those that your operator files touch are blue. Choose one to see where its values come from."_s);
     all->appendRows(std::move(table.rows));
     all->sortBy(0);
     addWidget(all);

@@ -98,7 +98,9 @@ TotalsPanel::TotalsPanel(QWidget* parent)
     m_grouping->setObjectName(u"Rows"_s);
     m_coloring->addItem(u"Colour by category"_s);
     for (const Measure& measure : kMeasures)
-        m_coloring->addItem(u"Colour by "_s + (measure.total == &Costs::macs ? QString(measure.title) : QString(measure.title).toLower()));
+        m_coloring->addItem(
+            u"Colour by "_s
+            + (measure.total == &Costs::macs ? QString(measure.title) : QString(measure.title).toLower()));
     m_coloring->setObjectName(u"Colour"_s);
     m_coloring->setToolTip(u"From blue for the least to red for the most. Grey is unknown."_s);
     QHeaderView* header = m_view->horizontalHeader();
@@ -165,7 +167,9 @@ void TotalsPanel::arrange()
         return sortKey(left.costs.*total) < sortKey(right.costs.*total);
     };
     const bool descends = header->sortIndicatorOrder() == Qt::DescendingOrder;
-    std::ranges::stable_sort(rows(), [&](const Row& left, const Row& right) { return descends ? isLess(right, left) : isLess(left, right); });
+    std::ranges::stable_sort(rows(), [&](const Row& left, const Row& right) {
+        return descends ? isLess(right, left) : isLess(left, right);
+    });
 
     m_view->setColumnHidden(kNodeColumn, m_grouping->currentIndex() == 0);
     m_view->setColumnHidden(kCountColumn, m_grouping->currentIndex() != 0);
@@ -189,7 +193,8 @@ void TotalsPanel::color()
         colors.resize(m_table.snapshot->graph.nodes.size());
         for (const TotalsTable::Row& row : m_table.byNode) {
             const auto value = (row.costs.*measure).value();
-            colors[row.node] = value ? heat(std::sqrt(static_cast<double>(*value) / static_cast<double>(most))) : kUnknown;
+            colors[row.node] =
+                value ? heat(std::sqrt(static_cast<double>(*value) / static_cast<double>(most))) : kUnknown;
         }
     }
     Q_EMIT colorsChanged(colors);

@@ -104,7 +104,8 @@ void WeightsPanel::showNode(Index index)
     std::vector<Index> candidates{node.results.count ? node.results.first : kNone};
     for (const Operand& operand : m_snapshot->graph.operandsOf(node))
         candidates.push_back(operand.value);
-    const auto found = std::ranges::find_if(candidates, [&](Index value) { return std::ranges::binary_search(m_values, value); });
+    const auto found =
+        std::ranges::find_if(candidates, [&](Index value) { return std::ranges::binary_search(m_values, value); });
     if (found != candidates.end() && *found != m_value)
         showValue(*found);
 }
@@ -117,7 +118,8 @@ void WeightsPanel::showValue(Index value)
     m_export->setVisible(shown != nullptr);
     showElements(shown);
     if (!shown)
-        return m_statistics->setText(u"This file holds no values of weights. If they are in a .params file, drop that here."_s);
+        return m_statistics->setText(
+            u"This file holds no values of weights. If they are in a .params file, drop that here."_s);
     m_list->showRow(static_cast<Index>(std::ranges::lower_bound(m_values, value) - m_values.begin()));
     const QString refusal = npyRefusal(*shown);
     m_export->setEnabled(refusal.isEmpty());
@@ -152,8 +154,10 @@ void WeightsPanel::setStatistics(const TensorStatistics& statistics)
     const QLocale english(QLocale::English);
     using Summary = TensorStatistics::Summary;
     row(u"Elements"_s, english.toString(qint64{statistics.count}));
-    for (const auto& [name, member] : {std::pair{u"Minimum"_s, &Summary::minimum}, {u"Maximum"_s, &Summary::maximum},
-                                       {u"Mean"_s, &Summary::mean}, {u"Deviation"_s, &Summary::deviation}}) {
+    for (const auto& [name, member] : {std::pair{u"Minimum"_s, &Summary::minimum},
+                                       {u"Maximum"_s, &Summary::maximum},
+                                       {u"Mean"_s, &Summary::mean},
+                                       {u"Deviation"_s, &Summary::deviation}}) {
         row(name, statistics.finite ? QString::number(*statistics.finite.*member, 'g', 6) : u"none"_s);
     }
     row(u"Zeros"_s, english.toString(qint64{statistics.zeros}));

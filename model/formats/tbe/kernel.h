@@ -66,4 +66,8 @@ bool isKernel(const Source& source);
 /// Throws Failure.
 Kernel readKernel(std::string_view text, Progress& progress);
 
+constexpr int kJsonIndent = 2;
+/// A kernel's text with a line for each field, since MindSpore may write all on one.
+QString indentedJson(std::string_view text);
+
 } // namespace irscope::tbe

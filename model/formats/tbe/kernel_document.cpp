@@ -26,11 +26,9 @@ QString KernelDocument::formatName() const
     return kNames[static_cast<int>(m_kernel.form)];
 }
 
-Graph KernelDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& notes,
+Graph KernelDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
                                  Progress& progress) const
 {
-    if (m_source->wasOneJsonString())
-        notes.push_back({Severity::Note, {}, u"the whole document was saved as one JSON string"_s});
     return graphOfKernel(m_kernel, progress);
 }
 
@@ -49,6 +47,23 @@ void KernelDocument::write(QIODevice& device, Progress& /*progress*/) const
 QString KernelDocument::fileSuffix() const
 {
     return u"info"_s;
+}
+
+std::optional<Listing> KernelDocument::listing() const
+{
+    Listing listing{indentedJson(m_source->text()), {}};
+    QString entryStart; // while inside op_list
+    Index record = kNone;
+    for (const QStringView line : qTokenize(listing.text, u'\n')) {
+        if (entryStart.isEmpty() && record == kNone && line.trimmed() == uR"("op_list": [)")
+            entryStart = QString(line.indexOf(u'"') + kJsonIndent, u' ') + u'{';
+        else if (!line.startsWith(QStringView(entryStart).chopped(!entryStart.isEmpty())))
+            entryStart.clear();
+        else if (!entryStart.isEmpty() && line == entryStart)
+            record = record == kNone ? 0 : record + 1;
+        listing.recordOfLine.push_back(!entryStart.isEmpty() && record < count() ? record : kNone);
+    }
+    return listing;
 }
 
 Index KernelDocument::count() const

@@ -25,6 +25,7 @@ public:
     std::vector<Diagnostic> check(const QString& release, Progress& progress) const override;
     void write(QIODevice& device, Progress& progress) const override;
     QString fileSuffix() const override;
+    std::optional<Listing> listing() const override;
 
 private:
     Index count() const override;

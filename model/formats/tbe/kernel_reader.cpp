@@ -338,4 +338,9 @@ Kernel readKernel(std::string_view text, Progress& progress)
     return KernelReader(root, progress).read();
 }
 
+QString indentedJson(std::string_view text)
+{
+    return QString::fromStdString(parse(text).dump(kJsonIndent));
+}
+
 } // namespace irscope::tbe

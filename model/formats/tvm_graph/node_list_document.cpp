@@ -195,8 +195,6 @@ void NodeListDocument::addOutputs(GraphBuilder& builder) const
 
 void NodeListDocument::addSourceNotes(std::vector<Diagnostic>& notes) const
 {
-    if (m_source->wasOneJsonString())
-        notes.push_back({Severity::Note, {}, u"the whole document was saved as one JSON string"_s});
     if (m_nodes->hasNamedInputs())
         notes.push_back({Severity::Note,
                          {},

@@ -61,8 +61,6 @@ const Records& IrDocument::records() const
 Graph IrDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& notes,
                              Progress& progress) const
 {
-    if (m_source && m_source->wasOneJsonString())
-        notes.push_back({Severity::Note, {}, u"the whole document was saved as one JSON string"_s});
     Graph graph = buildIrGraph(irRecords().view(), notes, progress);
     if (m_weights)
         m_weights->attachTo(graph);

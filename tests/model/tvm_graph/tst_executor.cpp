@@ -262,12 +262,7 @@ private slots:
         const QByteArray wrapped = QJsonDocument(QJsonArray{QString::fromUtf8(fileBytes(kGraph))}).toJson().trimmed();
         const auto expected = drawn(openWithCompanions(kGraph)).operatorCounts();
         QCOMPARE(drawn(documentOf("\xEF\xBB\xBF" + fileBytes(kGraph))).operatorCounts(), expected);
-        Progress progress;
-        std::vector<Diagnostic> notes;
-        QCOMPARE(
-            documentOf(wrapped.mid(1).chopped(1))->buildGraph(builtInOperators(), notes, progress).operatorCounts(),
-            expected);
-        VERIFY_CONTAINS(linesOf(notes), "one JSON string");
+        QCOMPARE(drawn(documentOf(wrapped.mid(1).chopped(1))).operatorCounts(), expected);
         VERIFY_CONTAINS(failureOf([] { documentOf(fileBytes(kGraph).left(900)); }), "line 1, column");
     }
 

@@ -133,8 +133,7 @@ private slots:
                 const Opened opened(bytes);
                 QCOMPARE(opened.lines("main"), Opened(plain).lines("main"));
                 QCOMPARE(opened.problems(Severity::Note), "");
-                QCOMPARE(textOf(opened.notes),
-                         bytes == asString ? "the whole document was saved as one JSON string" : "");
+                QCOMPARE(textOf(opened.notes), "");
             }
         }
     }

@@ -50,10 +50,11 @@ Frontier::Frontier(Matching& matching, Progress& progress)
 {
 }
 
-void Frontier::confine(std::function<bool(int, Index)> admits, Edge rewired)
+void Frontier::confine(std::function<bool(int, Index)> admits, Assumption assumption)
 {
     m_admits = std::move(admits);
-    m_rewired = rewired;
+    m_rewired = assumption.rewired;
+    m_isInPlace = assumption.isInPlace;
 }
 
 void Frontier::surround(Pair nodes)
@@ -70,6 +71,8 @@ void Frontier::surround(Pair nodes)
         if (!m_matching.isFree(0, sources[0]) || !m_matching.isFree(1, sources[1]))
             continue;
         propose(sources);
+        if (m_isInPlace)
+            continue;
         // One of the two may be an inserted node.
         for (const Index further : firstFew(m_before.sources(sources[0])))
             propose({further, sources[1]});
@@ -96,6 +99,8 @@ void Frontier::proposeUsers(Pair nodes)
         for (const Index before : users[0]) {
             for (const Index after : users[1]) {
                 propose({before, after});
+                if (m_isInPlace)
+                    continue;
                 for (const Use& further : firstFew(m_before.uses(before)))
                     propose({further.user, after});
                 for (const Use& further : firstFew(m_after.uses(after)))
@@ -174,7 +179,7 @@ int Frontier::score(Pair nodes) const
     if (operands.confirms && users.confirms)
         return band + total;
     const bool fitsOneEnd = (operands.confirms && users.permits) || (operands.permits && users.confirms);
-    return fitsOneEnd && hasSameResults ? total : 0;
+    return fitsOneEnd && hasSameResults ? total + (m_isInPlace ? band : 0) : 0;
 }
 
 void Frontier::Evidence::add(int verdict)

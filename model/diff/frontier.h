@@ -17,9 +17,13 @@ public:
         Pair users{kNone, kNone};
         Index slot = 0;
     };
-    /// From now on pairs only nodes that `admits(side, node)`; null admits all. The `rewired` edge is
-    /// taken to say nothing.
-    void confine(std::function<bool(int, Index)> admits, Edge rewired);
+    /// What is taken to have happened.
+    struct Assumption {
+        Edge rewired;           ///< says nothing of its ends
+        bool isInPlace = false; ///< operators were exchanged rather than inserted or removed
+    };
+    /// From now on pairs only nodes that `admits(side, node)`; null admits all.
+    void confine(std::function<bool(int, Index)> admits, Assumption assumption);
     /// How often a node is used, but for the rewired edge.
     std::size_t useCount(int side, Index node) const;
 
@@ -68,6 +72,7 @@ private:
     const Outline& m_after;
     std::function<bool(int, Index)> m_admits;
     Edge m_rewired;
+    bool m_isInPlace = false;
     Progress& m_progress;
     std::priority_queue<Candidate> m_queue;
 };

@@ -450,8 +450,12 @@ Cost costOf(const Matching& matching)
                 partner != kNone && (matching.isChanged(node) || callsOthers(matching, {node, partner}));
             cost.changed += isChanged;
             cost.differences += partner == kNone || isChanged;
-            cost.renamings +=
-                partner != kNone && matching.outline(0).nameHint(node) != matching.outline(1).nameHint(partner);
+            if (partner != kNone && matching.outline(0).nameHint(node) != matching.outline(1).nameHint(partner)) {
+                ++cost.renamings;
+                // Another operator under another name is as much news as one node removed and one added.
+                cost.differences +=
+                    matching.outline(0).label(node)[OperatorOnly] != matching.outline(1).label(partner)[OperatorOnly];
+            }
         }
     }
     return cost;

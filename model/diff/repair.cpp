@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::array<std::size_t, 3> kRegionSizes{32, 128, 512};
 constexpr std::int64_t kLeastBudget = 200'000;
-constexpr std::size_t kMostRewiringsTried = 8;
+constexpr std::size_t kMostTrials = 32;
 /// Of one node's operands or users. A region does not spread through a node that has more.
 constexpr std::size_t kMostNeighbours = 64;
 
@@ -125,21 +125,51 @@ std::size_t Repair::costOf(const Region& region, const std::vector<Index>& borde
            + std::ranges::count_if(border, [&](Index node) { return m_matching.isChanged(node); });
 }
 
-void Repair::improve(const Region& region)
+std::vector<Frontier::Assumption> Repair::trialsFor(const Region& region) const
 {
-    const std::vector<Index> border = borderOf(region);
-    std::size_t cost = costOf(region, border);
-    if (cost < 2)
-        return;
     // Where one node was rewired and others only seem so, all falls into place once that edge is ignored.
-    std::vector<Frontier::Edge> trials(1);
+    std::vector<Frontier::Assumption> trials{{}, {.isInPlace = true}};
     for (const Index node : region[0]) {
         const Index slot = m_matching.isFree(0, node) ? kNone : m_matching.rewiredSlot(node);
-        if (slot != kNone && trials.size() <= kMostRewiringsTried)
-            trials.push_back({{node, m_matching.partner(0, node)}, slot});
+        if (slot == kNone || trials.size() >= kMostTrials)
+            continue;
+        const Pair users{node, m_matching.partner(0, node)};
+        trials.push_back({{users, slot}});
+        if (m_matching.outline(0).sources(node).size() == 2 && m_matching.outline(1).sources(users[1]).size() == 2)
+            trials.push_back({{users, 1 - slot}});
+        // Or this edge is right, and it is the operand that was rewired and so paired with a sibling.
+        const auto sourceOf = [&](int side) { return m_matching.outline(side).sources(users[side])[slot]; };
+        const auto isInRegion = [&](int side) {
+            return sourceOf(side) != kNone && m_lastRegion[side][sourceOf(side)] == m_regionCount;
+        };
+        if (!isInRegion(0) || !isInRegion(1)
+            || m_matching.outline(0).label(sourceOf(0))[Exact] != m_matching.outline(1).label(sourceOf(1))[Exact])
+            continue;
+        for (Index inner = 0; inner < m_matching.outline(0).sources(sourceOf(0)).size() && trials.size() < kMostTrials;
+             ++inner)
+            trials.push_back({{{sourceOf(0), sourceOf(1)}, inner}});
     }
-    for (std::size_t trial = 0; trial < trials.size() && cost >= 2; ++trial)
-        cost = regrow(region, border, cost, trials[trial]);
+    return trials;
+}
+
+bool Repair::isWiredAlike(const Region& region) const
+{
+    return std::ranges::none_of(region[1], [&](Index node) { return m_matching.isFree(1, node); })
+           && std::ranges::none_of(region[0], [&](Index node) {
+                  return m_matching.isFree(0, node) || m_matching.rewiredSlot(node) != kNone;
+              });
+}
+
+void Repair::improve(const Region& region)
+{
+    if (isWiredAlike(region))
+        return;
+    const std::vector<Index> border = borderOf(region);
+    std::size_t cost = costOf(region, border);
+    for (const Frontier::Assumption& trial : trialsFor(region)) {
+        if (cost >= 2)
+            cost = regrow(region, border, cost, trial);
+    }
 }
 
 void Repair::pairUnused(const Region& region)
@@ -159,7 +189,7 @@ void Repair::pairUnused(const Region& region)
 }
 
 std::size_t Repair::regrow(const Region& region, const std::vector<Index>& border, std::size_t cost,
-                           Frontier::Edge rewired)
+                           Frontier::Assumption assumption)
 {
     m_budget -= std::ssize(region[0]);
     std::vector<Pair> earlier;
@@ -169,8 +199,8 @@ std::size_t Repair::regrow(const Region& region, const std::vector<Index>& borde
         earlier.push_back({node, m_matching.partner(0, node)});
         m_matching.unpair(node);
     }
-    m_frontier.confine([&](int side, Index node) { return m_lastRegion[side][node] == m_regionCount; }, rewired);
-    if (rewired.users[0] != kNone) {
+    m_frontier.confine([&](int side, Index node) { return m_lastRegion[side][node] == m_regionCount; }, assumption);
+    if (const Frontier::Edge rewired = assumption.rewired; rewired.users[0] != kNone) {
         m_matching.pair(rewired.users);
         m_frontier.surround(rewired.users);
     }

@@ -22,10 +22,12 @@ private:
     /// The pairs that border on the region, by their first node.
     std::vector<Index> borderOf(const Region& region);
     std::size_t costOf(const Region& region, const std::vector<Index>& border) const;
+    bool isWiredAlike(const Region& region) const;
+    std::vector<Frontier::Assumption> trialsFor(const Region& region) const;
     void improve(const Region& region);
     /// Gives the region's cost afterwards, which is at most `cost`.
     std::size_t regrow(const Region& region, const std::vector<Index>& border, std::size_t cost,
-                       Frontier::Edge rewired);
+                       Frontier::Assumption assumption);
     void pairUnused(const Region& region);
 
     Matching& m_matching;

@@ -17,8 +17,12 @@ std::optional<ConversionResult> SourceDocument::absorb(const DocumentPtr& /*othe
 void writeAll(QIODevice& device, std::string_view bytes)
 {
     const auto size = static_cast<qint64>(bytes.size());
-    if (device.write(bytes.data(), size) != size)
-        throw Failure(u"cannot be written: %1"_s.arg(device.errorString()));
+    // A short write gives no cause. The next one does.
+    for (qint64 done = 0, written = 0; done < size; done += written) {
+        written = device.write(bytes.data() + done, size - done);
+        if (written <= 0)
+            throw Failure(u"cannot be written: %1"_s.arg(device.errorString()));
+    }
 }
 
 } // namespace irscope

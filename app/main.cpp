@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 
 #include <QApplication>
+#include <QLoggingCategory>
 
 namespace {
 
@@ -46,6 +47,7 @@ int runWithoutDisplay(const CommandLine& line, char** argv)
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qunsetenv("QT_QPA_PLATFORMTHEME");
     QGuiApplication::setDesktopSettingsAware(false);
+    QLoggingCategory::setFilterRules(u"default.warning=false"_s); // Qt's remarks on a desktop that is not used
     const QGuiApplication application(argumentCount, argv);
     return runCommand(line);
 }

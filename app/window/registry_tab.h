@@ -19,6 +19,8 @@ public:
                 [this](RegistryTable table) {
                     delete std::exchange(m_view, new RegistryView(std::move(table)));
                     setContent(m_view);
+                    if (isVisible())
+                        setFocus();
                 });
         };
         connect(&preferences, &Preferences::operatorsChanged, this, load);

@@ -31,6 +31,7 @@ QString Tab::title() const
 void Tab::setContent(QWidget* content)
 {
     static_cast<QVBoxLayout*>(layout())->addWidget(content, 1);
+    content->show();
     setFocusProxy(content);
 }
 

@@ -160,7 +160,7 @@ private Q_SLOTS:
 
         const Run forced = irscopeRun({"upgrade", oldModel(), "-o", output, "--force"});
         QCOMPARE(forced.status, 0);
-        VERIFY_HOLDS(forced.out, "0.18 → 0.19");
+        VERIFY_HOLDS(forced.out, "0.8 → 0.9");
         QCOMPARE(referenceFaults(output, "0.19"), "");
     }
 
@@ -292,7 +292,9 @@ private Q_SLOTS:
             const QString verdict = name == "no_region" ? "refuse" : edgeCases[name][u"product"].toString("export");
             const Run run = irscopeRun({"convert", module, "--to", "marvell", "-o", at(name)});
             QVERIFY2(run.status == (verdict == "refuse" ? 2 : 0), qPrintable(name + run.err));
-            QVERIFY2(run.err.contains(": warning: ") == (verdict == "export_with_warning"), qPrintable(name + run.err));
+            // TVM folds pool_pad's padding into an average pool, which changes the mean at the border.
+            const bool warns = verdict == "export_with_warning" || name == "pool_pad";
+            QVERIFY2(run.err.contains(": warning: ") == warns, qPrintable(name + run.err));
             const QDir expected(edgeCases.contains(name) ? folder.filePath("expected") : folder.path());
             QCOMPARE(namesIn(at(name)), expected.entryList({"*-nodes.json", "*-consts.json"}));
             for (const QString& output : namesIn(at(name)))

@@ -1,0 +1,91 @@
+// Pans and zooms a 1920 by 1080 canvas over a file. Prints the milliseconds of each frame as JSON.
+
+#include "app/actions/open.h"
+#include "model/registry/operator_registry.h"
+#include "views/canvas/canvas.h"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QJsonArray>
+#include <QJsonObject>
+
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+
+using namespace irscope;
+
+namespace {
+
+constexpr QSize kScreen(1920, 1080);
+constexpr int kFrames = 60;
+constexpr double kPixelsPerFrame = 40;
+
+double millisecondsOf(const std::function<void()>& work)
+{
+    QElapsedTimer timer;
+    timer.start();
+    work();
+    return static_cast<double>(timer.nsecsElapsed()) / 1e6;
+}
+
+QJsonArray plainCopies()
+{
+    QImage from(kScreen, QImage::Format_RGB32);
+    QImage to(kScreen, QImage::Format_RGB32);
+    from.fill(Qt::white);
+    QJsonArray times;
+    for (int round = 0; round < kFrames; ++round)
+        times << millisecondsOf([&] { std::memcpy(to.bits(), from.constBits(), from.sizeInBytes()); });
+    return times;
+}
+
+QJsonArray frames(Canvas& canvas, const std::function<Canvas::View(int)>& viewAt)
+{
+    QJsonArray times;
+    for (int frame = 0; frame < kFrames; ++frame) {
+        times << millisecondsOf([&] {
+            canvas.setView(viewAt(frame));
+            canvas.viewport()->repaint();
+        });
+    }
+    return times;
+}
+
+} // namespace
+
+int main(int argc, char** argv)
+try {
+    const QApplication application(argc, argv);
+    Progress progress;
+    const SnapshotPtr snapshot = openFile(QApplication::arguments().value(1), OperatorRegistry::create(), progress);
+    const auto scene = std::make_shared<const IndexedScene>(buildScene(snapshot, snapshot->graph.entry, {}, progress));
+    Canvas canvas;
+    canvas.show();
+    canvas.resize(canvas.size() + kScreen - canvas.viewport()->size());
+    canvas.setScene(scene);
+    QApplication::processEvents();
+    canvas.fit();
+    const double leastZoom = canvas.view().zoom;
+    const QPointF middle = scene->layout.boxes[scene->boxes.size() / 2].center();
+
+    QJsonObject levels;
+    for (const auto& [name, level] : {std::pair{"all text", 1.0},
+                                      {"small text", 0.5},
+                                      {"titles", 0.3},
+                                      {"plain boxes", 0.12},
+                                      {"specks", 0.02},
+                                      {"whole graph", leastZoom}}) {
+        levels[name] = frames(canvas, [&, zoom = std::max(level, leastZoom)](int frame) {
+            const double pixels = (frame - kFrames / 2.0) * kPixelsPerFrame;
+            return Canvas::View{middle + QPointF(pixels / 4, pixels) / zoom, zoom};
+        });
+    }
+    levels["zooming"] = frames(canvas, [&](int frame) {
+        return Canvas::View{middle, std::pow(leastZoom, frame / (kFrames - 1.0))};
+    });
+    std::fputs(QJsonDocument(QJsonObject{{"copies", plainCopies()}, {"levels", levels}}).toJson().constData(), stdout);
+} catch (const Failure& failure) {
+    std::fprintf(stderr, "%s\n", failure.what());
+    return 2;
+}

@@ -1,0 +1,294 @@
+#include "model/core/text.h"
+#include "views/canvas/scene_index.h"
+#include "views/report/report_picture.h"
+#include "views/report/writers.h"
+#include "views/theme.h"
+
+#include <QPainter>
+#include <QPdfWriter>
+
+#include <array>
+#include <numeric>
+
+namespace irscope {
+namespace {
+
+// Lengths are in 96ths of an inch.
+constexpr int kResolution = 96;
+constexpr double kPageMargin = 48;
+constexpr double kLineHeight = 18;
+constexpr double kGap = 10;
+constexpr double kFactNameWidth = 130;
+constexpr QMarginsF kCellPadding(5, 3, 5, 3);
+/// A heading needs this much below it to stay on its page.
+constexpr double kLeastSectionHeight = 110;
+/// Keeps a box's smallest text at 6 points.
+constexpr double kLeastPictureScale = 0.73;
+constexpr int kMostPicturePages = 40;
+
+QFont fontOf(int pixelSize, QFont::Weight weight = QFont::Normal)
+{
+    QFont font;
+    font.setPixelSize(pixelSize);
+    font.setWeight(weight);
+    font.setHintingPreference(QFont::PreferNoHinting);
+    font.setStyleStrategy(QFont::PreferNoShaping); // no ligatures, so that a search finds names
+    return font;
+}
+
+QColor colorOf(ReportCell::Tone tone)
+{
+    const Theme& theme = Theme::light();
+    return std::array{theme.text, theme.dimText, theme.added, theme.warning, theme.error}.at(
+        static_cast<std::size_t>(tone));
+}
+
+QTextOption wrapping(Qt::Alignment alignment = Qt::AlignLeft)
+{
+    QTextOption option(alignment);
+    option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    return option;
+}
+
+/// Narrow columns get what they want, and the wide ones share the rest.
+std::vector<double> shareWidth(std::vector<double> widths, double room)
+{
+    std::vector<double> sorted = widths;
+    std::ranges::sort(sorted);
+    double most = room;
+    for (std::size_t column = 0; column < sorted.size(); ++column) {
+        most = room / static_cast<double>(sorted.size() - column);
+        if (sorted[column] > most)
+            break;
+        room -= sorted[column];
+    }
+    for (double& width : widths)
+        width = std::min(width, most);
+    return widths;
+}
+
+class PdfPages {
+public:
+    PdfPages(QPdfWriter& writer, const Report& report, Progress& progress)
+        : m_writer(writer)
+        , m_painter(&writer)
+        , m_report(report)
+        , m_progress(progress)
+        , m_body(QRectF(0, 0, writer.width(), writer.height()) - kPageMargin * QMarginsF(1, 1, 1, 1))
+        , m_top(m_body.top())
+    {
+    }
+
+    void write()
+    {
+        paintFooter();
+        addParagraph(m_report.title, fontOf(24, QFont::Bold), m_theme.text);
+        addParagraph(m_report.subtitle, fontOf(14), m_theme.dimText);
+        for (const ReportSection& section : m_report.sections)
+            addSection(section);
+    }
+
+private:
+    void paintFooter()
+    {
+        const QRectF line(m_body.left(), m_body.bottom() + kGap, m_body.width(), kLineHeight);
+        m_painter.setFont(fontOf(10));
+        m_painter.setPen(m_theme.dimText);
+        m_painter.drawText(line, Qt::AlignLeft, elided(m_report.title, 100));
+        m_painter.drawText(line, Qt::AlignRight, u"Page %1"_s.arg(++m_pageCount));
+    }
+
+    /// Whether that took a new page.
+    bool makeRoom(double height)
+    {
+        if (m_top + height <= m_body.bottom() || m_top == m_body.top())
+            return false;
+        m_writer.newPage();
+        m_top = m_body.top();
+        paintFooter();
+        return true;
+    }
+
+    double heightOf(const QString& text, const QFont& font, double width)
+    {
+        m_painter.setFont(font);
+        return m_painter.boundingRect(QRectF(0, 0, width, m_body.height()), text, wrapping()).height();
+    }
+
+    void paintText(const QRectF& rect, const QString& text, const QFont& font, const QColor& color,
+                   Qt::Alignment alignment = Qt::AlignLeft)
+    {
+        m_painter.setFont(font);
+        m_painter.setPen(color);
+        m_painter.drawText(rect.adjusted(0, 0, 0, 1), text, wrapping(alignment));
+    }
+
+    void addParagraph(const QString& text, const QFont& font, const QColor& color)
+    {
+        const double height = heightOf(text, font, m_body.width());
+        makeRoom(height);
+        paintText({m_body.left(), m_top, m_body.width(), height}, text, font, color);
+        m_top += height + kGap / 2;
+    }
+
+    void addSection(const ReportSection& section)
+    {
+        m_top += kGap;
+        const double factsHeight = kLineHeight * static_cast<double>(section.facts.size() + 2);
+        makeRoom(section.picture.scene ? kLeastSectionHeight + section.picture.scene->bounds().height()
+                                       : std::max(section.table.rowCount ? kLeastSectionHeight : 0, factsHeight));
+        addParagraph(section.title, fontOf(16, QFont::Bold), m_theme.text);
+        for (const ReportFact& fact : section.facts) {
+            const double width = m_body.width() - kFactNameWidth;
+            const double height = std::max(kLineHeight, heightOf(fact.value.text, m_textFont, width));
+            makeRoom(height);
+            paintText({m_body.left(), m_top, kFactNameWidth, height}, fact.name, m_textFont, m_theme.dimText);
+            paintText({m_body.left() + kFactNameWidth, m_top, width, height}, fact.value.text, m_textFont,
+                      colorOf(fact.value.tone));
+            m_top += height;
+        }
+        for (const QString& note : section.notes)
+            addParagraph(note, m_textFont, m_theme.dimText);
+        if (section.picture.scene)
+            addPicture(section.picture);
+        if (section.table.rowCount)
+            addTable(section.table);
+    }
+
+    /// A tall picture runs on in columns, as a newspaper's text does.
+    void addPicture(const ReportPicture& picture)
+    {
+        const QRectF bounds = picture.scene->bounds();
+        const QSizeF room(m_body.width(), m_body.bottom() - m_top);
+        const double wholeScale = std::min({1.0, room.width() / bounds.width(), room.height() / bounds.height()});
+        if (wholeScale >= kLeastPictureScale) {
+            m_top += paintTile(picture, bounds, {m_body.left(), m_top}, wholeScale).height();
+            return;
+        }
+        const std::vector<QRectF> tiles =
+            tilesOf(*picture.scene, (room - QSizeF(0, kLineHeight)) / kLeastPictureScale);
+        const int lastPage = m_pageCount + kMostPicturePages - 1;
+        double left = m_body.left();
+        std::size_t done = 0;
+        for (; done < tiles.size(); ++done) {
+            m_progress.report(done, tiles.size());
+            const double width = tiles[done].width() * kLeastPictureScale;
+            if (done && left + width > m_body.right()) {
+                if (m_pageCount == lastPage)
+                    break;
+                m_top = m_body.bottom();
+                makeRoom(room.height());
+                left = m_body.left();
+            }
+            const bool isBeside = done && tiles[done].top() == tiles[done - 1].top();
+            const QString label = u"%1 of %2"_s.arg(done + 1).arg(tiles.size())
+                                  + (done ? (isBeside ? u", right of %1"_s : u", below %1"_s).arg(done) : QString());
+            paintText({left, m_top, width, kLineHeight}, label, fontOf(10), m_theme.dimText);
+            paintTile(picture, tiles[done], {left, m_top + kLineHeight}, kLeastPictureScale);
+            left += width + kGap;
+        }
+        m_top = m_body.bottom();
+        if (done < tiles.size()) {
+            addParagraph(u"Only %1 of the picture's %2 parts are drawn; an HTML report has it whole."_s.arg(done).arg(
+                             tiles.size()),
+                         m_textFont, m_theme.dimText);
+        }
+    }
+
+    QSizeF paintTile(const ReportPicture& picture, const QRectF& area, QPointF corner, double scale)
+    {
+        const QRectF frame({}, area.size() * scale);
+        m_painter.save();
+        m_painter.translate(corner);
+        m_painter.setPen(QPen(m_theme.border, 0.5));
+        m_painter.drawRect(frame);
+        m_painter.setClipRect(frame);
+        m_painter.scale(scale, scale);
+        paintReportPicture(m_painter, picture, area, 1);
+        m_painter.restore();
+        return frame.size();
+    }
+
+    void addTable(const ReportTable& table)
+    {
+        ReportRow header;
+        std::vector<double> widths;
+        for (const ReportColumn& column : table.columns) {
+            header.push_back({column.title});
+            widths.push_back(QFontMetricsF(m_headerFont).horizontalAdvance(column.title));
+        }
+        const QFontMetricsF metrics(m_cellFont);
+        forEachRow(table, m_progress, [&](const ReportRow& row) {
+            for (std::size_t column = 0; column < row.size(); ++column)
+                widths[column] = std::max(widths[column], metrics.horizontalAdvance(row[column].text));
+        });
+        for (double& width : widths)
+            width += kCellPadding.left() + kCellPadding.right() + 2;
+        widths = shareWidth(std::move(widths), m_body.width());
+
+        const double width = std::accumulate(widths.begin(), widths.end(), 0.0);
+        const double headerHeight = heightOf(header, widths, m_headerFont);
+        bool needsHeader = true;
+        forEachRow(table, m_progress, [&](const ReportRow& row) {
+            const double height = heightOf(row, widths, m_cellFont);
+            if (makeRoom(height + (needsHeader ? headerHeight : 0)) || needsHeader) {
+                m_painter.fillRect(QRectF(m_body.left(), m_top, width, headerHeight), m_theme.canvas.darker(104));
+                addRow(table, header, widths, m_headerFont, headerHeight);
+            }
+            needsHeader = false;
+            addRow(table, row, widths, m_cellFont, height);
+            m_painter.setPen(QPen(m_theme.border, 0.4));
+            m_painter.drawLine(QPointF(m_body.left(), m_top), QPointF(m_body.left() + width, m_top));
+        });
+        m_top += kGap / 2;
+    }
+
+    double heightOf(const ReportRow& row, const std::vector<double>& widths, const QFont& font)
+    {
+        double height = 0;
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            const double width = widths[column] - kCellPadding.left() - kCellPadding.right();
+            height = std::max(height, heightOf(row[column].text, font, width));
+        }
+        return height + kCellPadding.top() + kCellPadding.bottom();
+    }
+
+    void addRow(const ReportTable& table, const ReportRow& row, const std::vector<double>& widths, const QFont& font,
+                double height)
+    {
+        double left = m_body.left();
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            paintText(QRectF(left, m_top, widths[column], height) - kCellPadding, row[column].text, font,
+                      colorOf(row[column].tone),
+                      table.columns[column].kind == ReportColumn::Kind::Number ? Qt::AlignRight : Qt::AlignLeft);
+            left += widths[column];
+        }
+        m_top += height;
+    }
+
+    QPdfWriter& m_writer;
+    QPainter m_painter;
+    const Report& m_report;
+    Progress& m_progress;
+    const Theme& m_theme = Theme::light();
+    const QFont m_textFont = fontOf(12);
+    const QFont m_cellFont = fontOf(10);
+    const QFont m_headerFont = fontOf(10, QFont::Bold);
+    const QRectF m_body;
+    double m_top; ///< of the room that is left on the page
+    int m_pageCount = 0;
+};
+
+} // namespace
+
+void writePdfReport(const Report& report, QIODevice& device, Progress& progress)
+{
+    QPdfWriter writer(&device);
+    writer.setTitle(report.title);
+    writer.setCreator(u"irscope"_s);
+    writer.setResolution(kResolution);
+    writer.setPageLayout({QPageSize(QPageSize::A4), QPageLayout::Landscape, {}});
+    PdfPages(writer, report, progress).write();
+}
+
+} // namespace irscope

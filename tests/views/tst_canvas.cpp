@@ -98,6 +98,37 @@ private Q_SLOTS:
         }
     }
 
+    void aMovedPictureEndsUpAsAFreshOne()
+    {
+        const ScenePtr scene = sceneOf("ir/small_cnn_0.9.json");
+        Canvas moved;
+        showIn(moved, scene);
+        QRandomGenerator random(5);
+        for (int round = 0; round < 12; ++round) {
+            for (int step = 0; step < 4; ++step) {
+                const QPointF way(random.bounded(120.0) - 60, random.bounded(300.0) - 110);
+                moved.setView(
+                    {moved.view().centre + way, step || round % 2 ? moved.view().zoom : 0.2 + random.bounded(1.3)});
+                moved.viewport()->grab();
+            }
+            QImage picture;
+            do
+                picture = moved.viewport()->grab().toImage();
+            while (!moved.isSharp());
+            Canvas fresh;
+            showIn(fresh, scene);
+            fresh.setView(moved.view());
+            const QImage expected = fresh.viewport()->grab().toImage();
+            int wrong = 0;
+            for (int y = 0; y < picture.height(); ++y) {
+                for (int x = 0; x < picture.width(); ++x)
+                    wrong += std::abs(qGray(picture.pixel(x, y)) - qGray(expected.pixel(x, y))) > 48;
+            }
+            // Smoothing depends a little on where a line is clipped.
+            QVERIFY2(wrong < 10, qPrintable(QString("round %1: %2 pixels").arg(round).arg(wrong)));
+        }
+    }
+
     void theIndexFindsWhatAScanFinds()
     {
         QRandomGenerator random(7);

@@ -11,6 +11,7 @@
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QScrollBar>
+#include <QTimer>
 #include <QToolTip>
 
 #include <algorithm>
@@ -51,6 +52,7 @@ Canvas::Canvas(QWidget* parent)
 void Canvas::setScene(ScenePtr scene)
 {
     m_scene = std::move(scene);
+    m_cache.clear();
     m_pickedBox = m_hoveredBox = m_hoveredEdge = kNone;
     m_minimap->hide();
     findMarkedBoxes();
@@ -220,6 +222,7 @@ void Canvas::updateSpots()
 void Canvas::setNodeColors(std::vector<QColor> colors)
 {
     m_nodeColors = std::move(colors);
+    m_cache.clear();
     viewport()->update();
 }
 
@@ -378,15 +381,23 @@ void Canvas::paintEvent(QPaintEvent* /*event*/)
 {
     const Theme& theme = Theme::of(palette());
     QPainter painter(viewport());
-    painter.fillRect(viewport()->rect(), theme.canvas);
     if (!m_scene || m_scene->boxes.empty()) {
+        painter.fillRect(viewport()->rect(), theme.canvas);
         painter.setPen(theme.dimText);
         painter.drawText(viewport()->rect() - QMargins(40, 0, 40, 0), Qt::AlignCenter | Qt::TextWordWrap, m_emptyText);
         return;
     }
+    const auto paintArea = [&](QPainter& onPicture, const QRectF& area) {
+        ScenePainter part(onPicture, *m_scene, theme, area, m_view.zoom);
+        part.setNodeColors(m_nodeColors);
+        part.paintGraph();
+    };
+    const QImage& picture = m_cache.picture({visibleArea(), m_view.zoom, devicePixelRatio()}, theme.canvas, paintArea);
+    painter.drawImage(QRectF({0, 0}, picture.size().toSizeF() / devicePixelRatio()), picture);
+    if (!m_cache.isSharp())
+        QTimer::singleShot(0, viewport(), qOverload<>(&QWidget::update));
     ScenePainter scenePainter(painter, *m_scene, theme, visibleArea(), m_view.zoom);
-    scenePainter.setNodeColors(m_nodeColors);
-    scenePainter.paintScene();
+    scenePainter.paintFrameTitles();
     paintOverlays(scenePainter);
 }
 

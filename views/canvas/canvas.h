@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/canvas/picture_cache.h"
 #include "views/canvas/scene_index.h"
 
 #include <QAbstractScrollArea>
@@ -67,6 +68,8 @@ public:
     void zoomBy(double factor);
     void showActualSize() { zoomBy(1 / m_view.zoom); }
     void fit();
+    /// Not for a few frames after a zoom or a jump in a crowded picture.
+    bool isSharp() const { return m_cache.isSharp(); }
     /// In the viewport's coordinates.
     QRectF rectOf(Index box) const;
     QRectF toViewport(const QRectF& rect) const;
@@ -137,6 +140,7 @@ private:
     QString toolTipAt(QPointF point) const;
 
     ScenePtr m_scene;
+    PictureCache m_cache;
     Minimap* m_minimap;
     bool m_showsMinimap = true;
     QString m_emptyText;

@@ -148,12 +148,21 @@ void ScenePainter::paintButton(const QRectF& rect, bool expands, const QColor& c
 
 void ScenePainter::paintScene()
 {
-    const std::vector<Index> frames = visibleFrames();
-    for (const Index frame : frames)
+    paintGraph();
+    paintFrameTitles();
+}
+
+void ScenePainter::paintFrameTitles()
+{
+    for (const Index frame : visibleFrames())
+        paintFrameTitle(frame);
+}
+
+void ScenePainter::paintGraph()
+{
+    for (const Index frame : visibleFrames())
         paintFrame(frame);
     paintEdges();
-    for (const Index frame : frames)
-        paintFrameTitle(frame);
     const double pixel = 1 / m_scale;
     const auto paintPlain = [&](const QRectF& rect, Index box) {
         const QSizeF size = rect.size().expandedTo({pixel, pixel});

@@ -22,6 +22,9 @@ public:
     void setNodeColors(std::span<const QColor> colors) { m_nodeColors = colors; }
 
     void paintScene();
+    /// The two parts of paintScene(). Only the titles depend on the area, since they stay in view.
+    void paintGraph();
+    void paintFrameTitles();
     /// A ring around the box, and its edges, in the accent colour.
     void paintSelection(Index box);
     void paintRing(Index box, const QColor& color, double width);

@@ -84,7 +84,17 @@ try {
     levels["zooming"] = frames(canvas, [&](int frame) {
         return Canvas::View{middle, std::pow(leastZoom, frame / (kFrames - 1.0))};
     });
-    std::fputs(QJsonDocument(QJsonObject{{"copies", plainCopies()}, {"levels", levels}}).toJson().constData(), stdout);
+    QJsonArray sharpening;
+    for (const double zoom : {1.0, 0.3, 0.12, 0.02, leastZoom}) {
+        canvas.setView({middle, zoom});
+        sharpening << millisecondsOf([&] {
+            do
+                canvas.viewport()->repaint();
+            while (!canvas.isSharp());
+        });
+    }
+    const QJsonObject result{{"copies", plainCopies()}, {"levels", levels}, {"sharpening", sharpening}};
+    std::fputs(QJsonDocument(result).toJson().constData(), stdout);
 } catch (const Failure& failure) {
     std::fprintf(stderr, "%s\n", failure.what());
     return 2;

@@ -1,17 +1,15 @@
-#!/usr/bin/env python3
-"""Measures the layout alone: its speed on make-large's shapes, and its quality against Graphviz dot."""
-import argparse
+"""Compares the layout's quality with that of Graphviz dot."""
 import json
 import math
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SHAPES = ["chain", "residual", "transformer", "wide", "tangled"]
+from measure import ROOT, print_head, print_row
+
 MOST_BOXES_FOR_DOT = 1500
 
 Point = tuple[float, float]
@@ -93,26 +91,13 @@ def corpus_networks(shared: Path) -> Iterator[tuple[str, Graph]]:
                 yield path.stem, graph
 
 
-def large_graph(shared: Path, shape: str, operators: int) -> Graph:
-    with tempfile.NamedTemporaryFile() as file:
-        subprocess.run([sys.executable, shared / "tools/make-large", shape, str(operators), file.name], check=True)
-        return executor_graph(json.load(file)["nodes"])
-
-
-def driver_input(graph: Graph, caption: int) -> str:
+def our_drawing(graph: Graph) -> tuple[float, list[list[Point]]]:
     lines = [f"{len(graph.labels)} {len(graph.edges)}"]
-    lines += ["{} {} {}".format(*graph.size(box), caption) for box in range(len(graph.labels))]
-    return "\n".join(lines + ["{} {} {}".format(*edge) for edge in graph.edges])
-
-
-def run_driver(driver: Path, text: str, *flags: str) -> list[list[float]]:
-    output = subprocess.run([driver, *flags], input=text, text=True, stdout=subprocess.PIPE, check=True).stdout
-    return [[float(word) for word in line.split()] for line in output.splitlines()]
-
-
-def our_drawing(driver: Path, graph: Graph) -> tuple[float, list[list[Point]]]:
-    rows = run_driver(driver, driver_input(graph, 0), "--geometry")
-    return rows[0][2] * rows[0][3], [list(zip(row[::2], row[1::2])) for row in rows[1 + len(graph.labels):]]
+    lines += ["{} {}".format(*graph.size(box)) for box in range(len(graph.labels))]
+    lines += ["{} {} {}".format(*edge) for edge in graph.edges]
+    output = subprocess.check_output([ROOT / "build/tests/layout_driver"], input="\n".join(lines), text=True)
+    (width, height), *routes = ([float(word) for word in line.split()] for line in output.splitlines())
+    return width * height, [list(zip(route[::2], route[1::2])) for route in routes]
 
 
 def dot_drawing(graph: Graph) -> tuple[float, list[list[Point]]]:
@@ -157,46 +142,10 @@ def figures(graph: Graph, area: float, routes: list[list[Point]]) -> list[int]:
     return [crossings(graph, routes), round(length / 1e3), round(area / 1e6)]
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def report_quality(driver: Path, shared: Path) -> None:
-    print_row("Network", "Boxes", "Crossings, ours / dot", "Length in 1,000 px", "Area in megapixels")
-    totals = [0] * 6
-    for name, whole in corpus_networks(shared):
-        graph = whole.without_weights()
-        if graph.edges and len(graph.labels) <= MOST_BOXES_FOR_DOT:
-            row = figures(graph, *our_drawing(driver, graph)) + figures(graph, *dot_drawing(graph))
-            totals = [total + figure for total, figure in zip(totals, row)]
-            print_row(name, len(graph.labels), *(f"{ours} / {dots}" for ours, dots in zip(row, row[3:])))
-    print_row("Total", "", *(f"{ours} / {dots}" for ours, dots in zip(totals, totals[3:])))
-
-
-def report_speed(driver: Path, shared: Path) -> None:
-    print_row("Shape", "Weights", "Operators", "Boxes", "ms", "MB", "Cut edges")
-    for shape in SHAPES:
-        for operators in [10_000, 100_000]:
-            whole = large_graph(shared, shape, operators)
-            folded = whole.without_weights()
-            has_weights = len(whole.labels) > operators * 1.1
-            for weights, graph in [("folded", folded), ("boxes", whole)] if has_weights else [("none", whole)]:
-                text = driver_input(graph, 90)
-                seconds, cut, _, _, megabytes = min(run_driver(driver, text)[0] for _ in range(3))
-                print_row(shape, weights, operators, len(graph.labels), round(seconds * 1e3), round(megabytes),
-                          round(cut))
-
-
-def main() -> None:
-    root = Path(__file__).resolve().parents[2]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["speed", "quality"])
-    parser.add_argument("--driver", type=Path, default=root / "build/tests/layout_driver")
-    parser.add_argument("--shared", type=Path, default=root.parent / "shared", help="holds corpus/ and tools/")
-    arguments = parser.parse_args()
+def report(shared: Path) -> None:
     sys.setrecursionlimit(20_000)
-    (report_speed if arguments.what == "speed" else report_quality)(arguments.driver, arguments.shared)
-
-
-if __name__ == "__main__":
-    main()
+    graphs = [whole.without_weights() for _, whole in corpus_networks(shared)]
+    graphs = [graph for graph in graphs if graph.edges and len(graph.labels) <= MOST_BOXES_FOR_DOT]
+    print_head(f"Layout quality on {len(graphs)} networks", "", "Crossings", "Edge length in 1,000 px", "Megapixels")
+    for name, draw in [("irscope", our_drawing), ("dot", dot_drawing)]:
+        print_row(name, *map(sum, zip(*(figures(graph, *draw(graph)) for graph in graphs))))

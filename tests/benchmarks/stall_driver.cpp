@@ -41,7 +41,8 @@ void scroll(const User& user, const QString& table)
         QTest::keyClick(bar, key);
         user.settle();
     }
-    user.clickRow(table, 0);
+    if (user.find<QTableView>(table)->model()->rowCount())
+        user.clickRow(table, 0);
 }
 
 } // namespace

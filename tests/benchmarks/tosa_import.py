@@ -1,20 +1,16 @@
-#!/usr/bin/env python3
 """Measures the time and memory of importing generated TOSA models as MLIR. Needs flatc."""
-import argparse
 import json
-import os
 import random
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+from measure import IRSCOPE, ROOT, best, print_head, print_row
+
 VERSION = {"_major": 0, "_minor": 80, "_patch": 1, "_draft": False}
 # Name, channels and layers. A layer is two constants, a 3x3 CONV2D and a RESCALE.
-MODELS = [("weights", 256, 43), ("weights", 256, 85), ("weights", 256, 170), ("weights", 256, 340),
-          ("operators", 2, 2_500), ("operators", 2, 25_000), ("operators", 2, 110_000)]
+MODELS = [("weights", 256, 43), ("weights", 256, 170), ("operators", 2, 2_500), ("operators", 2, 25_000)]
 
 
 def tensors(channels: int, layers: int) -> Iterator[dict[str, Any]]:
@@ -44,7 +40,6 @@ def operators(channels: int, layers: int) -> Iterator[dict[str, Any]]:
 
 
 def generate(folder: Path, channels: int, layers: int) -> Path:
-    """Streams the JSON, since a child's peak memory includes this process's."""
     with open(folder / "model.json", "w") as file:
         file.write(f'{{version: {json.dumps(VERSION)}, regions: [{{name: "main", blocks: [{{name: "main", '
                    f'inputs: ["x0"], outputs: ["x{layers}"]')
@@ -58,36 +53,10 @@ def generate(folder: Path, channels: int, layers: int) -> Path:
     return folder / "model.bin"
 
 
-def measure(driver: Path, model: Path, release: str, output: Path) -> tuple[float, list[float], float]:
-    """The total seconds, those of each stage, and the peak megabytes."""
-    with subprocess.Popen([driver, model, release, output], stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        seconds = [float(line) for line in process.stdout]
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit("the import failed")
-    return sum(seconds), seconds, usage.ru_maxrss * 1024 / 1e6
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--driver", type=Path, default=ROOT / "build/tests/tosa_driver")
-    parser.add_argument("--verify", action="store_true", help="also pass each output through mlir-opt")
-    arguments = parser.parse_args()
-    print("| Mostly | File MB | Operators | MLIR | Read s | Import s | Write s | Total s | Peak MB | Output MB |")
+def report(folder: Path) -> None:
+    print_head("TOSA import", "Mostly", "File", "Operators", "To MLIR 22", "Peak memory", "Output")
     for name, channels, layers in MODELS:
-        with tempfile.TemporaryDirectory() as folder:
-            model = generate(Path(folder), channels, layers)
-            output = Path(folder) / "model.mlir"
-            for release in ["19", "22"]:
-                total, stages, peak = min(measure(arguments.driver, model, release, output) for _ in range(3))
-                cells = [name, f"{model.stat().st_size / 1e6:.0f}", f"{4 * layers:,}", release,
-                         *(f"{seconds:.2f}" for seconds in [*stages, total]), f"{peak:.0f}",
-                         f"{output.stat().st_size / 1e6:.0f}"]
-                print("|", " | ".join(cells), "|", flush=True)
-                if arguments.verify:
-                    subprocess.run([f"mlir-opt-{release}", "--emit-bytecode", "-o", os.devnull, output], check=True)
-
-
-if __name__ == "__main__":
-    main()
+        model, output = generate(folder, channels, layers), folder / "model.mlir"
+        run = best(IRSCOPE, "convert", model, "--to", "mlir", "--mlir-version", 22, "-o", output, "--force")
+        print_row(name, f"{model.stat().st_size / 1e6:.0f} MB", f"{4 * layers:,}", f"{run.seconds:.2f} s",
+                  f"{run.megabytes:.0f} MB", f"{output.stat().st_size / 1e6:.0f} MB")

@@ -1,5 +1,11 @@
 #include "app/actions/report.h"
 
+#include "app/actions/check.h"
+#include "model/core/text.h"
+#include "views/report/model_report.h"
+
+#include <QFileInfo>
+
 namespace irscope {
 
 std::vector<Diagnostic> saveReport(Report report, const QString& path, Existing existing, Progress& progress)
@@ -8,6 +14,22 @@ std::vector<Diagnostic> saveReport(Report report, const QString& path, Existing 
     std::vector<Diagnostic> cuts;
     saveFile(path, existing, [&](QIODevice& device) { cuts = writeReport(std::move(report), format, device, progress); });
     return cuts;
+}
+
+std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QString& path, Existing existing,
+                                        Progress& progress)
+{
+    const ReportFormat& format = reportFormatOf(path);
+    requireOtherFile(subject, path);
+    return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path, existing,
+                      progress);
+}
+
+void requireOtherFile(const ReportSubject& subject, const QString& path)
+{
+    const QFileInfo output(path);
+    if (output.exists() && (output == QFileInfo(subject.path) || output == QFileInfo(subject.beforePath)))
+        throw OutputFailure(path, u"the report would replace a file that it is about"_s);
 }
 
 } // namespace irscope

@@ -5,7 +5,14 @@
 
 namespace irscope {
 
+struct ReportSubject;
+
 /// Writes the report in the format that the path's extension names, and gives what had to be cut. Throws Failure.
 std::vector<Diagnostic> saveReport(Report report, const QString& path, Existing existing, Progress& progress);
+/// The same for a document, which it checks first.
+std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QString& path, Existing existing,
+                                        Progress& progress);
+/// Throws OutputFailure if the path is a file that the report is about: a model may end in .json too.
+void requireOtherFile(const ReportSubject& subject, const QString& path);
 
 } // namespace irscope

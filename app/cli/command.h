@@ -57,5 +57,6 @@ Command upgradeCommand();
 Command convertCommand();
 Command diffCommand();
 Command renderCommand();
+Command reportCommand();
 
 } // namespace irscope

@@ -75,7 +75,7 @@ void printFlags(const Command* command)
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        infoCommand(), checkCommand(), upgradeCommand(), convertCommand(), diffCommand(), renderCommand(),
+        infoCommand(), checkCommand(), upgradeCommand(), convertCommand(), diffCommand(), renderCommand(), reportCommand(),
     };
     return all;
 }

@@ -8,6 +8,7 @@
 #include "app/window/job_indicator.h"
 #include "app/window/main_window.h"
 #include "app/window/registry_tab.h"
+#include "app/window/report_action.h"
 #include "app/window/samples.h"
 #include "model/formats/catalog.h"
 #include "views/panels/navigator.h"
@@ -115,6 +116,7 @@ void WindowActions::refresh()
         each.action->setToolTip(plainToolTip({reason.isEmpty() ? each.tip : sentence(reason)}));
     }
     m_support->setChecked(tab && tab->analyses().showsSupport());
+    refreshReportAction(m_report, m_window);
     m_closeTab->setEnabled(m_window.currentTab() != nullptr);
 }
 
@@ -247,6 +249,8 @@ void WindowActions::addConvertMenu()
     m_toolBar->addAction(
         addForDocument(menu, {u"&Compare…"_s, u"compare"_s, {Qt::CTRL | Qt::Key_K}, u"Compare with another file"_s},
                        &DocumentTab::chooseFileToCompare));
+    m_report = addReportActions(*this, menu, m_window);
+    m_toolBar->addAction(m_report);
 }
 
 void WindowActions::addSettingsMenu()

@@ -1,0 +1,69 @@
+#include "app/actions/report.h"
+#include "app/cli/command.h"
+#include "app/cli/console.h"
+#include "model/core/text.h"
+#include "views/report/model_report.h"
+
+#include <QJsonArray>
+
+namespace irscope {
+namespace {
+
+const QString kAgainst = u"against"_s;
+const QString kNoPaths = u"no-paths"_s;
+
+ExitStatus runReport(const Invocation& invocation)
+{
+    const QString output = invocation.output();
+    const ReportFormat& format = reportFormatOf(output);
+    ReportSubject subject{.path = invocation.files.front(),
+                          .beforePath = invocation.flags.value(kAgainst),
+                          .hidesPaths = invocation.flags.contains(kNoPaths)};
+    requireOtherFile(subject, output);
+    requireRoomFor(output, invocation.existing());
+
+    subject.snapshot = openFile(subject.path, invocation.operators, invocation.progress);
+    printNotes(subject.path, subject.snapshot->notes);
+    if (invocation.flags.contains(kAgainst)) {
+        SnapshotPtr before;
+        try {
+            before = openFile(subject.beforePath, invocation.operators, invocation.progress);
+        } catch (const Failure& failure) {
+            complain(subject.beforePath, failure);
+            return kFailed;
+        }
+        printNotes(subject.beforePath, before->notes);
+        subject.comparison = compare(before, subject.snapshot, invocation.progress);
+    }
+    const std::vector<Diagnostic> cuts = saveModelReport(subject, output, invocation.existing(), invocation.progress);
+    printNotes(output, cuts);
+    if (invocation.wantsJson()) {
+        QJsonArray notes;
+        for (const Diagnostic& cut : cuts)
+            notes << jsonOf(cut);
+        printJson({{u"output"_s, output}, {u"format"_s, format.extension}, {u"notes"_s, notes}});
+    }
+    return kDone;
+}
+
+} // namespace
+
+Command reportCommand()
+{
+    QStringList extensions;
+    for (const ReportFormat& format : reportFormats())
+        extensions << u'.' + format.extension;
+    return {
+        .name = u"report"_s,
+        .usage = u"FILE [--against OLD] -o OUT"_s,
+        .summary = u"Writes a report with totals, nodes, problems and the picture."_s,
+        .flags = {outputFlag(u"The file to write. Its extension picks the format: %1."_s.arg(extensions.join(u", "_s))),
+                  {kAgainst, u"OLD"_s, u"Add what differs from this file."_s},
+                  {kNoPaths, {}, u"Name files without their folders, and leave out source spans and other paths."_s},
+                  forceFlag(),
+                  jsonFlag()},
+        .draws = true,
+        .run = runReport};
+}
+
+} // namespace irscope

@@ -1,0 +1,251 @@
+#include "tests/app/report_support.h"
+#include "tests/app/window_support.h"
+
+#include <QStandardPaths>
+#include <QTextBlock>
+#include <QTextDocument>
+
+using namespace irscope;
+using namespace irscope::test;
+
+#define REQUIRE_PDFTOTEXT()                                                                                            \
+    if (QStandardPaths::findExecutable("pdftotext").isEmpty())                                                         \
+    QSKIP("pdftotext is not on PATH")
+
+class ReportTest : public QObject {
+    Q_OBJECT
+
+    std::unique_ptr<QTemporaryDir> m_folder;
+
+    QString path(const QString& name) const { return m_folder->filePath(name); }
+
+    QString chain(const QStringList& names) const
+    {
+        writeFile(path("chain.json"), chainOf(names));
+        return path("chain.json");
+    }
+
+    static QStringList numbered(const QString& stem, int count)
+    {
+        QStringList names;
+        for (int number = 0; number < count; ++number)
+            names << stem + QString::number(number);
+        return names;
+    }
+
+    static QStringList columnOf(const QJsonValue& section, const QString& key)
+    {
+        QStringList cells;
+        for (const QJsonValue row : section["rows"].toArray())
+            cells << row[key].toVariant().toString();
+        return cells;
+    }
+
+    /// As Python's reader splits them.
+    static QStringList csvCells(const QString& file)
+    {
+        const Run run = runProgram(pythonProgram(), {"-c",
+                                                     "import csv, json, sys\n"
+                                                     "file = open(sys.argv[1], encoding='utf-8-sig', newline='')\n"
+                                                     "print(json.dumps(sum(csv.reader(file, strict=True), [])))",
+                                                     file});
+        return QJsonDocument::fromJson(run.out.toUtf8()).toVariant().toStringList();
+    }
+
+    static QStringList pdfPages(const QString& file)
+    {
+        return runProgram("pdftotext", {"-layout", file, "-"}).out.split('\f', Qt::SkipEmptyParts);
+    }
+
+    static QJsonDocument reportFromWindow(const User& user, const QString& name)
+    {
+        user.click(user.toolButton("Report"));
+        user.chooseInFileDialog(user.folder.filePath(name));
+        return jsonIn(user.folder.filePath(name));
+    }
+
+private Q_SLOTS:
+    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+
+    void tellsWhatTheFileHolds()
+    {
+        const QJsonDocument report = jsonIn(reportOn(oldModelsTwin(), path("new/report.json")));
+        QCOMPARE(report["file"]["format_id"], "tvm-ir");
+        QCOMPARE(report["file"]["version"], jsonIn(oldModelsTwin())["attrs"]["tvm_version"]);
+        QCOMPARE(columnOf(report["inputs"], "type"), QStringList{"float32[1,3,32,32]"});
+        QCOMPARE(columnOf(report["outputs"], "type"), QStringList{"float32[1,10]"});
+        // Two 3x3 convolutions to 8 channels, and a dense layer.
+        QCOMPARE(report["totals"]["macs"].toInt(), 32 * 32 * 8 * 9 * (3 + 8) + 8 * 10);
+        const qsizetype softmax = columnOf(report["nodes"], "operator").indexOf("nn.softmax");
+        QCOMPARE(report["nodes"]["rows"][softmax]["attributes"]["axis"], "-1");
+        QCOMPARE(report["graph"]["picture"]["nodes"].toArray().size(), report["nodes"]["rows"].toArray().size());
+    }
+
+    void listsProblems()
+    {
+        writeFile(path("broken.json"), chainOf({"one"}).replace("\"heads\"", "\"heads\": [[9, 0, 0]], \"unused\""));
+        const QJsonDocument report = jsonIn(reportOn(path("broken.json"), path("report.json")));
+        QVERIFY(columnOf(report["problems"], "severity").contains("error"));
+        VERIFY_HOLDS(report["file"]["check"].toString(), "error");
+    }
+
+    void unknownIsNeverZero()
+    {
+        const QString model = chain({"Convolution"});
+        const QJsonDocument report = jsonIn(reportOn(model, path("report.json")));
+        QVERIFY(report["totals"]["macs"].isNull());
+        QVERIFY(report["nodes"]["rows"][1]["macs"].isNull());
+        const QStringList cells = csvCells(reportOn(model, path("report.csv")));
+        QCOMPARE(cells.value(cells.indexOf("MACs") + 1), "unknown (1 node)");
+    }
+
+    void everyFormatHoldsTheDifference()
+    {
+        const QString edited = editedTwin(*m_folder);
+        const QStringList against{"--against", oldModelsTwin()};
+        const QJsonValue differences = jsonIn(reportOn(edited, path("r.json"), against))["differences"];
+        QCOMPARE(differences["nodes_changed"].toInt(), 1);
+        QCOMPARE(columnOf(differences, "before") + columnOf(differences, "after"), (QStringList{"-1", "1"}));
+        VERIFY_HOLDS(csvCells(reportOn(edited, path("r.csv"), against)).join(';'), "axis;'-1;1");
+        VERIFY_HOLDS(fileBytes(reportOn(edited, path("r.md"), against)), "| axis | -1 | 1 |");
+        REQUIRE_PDFTOTEXT();
+        VERIFY_HOLDS(pdfPages(reportOn(edited, path("r.pdf"), against)).join(' ').simplified(), "axis -1 1");
+    }
+
+    void namesStayText()
+    {
+        const QString model = chain(awkwardNames());
+        QCOMPARE(columnOf(jsonIn(reportOn(model, path("r.json")))["nodes"], "name").mid(1, awkwardNames().size()),
+                 awkwardNames());
+
+        const QStringList cells = csvCells(reportOn(model, path("r.csv")));
+        QTextDocument markdown;
+        markdown.setMarkdown(fileBytes(reportOn(model, path("r.md"))));
+        QStringList blocks;
+        for (QTextBlock block = markdown.begin(); block.isValid(); block = block.next())
+            blocks << block.text();
+        for (const QString& name : awkwardNames()) {
+            const bool isRisky = QStringList{"=1+1", "@SUM(A1)", "007"}.contains(name);
+            QVERIFY2(cells.contains((isRisky ? "'" : "") + escapedName(name)), qPrintable(name));
+            QVERIFY2(blocks.contains(escapedName(name)), qPrintable(name));
+        }
+        QCOMPARE(cells.filter(QRegularExpression("^[-=+@]")), QStringList());
+
+        REQUIRE_PDFTOTEXT();
+        const QString text = pdfPages(reportOn(model, path("r.pdf"))).join(' ');
+        VERIFY_HOLDS(text, "<b>bold</b>");
+        VERIFY_HOLDS(text, "two\\nlines\\x1b[0m");
+    }
+
+    void thePdfRunsOverPagesAndLosesNoRow()
+    {
+        REQUIRE_PDFTOTEXT();
+        const QStringList names = numbered("step", 120);
+        const QStringList pages = pdfPages(reportOn(chain(names), path("r.pdf")));
+        const QStringList tablePages = pages.filter("note=");
+        QVERIFY(tablePages.size() > 2);
+        QCOMPARE(tablePages.filter("Attributes").size(), tablePages.size());
+        const QString picture = pages.filter(QRegularExpression("\\b\\d+ of \\d+\\b")).join(' ').simplified() + ' ';
+        for (const QString& name : names) {
+            QCOMPARE(tablePages.join('\n').count("note=" + name + '\n'), 1);
+            QCOMPARE(picture.count(name + ' '), 1);
+        }
+        VERIFY_HOLDS(pages.back(), QString("Page %1").arg(pages.size()));
+    }
+
+    void aHugeGraphIsCutAndSaysSo()
+    {
+        const QString model = chain(numbered("step", 20'000));
+        const Run run = irscopeRun({"report", model, "-o", path("r.html"), "--json"});
+        QCOMPARE(run.status, 0);
+        VERIFY_HOLDS(run.out, "only 5,000 of 20,002 rows");
+        const QByteArray page = fileBytes(path("r.html"));
+        QVERIFY(page.contains("Only 5,000 of 20,002 rows are listed"));
+        QVERIFY(page.contains("one box stands for the last 18,003 nodes"));
+        QCOMPARE(page.count("<rect class=\"node"), 2000);
+        QCOMPARE(jsonIn(reportOn(model, path("r.json")))["nodes"]["rows"].toArray().size(), 20'002);
+    }
+
+    void aDifferenceDeepInAHugeGraphIsDrawn()
+    {
+        QStringList names = numbered("step", 3000);
+        writeFile(path("old.json"), chainOf(names));
+        names.insert(2900, "inserted");
+        const QString text = fileBytes(reportOn(chain(names), path("r.md"), {"--against", path("old.json")}));
+        VERIFY_HOLDS(text.section("```", 1, 1), "inserted");
+        VERIFY_HOLDS(text, "each unchanged stretch is one box");
+    }
+
+    void pathsCanBeLeftOut()
+    {
+        QByteArray model = chainOf({"one"}).replace("\"note\": \"one\"", "\"span\": \"/home/alice/net.py:3\"");
+        writeFile(path("new.json"), model);
+        writeFile(path("old.json"), model.replace("\"one\"", "\"two\""));
+        for (const QString extension : {"html", "md", "csv", "json"}) {
+            for (const bool hides : {false, true}) {
+                const QStringList options{"--against", path("old.json"), hides ? "--no-paths" : "--json", "--force"};
+                const QString text = fileBytes(reportOn(path("new.json"), path("r." + extension), options));
+                QCOMPARE(text.contains(QFileInfo(m_folder->path()).fileName()), !hides);
+                QCOMPARE(text.contains("alice"), !hides);
+                QVERIFY(text.contains("new.json") && text.contains("old.json"));
+            }
+        }
+    }
+
+    void refusesClearly()
+    {
+        const QString model = chain({"one"});
+        const auto refusal = [&](const QStringList& arguments) {
+            const Run run = irscopeRun(QStringList{"report", model} + arguments);
+            return run.status == 2 ? run.err : QString();
+        };
+        writeFile(path("taken.md"), "mine");
+        VERIFY_HOLDS(refusal({}), "-o");
+        VERIFY_HOLDS(refusal({"-o", path("r.docx")}), ".html, .pdf, .md, .csv, .json");
+        VERIFY_HOLDS(refusal({"-o", path("taken.md")}), "--force");
+        VERIFY_HOLDS(refusal({"-o", model, "--force"}), "a file that it is about");
+        VERIFY_HOLDS(refusal({"-o", path("taken.md"), "--force", "--against", path("absent.json")}), "absent.json");
+        QCOMPARE(fileBytes(path("taken.md")), "mine");
+        QCOMPARE(fileBytes(model), chainOf({"one"}));
+    }
+
+    void theWindowReportsAConversionUntilItIsUndone()
+    {
+        const User user;
+        QVERIFY(!user.toolButton("Report")->isEnabled());
+        user.drop({oldModel()});
+        user.convert("Upgrade", {{"to", "0.9"}});
+        const QJsonDocument pending = reportFromWindow(user, "pending.json");
+        VERIFY_HOLDS(user.message(), "pending.json");
+        VERIFY_HOLDS(pending["file"]["version"].toString(), "0.9");
+        VERIFY_HOLDS(pending["conversion"]["from"].toString(), "0.6");
+        QCOMPARE(pending["conversion"]["state"], "not applied yet");
+        QVERIFY(columnOf(pending["changes"], "before").contains("relay.Module"));
+        QCOMPARE(pending["changes"]["rows"].toArray().size(), pending["conversion"]["changes"].toInt());
+
+        user.click(user.find<QPushButton>("Apply"));
+        QCOMPARE(reportFromWindow(user, "applied.json")["conversion"]["state"], "applied");
+        user.press(QKeySequence::Undo);
+        const QJsonDocument undone = reportFromWindow(user, "undone.json");
+        VERIFY_HOLDS(undone["file"]["version"].toString(), "0.6");
+        QVERIFY(undone["conversion"].isUndefined());
+    }
+
+    void theWindowReportsAComparison()
+    {
+        const User user;
+        user.drop({oldModelsTwin()});
+        user.click(user.toolButton("Compare"));
+        user.chooseInFileDialog(editedTwin(user.folder));
+        QCOMPARE(reportFromWindow(user, "with.json")["differences"]["against"], oldModelsTwin());
+
+        user.press(Qt::ALT | Qt::Key_M);
+        QTest::keyClick(QApplication::activePopupWidget(), Qt::Key_L);
+        const QJsonValue differences = reportFromWindow(user, "without.json")["differences"];
+        QCOMPARE(differences["against"], "small_cnn_0.9.json");
+        QCOMPARE(columnOf(differences, "subject"), QStringList{"axis"});
+    }
+};
+
+QTEST_MAIN(ReportTest)
+#include "tst_report.moc"

@@ -1,0 +1,197 @@
+#include "model/analysis/repeats.h"
+#include "model/core/text.h"
+#include "views/compare/compare_scenes.h"
+#include "views/report/sections.h"
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+/// A box with so many operands takes as long to draw as two boxes.
+constexpr std::size_t kOperandsPerBox = 16;
+
+/// Chooses what to fold, so that a function of any size takes a bounded number of boxes, and says what it chose.
+class Drawing {
+public:
+    /// `statuses` is empty without a comparison.
+    Drawing(const SnapshotPtr& snapshot, std::span<const DiffStatus> statuses, Index mostBoxes, Progress& progress)
+        : m_snapshot(snapshot)
+        , m_graph(snapshot->graph)
+        , m_statuses(statuses)
+        , m_mostBoxes(mostBoxes)
+        , m_progress(progress)
+    {
+        if (statuses.empty())
+            return;
+        m_differs = holdersOfChanges(m_graph, statuses);
+        for (Index node = 0; node < statuses.size(); ++node)
+            m_differs[node] = m_differs[node] || statuses[node] != DiffStatus::Same;
+    }
+
+    ReportSection section(const QString& title, bool hidesPaths) &&
+    {
+        Scene scene = boundedScene();
+        for (SceneBox& box : scene.boxes) {
+            if (box.fold != kNone)
+                box.canExpand = box.hasBody = false;
+        }
+        m_notes.prepend(captionOf(scene));
+        ReportPicture picture{.marks = marksOf(scene), .hidesPaths = hidesPaths};
+        picture.scene = std::make_shared<const IndexedScene>(std::move(scene));
+        return {.title = title, .notes = {m_notes.join(u' ')}, .picture = std::move(picture)};
+    }
+
+private:
+    /// Nothing for a weight that is drawn inside its users.
+    std::size_t costOf(Index index) const
+    {
+        const Node& node = m_graph.nodes[index];
+        const auto isOutput = [&](Index user) { return m_graph.nodes[user].kind == NodeKind::Output; };
+        if (node.isWeight && node.results.count == 1) {
+            const std::span<const Index> users = m_graph.usersOf[node.results.first];
+            if (!users.empty() && std::ranges::none_of(users, isOutput))
+                return 0;
+        }
+        return 1 + node.operands.count / kOperandsPerBox;
+    }
+
+    std::size_t costOfFunction(Index function) const
+    {
+        std::size_t sum = 0;
+        for (const Index node : m_graph.nodesOf[function])
+            sum += costOf(node);
+        return sum;
+    }
+
+    Scene boundedScene()
+    {
+        std::size_t whole = 0;
+        for (Index function = 0; function < m_graph.functions.size(); ++function)
+            whole += costOfFunction(function);
+        if (whole <= m_mostBoxes) {
+            // A function is drawn once for each call, so it may still be too much.
+            Scene expanded = draw({.exploration = {.expandsBodies = true}});
+            if (expanded.boxes.size() <= m_mostBoxes)
+                return expanded;
+        }
+        if (costOfFunction(m_graph.entry) <= m_mostBoxes)
+            return draw({});
+
+        SceneOptions options;
+        std::vector<std::vector<Index>> runs;
+        const bool foldsUnchanged = std::find(m_differs.begin(), m_differs.end(), true) != m_differs.end();
+        if (foldsUnchanged) {
+            runs = unchangedStretches(m_graph, m_graph.entry, m_differs);
+        } else {
+            options.exploration.collapsesRepeats = true;
+            for (Repeat& repeat : findRepeats(m_graph, m_graph.entry, *m_snapshot->operators, m_progress))
+                runs.push_back(std::move(repeat.nodes));
+        }
+        std::vector<Index> rest = keepWhatFits(runs);
+        if (!runs.empty()) {
+            m_notes << (foldsUnchanged ? u"It is large, so each unchanged stretch is one box."_s
+                                       : u"It is large, so each run of repeated blocks is one box."_s);
+        }
+        if (foldsUnchanged) {
+            for (const std::vector<Index>& run : runs)
+                options.folds.push_back({run, counted(std::ssize(run), u"unchanged node"_s)});
+        }
+        if (!rest.empty()) {
+            m_notes << u"The picture is cut: one box stands for the last %1. irscope render draws them all."_s.arg(
+                counted(std::ssize(rest), u"node"_s));
+            options.folds.push_back({rest, counted(std::ssize(rest), u"more node"_s)});
+        }
+        return draw(options);
+    }
+
+    /// Keeps the runs that there is room for, at a box each, and gives the nodes that there is none for.
+    std::vector<Index> keepWhatFits(std::vector<std::vector<Index>>& runs) const
+    {
+        std::vector<Index> runOf(m_graph.nodes.size(), kNone);
+        for (Index run = 0; run < runs.size(); ++run) {
+            for (const Index node : runs[run])
+                runOf[node] = run;
+        }
+        std::vector<bool> isKept(runs.size());
+        std::vector<std::vector<Index>> kept;
+        std::vector<Index> rest;
+        std::size_t used = 0;
+        for (const Index node : m_graph.nodesOf[m_graph.entry]) {
+            const Index run = runOf[node];
+            if (!costOf(node) || (run != kNone && isKept[run]))
+                continue;
+            used += run == kNone ? costOf(node) : 1;
+            if (used >= m_mostBoxes) {
+                rest.push_back(node);
+            } else if (run != kNone) {
+                isKept[run] = true;
+                kept.push_back(std::move(runs[run]));
+            }
+        }
+        runs = std::move(kept);
+        return rest;
+    }
+
+    Scene draw(const SceneOptions& options) const { return buildScene(m_snapshot, m_graph.entry, options, m_progress); }
+
+    QString captionOf(const Scene& scene) const
+    {
+        QSet<Index> drawn{m_graph.entry};
+        for (const SceneBox& box : scene.boxes)
+            drawn.insert(m_graph.nodes[box.node].function);
+        const qint64 others = std::ssize(m_graph.functions) - drawn.size();
+        const QString caption = u"The function %1"_s.arg(elided(m_graph.functions[m_graph.entry].name, 100));
+        return others ? caption + u", without the insides of %1."_s.arg(counted(others, u"other function"_s))
+                      : caption + u'.';
+    }
+
+    QHash<Index, ReportPicture::Mark> marksOf(const Scene& scene)
+    {
+        QHash<Index, ReportPicture::Mark> marks;
+        QStringList legend;
+        for (const SceneBox& box : scene.boxes) {
+            if (m_differs.empty() || box.fold != kNone || !m_differs[box.node])
+                continue;
+            const DiffLegendEntry& entry = diffLegend().at(static_cast<std::size_t>(m_statuses[box.node]));
+            marks.insert(box.node, {entry.mark.color.rgb(), entry.mark.sign, entry.meaning});
+            legend << entry.mark.sign + u" "_s + entry.meaning;
+        }
+        legend.removeDuplicates();
+        if (!legend.isEmpty())
+            m_notes << u"Marks: %1."_s.arg(legend.join(u", "_s));
+        return marks;
+    }
+
+    SnapshotPtr m_snapshot;
+    const Graph& m_graph;
+    std::span<const DiffStatus> m_statuses;
+    Index m_mostBoxes;
+    Progress& m_progress;
+    std::vector<bool> m_differs; ///< by node: itself, or something inside it
+    QStringList m_notes;
+};
+
+} // namespace
+
+std::vector<ReportSection> graphSections(const ReportSubject& subject, Index mostBoxes, Progress& progress)
+{
+    const QString title = u"Graph"_s;
+    if (subject.snapshot->graph.entry == kNone)
+        return {{.title = title, .notes = {u"The file holds no graph to draw."_s}}};
+    if (!mostBoxes)
+        return {{.title = title, .notes = {u"This format holds no picture. The node table names each node's inputs."_s}}};
+    if (!subject.comparison)
+        return {Drawing(subject.snapshot, {}, mostBoxes, progress).section(title, subject.hidesPaths)};
+
+    const GraphDiff& diff = *subject.comparison->diff;
+    std::vector sections{
+        Drawing(subject.snapshot, diff.statusAfter, mostBoxes, progress).section(title, subject.hidesPaths)};
+    if (!diff.removed.empty()) {
+        sections.push_back(Drawing(subject.comparison->before, diff.statusBefore, mostBoxes, progress)
+                               .section(u"Old graph"_s, subject.hidesPaths));
+    }
+    return sections;
+}
+
+} // namespace irscope

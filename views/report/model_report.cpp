@@ -1,0 +1,275 @@
+#include "views/report/model_report.h"
+
+#include "model/analysis/signature.h"
+#include "model/analysis/verdict.h"
+#include "model/core/text.h"
+#include "views/panels/totals_panel.h"
+#include "views/report/sections.h"
+#include "views/report/source_paths.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+
+#include <algorithm>
+#include <array>
+
+namespace irscope {
+namespace {
+
+using Kind = ReportColumn::Kind;
+using Tone = ReportCell::Tone;
+
+ReportCell unknown(const QString& text = u"unknown"_s)
+{
+    return {text, Tone::Dim, QJsonValue()};
+}
+
+ReportCell cellOf(const Total& total)
+{
+    if (!total.unknownNodes)
+        return ReportCell::number(total.known);
+    return {total.known ? u"≥ "_s + Total{total.known}.text() : u"unknown"_s, Tone::Dim, QJsonValue(), total.known};
+}
+
+ReportCell typeCell(const ValueType* type)
+{
+    return type ? ReportCell{type->text()} : unknown();
+}
+
+ReportSection fileSection(const ReportSubject& subject, std::span<const Diagnostic> problems)
+{
+    const SourceDocument& document = *subject.snapshot->document;
+    const std::optional<QString> version = document.version();
+    const Tone tone = countOf(problems, Severity::Error) ? Tone::Bad : problemCount(problems) ? Tone::Warning : Tone::Good;
+    return {.title = u"File"_s,
+            .facts = {{subject.hidesPaths ? u"Name"_s : u"Path"_s, {reportedPath(subject.path, subject.hidesPaths)}},
+                      {u"Format"_s, {document.formatName()}},
+                      {u"Format id"_s, {document.formatId()}},
+                      {u"Version"_s, version ? ReportCell{*version} : unknown(u"none"_s)},
+                      {u"Check"_s, {verdictOn(problems, {}), tone}}}};
+}
+
+ReportSection totalsSection(const TotalsTable& totals)
+{
+    const auto fact = [](const QString& name, const Total& total) {
+        ReportCell cell = cellOf(total);
+        cell.text = total.text();
+        return ReportFact{name, cell};
+    };
+    const Snapshot& snapshot = *totals.snapshot;
+    qint64 operators = 0;
+    for (const qint64 count : snapshot.operatorCounts)
+        operators += count;
+    ReportSection section{.title = u"Totals"_s,
+                          .facts = {{u"Functions"_s, ReportCell::number(std::ssize(snapshot.graph.functions))},
+                                    {u"Operators"_s, ReportCell::number(operators)}}};
+    if (snapshot.graph.entry != kNone) {
+        section.facts.insert(section.facts.end(),
+                             {fact(u"Parameters"_s, totals.model.parameters),
+                              fact(u"Parameter bytes"_s, totals.model.parameterBytes),
+                              fact(u"Result bytes"_s, totals.model.resultBytes), fact(u"MACs"_s, totals.model.macs)});
+    }
+    return section;
+}
+
+ReportSection listSection(const QString& title, ReportTable table)
+{
+    QStringList notes = table.rowCount ? QStringList() : QStringList{u"None."_s};
+    return {.title = title, .notes = std::move(notes), .table = std::move(table)};
+}
+
+ReportSection portsSection(const QString& title, const SnapshotPtr& snapshot, std::vector<Port> ports)
+{
+    const qint64 count = std::ssize(ports);
+    return listSection(title, {{{u"Name"_s}, {u"Type"_s}, {u"Node"_s, Kind::Node}},
+                               count,
+                               [snapshot, ports = std::move(ports)](qint64 row) -> ReportRow {
+                                   const Port& port = ports[row];
+                                   return {{port.name},
+                                           typeCell(port.type),
+                                           {port.node == kNone ? QString() : snapshot->graph.nodes[port.node].id}};
+                               }});
+}
+
+ReportSection problemsSection(const QString& title, std::vector<Diagnostic> problems)
+{
+    const qint64 count = std::ssize(problems);
+    const auto rowOf = [problems = std::move(problems)](qint64 row) -> ReportRow {
+        const Diagnostic& problem = problems[row];
+        return {{severityName(problem.severity),
+                 std::array{Tone::Dim, Tone::Warning, Tone::Bad}.at(static_cast<std::size_t>(problem.severity))},
+                {problem.place},
+                {problem.message},
+                {problem.remedy}};
+    };
+    return listSection(title, {{{u"Severity"_s}, {u"Place"_s}, {u"Message"_s}, {u"Remedy"_s}}, count, rowOf});
+}
+
+ReportSection operatorsSection(const TotalsTable& totals)
+{
+    std::vector<TotalsTable::Row> sorted = totals.byOperator;
+    std::ranges::stable_sort(sorted, std::greater(),
+                             [](const TotalsTable::Row& row) { return std::pair(row.costs.macs.known, row.count); });
+    std::vector<ReportRow> rows;
+    rows.reserve(sorted.size());
+    for (const TotalsTable::Row& row : sorted) {
+        rows.push_back({{totals.snapshot->graph.nodes[row.node].op},
+                        ReportCell::number(row.count),
+                        cellOf(row.costs.parameters),
+                        cellOf(row.costs.resultBytes),
+                        cellOf(row.costs.macs)});
+    }
+    return listSection(u"Operators"_s, ReportTable::of({{u"Operator"_s},
+                                                        {u"Count"_s, Kind::Number},
+                                                        {u"Parameters"_s, Kind::Number},
+                                                        {u"Result bytes"_s, Kind::Number},
+                                                        {u"MACs"_s, Kind::Number}},
+                                                       std::move(rows)));
+}
+
+ReportCell inputsCell(const Graph& graph, const Node& node)
+{
+    QStringList ids;
+    for (const Operand& operand : graph.operandsOf(node)) {
+        if (operand.value == kNone) {
+            ids << u"(absent)"_s;
+            continue;
+        }
+        const Node& producer = graph.nodes[graph.values[operand.value].producer];
+        ids << (producer.results.count > 1 ? producer.id + u"[%1]"_s.arg(operand.value - producer.results.first)
+                                           : producer.id);
+    }
+    return {ids.join(u", "_s), Tone::Plain, QJsonArray::fromStringList(ids)};
+}
+
+ReportCell resultsCell(const Graph& graph, const Node& node)
+{
+    if (node.results.count <= 1)
+        return typeCell(graph.typeOf(graph.mainValue(node)));
+    QStringList types;
+    for (const Value& result : graph.resultsOf(node))
+        types << typeCell(graph.typeOf(&result)).text;
+    return {types.join(u", "_s)};
+}
+
+/// Only JSON lists those that are not set.
+ReportCell attributesCell(const Graph& graph, const Node& node, bool hidesPaths)
+{
+    QStringList set;
+    QJsonObject all;
+    for (const Attribute& attribute : graph.attributesOf(node)) {
+        const QString text = reportedValue(attribute.name, attribute.value.text(), hidesPaths);
+        all.insert(attribute.name, attribute.value.isNull() ? QJsonValue() : text);
+        if (!attribute.value.isNull() && !text.isEmpty())
+            set << attribute.name + u'=' + text;
+    }
+    return {set.join(u", "_s), Tone::Plain, all};
+}
+
+QString operatorOf(const Node& node)
+{
+    if (!node.op.isEmpty())
+        return node.label.isEmpty() || node.kind == NodeKind::Operator ? node.op : node.op + u' ' + node.label;
+    return node.kind == NodeKind::Input ? u"input"_s : node.kind == NodeKind::Output ? u"output"_s : u"constant"_s;
+}
+
+/// The entry function's first, so that a cut takes the others'.
+std::vector<Index> nodesInOrder(const Graph& graph, bool weights)
+{
+    std::vector<Index> nodes;
+    for (Index function = 0; function < graph.functions.size(); ++function) {
+        std::ranges::copy_if(graph.nodesOf[function], std::back_inserter(nodes),
+                             [&](Index node) { return graph.nodes[node].isWeight == weights; });
+    }
+    std::ranges::stable_partition(nodes, [&](Index node) { return graph.nodes[node].function == graph.entry; });
+    return nodes;
+}
+
+ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
+{
+    std::vector<Index> nodes = nodesInOrder(totals.snapshot->graph, false);
+    // What computes nothing has no costs, which is not the same as zero.
+    std::vector<std::optional<Costs>> costs(totals.snapshot->graph.nodes.size());
+    for (const TotalsTable::Row& row : totals.byNode)
+        costs[row.node] = row.costs;
+    ReportTable table{{{u"Id"_s, Kind::Node},
+                       {u"Name"_s},
+                       {u"Operator"_s},
+                       {u"Function"_s},
+                       {u"Inputs"_s},
+                       {u"Type"_s},
+                       {u"Parameters"_s, Kind::Number},
+                       {u"MACs"_s, Kind::Number},
+                       {u"Attributes"_s}},
+                      std::ssize(nodes)};
+    table.row = [snapshot = totals.snapshot, nodes = std::move(nodes), costs = std::move(costs),
+                 hidesPaths](qint64 row) -> ReportRow {
+        const Graph& graph = snapshot->graph;
+        const Node& node = graph.nodes[nodes[row]];
+        const std::optional<Costs>& cost = costs[nodes[row]];
+        return {{node.id},
+                {node.name},
+                {operatorOf(node)},
+                {graph.functions[node.function].name},
+                inputsCell(graph, node),
+                resultsCell(graph, node),
+                cost ? cellOf(cost->parameters) : unknown({}),
+                cost ? cellOf(cost->macs) : unknown({}),
+                attributesCell(graph, node, hidesPaths)};
+    };
+    return listSection(u"Nodes"_s, std::move(table));
+}
+
+ReportSection weightsSection(const SnapshotPtr& snapshot)
+{
+    std::vector<Index> nodes = nodesInOrder(snapshot->graph, true);
+    ReportTable table{{{u"Id"_s}, {u"Name"_s}, {u"Function"_s}, {u"Type"_s}}, std::ssize(nodes)};
+    table.row = [snapshot, nodes = std::move(nodes)](qint64 row) -> ReportRow {
+        const Graph& graph = snapshot->graph;
+        const Node& node = graph.nodes[nodes[row]];
+        return {{node.id}, {node.name}, {graph.functions[node.function].name}, resultsCell(graph, node)};
+    };
+    return listSection(u"Weights"_s, std::move(table));
+}
+
+QString subtitleOf(const ReportSubject& subject)
+{
+    const QString format = subject.snapshot->formatAndVersion();
+    if (subject.comparison)
+        return u"%1, compared with %2"_s.arg(format, reportedPath(subject.beforePath, true));
+    return subject.review ? u"%1 of %2"_s.arg(subject.review->title, subject.review->source->formatAndVersion())
+                          : format;
+}
+
+} // namespace
+
+Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problems, const ReportFormat& format,
+                   Progress& progress)
+{
+    const SnapshotPtr& snapshot = subject.snapshot;
+    const TotalsTable totals = totalsTable(snapshot, progress);
+    Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
+
+    Report report{reportedPath(subject.path, true), subtitleOf(subject)};
+    std::vector<ReportSection>& sections = report.sections;
+    sections.push_back(fileSection(subject, problems));
+    sections.push_back(totalsSection(totals));
+    if (subject.comparison)
+        sections.push_back(differencesSection(subject, format.mostRows));
+    if (subject.review) {
+        sections.push_back(conversionSection(subject));
+        sections.push_back(problemsSection(u"Conversion notes"_s, subject.review->result.notes));
+    }
+    sections.push_back(portsSection(u"Inputs"_s, snapshot, std::move(signature.inputs)));
+    sections.push_back(portsSection(u"Outputs"_s, snapshot, std::move(signature.outputs)));
+    sections.push_back(problemsSection(u"Problems"_s, std::move(problems)));
+    std::ranges::move(graphSections(subject, format.mostBoxes, progress), std::back_inserter(sections));
+    sections.push_back(operatorsSection(totals));
+    sections.push_back(nodesSection(totals, subject.hidesPaths));
+    sections.push_back(weightsSection(snapshot));
+    if (subject.review)
+        sections.push_back(changesSection(subject, format.mostRows));
+    return report;
+}
+
+} // namespace irscope

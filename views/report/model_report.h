@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/analysis/review.h"
+#include "model/diff/comparison.h"
+#include "views/report/report.h"
+
+namespace irscope {
+
+/// A document, and what it is held against, if anything.
+struct ReportSubject {
+    QString path;
+    SnapshotPtr snapshot;
+    /// Its `after` is the snapshot.
+    std::optional<Comparison> comparison;
+    QString beforePath;
+    /// A conversion that made the snapshot, or exports it. May be null.
+    ReviewPtr review;
+    bool isReviewPending = false;
+    bool hidesPaths = false;
+};
+
+/// As large as the format takes. Slow, so not for the GUI thread.
+Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problems, const ReportFormat& format,
+                   Progress& progress);
+
+} // namespace irscope

@@ -22,14 +22,14 @@ inline QString escapedName(QString name)
     return name.replace('\n', "\\n").replace('\x1b', "\\x1b");
 }
 
-/// An MXNet symbol: an input, and then a chain of nodes, each with its name as its operator and as an attribute too.
+/// An MXNet symbol: an input, and then a chain of nodes, each with its name as its operator and in an attribute too.
 inline QByteArray chainOf(const QStringList& names)
 {
     QJsonArray nodes{QJsonObject{{"op", "null"}, {"name", "data"}, {"inputs", QJsonArray()}}};
     for (const QString& name : names) {
         QJsonArray inputs;
         inputs.append(QJsonArray{nodes.size() - 1, 0, 0});
-        nodes << QJsonObject{{"op", name}, {"name", name}, {"attrs", QJsonObject{{"note", name}}}, {"inputs", inputs}};
+        nodes << QJsonObject{{"op", name}, {"name", name}, {"attrs", QJsonObject{{"note", "is " + name}}}, {"inputs", inputs}};
     }
     QJsonArray heads;
     heads.append(QJsonArray{nodes.size() - 1, 0, 0});

@@ -147,7 +147,7 @@ private Q_SLOTS:
         QCOMPARE(tablePages.filter("Attributes").size(), tablePages.size());
         const QString picture = pages.filter(QRegularExpression("\\b\\d+ of \\d+\\b")).join(' ').simplified() + ' ';
         for (const QString& name : names) {
-            QCOMPARE(tablePages.join('\n').count("note=" + name + '\n'), 1);
+            QCOMPARE(tablePages.join('\n').count("note=is " + name + '\n'), 1);
             QCOMPARE(picture.count(name + ' '), 1);
         }
         VERIFY_HOLDS(pages.back(), QString("Page %1").arg(pages.size()));
@@ -166,6 +166,13 @@ private Q_SLOTS:
         QCOMPARE(jsonIn(reportOn(model, path("r.json")))["nodes"]["rows"].toArray().size(), 20'002);
     }
 
+    void repeatedBlocksMakeRoomInThePicture()
+    {
+        const QString text = fileBytes(reportOn(chain(QStringList(3000, "relu")), path("r.md")));
+        VERIFY_HOLDS(text, "each run of repeated blocks is one box");
+        QCOMPARE(text.section("```", 1, 1).count("-->"), 2);
+    }
+
     void aDifferenceDeepInAHugeGraphIsDrawn()
     {
         QStringList names = numbered("step", 3000);
@@ -178,7 +185,7 @@ private Q_SLOTS:
 
     void pathsCanBeLeftOut()
     {
-        QByteArray model = chainOf({"one"}).replace("\"note\": \"one\"", "\"span\": \"/home/alice/net.py:3\"");
+        QByteArray model = chainOf({"one"}).replace("\"note\": \"is one\"", "\"span\": \"/home/alice/net.py:3\"");
         writeFile(path("new.json"), model);
         writeFile(path("old.json"), model.replace("\"one\"", "\"two\""));
         for (const QString extension : {"html", "md", "csv", "json"}) {

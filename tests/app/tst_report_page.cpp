@@ -108,7 +108,7 @@ private Q_SLOTS:
         m_browser->scrollTo(filter);
         m_browser->click(withText("#nodes th button", "Name"));
         m_browser->click(filter);
-        m_browser->type("=step2");
+        m_browser->type("is step2");
         QCOMPARE(textsOf("#nodes tbody tr:not([hidden]) td:nth-child(2)"), (QStringList{"step2", "step20"}));
     }
 
@@ -125,7 +125,7 @@ private Q_SLOTS:
         }
         for (const QString& name : awkwardNames()) {
             QVERIFY2(textsOf("#nodes td").contains(escapedName(name)), qPrintable(name));
-            QVERIFY2(notes.contains(escapedName(name)), qPrintable(name));
+            QVERIFY2(notes.contains("is " + escapedName(name)), qPrintable(name));
         }
         QVERIFY(textsOf("svg text").contains(awkwardNames()[1]));
         QCOMPARE(textsOf("script, b, i").size(), 1);

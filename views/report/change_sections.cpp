@@ -104,7 +104,7 @@ ReportSection differencesSection(const ReportSubject& subject, qint64 mostRows)
                 {what},
                 valueCell(what, change.before, hidesPaths),
                 valueCell(what, change.after, hidesPaths),
-                {group.facts().reason, Tone::Dim}};
+                {QString(group.facts().reason).replace(u"first"_s, u"old"_s).replace(u"second"_s, u"new"_s), Tone::Dim}};
     };
     return {.title = u"Differences"_s,
             .facts = {{u"Against"_s, {reportedPath(subject.beforePath, subject.hidesPaths)}},

@@ -8,8 +8,8 @@
 namespace irscope {
 namespace {
 
-/// A box with so many operands takes as long to draw as two boxes.
-constexpr std::size_t kOperandsPerBox = 16;
+/// A box with so many edges counts as two.
+constexpr std::size_t kEdgesPerBox = 16;
 
 /// Chooses what to fold, so that a function of any size takes a bounded number of boxes, and says what it chose.
 class Drawing {
@@ -53,7 +53,7 @@ private:
             if (!users.empty() && std::ranges::none_of(users, isOutput))
                 return 0;
         }
-        return 1 + node.operands.count / kOperandsPerBox;
+        return 1 + (node.operands.count + node.results.count) / kEdgesPerBox;
     }
 
     std::size_t costOfFunction(Index function) const
@@ -105,7 +105,25 @@ private:
         return draw(options);
     }
 
-    /// Keeps the runs that there is room for, at a box each, and gives the nodes that there is none for.
+    /// By run: the edges that enter or leave it.
+    std::vector<std::size_t> edgeCountsOf(const std::vector<Index>& runOf, std::size_t runCount) const
+    {
+        std::vector<std::size_t> counts(runCount);
+        for (const Index user : m_graph.nodesOf[m_graph.entry]) {
+            for (const Operand& operand : m_graph.operandsOf(m_graph.nodes[user])) {
+                const Index producer = operand.value == kNone ? user : m_graph.values[operand.value].producer;
+                if (runOf[producer] == runOf[user] || m_graph.nodes[producer].isWeight)
+                    continue;
+                for (const Index run : {runOf[producer], runOf[user]}) {
+                    if (run != kNone)
+                        ++counts[run];
+                }
+            }
+        }
+        return counts;
+    }
+
+    /// Keeps the runs that there is room for, and gives the nodes that there is none for.
     std::vector<Index> keepWhatFits(std::vector<std::vector<Index>>& runs) const
     {
         std::vector<Index> runOf(m_graph.nodes.size(), kNone);
@@ -113,6 +131,7 @@ private:
             for (const Index node : runs[run])
                 runOf[node] = run;
         }
+        const std::vector<std::size_t> edgeCounts = edgeCountsOf(runOf, runs.size());
         std::vector<bool> isKept(runs.size());
         std::vector<std::vector<Index>> kept;
         std::vector<Index> rest;
@@ -121,7 +140,7 @@ private:
             const Index run = runOf[node];
             if (!costOf(node) || (run != kNone && isKept[run]))
                 continue;
-            used += run == kNone ? costOf(node) : 1;
+            used += run == kNone ? costOf(node) : 1 + edgeCounts[run] / kEdgesPerBox;
             if (used >= m_mostBoxes) {
                 rest.push_back(node);
             } else if (run != kNone) {

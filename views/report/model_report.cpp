@@ -260,10 +260,10 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
         sections.push_back(conversionSection(subject));
         sections.push_back(problemsSection(u"Conversion notes"_s, subject.review->result.notes));
     }
+    std::ranges::move(graphSections(subject, format.mostBoxes, progress), std::back_inserter(sections));
     sections.push_back(portsSection(u"Inputs"_s, snapshot, std::move(signature.inputs)));
     sections.push_back(portsSection(u"Outputs"_s, snapshot, std::move(signature.outputs)));
     sections.push_back(problemsSection(u"Problems"_s, std::move(problems)));
-    std::ranges::move(graphSections(subject, format.mostBoxes, progress), std::back_inserter(sections));
     sections.push_back(operatorsSection(totals));
     sections.push_back(nodesSection(totals, subject.hidesPaths));
     sections.push_back(weightsSection(snapshot));

@@ -84,8 +84,13 @@ public:
         paintFooter();
         addParagraph(m_report.title, fontOf(24, QFont::Bold), m_theme.text);
         addParagraph(m_report.subtitle, fontOf(14), m_theme.dimText);
-        for (const ReportSection& section : m_report.sections)
-            addSection(section);
+        // Pictures take pages of their own, so they form an appendix.
+        for (const bool isAppendix : {false, true}) {
+            for (const ReportSection& section : m_report.sections) {
+                if (isAppendix == (section.picture.scene != nullptr))
+                    addSection(section);
+            }
+        }
     }
 
 private:

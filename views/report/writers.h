@@ -5,6 +5,7 @@
 namespace irscope {
 
 /// Each takes a report that writeReport() has fitted to its format: but for JSON, no text has a control character.
+/// Its last section is about the report itself.
 void writeHtmlReport(const Report& report, QIODevice& device, Progress& progress);
 void writePdfReport(const Report& report, QIODevice& device, Progress& progress);
 void writeMarkdownReport(const Report& report, QIODevice& device, Progress& progress);

@@ -12,7 +12,8 @@ std::vector<Diagnostic> saveReport(Report report, const QString& path, Existing 
 {
     const ReportFormat& format = reportFormatOf(path);
     std::vector<Diagnostic> cuts;
-    saveFile(path, existing, [&](QIODevice& device) { cuts = writeReport(std::move(report), format, device, progress); });
+    saveFile(path, existing,
+             [&](QIODevice& device) { cuts = writeReport(std::move(report), format, device, progress); });
     return cuts;
 }
 
@@ -21,8 +22,8 @@ std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QStr
 {
     const ReportFormat& format = reportFormatOf(path);
     requireOtherFile(subject, path);
-    return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path, existing,
-                      progress);
+    return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path,
+                      existing, progress);
 }
 
 void requireOtherFile(const ReportSubject& subject, const QString& path)

@@ -75,7 +75,8 @@ void printFlags(const Command* command)
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        infoCommand(), checkCommand(), upgradeCommand(), convertCommand(), diffCommand(), renderCommand(), reportCommand(),
+        infoCommand(), checkCommand(),  upgradeCommand(), convertCommand(),
+        diffCommand(), renderCommand(), reportCommand(),
     };
     return all;
 }

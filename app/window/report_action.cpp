@@ -63,13 +63,13 @@ void chooseReport(Tab* tab, bool hidesPaths)
     const QFileInfo source(subject.path);
     const QString name = source.completeBaseName() + u"-report."_s + reportFormats().front().extension;
     const bool isOnDisk = !subject.path.startsWith(u':') && source.isAbsolute();
-    chooseOutput(tab, u"Report"_s, isOnDisk ? source.dir().filePath(name) : name, filters,
-                 [tab, subject](const QString& path) {
-                     tab->jobs().start(
-                         u"write the report"_s,
-                         [=](Progress& progress) { return saveModelReport(subject, path, Existing::Replace, progress); },
-                         [=](const std::vector<Diagnostic>& cuts) { announce(*tab->messages(), path, cuts); });
-                 });
+    chooseOutput(
+        tab, u"Report"_s, isOnDisk ? source.dir().filePath(name) : name, filters, [tab, subject](const QString& path) {
+            tab->jobs().start(
+                u"write the report"_s,
+                [=](Progress& progress) { return saveModelReport(subject, path, Existing::Replace, progress); },
+                [=](const std::vector<Diagnostic>& cuts) { announce(*tab->messages(), path, cuts); });
+        });
 }
 
 } // namespace
@@ -80,7 +80,8 @@ QAction* addReportActions(WindowActions& actions, QMenu* menu, MainWindow& windo
         chooseReport(window.currentTab(), Settings().value(kHidesPaths).toBool());
     });
     QAction* hide = actions.add(
-        menu, {.text = u"&Leave Paths out of Reports"_s, .tip = u"Name files without their folders, and no source spans"_s},
+        menu,
+        {.text = u"&Leave Paths out of Reports"_s, .tip = u"Name files without their folders, and no source spans"_s},
         [] { Settings().setValue(kHidesPaths, !Settings().value(kHidesPaths).toBool()); });
     hide->setCheckable(true);
     hide->setChecked(Settings().value(kHidesPaths).toBool());
@@ -94,9 +95,9 @@ void refreshReportAction(QAction* action, const MainWindow& window)
                           : subject.review   ? u"the model and the conversion's changes"_s
                                              : u"the model"_s;
     action->setEnabled(subject.snapshot != nullptr);
-    action->setToolTip(subject.snapshot
-                           ? u"Write a report on %1 (%2)"_s.arg(topic, action->shortcut().toString(QKeySequence::NativeText))
-                           : u"Open a model first."_s);
+    action->setToolTip(subject.snapshot ? u"Write a report on %1 (%2)"_s.arg(
+                           topic, action->shortcut().toString(QKeySequence::NativeText))
+                                        : u"Open a model first."_s);
 }
 
 } // namespace irscope

@@ -29,7 +29,8 @@ inline QByteArray chainOf(const QStringList& names)
     for (const QString& name : names) {
         QJsonArray inputs;
         inputs.append(QJsonArray{nodes.size() - 1, 0, 0});
-        nodes << QJsonObject{{"op", name}, {"name", name}, {"attrs", QJsonObject{{"note", "is " + name}}}, {"inputs", inputs}};
+        nodes << QJsonObject{
+            {"op", name}, {"name", name}, {"attrs", QJsonObject{{"note", "is " + name}}}, {"inputs", inputs}};
     }
     QJsonArray heads;
     heads.append(QJsonArray{nodes.size() - 1, 0, 0});

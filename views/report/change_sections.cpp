@@ -66,7 +66,8 @@ qint64 shareOfEach(const std::vector<Group>& groups, qint64 mostRows)
 
 using RowOfChange = std::function<ReportRow(const Group& group, Index position)>;
 
-ReportTable changeTable(std::vector<ReportColumn> columns, std::vector<Group> groups, qint64 mostRows, RowOfChange rowOf)
+ReportTable changeTable(std::vector<ReportColumn> columns, std::vector<Group> groups, qint64 mostRows,
+                        RowOfChange rowOf)
 {
     ReportTable table{std::move(columns)};
     const qint64 share = shareOfEach(groups, mostRows);
@@ -99,12 +100,13 @@ ReportSection differencesSection(const ReportSubject& subject, qint64 mostRows)
                              : before != kNone ? comparison.before->graph.nodes[before].id
                                                : QString();
         const QString what = node.isEmpty() ? change.subject : change.subject.mid(node.size() + 2);
-        return {{group.facts().step.toLower(), toneOf(group.facts().kind)},
-                {node},
-                {what},
-                valueCell(what, change.before, hidesPaths),
-                valueCell(what, change.after, hidesPaths),
-                {QString(group.facts().reason).replace(u"first"_s, u"old"_s).replace(u"second"_s, u"new"_s), Tone::Dim}};
+        return {
+            {group.facts().step.toLower(), toneOf(group.facts().kind)},
+            {node},
+            {what},
+            valueCell(what, change.before, hidesPaths),
+            valueCell(what, change.after, hidesPaths),
+            {QString(group.facts().reason).replace(u"first"_s, u"old"_s).replace(u"second"_s, u"new"_s), Tone::Dim}};
     };
     return {.title = u"Differences"_s,
             .facts = {{u"Against"_s, {reportedPath(subject.beforePath, subject.hidesPaths)}},
@@ -165,7 +167,8 @@ ReportSection changesSection(const ReportSubject& subject, qint64 mostRows)
         const Change change = group.list->change(group.index, position);
         return {{group.facts().step},
                 {changeKindName(group.facts().kind), toneOf(group.facts().kind)},
-                change.sourceRecord == kNone ? ReportCell{.data = QJsonValue()} : ReportCell::number(change.sourceRecord),
+                change.sourceRecord == kNone ? ReportCell{.data = QJsonValue()}
+                                             : ReportCell::number(change.sourceRecord),
                 {change.subject},
                 valueCell(change.subject, change.before, hidesPaths),
                 valueCell(change.subject, change.after, hidesPaths)};

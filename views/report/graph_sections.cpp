@@ -199,7 +199,8 @@ std::vector<ReportSection> graphSections(const ReportSubject& subject, Index mos
     if (subject.snapshot->graph.entry == kNone)
         return {{.title = title, .notes = {u"The file holds no graph to draw."_s}}};
     if (!mostBoxes)
-        return {{.title = title, .notes = {u"This format holds no picture. The node table names each node's inputs."_s}}};
+        return {
+            {.title = title, .notes = {u"This format holds no picture. The node table names each node's inputs."_s}}};
     if (!subject.comparison)
         return {Drawing(subject.snapshot, {}, mostBoxes, progress).section(title, subject.hidesPaths)};
 

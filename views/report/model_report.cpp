@@ -40,7 +40,9 @@ ReportSection fileSection(const ReportSubject& subject, std::span<const Diagnost
 {
     const SourceDocument& document = *subject.snapshot->document;
     const std::optional<QString> version = document.version();
-    const Tone tone = countOf(problems, Severity::Error) ? Tone::Bad : problemCount(problems) ? Tone::Warning : Tone::Good;
+    const Tone tone = countOf(problems, Severity::Error) ? Tone::Bad
+                      : problemCount(problems)           ? Tone::Warning
+                                                         : Tone::Good;
     return {.title = u"File"_s,
             .facts = {{subject.hidesPaths ? u"Name"_s : u"Path"_s, {reportedPath(subject.path, subject.hidesPaths)}},
                       {u"Format"_s, {document.formatName()}},

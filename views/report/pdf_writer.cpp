@@ -170,8 +170,7 @@ private:
             m_top += paintTile(picture, bounds, {m_body.left(), m_top}, wholeScale).height();
             return;
         }
-        const std::vector<QRectF> tiles =
-            tilesOf(*picture.scene, (room - QSizeF(0, kLineHeight)) / kLeastPictureScale);
+        const std::vector<QRectF> tiles = tilesOf(*picture.scene, (room - QSizeF(0, kLineHeight)) / kLeastPictureScale);
         const int lastPage = m_pageCount + kMostPicturePages - 1;
         double left = m_body.left();
         std::size_t done = 0;

@@ -68,9 +68,9 @@ QString detailsOf(const ReportPicture& picture, Index box)
         add(u"difference"_s, mark->meaning);
     add(u"operator"_s, node.op);
     add(u"name"_s, node.name == node.id ? QString() : node.name);
-    addEach(graph.attributesOf(node), u"attribute"_s,
-            [&](const Attribute& attribute) {
- add(attribute.name, reportedValue(attribute.name, attribute.value.text(), picture.hidesPaths)); });
+    addEach(graph.attributesOf(node), u"attribute"_s, [&](const Attribute& attribute) {
+        add(attribute.name, reportedValue(attribute.name, attribute.value.text(), picture.hidesPaths));
+    });
     addEach(graph.operandsOf(node), u"input"_s, [&](const Operand& operand) {
         const Value* value = operand.value == kNone ? nullptr : &graph.values[operand.value];
         add(operand.role.isEmpty() ? u"input"_s : operand.role,
@@ -153,7 +153,8 @@ std::vector<QRectF> tilesOf(const IndexedScene& scene, QSizeF size)
         }
         for (double left = bounds.left(); left < bounds.right();) {
             const double right = endOf(turned, left, size.width(), bounds.right());
-            if (std::ranges::any_of(turned, [&](const QRectF& box) { return box.bottom() > left && box.top() < right; }))
+            if (std::ranges::any_of(turned,
+                                    [&](const QRectF& box) { return box.bottom() > left && box.top() < right; }))
                 tiles.emplace_back(QPointF(left, top), QPointF(right, bottom));
             left = right;
         }

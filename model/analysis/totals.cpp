@@ -2,6 +2,7 @@
 
 #include "model/analysis/mac_counter.h"
 #include "model/analysis/tensor_elements.h"
+#include "model/analysis/weights.h"
 #include "model/core/text.h"
 
 #include <QLocale>
@@ -86,6 +87,7 @@ public:
         , m_progress(progress)
         , m_macs(operators)
         , m_typeSizes(sizesOfTypes(graph))
+        , m_isWeight(weightsAndTheirParameters(graph))
         , m_states(graph.functions.size())
     {
         m_totals.nodes.resize(graph.nodes.size());
@@ -257,7 +259,7 @@ private:
     {
         std::vector<const Node*> weights;
         for (const Operand& operand : m_graph.operandsOf(node)) {
-            if (operand.value != kNone && producerOf(operand).isWeight)
+            if (operand.value != kNone && m_isWeight[m_graph.values[operand.value].producer])
                 weights.push_back(&producerOf(operand));
         }
         std::ranges::sort(weights);
@@ -272,6 +274,7 @@ private:
     Progress& m_progress;
     MacCounter m_macs;
     std::vector<Size> m_typeSizes;
+    std::vector<bool> m_isWeight;
     std::vector<State> m_states;
     std::size_t m_done = 0;
     Totals m_totals;

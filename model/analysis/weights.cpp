@@ -78,4 +78,39 @@ void markWeights(Graph& graph, const OperatorRegistry& operators)
     }
 }
 
+std::vector<bool> weightsAndTheirParameters(const Graph& graph)
+{
+    const IndexLists parameters = parametersByFunction(graph);
+    const IndexLists passedTo(graph.nodes.size(), [&](auto add) {
+        for (const Node& call : graph.nodes) {
+            Index operand = call.operands.first;
+            for (const Index parameter : parametersFedBy(graph, call, parameters)) {
+                if (const Index value = graph.operands[operand++].value; value != kNone)
+                    add(graph.values[value].producer, parameter);
+            }
+        }
+    });
+    std::vector<Index> otherArguments(graph.nodes.size());
+    std::vector<Index> pending;
+    for (Index node = 0; node < graph.nodes.size(); ++node) {
+        for (const Index parameter : passedTo[node])
+            ++otherArguments[parameter];
+        if (graph.nodes[node].isWeight)
+            pending.push_back(node);
+    }
+    std::vector<bool> found(graph.nodes.size());
+    while (!pending.empty()) {
+        const Index node = pending.back();
+        pending.pop_back();
+        if (found[node])
+            continue;
+        found[node] = true;
+        for (const Index parameter : passedTo[node]) {
+            if (--otherArguments[parameter] == 0)
+                pending.push_back(parameter);
+        }
+    }
+    return found;
+}
+
 } // namespace irscope

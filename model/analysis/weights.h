@@ -12,4 +12,7 @@ void nameOperands(Graph& graph, const OperatorRegistry& operators);
 /// Marks constants, and the parameters that feed only weight operands, directly or through calls.
 void markWeights(Graph& graph, const OperatorRegistry& operators);
 
+/// By node: whether it is a weight, or a parameter to which every call passes one.
+std::vector<bool> weightsAndTheirParameters(const Graph& graph);
+
 } // namespace irscope

@@ -65,6 +65,15 @@ class TestTotals : public QObject {
     Q_OBJECT
 
 private slots:
+    void aWeightPassedToAFunctionCountsForItsUser()
+    {
+        REQUIRE_CORPUS();
+        const Graph graph = graphOfFile(sharedPath("corpus/relax/0.25/cnn_fuse_ops.json"));
+        const Totals found = totals(graph);
+        const auto first = std::ranges::find(graph.nodes, u"conv2d"_s, &Node::label);
+        QCOMPARE(found.nodes.at(first - graph.nodes.begin()).parameters.value(), 8 * 3 * 3 * 3);
+    }
+
     /// Each expected count is the product of the operator's loops; -1 is unknown.
     void countsOneOperator_data()
     {

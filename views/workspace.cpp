@@ -13,6 +13,7 @@
 
 #include <QTabBar>
 #include <QTabWidget>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace irscope {
@@ -50,7 +51,7 @@ Workspace::Workspace(QWidget* parent)
     auto* pictureAndText = new QSplitter;
     pictureAndText->addWidget(m_canvas);
     pictureAndText->addWidget(m_listing);
-    pictureAndText->setSizes({4000, 6000});
+    pictureAndText->setSizes({5000, 5000});
     m_listing->hide();
     auto* middle = new QWidget;
     auto* layout = new QVBoxLayout(middle);
@@ -87,6 +88,7 @@ void Workspace::connectPanels()
     connect(m_header, &GraphHeader::backRequested, this, &Workspace::goBack);
     connect(m_header, &GraphHeader::forwardRequested, this, &Workspace::goForward);
     connect(m_header, &GraphHeader::wholeFunctionRequested, this, [this] { setFocusOn({}); });
+    connect(m_header->listingSwitch(), &QToolButton::clicked, m_listing, &QWidget::setVisible);
     connect(m_navigator, &Navigator::matchesChanged, m_canvas, &Canvas::setMatches);
     connect(m_navigator, &Navigator::functionChosen, this, &Workspace::showFunction);
     connect(m_navigator, &Navigator::nodeChosen, this, &Workspace::showNode);
@@ -169,7 +171,8 @@ bool Workspace::shows(Index node) const
 void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& listing)
 {
     m_listing->setListing(listing.value_or(Listing()));
-    m_listing->setVisible(listing.has_value());
+    m_header->listingSwitch()->setVisible(listing.has_value());
+    m_listing->setVisible(listing && m_header->listingSwitch()->isChecked());
     m_canvas->setEmptyText(m_function == kNone ? u"This file holds no graph to draw. Its records are below."_s
                                                : u"This function has no nodes."_s);
     const bool replacesScene = isSceneCurrent();

@@ -151,10 +151,13 @@ void Document::propose(const ReviewPtr& review)
         return;
     }
     m_pending = review;
-    if (hasNothingToRead)
-        applyReview();
-    else
+    if (!hasNothingToRead)
         Q_EMIT reviewChanged();
+    // An import cannot be saved over its source, and what it made is what the user wants to see.
+    const bool isImport =
+        review->replacement && review->replacement->document->formatId() != m_snapshot->document->formatId();
+    if (hasNothingToRead || isImport)
+        applyReview();
 }
 
 void Document::applyReview()

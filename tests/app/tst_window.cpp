@@ -358,6 +358,21 @@ private Q_SLOTS:
         VERIFY_HOLDS(listing->toPlainText(), "tosa.cond_if");
     }
 
+    void theTosaUpgradeShowsItsReasons()
+    {
+        const User user;
+        user.drop({fixturePath("tosa/quant_net_i8_0.80.tosa")});
+        user.convert("TOSA import", {{"mlir-version", "22"}});
+        const auto* listing = user.find<ListingView>();
+        VERIFY_HOLDS(listing->toPlainText(), "tosa.rounding_mode");
+        const auto* steps = user.find<QTreeWidget>("Steps and reasons");
+        QCOMPARE(steps->findItems("Zero points are operands", Qt::MatchStartsWith | Qt::MatchRecursive).size(), 1);
+        user.click(user.find<QToolButton>("Show the text"));
+        QVERIFY(!listing->isVisible());
+        user.press(QKeySequence::Undo);
+        VERIFY_HOLDS(user.format(), "TOSA flatbuffer");
+    }
+
     void exportsASelectionAsOneTbeScope()
     {
         const User user;
@@ -366,7 +381,10 @@ private Q_SLOTS:
             user.clickNode(user.nodeOf(op), Qt::ControlModifier);
         user.convert("TBE export");
         user.click(user.find<QPushButton>("View as graph"));
-        VERIFY_HOLDS(user.find<ListingView>()->toPlainText(), "op_list");
+        const auto* json = user.find<ListingView>();
+        user.clickNode(user.nodeOf("BiasAdd"));
+        const QString fromCursor = json->toPlainText().mid(json->textCursor().position());
+        VERIFY_HOLDS(QRegularExpression("\"func_name\": .*").match(fromCursor).captured(), "bias_add");
         user.press(Qt::CTRL | Qt::Key_W);
 
         const QString folder = user.folder.filePath("kernel_meta");

@@ -22,6 +22,7 @@ namespace {
 
 constexpr double kLargestZoom = 4;
 constexpr double kLeastReadableZoom = 0.7;
+constexpr double kLeastZoomToFit = 0.6;
 constexpr double kPixelsPerWheelStep = 90;
 constexpr double kPixelsPerKey = 60;
 constexpr double kEdgePickPixels = 6;
@@ -287,7 +288,7 @@ void Canvas::setView(View view)
 
 void Canvas::showStart()
 {
-    if (!m_scene || m_scene->boxes.empty() || fittingZoom() >= kLeastReadableZoom) {
+    if (!m_scene || m_scene->boxes.empty() || fittingZoom() >= kLeastZoomToFit) {
         fit();
     } else {
         const QRectF bounds = m_scene->upright(m_scene->bounds());

@@ -40,6 +40,7 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     , m_forward(toolButton(u"forward"_s, u"Forward"_s, u"Alt+Right"_s))
     , m_out(toolButton(u"outer"_s, u"Back to the outer function"_s, u"Backspace"_s))
     , m_focus(toolButton(u"close"_s, u"Show the whole function"_s, u"Alt+Home"_s))
+    , m_listing(toolButton(u"text"_s, u"Show the text"_s, u"Ctrl+T"_s))
     , m_function(plainLabel())
 {
     m_format->setObjectName(u"Format"_s);
@@ -50,6 +51,10 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     m_focus->setAutoRaise(false);
     m_focus->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     m_focus->hide();
+    m_listing->setCheckable(true);
+    m_listing->setChecked(true);
+    m_listing->setShortcut(Qt::CTRL | Qt::Key_T);
+    m_listing->hide();
     showHistory(false, false);
     QToolButton* zoomOut = toolButton(u"zoom-out"_s, u"Zoom out"_s, u"Ctrl+wheel"_s);
     QToolButton* actualSize = toolButton({}, u"Actual size"_s, u"Ctrl+1"_s);
@@ -66,7 +71,7 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
         layout->addWidget(button);
     layout->addSpacing(4);
     layout->addWidget(m_function, 1);
-    for (QToolButton* button : {zoomOut, actualSize, zoomIn, fit})
+    for (QToolButton* button : {m_listing, zoomOut, actualSize, zoomIn, fit})
         layout->addWidget(button);
 
     connect(m_out, &QToolButton::clicked, this, &GraphHeader::outerFunctionRequested);

@@ -21,6 +21,8 @@ public:
     void showFormat(const Snapshot& snapshot);
     void showScene(const IndexedScene& scene, const Exploration& exploration, bool canGoOut);
     void showHistory(bool canGoBack, bool canGoForward);
+    /// Checked while the text beside the graph is wanted.
+    QToolButton* listingSwitch() const { return m_listing; }
 
 Q_SIGNALS:
     void outerFunctionRequested();
@@ -34,6 +36,7 @@ private:
     QToolButton* m_forward;
     QToolButton* m_out;
     QToolButton* m_focus;
+    QToolButton* m_listing;
     QLabel* m_function;
 };
 

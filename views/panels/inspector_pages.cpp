@@ -10,8 +10,9 @@ namespace irscope {
 namespace {
 
 constexpr std::size_t kMostRows = 60;
-constexpr qsizetype kLongestUsualName = 16;
+constexpr qsizetype kLongestUsualName = 15;
 constexpr qsizetype kLongestNameBeside = 22;
+constexpr qsizetype kLongestTypeBeside = 26;
 constexpr std::size_t kValuesShown = 24;
 
 QString dim(const QString& text)
@@ -53,7 +54,8 @@ public:
             m_html += u"<p>%1</p>"_s.arg(htmlText(text));
     }
 
-    void section(const QString& title, std::size_t count, const std::function<Row(std::size_t)>& rowAt)
+    void section(const QString& title, std::size_t count, const std::function<Row(std::size_t)>& rowAt,
+                 bool hasLongValues = false)
     {
         if (!count)
             return;
@@ -63,9 +65,10 @@ public:
         for (std::size_t position = 0; position < std::min(count, kMostRows); ++position)
             longestName = std::max(longestName, rows.emplace_back(rowAt(position)).first.size());
         // Long names take the whole width, so that they need not break in mid-word.
-        const QString format = longestName > kLongestNameBeside  ? u"<tr><td>%1 &nbsp;%2</td></tr>"_s
-                               : longestName > kLongestUsualName ? u"<tr><td width=58%>%1</td><td>%2</td></tr>"_s
-                                                                 : u"<tr><td width=44%>%1</td><td>%2</td></tr>"_s;
+        const QString format = hasLongValues                      ? u"<tr><td>%1<br>%2</td></tr>"_s
+                               : longestName > kLongestNameBeside ? u"<tr><td>%1 &nbsp;%2</td></tr>"_s
+                               : longestName > kLongestUsualName  ? u"<tr><td width=58%>%1</td><td>%2</td></tr>"_s
+                                                                  : u"<tr><td width=44%>%1</td><td>%2</td></tr>"_s;
         for (const auto& [name, value] : rows)
             m_html += format.arg(htmlText(name), value);
         m_html += u"</table>"_s;
@@ -93,10 +96,12 @@ public:
 
     void ports(const QString& title, const std::vector<Port>& all)
     {
-        section(title, all.size(), [&](std::size_t position) {
-            const Port& port = all[position];
-            return Row(port.name, link(kNodeLink, port.node, port.type ? port.type->text() : u"unknown type"_s));
-        });
+        const auto typeOf = [](const Port& port) { return port.type ? port.type->text() : u"unknown type"_s; };
+        const auto shown = std::span(all).first(std::min(all.size(), kMostRows));
+        section(
+            title, all.size(),
+            [&](std::size_t row) { return Row(all[row].name, link(kNodeLink, all[row].node, typeOf(all[row]))); },
+            std::ranges::any_of(shown, [&](const Port& port) { return typeOf(port).size() > kLongestTypeBeside; }));
     }
 
     void operands(const Node& node)

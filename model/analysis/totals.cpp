@@ -133,8 +133,8 @@ private:
             pending.emplace_back(function, true);
             // Last first, so that a local function is counted before a later one that calls it.
             const std::span<const Index> nodes = m_graph.nodesOf[function];
-            for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-                for (const Index body : m_graph.bodiesOf(m_graph.nodes[*node]))
+            for (std::size_t place = nodes.size(); place-- > 0;) {
+                for (const Index body : m_graph.bodiesOf(m_graph.nodes[nodes[place]]))
                     pending.emplace_back(body, false);
             }
         }

@@ -126,6 +126,10 @@ QJsonDocument parseJson(std::string_view text)
     if (error.error == QJsonParseError::NoError)
         return document;
     const auto offset = static_cast<std::size_t>(error.offset);
+    const std::size_t last = text.substr(0, offset).find_last_not_of(kJsonSpace);
+    if (last != std::string_view::npos && last > 0 && (text[last] == '}' || text[last] == ']')
+        && text.substr(0, text.find_last_not_of(kJsonSpace, last - 1) + 1).ends_with(','))
+        throw Failure(placeInText(text, last), u"not valid JSON: a comma stands before the closing bracket"_s);
     const bool endsEarly = text.find_first_not_of(kJsonSpace, offset) == std::string_view::npos
                            && error.error != QJsonParseError::GarbageAtEnd;
     throw Failure(placeInText(text, offset), endsEarly ? u"the JSON ends too early; the file may be cut short"_s

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace irscope {
 namespace {
@@ -31,7 +32,7 @@ QString escape(QChar character)
 template <typename Float>
 QString shortestText(Float value)
 {
-    if (value != value)
+    if (std::isnan(value))
         return u"nan"_s;
     std::array<char, 32> digits{};
     const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;

@@ -447,10 +447,10 @@ private:
                               subject + u'.');
         compareValueAttributes(one, other, subject);
         // A literal, such as a shape, may be written in symbolic sizes.
-        const auto found = std::ranges::remove_if(
+        const auto found = std::remove_if(
             m_found.differences.begin() + static_cast<std::ptrdiff_t>(known), m_found.differences.end(),
             [&](const Difference& it) { return it.before != it.after && withNewSizeNames(it.before) == it.after; });
-        m_found.differences.erase(found.begin(), found.end());
+        m_found.differences.erase(found, m_found.differences.end());
     }
 
     const Matching& m_matching;

@@ -111,7 +111,7 @@ std::vector<Index> Repair::borderOf(const Region& region)
         }
     }
     std::ranges::sort(border);
-    border.erase(std::ranges::unique(border).begin(), border.end());
+    border.erase(std::unique(border.begin(), border.end()), border.end());
     for (const Index node : border)
         m_budget -=
             std::ssize(m_matching.outline(0).sources(node)) / 8 + std::ssize(m_matching.outline(0).uses(node)) / 64;

@@ -1,7 +1,5 @@
 #include "model/formats/tvm_ir/dataflow_reader.h"
 
-#include <ranges>
-
 namespace irscope {
 namespace {
 
@@ -271,7 +269,8 @@ void DataflowReader::leave(const Frame& frame)
 void DataflowReader::assignScopes()
 {
     // Backwards, every user comes before what it uses.
-    for (const Index index : m_finished | std::views::reverse) {
+    for (std::size_t place = m_finished.size(); place-- > 0;) {
+        const Index index = m_finished[place];
         m_context.progress.poll();
         Visit& visit = m_visits[index];
         if (visit.scope == kNone)

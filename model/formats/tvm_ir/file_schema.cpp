@@ -229,8 +229,9 @@ private:
             }
             std::ranges::sort(claims);
             for (; !orphans.empty(); orphans.pop_back()) {
-                const auto matches =
-                    std::ranges::equal_range(claims, orphans.back(), {}, &std::pair<Index, Evidence*>::first);
+                const auto claimed = &std::pair<Index, Evidence*>::first;
+                const std::span matches(std::ranges::lower_bound(claims, orphans.back(), {}, claimed),
+                                        std::ranges::upper_bound(claims, orphans.back(), {}, claimed));
                 if (matches.empty())
                     break;
                 if (matches.size() == 1 && matches.front().second)

@@ -339,6 +339,8 @@ private slots:
             {"[0,[[[[\"GetBlock\"]]]]]\n[", u"MetaSchedule"_s},
             {"{\"memory\": {}, \"model_name\": \"default\"}", u"Model Library Format"_s},
             {"{\"nodes\": [{\"id\": 1}]}", u"JSON, but not a format that irscope reads"_s},
+            {"```json\n{\"nodes\": []}\n```", u"Markdown fence"_s},
+            {"{\"nodes\": [],\n}", u"line 2, column 1: not valid JSON: a comma"_s},
             {"hello", u"TVM executor graph"_s}};
         for (const auto& file : files)
             VERIFY_CONTAINS(failureOf([&] { documentOf(file.first); }), file.second);

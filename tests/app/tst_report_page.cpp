@@ -106,10 +106,10 @@ private Q_SLOTS:
         open(m_folder.filePath("steps.json"));
         const QString filter = "document.querySelector('#nodes input')";
         m_browser->scrollTo(filter);
-        m_browser->click(withText("#nodes th button", "Name"));
+        m_browser->click(withText("#nodes th button", "Id"));
         m_browser->click(filter);
         m_browser->type("is step2");
-        QCOMPARE(textsOf("#nodes tbody tr:not([hidden]) td:nth-child(2)"), (QStringList{"step2", "step20"}));
+        QCOMPARE(textsOf("#nodes tbody tr:not([hidden]) td:first-child"), (QStringList{"step2", "step20"}));
     }
 
     void namesStayText()

@@ -187,6 +187,20 @@ std::vector<Index> nodesInOrder(const Graph& graph, bool weights)
     return nodes;
 }
 
+ReportColumn nameColumn(const Graph& graph, const std::vector<Index>& nodes)
+{
+    const auto isToldById = [&](Index index) {
+        const Node& node = graph.nodes[index];
+        return node.name.isEmpty() || node.name == node.id;
+    };
+    return {.title = u"Name"_s, .isRedundant = std::ranges::all_of(nodes, isToldById)};
+}
+
+ReportColumn functionColumn(const Graph& graph)
+{
+    return {.title = u"Function"_s, .isRedundant = graph.functions.size() == 1};
+}
+
 ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
 {
     std::vector<Index> nodes = nodesInOrder(totals.snapshot->graph, false);
@@ -195,9 +209,7 @@ ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
     for (const TotalsTable::Row& row : totals.byNode)
         costs[row.node] = row.costs;
     ReportTable table{{{u"Id"_s, Kind::Node},
-                       {u"Name"_s},
-                       {u"Operator"_s},
-                       {u"Function"_s},
+nameColumn(totals.snapshot->graph, nodes), {u"Operator"_s}, functionColumn(totals.snapshot->graph),
                        {u"Inputs"_s},
                        {u"Type"_s},
                        {u"Parameters"_s, Kind::Number},
@@ -225,7 +237,7 @@ ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
 ReportSection weightsSection(const SnapshotPtr& snapshot)
 {
     std::vector<Index> nodes = nodesInOrder(snapshot->graph, true);
-    ReportTable table{{{u"Id"_s}, {u"Name"_s}, {u"Function"_s}, {u"Type"_s}}, std::ssize(nodes)};
+    ReportTable table{{{u"Id"_s}, nameColumn(snapshot->graph, nodes), functionColumn(snapshot->graph), {u"Type"_s}}, std::ssize(nodes)};
     table.row = [snapshot, nodes = std::move(nodes)](qint64 row) -> ReportRow {
         const Graph& graph = snapshot->graph;
         const Node& node = graph.nodes[nodes[row]];

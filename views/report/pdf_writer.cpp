@@ -84,9 +84,11 @@ public:
         paintFooter();
         addParagraph(m_report.title, fontOf(24, QFont::Bold), m_theme.text);
         addParagraph(m_report.subtitle, fontOf(14), m_theme.dimText);
+        for (const QString& note : m_report.sections.back().notes)
+            addParagraph(note, m_cellFont, m_theme.dimText);
         // Pictures take pages of their own, so they form an appendix.
         for (const bool isAppendix : {false, true}) {
-            for (const ReportSection& section : m_report.sections) {
+            for (const ReportSection& section : std::span(m_report.sections).first(m_report.sections.size() - 1)) {
                 if (isAppendix == (section.picture.scene != nullptr))
                     addSection(section);
             }

@@ -32,6 +32,19 @@ void makePrintable(ReportSection& section, qsizetype longest)
     };
 }
 
+void dropRedundantColumns(ReportTable& table)
+{
+    table.row = [whole = std::move(table.row), columns = table.columns](qint64 index) {
+        ReportRow row = whole(index);
+        for (auto column = std::ssize(columns); column-- > 0;) {
+            if (columns[column].isRedundant)
+                row.erase(row.begin() + column);
+        }
+        return row;
+    };
+    std::erase_if(table.columns, [](const ReportColumn& column) { return column.isRedundant; });
+}
+
 /// What to say about the cut, if there is one.
 QString cutTable(ReportTable& table, const ReportFormat& format)
 {
@@ -78,8 +91,8 @@ const std::vector<ReportFormat>& reportFormats()
         {u"html"_s, u"Web page"_s, 5'000, 2'000, 1'000, writeHtmlReport},
         {u"pdf"_s, u"PDF document"_s, 1'000, 300, 400, writePdfReport},
         {u"md"_s, u"Markdown"_s, 2'000, 150, 400, writeMarkdownReport},
-        {u"csv"_s, u"Spreadsheet"_s, 250'000, 0, 32'000, writeCsvReport},
-        {u"json"_s, u"JSON"_s, 250'000, 2'000, 0, writeJsonReport},
+        {u"csv"_s, u"Spreadsheet"_s, 250'000, 0, 32'000, writeCsvReport, true},
+        {u"json"_s, u"JSON"_s, 250'000, 2'000, 0, writeJsonReport, true},
     };
     return all;
 }
@@ -104,6 +117,8 @@ std::vector<Diagnostic> writeReport(Report report, const ReportFormat& format, Q
             cuts.push_back({Severity::Note, section.title, cut});
             section.notes << cut.left(1).toUpper() + cut.mid(1) + u'.';
         }
+        if (!format.isForPrograms)
+            dropRedundantColumns(section.table);
         if (format.longestText)
             makePrintable(section, format.longestText);
     }

@@ -43,6 +43,8 @@ struct ReportColumn {
 
     QString title;
     Kind kind = Kind::Text;
+    /// It tells nothing in this report, so only the formats for programs have it.
+    bool isRedundant = false;
 };
 
 /// There can be millions of rows, so they are made on demand.
@@ -99,6 +101,7 @@ struct ReportFormat {
     /// 0 if text is kept exact, control characters included.
     qsizetype longestText = 0;
     void (*write)(const Report& fitted, QIODevice& device, Progress& progress) = nullptr;
+    bool isForPrograms = false;
 };
 
 const std::vector<ReportFormat>& reportFormats();

@@ -140,6 +140,8 @@ std::vector<QRectF> tilesOf(const IndexedScene& scene, QSizeF size)
         if (!scene.boxes[box].caption.isEmpty())
             boxes[box] |= scene.layout.captions[box];
     }
+    for (const QRectF& frame : scene.layout.frames)
+        boxes.emplace_back(frame.topLeft(), QSizeF(frame.width(), metrics::kTitleHeight));
     const auto endOf = [](const std::vector<QRectF>& obstacles, double start, double length, double last) {
         return start + length + 1 >= last ? last : cutAfter(obstacles, start, length);
     };

@@ -209,7 +209,9 @@ ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
     for (const TotalsTable::Row& row : totals.byNode)
         costs[row.node] = row.costs;
     ReportTable table{{{u"Id"_s, Kind::Node},
-nameColumn(totals.snapshot->graph, nodes), {u"Operator"_s}, functionColumn(totals.snapshot->graph),
+                       nameColumn(totals.snapshot->graph, nodes),
+                       {u"Operator"_s},
+                       functionColumn(totals.snapshot->graph),
                        {u"Inputs"_s},
                        {u"Type"_s},
                        {u"Parameters"_s, Kind::Number},
@@ -237,7 +239,8 @@ nameColumn(totals.snapshot->graph, nodes), {u"Operator"_s}, functionColumn(total
 ReportSection weightsSection(const SnapshotPtr& snapshot)
 {
     std::vector<Index> nodes = nodesInOrder(snapshot->graph, true);
-    ReportTable table{{{u"Id"_s}, nameColumn(snapshot->graph, nodes), functionColumn(snapshot->graph), {u"Type"_s}}, std::ssize(nodes)};
+    ReportTable table{{{u"Id"_s}, nameColumn(snapshot->graph, nodes), functionColumn(snapshot->graph), {u"Type"_s}},
+                      std::ssize(nodes)};
     table.row = [snapshot, nodes = std::move(nodes)](qint64 row) -> ReportRow {
         const Graph& graph = snapshot->graph;
         const Node& node = graph.nodes[nodes[row]];

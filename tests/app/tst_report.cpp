@@ -133,8 +133,8 @@ private Q_SLOTS:
 
         REQUIRE_PDFTOTEXT();
         const QString text = pdfPages(reportOn(model, path("r.pdf"))).join(' ');
-        VERIFY_HOLDS(text, "<b>bold</b>");
-        VERIFY_HOLDS(text, "two\\nlines\\x1b[0m");
+        QVERIFY(text.contains("<b>bold</b>"));
+        QVERIFY(text.contains("two\\nlines\\x1b[0m"));
     }
 
     void thePdfRunsOverPagesAndLosesNoRow()
@@ -150,7 +150,7 @@ private Q_SLOTS:
             QCOMPARE(tablePages.join('\n').count("note=is " + name + '\n'), 1);
             QCOMPARE(picture.count(name + ' '), 1);
         }
-        VERIFY_HOLDS(pages.back(), QString("Page %1").arg(pages.size()));
+        VERIFY_HOLDS(pages.value(pages.size() - 1), QString("Page %1").arg(pages.size()));
     }
 
     void aHugeGraphIsCutAndSaysSo()
@@ -169,7 +169,7 @@ private Q_SLOTS:
     void repeatedBlocksMakeRoomInThePicture()
     {
         const QString text = fileBytes(reportOn(chain(QStringList(3000, "relu")), path("r.md")));
-        VERIFY_HOLDS(text, "each run of repeated blocks is one box");
+        QVERIFY(text.contains("each run of repeated blocks is one box"));
         QCOMPARE(text.section("```", 1, 1).count("-->"), 2);
     }
 
@@ -180,7 +180,7 @@ private Q_SLOTS:
         names.insert(2900, "inserted");
         const QString text = fileBytes(reportOn(chain(names), path("r.md"), {"--against", path("old.json")}));
         VERIFY_HOLDS(text.section("```", 1, 1), "inserted");
-        VERIFY_HOLDS(text, "each unchanged stretch is one box");
+        QVERIFY(text.contains("each unchanged stretch is one box"));
     }
 
     void pathsCanBeLeftOut()

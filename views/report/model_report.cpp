@@ -183,7 +183,8 @@ std::vector<Index> nodesInOrder(const Graph& graph, bool weights)
         std::ranges::copy_if(graph.nodesOf[function], std::back_inserter(nodes),
                              [&](Index node) { return graph.nodes[node].isWeight == weights; });
     }
-    std::ranges::stable_partition(nodes, [&](Index node) { return graph.nodes[node].function == graph.entry; });
+    std::stable_partition(nodes.begin(), nodes.end(),
+                          [&](Index node) { return graph.nodes[node].function == graph.entry; });
     return nodes;
 }
 

@@ -81,7 +81,7 @@ ReportCell ReportCell::number(qint64 value)
 ReportTable ReportTable::of(std::vector<ReportColumn> columns, std::vector<ReportRow> rows)
 {
     const qint64 count = std::ssize(rows);
-    return {std::move(columns), count, [all = std::move(rows)](qint64 row) { return all[row]; }};
+    return {std::move(columns), count, [all = std::move(rows)](qint64 index) { return all[index]; }};
 }
 
 const std::vector<ReportFormat>& reportFormats()

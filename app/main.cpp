@@ -39,7 +39,7 @@ int runWindow(const CommandLine& line, char** argv)
 int runWithoutDisplay(const CommandLine& line, char** argv)
 {
     int argumentCount = 1;
-    if (!line.command->draws) {
+    if (!line.command->draws && !line.flags.contains(u"report"_s)) {
         const QCoreApplication application(argumentCount, argv);
         return runCommand(line);
     }

@@ -74,7 +74,7 @@ void requireRoomFor(const QString& path, Existing existing)
     if (info.exists() && !info.isFile())
         throw OutputFailure(path, info.isDir() ? u"this is a folder, not a file"_s : u"this is not an ordinary file"_s);
     if (existing == Existing::Refuse && (info.exists() || info.isSymLink()))
-        throw OutputFailure(path, u"the file exists; --force replaces it"_s);
+        throw OutputExists(path, u"the file exists; --force replaces it"_s);
 }
 
 void saveFile(const QString& path, Existing existing, const std::function<void(QIODevice&)>& write)

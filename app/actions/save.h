@@ -12,6 +12,11 @@ public:
     OutputFailure(const QString& path, const QString& cause);
 };
 
+class OutputExists : public OutputFailure {
+public:
+    using OutputFailure::OutputFailure;
+};
+
 enum class Existing { Refuse, Replace };
 
 /// Throws OutputFailure if the path could not be saved to because of what is there.

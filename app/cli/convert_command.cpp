@@ -1,10 +1,13 @@
-#include "app/actions/convert.h"
+#include "app/actions/batch.h"
+#include "app/actions/report.h"
 #include "app/cli/change_printer.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "model/analysis/review.h"
 #include "model/core/text.h"
 #include "model/formats/catalog.h"
 #include "model/upgrade/tvm_upgrade.h"
+#include "views/batch/batch_report.h"
 
 #include <QFileInfo>
 
@@ -13,7 +16,10 @@
 namespace irscope {
 namespace {
 
+using State = BatchFile::State;
+
 const QString kTo = u"to"_s;
+const QString kReport = u"report"_s;
 const QString kListChanges = u"list-changes"_s;
 
 /// Every conversion but the upgrade, which has a command of its own.
@@ -51,8 +57,10 @@ void appendFlags(const Conversion& conversion, const QString& prefix, std::vecto
 
 void appendCommonFlags(std::vector<Flag>& flags)
 {
-    flags.insert(flags.end(),
-                 {{kListChanges, {}, u"List every single change, with before and after."_s}, forceFlag(), jsonFlag()});
+    flags.insert(flags.end(), {{kListChanges, {}, u"List every single change, with before and after."_s},
+                               {kReport, u"FILE"_s, u"Write each file's outcome as .html, .pdf, .md, .csv or .json."_s},
+                               forceFlag(),
+                               jsonFlag()});
 }
 
 ConversionSettings settingsFor(const Conversion& conversion, const Invocation& invocation)
@@ -66,10 +74,11 @@ ConversionSettings settingsFor(const Conversion& conversion, const Invocation& i
 }
 
 /// Prints what was written, or gives it as JSON.
-QJsonArray describe(const Invocation& invocation, const ConversionResult& result, const QStringList& paths)
+QJsonArray describe(const Invocation& invocation, const SavedResult& saved, bool isOneOfMany)
 {
+    const auto& [result, paths] = saved;
     const bool listsEach = invocation.flags.contains(kListChanges);
-    const bool isBrief = invocation.files.size() > 1 || paths.size() > 1;
+    const bool isBrief = isOneOfMany || paths.size() > 1;
     QJsonArray outputs;
     for (qsizetype file = 0; file < paths.size(); ++file) {
         const ConversionOutput& output = result.outputs[file];
@@ -91,51 +100,88 @@ QJsonArray describe(const Invocation& invocation, const ConversionResult& result
     return outputs;
 }
 
+/// Says on standard error what there is to say about the file, and gives the same as JSON.
+QJsonObject tellOutcome(const BatchFile& file)
+{
+    const BatchFile::Outcome& outcome = file.outcome;
+    const bool isError = outcome.state == State::Failed || outcome.state == State::Blocked;
+    if (isError)
+        complain((outcome.blamesOutput ? QString() : file.path + u": "_s) + outcome.cause.text());
+    else if (outcome.state == State::Skipped)
+        complain(u"%1: skipped: %2"_s.arg(file.path, outcome.cause.text()));
+    printNotes(file.path, outcome.notes);
+    QJsonArray notes;
+    for (const Diagnostic& note : outcome.notes)
+        notes << jsonOf(note);
+    return {{u"source"_s, file.path},
+            {u"status"_s, stateName(outcome.state)},
+            {u"error"_s, isError ? jsonOf(outcome.cause) : QJsonValue()},
+            {u"notes"_s, notes}};
+}
+
+/// Empty if none is asked for. A name that will not do is refused before any work is done.
+QString reportPath(const Invocation& invocation)
+{
+    if (!invocation.flags.contains(kReport))
+        return {};
+    QString path = invocation.flags.value(kReport);
+    try {
+        reportFormatOf(path);
+    } catch (const Failure& failure) {
+        throw UsageError(u"--"_s + kReport, failure.diagnostic().message);
+    }
+    requireRoomFor(path, invocation.existing());
+    return path;
+}
+
 ExitStatus convertEach(const Conversion& conversion, const Invocation& invocation)
 {
     const QString output = invocation.output();
-    const ConversionSettings settings = settingsFor(conversion, invocation);
-    const bool sharesFolder = invocation.files.size() > 1
-                              || (conversion.replacesSource() && (output.endsWith(u'/') || QFileInfo(output).isDir()));
-    if (!sharesFolder && conversion.replacesSource())
-        requireRoomFor(output, invocation.existing());
-    OutputFolder folder(output, invocation.existing());
-    Progress& progress = invocation.progress;
-    const auto save = [&](const QString& path, const ConversionResult& result) -> QStringList {
-        if (sharesFolder)
-            return folder.save(path, result, progress);
-        if (!conversion.replacesSource())
-            return saveOutputs(result.outputs, output, invocation.existing(), progress);
-        saveDocument(*result.outputs.front().document, output, invocation.existing(), progress);
-        return {output};
-    };
+    const QString report = reportPath(invocation);
+    const bool isBatch = invocation.files.size() > 1 || QFileInfo(invocation.files.front()).isDir();
+    BatchRun run{.settings = {{conversion.id(), settingsFor(conversion, invocation)}},
+                 .operators = invocation.operators,
+                 .existing = invocation.existing(),
+                 .soleOutput = output};
+    if (isBatch || (conversion.replacesSource() && (output.endsWith(u'/') || QFileInfo(output).isDir())))
+        run.folder = std::make_shared<OutputFolder>(output);
+    else if (conversion.replacesSource())
+        requireRoomFor(output, run.existing);
 
-    QJsonArray reports;
-    qint64 failures = 0;
-    for (const QString& path : invocation.files) {
-        QJsonObject report{{u"source"_s, path}, {u"outputs"_s, QJsonArray()}, {u"error"_s, QJsonValue()}};
-        QJsonArray notes;
-        try {
-            const ReadFile file = readFile(path, progress);
-            ConversionResult result = convert(conversion, file.document, settings, *invocation.operators, progress);
-            result.notes.insert(result.notes.begin(), file.notes.begin(), file.notes.end());
-            report[u"outputs"_s] = describe(invocation, result, save(path, result));
-            printNotes(path, result.notes);
-            for (const Diagnostic& note : result.notes)
-                notes << jsonOf(note);
-        } catch (const Failure& failure) {
-            complain(path, failure);
-            report[u"error"_s] = jsonOf(failure.diagnostic());
-            ++failures;
-        }
-        report[u"notes"_s] = notes;
-        reports << report;
+    std::vector<BatchFile> files = listBatch(invocation.files, output, invocation.progress);
+    if (!report.isEmpty()) {
+        const QString taken = resolvedPath(report);
+        if (taken == resolvedPath(output)
+            || std::ranges::any_of(invocation.files, [&](const QString& path) { return resolvedPath(path) == taken; }))
+            throw UsageError(u"the report needs a file of its own, not "_s + report);
+        std::erase_if(files, [&](const BatchFile& file) { return resolvedPath(file.path) == taken; });
+    }
+    if (run.folder)
+        run.folder->protect(files);
+    if (run.folder && !report.isEmpty())
+        run.folder->protect(std::array{BatchFile{.path = report}});
+    QJsonArray entries;
+    for (BatchFile& file : files) {
+        file.conversion = &conversion;
+        const QJsonArray outputs = describe(invocation, convertFile(file, run, invocation.progress), isBatch);
+        QJsonObject entry = tellOutcome(file);
+        entry.insert(u"outputs"_s, outputs);
+        entries << entry;
     }
     if (invocation.wantsJson())
-        printJson({{u"files"_s, reports}});
-    if (failures && invocation.files.size() > 1)
-        complain(u"%1 of %2 failed"_s.arg(failures).arg(counted(invocation.files.size(), u"file"_s)));
-    return failures ? kFailed : kDone;
+        printJson({{u"files"_s, entries}});
+    else if (isBatch)
+        printLine(batchSummary(files));
+    if (!report.isEmpty())
+        printNotes(report, saveReport(batchReport(files, run.settings), report, run.existing, invocation.progress));
+
+    const qint64 failures = countIn(files, State::Failed) + countIn(files, State::Blocked);
+    const bool foundNothing = !failures && !countIn(files, State::Converted);
+    if (failures && isBatch)
+        complain(u"%1 of %2 failed"_s.arg(failures).arg(counted(std::ssize(files), u"file"_s)));
+    if (foundNothing)
+        complain(u"%1: there is no file that this applies to"_s.arg(invocation.files.join(u", "_s)));
+    return failures || foundNothing ? kFailed : kDone;
 }
 
 ExitStatus runConvert(const Invocation& invocation)
@@ -157,7 +203,7 @@ ExitStatus runConvert(const Invocation& invocation)
 
 Command upgradeCommand()
 {
-    std::vector<Flag> flags{outputFlag(u"The file to write. With several files, a folder."_s)};
+    std::vector<Flag> flags{outputFlag(u"The file to write. With several files or a folder of them, a folder."_s)};
     appendFlags(tvmUpgrade(), {}, flags);
     appendCommonFlags(flags);
     return {.name = u"upgrade"_s,

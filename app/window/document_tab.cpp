@@ -3,6 +3,7 @@
 #include "app/actions/check.h"
 #include "app/window/analysis_panels.h"
 #include "app/window/compare_tab.h"
+#include "app/window/drag_out.h"
 #include "app/window/file_dialogs.h"
 #include "model/analysis/search.h"
 #include "model/core/text.h"
@@ -64,6 +65,7 @@ DocumentTab::DocumentTab(Preferences& preferences, QWidget* parent)
     setContent(m_pages);
     connectDocument();
     connectWorkspace();
+    offerDragOut(*this);
 }
 
 void DocumentTab::connectDocument()

@@ -1,10 +1,12 @@
 #include "app/window/main_window.h"
 
+#include "app/actions/arrival.h"
 #include "app/settings.h"
+#include "app/window/arrival_tab.h"
+#include "app/window/batch_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/job_indicator.h"
-#include "app/window/kernel_tab.h"
 #include "app/window/samples.h"
 #include "app/window/window_actions.h"
 #include "views/panels/message_bar.h"
@@ -31,7 +33,7 @@ QStringList localPaths(const QMimeData& data)
     QStringList paths;
     for (const QUrl& url : data.urls()) {
         if (url.isLocalFile())
-            paths << url.toLocalFile();
+            paths << QDir::cleanPath(url.toLocalFile());
     }
     return paths;
 }
@@ -137,9 +139,16 @@ void MainWindow::openPath(const QString& given)
         }
     }
     if (QFileInfo(path).isDir())
-        return addTab(new KernelTab(path));
+        return openTogether({path});
     auto* tab = new DocumentTab(m_preferences);
     tab->document().open(path);
+    addTab(tab);
+}
+
+void MainWindow::openTogether(const QStringList& paths)
+{
+    auto* tab = new ArrivalTab(m_preferences, paths);
+    connect(tab, &ArrivalTab::superseded, this, [this, tab] { removeTab(tab); });
     addTab(tab);
 }
 
@@ -206,7 +215,8 @@ void MainWindow::refresh()
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 {
-    if (!localPaths(*event->mimeData()).isEmpty()) {
+    // A result that is being dragged out has a source, and is not meant for this window.
+    if (!event->source() && !localPaths(*event->mimeData()).isEmpty()) {
         event->setDropAction(Qt::CopyAction);
         event->accept();
     }
@@ -216,7 +226,12 @@ void MainWindow::dropEvent(QDropEvent* event)
 {
     const QStringList paths = localPaths(*event->mimeData());
     DocumentTab* tab = currentDocumentTab();
-    if (tab && paths.size() == 1 && QFileInfo(paths.front()).isFile())
+    auto* batch = qobject_cast<BatchTab*>(currentTab());
+    if (batch && !batch->isConverting() && !isKernelMeta(paths))
+        batch->add(paths);
+    else if (paths.size() > 1)
+        openTogether(paths);
+    else if (tab && paths.size() == 1 && QFileInfo(paths.front()).isFile())
         tab->receive(paths.front(), mapToGlobal(event->position().toPoint()));
     else
         openPaths(paths);

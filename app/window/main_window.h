@@ -46,6 +46,8 @@ protected:
 
 private:
     void openPath(const QString& path);
+    /// A folder or several files, as a batch, a table of kernels or a graph with its weights.
+    void openTogether(const QStringList& paths);
     void removeTab(Tab* tab);
     Tab* tabAt(int index) const;
     void rememberLayout();

@@ -2,6 +2,7 @@
 
 #include "app/settings.h"
 #include "app/window/analysis_panels.h"
+#include "app/window/batch_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/explore_actions.h"
 #include "app/window/file_dialogs.h"
@@ -140,6 +141,8 @@ void WindowActions::addFileMenu()
     QMenu* sampleMenu = menu->addMenu(u"Open Sa&mple"_s);
     for (const Sample& sample : samples())
         sampleMenu->addAction(sample.title, this, [this, sample] { m_window.openPaths({sample.path}); });
+    add(menu, {u"&Batch Conversion"_s, {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_B}},
+        [this] { m_window.addTab(new BatchTab(m_window.preferences(), {})); });
     addForDocument(menu, {u"Attach or &Import…"_s}, &DocumentTab::chooseFileToAttach);
     addForDocument(menu, {u"Re&load"_s, {}, {QKeySequence::Refresh}}, &DocumentTab::reload, [](DocumentTab& tab) {
         return unless(QFileInfo(tab.path()).isAbsolute(), u"it is not saved yet"_s);

@@ -48,7 +48,7 @@ DocumentPtr readDocument(const std::shared_ptr<const Source>& source, Progress& 
         if (format.recognises(*source))
             return format.read(source, progress);
     }
-    throw Failure(describeUnreadable(*source));
+    throw UnknownFormat(describeUnreadable(*source));
 }
 
 } // namespace irscope

@@ -2,6 +2,7 @@
 
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
+#include "views/panels/drag_handle.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/rich_text.h"
 
@@ -49,6 +50,7 @@ QPushButton* namedButton(const QString& text)
 ChangesPanel::ChangesPanel(QWidget* parent)
     : QWidget(parent)
     , m_summary(plainLabel())
+    , m_dragHandle(new DragHandle)
     , m_view(namedButton(u"View as &graph"_s))
     , m_export(namedButton(u"Save fi&les…"_s))
     , m_apply(namedButton(u"&Apply"_s))
@@ -64,6 +66,7 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     top->setContentsMargins(8, 4, 6, 4);
     top->setSpacing(6);
     top->addWidget(m_summary, 1);
+    top->addWidget(m_dragHandle);
     for (QPushButton* button : {m_view, m_export, m_apply, m_discard})
         top->addWidget(button);
     m_apply->setDefault(true);
@@ -126,6 +129,7 @@ void ChangesPanel::setReview(const ReviewPtr& review, Status status)
     m_apply->setVisible(isPending && review->replacement);
     m_export->setVisible(isPending && !review->replacement);
     m_view->setVisible(isPending && !review->replacement);
+    m_dragHandle->setVisible(isPending || (review && status == Status::Applied));
     m_discard->setVisible(isPending);
     m_summary->setText(summary());
     if (isNew)

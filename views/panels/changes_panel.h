@@ -11,6 +11,7 @@ class QTreeWidgetItem;
 
 namespace irscope {
 
+class DragHandle;
 class LazyTable;
 
 /// The diff panel: what a conversion changed, by file, step and reason, and what to do with the result.
@@ -30,6 +31,7 @@ public:
     void step(int direction);
     /// Makes a change of the first output current, without reporting it as chosen.
     void showChange(Index group, Index position);
+    DragHandle* dragHandle() const { return m_dragHandle; }
 
 Q_SIGNALS:
     void changeChosen(irscope::Index group, irscope::Index position);
@@ -54,6 +56,7 @@ private:
     Index m_output = 0;
     std::function<Index(Index row)> m_recordOfRow;
     QLabel* m_summary;
+    DragHandle* m_dragHandle;
     QPushButton* m_view;
     QPushButton* m_export;
     QPushButton* m_apply;

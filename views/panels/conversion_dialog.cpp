@@ -47,7 +47,7 @@ ConversionDialog::ConversionDialog(const Conversion& conversion, DocumentPtr doc
         layout->addWidget(paragraph(option.help, QPalette::PlaceholderText));
     }
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-    buttons->button(QDialogButtonBox::Ok)->setText(u"Show changes"_s);
+    buttons->button(QDialogButtonBox::Ok)->setText(m_document ? u"Show changes"_s : u"OK"_s);
     for (QAbstractButton* button : buttons->buttons())
         button->setIcon({});
     layout->addSpacing(14);
@@ -96,6 +96,8 @@ void ConversionDialog::refreshChoices()
         combo->clear();
         for (const ConversionOption::Choice& choice : option.choices)
             combo->addItem(choice.label, choice.value);
+        if (!m_document && combo->findData(option.defaultValue) < 0)
+            combo->insertItem(0, u"As suits each file"_s, option.defaultValue);
         if (combo->findData(m_settings.value(option.flag, option.defaultValue)) < 0)
             m_settings.remove(option.flag); // another choice has ruled it out
         combo->setCurrentIndex(std::max(0, combo->findData(m_settings.value(option.flag, option.defaultValue))));

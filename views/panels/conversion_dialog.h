@@ -6,7 +6,7 @@
 
 namespace irscope {
 
-/// Asks for a conversion's options, whichever they are.
+/// Asks for a conversion's options, whichever they are. The document is null for a batch.
 class ConversionDialog : public QDialog {
     Q_OBJECT
 

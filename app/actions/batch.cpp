@@ -1,0 +1,191 @@
+#include "app/actions/batch.h"
+
+#include "app/actions/convert.h"
+#include "model/core/text.h"
+#include "model/formats/catalog.h"
+#include "model/formats/related_files.h"
+
+#include <QCollator>
+#include <QDirIterator>
+#include <QSet>
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+using State = BatchFile::State;
+
+/// Links to folders are not followed, since they can form a loop.
+QStringList filesBelow(const QString& folder, const QString& outputFolder, Progress& progress)
+{
+    const QString excluded = outputFolder.isEmpty() ? QString() : resolvedPath(outputFolder);
+    QStringList files;
+    for (QStringList folders{folder}; !folders.isEmpty();) {
+        const QString current = folders.takeLast();
+        if (!QFileInfo(current).isReadable())
+            files << current; // it fails when it is read, rather than passing for empty
+        for (QDirIterator entries(current, QDir::Files | QDir::Dirs | QDir::NoDotAndDotDot); entries.hasNext();) {
+            progress.poll();
+            const QFileInfo entry = entries.nextFileInfo();
+            if (entry.isFile())
+                files << entry.filePath();
+            else if (!entry.isSymLink() && entry.canonicalFilePath() != excluded)
+                folders << entry.filePath();
+        }
+    }
+    QCollator collator{QLocale(QLocale::English)}; // the C locale cannot sort by number
+    collator.setNumericMode(true);
+    std::sort(files.begin(), files.end(), collator);
+    return files;
+}
+
+/// An upgrade or an import, since only those suit any file that they apply to.
+const Conversion* usualAmong(const std::vector<const Conversion*>& applicable)
+{
+    const auto found = std::ranges::find_if(applicable, &Conversion::replacesSource);
+    return found != applicable.end() ? *found : applicable.empty() ? nullptr : applicable.front();
+}
+
+ReadFile readAndDescribe(BatchFile& file, Progress& progress)
+{
+    if (const QFileInfo info(file.path); info.isDir() && !info.isReadable())
+        throw Failure(u"the folder cannot be read"_s);
+    ReadFile read = readFile(file.path, progress);
+    file.format = read.document->formatName();
+    file.version = read.document->version().value_or(QString());
+    file.applicable = conversions();
+    std::erase_if(file.applicable, [&](const Conversion* each) { return !each->whyNot(*read.document).isEmpty(); });
+    file.choose(file.conversion ? file.conversion : usualAmong(file.applicable));
+    return read;
+}
+
+/// Keeps one file's failure from the others.
+void attempt(BatchFile& file, const std::function<void()>& work)
+{
+    const auto end = [&](State state, Diagnostic cause, bool blamesOutput = false) {
+        file.outcome = {.state = state, .cause = std::move(cause), .blamesOutput = blamesOutput};
+    };
+    try {
+        work();
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const UnknownFormat& failure) {
+        if (file.isFromFolder) // without the list of formats, which would follow each stray file
+            end(State::Skipped, {.message = failure.diagnostic().message.section(u';', 0, 0)});
+        else
+            end(State::Failed, failure.diagnostic());
+    } catch (const OutputExists& failure) {
+        end(State::Blocked, failure.diagnostic(), true);
+    } catch (const OutputFailure& failure) {
+        end(State::Failed, failure.diagnostic(), true);
+    } catch (const Failure& failure) {
+        end(State::Failed, failure.diagnostic());
+    } catch (const std::bad_alloc&) {
+        end(State::Failed, {.message = u"there is not enough memory"_s});
+    } catch (const std::exception& error) {
+        end(State::Failed, {.message = u"internal error: "_s + QString::fromUtf8(error.what())});
+    }
+}
+
+BatchFile::Outcome outcomeOf(const Conversion& conversion, const ConversionResult& result)
+{
+    BatchFile::Outcome outcome{.state = State::Converted, .notes = result.notes};
+    if (conversion.replacesSource()) {
+        const SourceDocument& made = *result.outputs.front().document;
+        outcome.made = (made.formatName() + u' ' + made.version().value_or(QString())).trimmed();
+    } else {
+        outcome.made = counted(std::ssize(result.outputs), u"file"_s);
+    }
+    for (const ConversionOutput& output : result.outputs) {
+        if (output.changes)
+            std::ranges::copy(output.changes->groups(), std::back_inserter(outcome.changes));
+    }
+    return outcome;
+}
+
+} // namespace
+
+std::vector<BatchFile> listBatch(const QStringList& paths, const QString& outputFolder, Progress& progress)
+{
+    progress.beginStage(u"Listing the files"_s);
+    std::vector<BatchFile> files;
+    QSet<QString> seen;
+    const auto add = [&](BatchFile file) {
+        const QString place = QDir::cleanPath(QFileInfo(file.path).absoluteFilePath());
+        if (!seen.contains(place))
+            files.push_back(std::move(file));
+        seen.insert(place);
+    };
+    for (const QString& path : paths) {
+        if (!QFileInfo(path).isDir()) {
+            add({.path = path});
+            continue;
+        }
+        // As cp does, a folder among others keeps its name.
+        const QString folder = QDir::cleanPath(QFileInfo(path).absoluteFilePath());
+        const QDir base(paths.size() > 1 ? QFileInfo(folder).path() : folder);
+        for (const QString& found : filesBelow(path, outputFolder, progress)) {
+            const QString below = base.relativeFilePath(QFileInfo(found).absoluteFilePath());
+            add({.path = found, .subfolder = below.section(u'/', 0, -2), .isFromFolder = true});
+        }
+    }
+    nameBatchFiles(files);
+    return files;
+}
+
+QString nameBatchFiles(std::span<BatchFile> files)
+{
+    QString common;
+    for (BatchFile& file : files) {
+        file.name = QDir::cleanPath(QFileInfo(file.path).absoluteFilePath());
+        if (&file == files.data())
+            common = file.name.left(file.name.lastIndexOf(u'/') + 1);
+        while (!file.name.startsWith(common))
+            common.truncate(common.chopped(1).lastIndexOf(u'/') + 1);
+    }
+    for (BatchFile& file : files)
+        file.name.remove(0, common.size());
+    return common;
+}
+
+void surveyFile(BatchFile& file, Progress& progress)
+{
+    attempt(file, [&] { readAndDescribe(file, progress); });
+}
+
+SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress)
+{
+    SavedResult saved;
+    QString place;
+    attempt(file, [&] {
+        const ReadFile read = readAndDescribe(file, progress);
+        if (!file.conversion)
+            return;
+        const Conversion& conversion = *file.conversion;
+        if (const QString reason = conversion.whyNot(*read.document); file.isFromFolder && !reason.isEmpty()) {
+            file.outcome = {.state = State::Skipped, .cause = {.message = reason}};
+            return;
+        }
+        ConversionResult result =
+            convert(conversion, read.document, run.settings.value(conversion.id()), *run.operators, progress);
+        result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
+        place = run.folder ? run.folder->placeFor(file, result) : run.soleOutput;
+        if (conversion.replacesSource()) {
+            saveDocument(*result.outputs.front().document, place, run.existing, progress);
+            saved.paths = {place};
+        } else {
+            saved.paths = saveOutputs(result.outputs, place, run.existing, progress);
+        }
+        file.outcome = outcomeOf(conversion, result);
+        saved.result = std::move(result);
+    });
+    if (file.outcome.state == State::Converted || file.outcome.state == State::Blocked) {
+        file.outcome.output = place;
+        file.outcome.outputName =
+            run.folder ? QDir(run.folder->path()).relativeFilePath(QFileInfo(place).absoluteFilePath()) : place;
+    }
+    return saved;
+}
+
+} // namespace irscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "app/actions/open.h"
+#include "app/actions/output_folder.h"
+
+namespace irscope {
+
+/// The files, and those below the folders, each once. Hidden files and all below `outputFolder` are left out.
+std::vector<BatchFile> listBatch(const QStringList& paths, const QString& outputFolder, Progress& progress);
+/// Names each file by its path below the folder that holds them all, and gives that folder.
+QString nameBatchFiles(std::span<BatchFile> files);
+
+/// Finds the file's format and what applies to it, and chooses the usual conversion. Throws only Cancelled.
+void surveyFile(BatchFile& file, Progress& progress);
+
+struct BatchRun {
+    BatchSettings settings;
+    OperatorsPtr operators;
+    Existing existing = Existing::Refuse;
+    /// Null if there is one file, whose result goes to `soleOutput`.
+    std::shared_ptr<OutputFolder> folder;
+    QString soleOutput;
+};
+
+struct SavedResult {
+    ConversionResult result;
+    QStringList paths; ///< of the result's outputs; empty unless it was converted
+};
+
+/// Reads, converts and saves. What goes wrong becomes the file's outcome, so it throws only Cancelled.
+SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress);
+
+} // namespace irscope

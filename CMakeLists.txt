@@ -16,6 +16,7 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 option(IRSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(IRSCOPE_FUZZ "Instrument the model for libFuzzer, and build the fuzzer" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Gui Svg Widgets)

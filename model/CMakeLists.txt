@@ -6,3 +6,7 @@ irscope_embed(irscope_model formats/*.json operators/*.json tbe/*.json tosa/* tv
 
 find_package(FlatBuffers REQUIRED)
 target_link_libraries(irscope_model PRIVATE flatbuffers::flatbuffers)
+
+if(IRSCOPE_FUZZ)
+    target_compile_options(irscope_model PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+endif()

@@ -49,3 +49,13 @@ foreach(source IN LISTS drivers)
     target_link_libraries(${name} PRIVATE irscope_app irscope_test_support)
     add_dependencies(benchmarks ${name})
 endforeach()
+
+# Compiled everywhere, so that it cannot rot, but linked only where libFuzzer is.
+add_library(fuzzer_objects OBJECT fuzz/fuzzer.cpp)
+irscope_target_defaults(fuzzer_objects)
+target_link_libraries(fuzzer_objects PUBLIC irscope_test_support)
+if(IRSCOPE_FUZZ)
+    add_executable(fuzzer)
+    target_link_libraries(fuzzer PRIVATE fuzzer_objects)
+    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,153 @@
+#pragma once
+
+#include "model/analysis/repeats.h"
+#include "model/analysis/snapshot.h"
+#include "model/analysis/tensor_statistics.h"
+#include "model/analysis/totals.h"
+#include "model/core/text.h"
+#include "model/diff/graph_diff.h"
+#include "model/formats/catalog.h"
+#include "model/layout/layout.h"
+#include "model/registry/operator_registry.h"
+#include "tests/support/paths.h"
+
+#include <QBuffer>
+#include <QTemporaryFile>
+
+#include <stdexcept>
+
+namespace irscope::test {
+
+/// Does with any bytes all that a user can do with a file. A refusal is fine; a broken promise throws std::logic_error.
+class Exercise {
+public:
+    void run(const QByteArray& bytes)
+    {
+        if (bytes.contains("\"format_version\""))
+            orRefuse([&] { useOperatorFile(bytes); });
+        orRefuse([&] {
+            const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
+            look(*snapshot);
+            for (const Conversion* conversion : conversions()) {
+                if (conversion->whyNot(*snapshot->document).isEmpty())
+                    orRefuse([&] { convert(*conversion, snapshot->document, bytes.size()); });
+            }
+        });
+    }
+
+private:
+    static constexpr Index kMostEntries = 50;
+
+    static void orRefuse(const std::function<void()>& work)
+    {
+        try {
+            work();
+        } catch (const Failure&) {
+        }
+    }
+
+    static void require(bool holds, const QString& promise)
+    {
+        if (!holds)
+            throw std::logic_error(promise.toStdString());
+    }
+
+    DocumentPtr read(const QByteArray& bytes) { return readDocument(Source::fromBytes(bytes), m_progress); }
+
+    QByteArray written(const SourceDocument& document)
+    {
+        QBuffer buffer;
+        buffer.open(QIODevice::WriteOnly);
+        document.write(buffer, m_progress);
+        return buffer.data();
+    }
+
+    void useOperatorFile(const QByteArray& bytes)
+    {
+        QTemporaryFile file;
+        require(file.open() && file.write(bytes) == bytes.size() && file.flush(), u"a temporary file"_s);
+        const auto operators = OperatorRegistry::create({file.fileName()});
+        const DocumentPtr sample = read(fileBytes(fixturePath(u"ir/small_cnn_0.9.json"_s)));
+        totalsOf(takeSnapshot(sample, operators, {}, m_progress)->graph, *operators, m_progress);
+        for (const Conversion* conversion : conversions()) {
+            if (conversion->whyNot(*sample).isEmpty())
+                orRefuse([&] { conversion->run(sample, {}, *operators, m_progress); });
+        }
+    }
+
+    static void listRecords(const Records& records)
+    {
+        std::vector<Index> targets;
+        for (Index record = 0; record < records.count(); ++record) {
+            records.typeName(record);
+            records.summary(record);
+            records.appendTargets(record, targets);
+            for (Index position = 0; position < std::min(records.entryCount(record), kMostEntries); ++position)
+                records.entry(record, position);
+        }
+        require(std::ranges::all_of(targets, [&](Index it) { return it < records.count(); }), u"targets exist"_s);
+    }
+
+    void layOutWhole(const Graph& graph)
+    {
+        LayoutInput input{.boxes = std::vector(graph.nodes.size(), QSizeF(80, 30))};
+        for (Index node = 0; node < graph.nodes.size(); ++node) {
+            for (const Operand& operand : graph.operandsOf(graph.nodes[node])) {
+                if (operand.value != kNone)
+                    input.edges.push_back({graph.values[operand.value].producer, node});
+            }
+        }
+        layOut(input, {}, m_progress);
+    }
+
+    void look(const Snapshot& snapshot)
+    {
+        const Graph& graph = snapshot.graph;
+        snapshot.document->check({}, m_progress);
+        snapshot.document->listing();
+        listRecords(snapshot.document->records());
+        for (Index function = 0; function < graph.functions.size(); ++function) {
+            if (graph.functions[function].listing)
+                graph.functions[function].listing();
+            findRepeats(graph, function, *m_operators, m_progress);
+        }
+        for (const Value& value : graph.values) {
+            graph.typeText(&value);
+            if (value.tensor)
+                orRefuse([&] { statisticsOf(*value.tensor, m_progress); });
+        }
+        totalsOf(graph, *m_operators, m_progress);
+        require(diffGraphs(graph, graph, m_progress).isEmpty(), u"a file equals itself"_s);
+        layOutWhole(graph);
+    }
+
+    /// The file's size picks the options, so that a finding can be repeated.
+    void convert(const Conversion& conversion, const DocumentPtr& document, std::size_t choice)
+    {
+        ConversionSettings settings;
+        for (const ConversionOption& option : conversion.options(document.get(), {})) {
+            if (option.choices.empty() || option.flag == u"from" || option.flag == u"rules")
+                continue;
+            settings[option.flag] = option.choices[choice % option.choices.size()].value;
+            choice /= option.choices.size();
+        }
+        for (const ConversionOutput& output : conversion.run(document, settings, *m_operators, m_progress).outputs) {
+            for (Index group = 0; output.changes && group < output.changes->groups().size(); ++group)
+                output.changes->change(group, 0);
+            const QByteArray bytes = written(*output.document);
+            if (output.document->formatId() == u"mlir")
+                continue;
+            try {
+                for (const Diagnostic& problem : read(bytes)->check({}, m_progress))
+                    require(problem.severity != Severity::Error, u"a result passes check: "_s + problem.text());
+            } catch (const Failure& failure) {
+                require(false, u"a result opens: "_s + failure.diagnostic().text());
+            }
+        }
+    }
+
+    std::shared_ptr<const OperatorRegistry> m_operators = OperatorRegistry::create();
+    Progress m_progress;
+};
+
+} // namespace irscope::test

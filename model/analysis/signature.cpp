@@ -36,6 +36,9 @@ Signature signatureOf(const Graph& graph, Index function)
     for (const Index index : graph.nodesOf[function]) {
         const Node& node = graph.nodes[index];
         const auto port = [&] { return Port{node.title(), index, graph.typeOf(graph.mainValue(node))}; };
+        const ValueType* type = graph.typeOf(graph.mainValue(node));
+        if (node.kind == NodeKind::Constant && type && type->kind == ValueType::Kind::Other)
+            continue; // a string, a shape or a lone number
         if (node.isWeight)
             signature.weights.push_back(port());
         else if (node.kind == NodeKind::Input)

@@ -277,7 +277,7 @@ private:
         const AttributeValue& one = before ? before->value : kAbsent;
         const AttributeValue& other = after ? after->value : kAbsent;
         const QString& name = (before ? before : after)->name;
-        if (areEqual(one, other, m_progress) || roleOf(name) == AttributeRole::Ignored)
+        if (meanTheSame(name, one, other, m_progress) || roleOf(name) == AttributeRole::Ignored)
             return;
         Difference difference{DifferenceKind::Attribute, prefix + name, before ? attributeText(one) : QString(),
                               after ? attributeText(other) : QString()};

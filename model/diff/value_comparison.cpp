@@ -72,6 +72,21 @@ Hash hashOf(const AttributeValue& value)
     return hash;
 }
 
+/// The shortest list that the padding repeats. Absent for any other attribute.
+std::optional<AttributeValue> shortPadding(const QString& attribute, const AttributeValue& value)
+{
+    const auto* list = attribute == u"padding" ? std::get_if<AttributeValue::List>(&value.value) : nullptr;
+    if (!list || list->empty() || !std::ranges::all_of(*list, [](const auto& it) { return numberIn(it).has_value(); }))
+        return std::nullopt;
+    const auto repeatsAfter = [&](std::size_t count) {
+        return std::ranges::equal(std::span(*list).subspan(count), std::span(*list).first(list->size() - count), {},
+                                  numberIn, numberIn);
+    };
+    const std::size_t half = list->size() / 2;
+    const std::size_t count = repeatsAfter(1) ? 1 : list->size() % 2 == 0 && repeatsAfter(half) ? half : list->size();
+    return AttributeValue{AttributeValue::List(list->begin(), list->begin() + static_cast<std::ptrdiff_t>(count))};
+}
+
 /// TVM's older releases call a boolean a one-bit integer.
 QStringView elementType(const Tensor& tensor)
 {
@@ -186,11 +201,20 @@ bool areEqual(const AttributeValue& first, const AttributeValue& second, Progres
                                  [&](const auto& one, const auto& other) { return areEqual(one, other, progress); });
 }
 
+bool meanTheSame(const QString& attribute, const AttributeValue& first, const AttributeValue& second,
+                 Progress& progress)
+{
+    const auto one = shortPadding(attribute, first);
+    const auto other = shortPadding(attribute, second);
+    return one && other ? areEqual(*one, *other, progress) : areEqual(first, second, progress);
+}
+
 Hash hashOf(const Attribute& attribute)
 {
     if (attribute.value.isNull() || roleOf(attribute.name) != AttributeRole::Structural)
         return 0;
-    return mix(qHash(attribute.name), hashOf(attribute.value));
+    const auto padding = shortPadding(attribute.name, attribute.value);
+    return mix(qHash(attribute.name), hashOf(padding ? *padding : attribute.value));
 }
 
 Hash sampleHash(const Tensor& tensor)

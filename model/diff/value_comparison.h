@@ -15,6 +15,9 @@ AttributeRole roleOf(const QString& attribute);
 
 /// Numbers are equal by exact value, whatever their width. NaN equals NaN, and -0 is not 0.
 bool areEqual(const AttributeValue& first, const AttributeValue& second, Progress& progress);
+/// As areEqual(), but a padding also equals itself repeated: [1, 2] is short for [1, 2, 1, 2].
+bool meanTheSame(const QString& attribute, const AttributeValue& first, const AttributeValue& second,
+                 Progress& progress);
 /// 0 for an attribute that is null or not structural, so that a sum of these ignores it.
 Hash hashOf(const Attribute& attribute);
 

@@ -137,6 +137,7 @@ ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& sour
     const RecordTable& table = source->table();
     progress.beginStage(u"Upgrading"_s);
     requireSoundIndices(table, origin, progress);
+    requireWholeAttributes(table, origin, progress);
     auto chain = std::make_unique<Chain>(table, origin, progress);
     try {
         chain->advanceTo(target);

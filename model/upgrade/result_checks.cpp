@@ -56,7 +56,49 @@ Limits limitsOf(const RecordTable& table, Index record, const std::vector<const 
     throw Failure(record == kNone ? QString() : table.place(record), what + u", so the file is damaged"_s, record);
 }
 
+/// The first of the type's fields that the record lacks, or null. With a neighbour, only those that it has too count.
+const FieldSchema* lackedField(const RecordTable& table, Index record, const TypeSchema& type,
+                               const TypeSchema* neighbour = nullptr)
+{
+    const auto found = std::ranges::find_if(type.fields, [&](const FieldSchema& field) {
+        return !table.field(record, table.findSymbol(field.name)) && (!neighbour || neighbour->field(field.name));
+    });
+    return found == type.fields.end() ? nullptr : &*found;
+}
+
 } // namespace
+
+void requireWholeAttributes(const RecordTable& table, const Origin& origin, Progress& progress)
+{
+    const std::vector<const Schema*> schemas = schemasFrom(completeSteps().front().from);
+    const bool mayLieBetween = origin.isGiven || origin.earliest != origin.latest;
+    std::vector<std::vector<const TypeSchema*>> versionsOfType(table.symbolCount());
+    for (Symbol type = 0; type < versionsOfType.size(); ++type) {
+        // A type that is newer than the file's earliest release may have gained fields on its way to one.
+        const std::string_view name = table.nameOf(type);
+        if (!name.starts_with("relay.attrs.") || !schemaOf(origin.earliest)->type(name))
+            continue;
+        for (const Schema* schema : schemas) {
+            if (const TypeSchema* version = schema->type(name))
+                versionsOfType[type].push_back(version);
+        }
+    }
+    for (Index record = 0; record < table.size(); ++record) {
+        progress.poll();
+        const std::vector<const TypeSchema*>& versions = versionsOfType[table.type(record)];
+        bool isWhole = versions.empty();
+        for (std::size_t next = 0; next < versions.size() && !isWhole; ++next) {
+            isWhole =
+                !lackedField(table, record, *versions[next])
+                || (mayLieBetween && next > 0 && !lackedField(table, record, *versions[next], versions[next - 1]));
+        }
+        if (!isWhole) {
+            const TypeSchema& own = *schemaOf(origin.earliest)->type(table.typeName(record));
+            failDamaged(table, record,
+                        u"its field %1 is missing"_s.arg(printable(lackedField(table, record, own)->name)));
+        }
+    }
+}
 
 std::optional<Diagnostic> firstLoadError(const RecordTable& table, Release release, Progress& progress)
 {

@@ -11,6 +11,8 @@ std::optional<Diagnostic> firstLoadError(const RecordTable& table, Release relea
 
 /// An index beyond its table would come to mean something that the upgrade appends. Throws Failure.
 void requireSoundIndices(const RecordTable& table, const Origin& origin, Progress& progress);
+/// Throws Failure for attributes that no build wrote, since a default in place of a lost value would be a guess.
+void requireWholeAttributes(const RecordTable& table, const Origin& origin, Progress& progress);
 
 /// Drops and logs the keys for which TVM refuses a file.
 void dropForeignKeys(RecordEditor& editor, Progress& progress);

@@ -299,6 +299,8 @@ Index RuleInterpreter::scalar(const Value& value, std::string_view number, Index
         if (!input || input->dtype != value.text)
             return m_editor.appendConstant("float64", {}, bytesOf(*wide));
     } else if (!isExact) {
+        if (!std::isnormal(narrow))
+            throw Refusal(call, u"Its %1 must now be a float32, which cannot hold %2."_s.arg(field, numberText(*wide)));
         m_editor.remark(Severity::Warning, call,
                         u"%1 was a double and must now be a float32, so it is rounded; results can differ in the "
                         "last place"_s.arg(field));

@@ -225,8 +225,11 @@ private:
             const auto holds = [&](const Condition& condition) { return m_interpreter.holds(condition, record); };
             if (age == Age::Newer || hasWarned || !std::ranges::all_of(rule.conditions, holds))
                 return;
-            if (!age)
+            if (!age) {
                 age = ageAt(rule, records);
+                if (stampAge == Age::Older && !rule.startsWith(Action::Kind::Box))
+                    doubtOrigin(rule, records, record);
+            }
             if (age == Age::Unknown)
                 throw Refusal(record, originQuestion(rule), true);
             if (age == Age::Newer)
@@ -251,12 +254,25 @@ private:
         if (byStamp == Age::Older || (byStamp == Age::Newer && !changesForm))
             return byStamp;
         Age age = rule.evidence ? rule.evidence(m_editor, records) : Age::Unknown;
-        if (age == Age::Unknown) {
-            if (!m_period)
-                m_period.emplace(m_source);
-            age = m_period->ageAt(rule.since);
-        }
+        if (age == Age::Unknown)
+            age = period().ageAt(rule.since);
         return age == Age::Unknown ? byStamp : age;
+    }
+
+    const Period& period() { return m_period ? *m_period : m_period.emplace(m_source); }
+
+    /// A stamp or a --from that is too old would have the change made twice.
+    void doubtOrigin(const Rule& rule, Records records, Index record)
+    {
+        const Age shown = rule.evidence ? rule.evidence(m_editor, records) : Age::Unknown;
+        const QString claim = u"although %1 %2; --from %3 takes it for the newer file"_s.arg(
+            m_origin.isGiven ? u"--from says"_s : u"its stamp says"_s, m_origin.nominal.text(), m_step.to.text());
+        if (shown == Age::Newer)
+            throw Refusal(record, u"%1 The file has that change already, %2."_s.arg(rule.why, claim), true);
+        if (shown == Age::Unknown && period().ageAt(rule.since) == Age::Newer) {
+            m_editor.remark(Severity::Warning, record,
+                            u"%1 Other records date the file after that change, %2"_s.arg(rule.why, claim));
+        }
     }
 
     QString originQuestion(const Rule& rule) const

@@ -147,6 +147,13 @@ private:
     {
         const NodeList nodes(region.root, m_progress);
         const QString stem = claimStem(nodes);
+        for (Diagnostic problem : contradictions(nodes, true, m_progress)) {
+            problem.place = u"region %1, %2"_s.arg(stem, problem.place);
+            problem.record =
+                problem.record < region.sourceRecords.size() ? region.sourceRecords[problem.record] : kNone;
+            if (std::ranges::find(m_result.notes, problem.record, &Diagnostic::record) == m_result.notes.end())
+                m_result.notes.push_back(std::move(problem));
+        }
         BackendSteps steps(nodes, std::move(region.sourceRecords), m_result.notes, m_progress);
         const QJsonObject backend = keepsIntermediate ? steps.root() : QJsonObject();
         const DocumentPtr consts = readConsts(Source::fromBytes(steps.nameConstants(region.constants)), m_progress);

@@ -223,7 +223,7 @@ void Decoder::decodeScalars(Operation& operation, const Element* input, const QS
         const std::size_t needed = (element->bits + 7) / 8;
         if (isPaddedTo(stored->bytes, needed)) {
             setting.value = Scalar::read(*element, stored->bytes);
-        } else if (isFloat32 && (stored->bytes.empty() || (input && !input->isFloat()))) {
+        } else if (isFloat32 && ((stored->bytes.empty() && !operation.is("CLAMP")) || !input || !input->isFloat())) {
             setting.value = Scalar{element, 0};
         } else {
             m_problems.addLayoutSign(

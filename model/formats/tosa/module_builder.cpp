@@ -1,5 +1,6 @@
 #include "model/formats/tosa/module_builder.h"
 
+#include "model/formats/tosa/rewrites.h"
 #include "model/registry/operator_registry.h"
 
 #include <algorithm>
@@ -240,8 +241,11 @@ void ModuleBuilder::copyOperation(Index source, int depth)
     m_progress.report(std::min(m_spentOperations, m_copies.size()), m_copies.size());
     m_source = source;
     const Operation& original = m_file.operations[source];
-    if (const QString cause = whyIllTyped(m_file, original, m_module.mlir); !cause.isEmpty())
-        refuse(u"is not valid for %1: %2"_s.arg(m_module.target(), cause));
+    if (const QString cause = whyIllTyped(m_file, original, m_module.mlir); !cause.isEmpty()) {
+        const bool suits19 = fittingMlir(m_file) == Mlir::V19 && whyIllTyped(m_file, original, Mlir::V19).isEmpty();
+        refuse(u"is not valid for %1: %2%3"_s.arg(m_module.target(), cause,
+                                                  suits19 ? u"; MLIR 19 takes this operator"_s : QString()));
+    }
     const bool isShapeConstant = original.isConstant() && originalType(original.results[0]).isShape();
     // Variables are declared by the module, and MLIR 19 has constant shapes as attributes.
     if (original.is("VARIABLE") || (isShapeConstant && m_module.mlir == Mlir::V19))

@@ -159,7 +159,7 @@ private:
     Integers window(std::string_view field, std::int64_t length, std::int64_t least) const
     {
         Integers numbers = geometry(field, length).value_or(Integers());
-        mustIn22(allAtLeast(numbers, least), least > 0 ? "must be positive" : "must not be negative", field);
+        must(allAtLeast(numbers, least), least > 0 ? "must be positive" : "must not be negative", field);
         return numbers;
     }
 
@@ -445,6 +445,8 @@ private:
         const std::int64_t channels = extent(out(), fullRank - 1);
         mustIn22(agree(extent(in(2), 0), channels) || extent(in(2), 0) == 1,
                  "the bias must have one item, or one for each output channel");
+        must(m_op.is("DEPTHWISE_CONV2D") || agree(extent(in(1), 0), channels),
+             "the result must have a channel for each filter of the weight");
         if (fullRank == 2)
             return;
 
@@ -582,8 +584,12 @@ private:
     {
         needsRank();
         sameElement(false);
-        geometry("start", perAxis());
-        geometry("size", perAxis());
+        const std::optional<Integers> start = geometry("start", perAxis());
+        const std::optional<Integers> size = geometry("size", perAxis());
+        for (std::int64_t axis = 0; start && size && axis < rank(); ++axis) {
+            must(in().shape[axis] == kDynamic || (*start)[axis] + (*size)[axis] <= in().shape[axis],
+                 "the slice must lie inside the input");
+        }
         if (in().isRanked)
             outputIs(Integers(rank(), kDynamic));
     }
@@ -662,7 +668,8 @@ private:
         };
         must(!in().isRanked || !out().isRanked || std::ranges::equal(in().shape, out().shape, follows),
              "the result must have the input's shape");
-        must(lengthOf("table") != 0, "the table is empty");
+        const std::int64_t length = in().element->bits == 8 ? 256 : 513;
+        must(agree(lengthOf("table"), length), "the table must have 256 entries for 8 bits, and 513 for 16");
     }
 
     void rescale() const

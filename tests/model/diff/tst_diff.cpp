@@ -104,6 +104,22 @@ private Q_SLOTS:
         QCOMPARE(comparedAttributes({std::int32_t{1}}, {u"1"_s}), "~relu attribute a: 1 (int32) > 1 (string)");
     }
 
+    void aPaddingEqualsItsLongForm()
+    {
+        const auto padded = [](const char* name, const QList<int>& numbers) {
+            AttributeValue::List list;
+            for (const int number : numbers)
+                list.push_back({number});
+            Layer layer;
+            layer.steps[layer.conv].attributes = {{name, {list}}};
+            return layer;
+        };
+        QCOMPARE(compared(padded("padding", {1, 2}), padded("padding", {1, 2, 1, 2})), "");
+        QCOMPARE(compared(padded("padding", {1}), padded("padding", {1, 1, 1, 1})), "");
+        QVERIFY(!compared(padded("padding", {1, 2}), padded("padding", {1, 1, 2, 2})).isEmpty());
+        QVERIFY(!compared(padded("shape", {1, 2}), padded("shape", {1, 2, 1, 2})).isEmpty());
+    }
+
     void measuresChangedWeights()
     {
         const Layer before;

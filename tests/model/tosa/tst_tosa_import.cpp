@@ -329,6 +329,13 @@ private slots:
             {"CONST > i", "CONST > u", "SCATTER a i u > b"});
         row("does not know how those are packed", "1.1", "22", {kPair[0], "b FP4E2M1 [2] data: [1]"}, {"CONST > b"});
         row("carries block scales", "1.1", "22", {kPair[0], "b FP32 [2] scale_type: FP8UE8M0"}, {"ABS a > b"});
+        row("the slice must lie inside", "0.80", "19", kPair, {"SLICE a > b" + with("Slice", "start: [1], size: [2]")});
+        row("must have 256 entries", "0.80", "19", bytes, {"TABLE a > b" + with("Table", "table: [1, 2, 3]")});
+        row("min_fp holds 0 bytes", "0.80", "19", kPair, {"CLAMP a > b" + with("Clamp", "max_int: 6")});
+        row("stride must be positive", "0.80", "19", {"a FP32 [1,2,2,1]", "b FP32 [1,2,2,1]"},
+            {"MAX_POOL2D a > b" + with("Pool", "kernel: [1, 1], stride: [0, 1], pad: [0, 0, 0, 0]")});
+        row("MLIR 19 takes this operator", "0.80", "22", kPair + QStringList{"k FP32 [] data: [0,0,0,0]"},
+            {"CONST > k", "ADD a k > b"});
         row("uses the undefined name", "0.80", "19", kPair, {"ABS x > b"});
         row("the result should be tensor<2xf32>", "1.0", "22", {kPair[0], "b FP32 [3]"}, {"ABS a > b"});
     }

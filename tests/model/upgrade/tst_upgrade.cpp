@@ -81,6 +81,20 @@ private slots:
             "attribute allowzero of a later release");
         row("a missing field", sketched(R"({"_": "@Conv2D", "without": ["strides"]})", "0.7"), {},
             "strides is missing");
+        row("a missing field that a rule would fill",
+            sketched(R"({"_": "@Resize", "without": ["align_corners"]})", "0.6"), {}, "align_corners is missing");
+        row("a missing field that has a default",
+            sketched(R"({"_": "@Resize", "without": ["coordinate_transformation_mode"]})", "0.7"), {},
+            "coordinate_transformation_mode is missing");
+        row("a --from that is too old",
+            sketched(R"({"call": "nn.conv2d_transpose", "args": [{"var": [1, 4, 8, 8]}, {"var": [4, 6, 3, 3]}],
+                         "attrs": {"_": "@Conv2DTranspose", "kernel_layout": "IOHW", "output_padding": [0, 0]}})",
+                     "0.9"),
+            {{"from", "0.7"}}, "has that change already");
+        row("a scale beyond float32",
+            sketched(R"({"call": "qnn.dequantize", "args": 1, "attrs": {"_": "@Dequantize", "input_scale": "1e-60"}})",
+                     "0.6"),
+            {}, "cannot hold 1e-60");
         row("one text among references",
             edited(sketched(R"([{"_": "@Conv2D"}, {"_": "@Conv2D"}])", "0.9"), R"("data_layout":"3")",
                    R"("data_layout":"NCHW")"),

@@ -216,7 +216,8 @@ QByteArray fileShowing(const Difference& difference, const Step& step, bool isAl
         const OperatorSchema* now = schemaOf(step.to)->op(difference.name);
         root = {{"call", name}, {"args", now ? now->inputCount : 1}};
     }
-    return Sketch::file(root, step.from.text(), step.from.text() + ".0");
+    // Only a build between the two releases wrote a record without those fields.
+    return Sketch::file(root, step.from.text(), without.isEmpty() ? step.from.text() + ".0" : step.to.text() + ".dev0");
 }
 
 void addSteps()

@@ -68,6 +68,8 @@ Workspace::Workspace(QWidget* parent)
     fill(m_upper, m_navigator, middle, {210, 700}, true);
     fill(m_rows, m_upper, m_panels, {400, m_panelsHeight}, false);
     fill(this, m_rows, m_inspector, {900, 330}, false);
+    m_upper->setCollapsible(0, true);
+    setCollapsible(1, true);
     setPanelsOpen(false);
     setFocusProxy(m_canvas);
     connectPanels();

@@ -4,8 +4,6 @@
 #include "model/core/text.h"
 #include "views/report/model_report.h"
 
-#include <QFileInfo>
-
 namespace irscope {
 
 std::vector<Diagnostic> saveReport(Report report, const QString& path, Existing existing, Progress& progress)
@@ -21,16 +19,9 @@ std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QStr
                                         Progress& progress)
 {
     const ReportFormat& format = reportFormatOf(path);
-    requireOtherFile(subject, path);
+    requireOtherThan({subject.path, subject.beforePath}, path);
     return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path,
                       existing, progress);
-}
-
-void requireOtherFile(const ReportSubject& subject, const QString& path)
-{
-    const QFileInfo output(path);
-    if (output.exists() && (output == QFileInfo(subject.path) || output == QFileInfo(subject.beforePath)))
-        throw OutputFailure(path, u"the report would replace a file that it is about"_s);
 }
 
 } // namespace irscope

@@ -12,7 +12,5 @@ std::vector<Diagnostic> saveReport(Report report, const QString& path, Existing 
 /// The same for a document, which it checks first.
 std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QString& path, Existing existing,
                                         Progress& progress);
-/// Throws OutputFailure if the path is a file that the report is about: a model may end in .json too.
-void requireOtherFile(const ReportSubject& subject, const QString& path);
 
 } // namespace irscope

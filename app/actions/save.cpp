@@ -77,6 +77,14 @@ void requireRoomFor(const QString& path, Existing existing)
         throw OutputExists(path, u"the file exists; --force replaces it"_s);
 }
 
+void requireOtherThan(const QStringList& models, const QString& path)
+{
+    for (const QString& model : models) {
+        if (QFileInfo::exists(path) && QFileInfo(path) == QFileInfo(model))
+            throw OutputFailure(path, u"the output would replace a file that it is about"_s);
+    }
+}
+
 void saveFile(const QString& path, Existing existing, const std::function<void(QIODevice&)>& write)
 {
     requireRoomFor(path, existing);

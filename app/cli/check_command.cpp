@@ -1,9 +1,11 @@
 #include "app/actions/check.h"
+#include "app/actions/kernel_folder.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 
+#include <QDir>
 #include <QJsonArray>
 
 namespace irscope {
@@ -11,9 +13,39 @@ namespace {
 
 const QString kRelease = u"release"_s;
 
+ExitStatus checkKernelFolder(const Invocation& invocation)
+{
+    if (invocation.flags.contains(kRelease))
+        throw UsageError(u"--release does not go with a folder of kernels"_s);
+    const QDir folder(invocation.files.front());
+    const QStringList paths = kernelFilesIn(folder.path(), invocation.progress);
+    if (paths.isEmpty())
+        throw Failure(u"only a folder of TBE kernels can be checked, and this one holds no .info files"_s);
+    QJsonArray files;
+    std::vector<QStringList> rows;
+    qint64 problems = 0;
+    for (const QString& path : paths) {
+        invocation.progress.report(rows.size(), paths.size());
+        const KernelFile file = examineKernelFile(path);
+        problems += file.isProblem();
+        rows.push_back({folder.relativeFilePath(path), file.summary.verdict, file.summary.operators});
+        files << QJsonObject{{u"path"_s, path}, {u"verdict"_s, file.summary.verdict}, {u"problem"_s, file.isProblem()}};
+    }
+    if (invocation.wantsJson()) {
+        printJson({{u"format"_s, u"tbe"_s}, {u"errors"_s, problems}, {u"files"_s, files}});
+    } else {
+        printTable(rows);
+        printLine(u"%1: %2, %3 not verified"_s.arg(folder.path(), counted(paths.size(), u"file"_s),
+                                                   QString::number(problems)));
+    }
+    return problems ? kFound : kDone;
+}
+
 ExitStatus runCheck(const Invocation& invocation)
 {
     const QString& path = invocation.files.front();
+    if (QFileInfo(path).isDir())
+        return checkKernelFolder(invocation);
     const QString release = invocation.flags.value(kRelease);
     const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);
     const std::vector<Diagnostic> found = checkFile(*snapshot, release, invocation.progress);
@@ -42,7 +74,8 @@ Command checkCommand()
 {
     return {.name = u"check"_s,
             .usage = u"FILE [--release R] [--json]"_s,
-            .summary = u"Lists a file's problems. The status is 1 if it has any."_s,
+            .summary =
+                u"Lists the problems of a file, or of a folder of TBE kernels. The status is 1 if there are any."_s,
             .flags = {{kRelease, u"R"_s, u"Say why this TVM release, such as 0.19, would not load the file."_s},
                       jsonFlag()},
             .run = runCheck};

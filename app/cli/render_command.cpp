@@ -32,6 +32,7 @@ ExitStatus runRender(const Invocation& invocation)
     const QString& path = invocation.files.front();
     const QString output = invocation.output();
     pictureFormatOf(output);
+    requireOtherThan({path}, output);
     requireRoomFor(output, invocation.existing());
 
     const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);

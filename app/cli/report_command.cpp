@@ -19,7 +19,7 @@ ExitStatus runReport(const Invocation& invocation)
     ReportSubject subject{.path = invocation.files.front(),
                           .beforePath = invocation.flags.value(kAgainst),
                           .hidesPaths = invocation.flags.contains(kNoPaths)};
-    requireOtherFile(subject, output);
+    requireOtherThan({subject.path, subject.beforePath}, output);
     requireRoomFor(output, invocation.existing());
 
     subject.snapshot = openFile(subject.path, invocation.operators, invocation.progress);

@@ -91,6 +91,7 @@ void Document::start(const QString& path, bool isStored, SnapshotPtr snapshot)
     m_path = path;
     m_storedFormat = isStored ? snapshot->document->formatId() : QString();
     watchFile();
+    m_ownStamp = m_knownStamp;
     show(std::move(snapshot), nullptr, Status::Applied);
     m_history.clear();
     Q_EMIT storageChanged();
@@ -112,6 +113,11 @@ void Document::show(SnapshotPtr snapshot, ReviewPtr review, Status status)
 bool Document::canSaveInPlace() const
 {
     return m_snapshot && m_snapshot->document->formatId() == m_storedFormat;
+}
+
+bool Document::wasChangedOnDisk() const
+{
+    return QFileInfo::exists(m_path) && stampOf(m_path) != m_ownStamp;
 }
 
 void Document::convert(const Conversion& conversion, const ConversionSettings& settings)
@@ -184,6 +190,7 @@ void Document::save(const QString& path, const std::function<void()>& then)
             m_path = path;
             m_storedFormat = saved->formatId();
             watchFile();
+            m_ownStamp = m_knownStamp;
             saved == m_snapshot->document ? m_history.setClean() : m_history.resetClean();
             Q_EMIT storageChanged();
             then();

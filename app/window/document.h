@@ -32,6 +32,8 @@ public:
     bool isModified() const { return !m_history.isClean(); }
     /// Not for a sample, nor for what has become another format.
     bool canSaveInPlace() const;
+    /// By another program, since it was opened or saved.
+    bool wasChangedOnDisk() const;
     QUndoStack& history() { return m_history; }
 
     /// These two end in a pending review.
@@ -75,7 +77,8 @@ private:
     QString m_path;
     QString m_storedFormat; ///< empty if the path does not hold the document
     QFileSystemWatcher m_watcher;
-    std::pair<QDateTime, qint64> m_knownStamp;
+    std::pair<QDateTime, qint64> m_ownStamp;   ///< of the file as it was opened or saved
+    std::pair<QDateTime, qint64> m_knownStamp; ///< as it was last reported
 };
 
 } // namespace irscope

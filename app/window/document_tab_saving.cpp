@@ -62,14 +62,19 @@ QString DocumentTab::suggestedPath(const QString& fileName) const
 
 void DocumentTab::save(const std::function<void()>& then)
 {
-    // Whoever saves while a result is on show means that result.
-    m_document.applyReview();
-    if (m_document.reviewStatus() == ChangesPanel::Status::Pending && !then)
-        exportOutputs();
-    else if (m_document.canSaveInPlace())
+    const bool isPending = m_document.reviewStatus() == ChangesPanel::Status::Pending;
+    const bool isUnapplied = isPending && m_document.review()->replacement;
+    if (isPending && !isUnapplied && !then)
+        return exportOutputs();
+    // Whoever saves while a result is on show means that result, but may not mean to lose its source.
+    if (isUnapplied || !m_document.canSaveInPlace())
+        return saveAs(then);
+    if (!m_document.wasChangedOnDisk()
+        || ask(this, u"Another program has changed %1. Saving replaces those changes."_s.arg(printable(title())),
+               QMessageBox::Save, QMessageBox::Cancel)
+               == QMessageBox::Save) {
         saveTo(path(), then);
-    else
-        saveAs(then);
+    }
 }
 
 void DocumentTab::saveAs(const std::function<void()>& then)
@@ -128,7 +133,10 @@ void DocumentTab::exportPicture()
     chooseOutput(this, u"Export Picture"_s, suggestedPath(name), filters, [this, scene](const QString& chosen) {
         jobs().start(
             u"export the picture"_s,
-            [scene, chosen](Progress& progress) { return savePicture(*scene, chosen, Existing::Replace, progress); },
+            [scene, chosen, model = path()](Progress& progress) {
+                requireOtherThan({model}, chosen);
+                return savePicture(*scene, chosen, Existing::Replace, progress);
+            },
             [this, chosen](const std::vector<Diagnostic>& notes) {
                 messages()->showMessage(notes.empty() ? Severity::Note : Severity::Warning,
                                         u"Exported %1."_s.arg(QDir::toNativeSeparators(chosen)),

@@ -1,10 +1,10 @@
 #include "app/window/kernel_tab.h"
 
+#include "app/actions/kernel_folder.h"
 #include "model/core/text.h"
-#include "model/formats/tbe/kernel_summary.h"
 #include "views/panels/filter_table.h"
 
-#include <QDirIterator>
+#include <QDir>
 
 namespace irscope {
 namespace {
@@ -13,33 +13,14 @@ const QString kReading = u"read the whole folder"_s;
 /// Few enough for the first rows to show at once.
 constexpr qsizetype kFilesAtOnce = 100;
 
-QStringList kernelFilesIn(const QString& folder, Progress& progress)
+LazyTable::Row rowOf(const QString& name, const KernelFile& file)
 {
-    progress.beginStage(u"Listing the folder"_s);
-    QStringList paths;
-    for (QDirIterator files(folder, {u"*.info"_s}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();
-         progress.poll())
-        paths << files.next();
-    paths.sort();
-    return paths;
-}
-
-LazyTable::Row rowOf(const QString& folder, const QString& path, Progress& progress)
-{
-    const QString name = QDir(folder).relativeFilePath(path);
-    QString obstacle;
-    try {
-        const DocumentPtr document = readFile(path, progress).document;
-        if (const std::optional<KernelSummary> kernel = summarizeKernel(*document)) {
-            return {{name, kernel->operators, kernel->inputShapes, kernel->outputShapes, kernel->dtypes,
-                     kernel->formats, kernel->verdict},
-                    kernel->hashMatches ? nullptr : &Theme::warning};
-        }
-        obstacle = u"no kernel, but "_s + document->formatName();
-    } catch (const Failure& failure) {
-        obstacle = failure.diagnostic().text();
-    }
-    return {{name, obstacle, {}, {}, {}, {}, u"unreadable"_s}, &Theme::error};
+    const KernelSummary& it = file.summary;
+    return {{name, it.operators, it.inputShapes, it.outputShapes, it.dtypes, it.formats, it.verdict},
+            file.verdict == KernelFile::Verdict::Unreadable  ? &Theme::error
+            : file.verdict == KernelFile::Verdict::Neighbour ? &Theme::dimText
+            : file.isProblem()                               ? &Theme::warning
+                                                             : nullptr};
 }
 
 } // namespace
@@ -68,7 +49,7 @@ KernelTab::KernelTab(QString folder, QWidget* parent)
 void KernelTab::readMore()
 {
     const qsizetype done = m_table->rowCount();
-    const QString kernels = counted(m_files.size(), u"kernel"_s);
+    const QString kernels = counted(m_files.size(), u"file"_s);
     const QString verdict = m_mismatches ? u"%1 not verified"_s.arg(m_mismatches) : u"all hashes match"_s;
     m_table->setSummary(m_files.isEmpty()       ? u"This folder holds no .info files."_s
                         : done < m_files.size() ? u"%1 of %2 read"_s.arg(done).arg(kernels)
@@ -82,13 +63,13 @@ void KernelTab::readMore()
             std::vector<LazyTable::Row> rows;
             for (const QString& path : files.mid(done, kFilesAtOnce)) {
                 progress.report(done + rows.size(), files.size());
-                Progress ofOneFile;
-                rows.push_back(rowOf(folder, path, ofOneFile));
+                rows.push_back(rowOf(QDir(folder).relativeFilePath(path), examineKernelFile(path)));
             }
             return rows;
         },
         [this](std::vector<LazyTable::Row> rows) {
-            m_mismatches += std::ranges::count_if(rows, [](const LazyTable::Row& row) { return row.color != nullptr; });
+            m_mismatches += std::ranges::count_if(
+                rows, [](const LazyTable::Row& row) { return row.color && row.color != &Theme::dimText; });
             m_table->appendRows(std::move(rows));
             readMore();
         });

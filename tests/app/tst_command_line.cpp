@@ -164,6 +164,13 @@ private Q_SLOTS:
         QCOMPARE(referenceFaults(output, "0.19"), "");
     }
 
+    void aPictureNeverReplacesItsModel()
+    {
+        const QString model = file("model.json", fileBytes(oldModel()));
+        QCOMPARE(irscopeRun({"render", model, "-o", model, "--force"}).status, 2);
+        QCOMPARE(fileBytes(model), fileBytes(oldModel()));
+    }
+
     void aFullDiskLeavesTheOldFile()
     {
         const QString output = file("out.json", "precious");
@@ -324,7 +331,13 @@ private Q_SLOTS:
         const Run sound = irscopeRun({"check", kernel});
         QCOMPARE(sound.status, 0);
         VERIFY_HOLDS(sound.out, "rule");
-        QCOMPARE(irscopeRun({"check", file("edited.info", fileBytes(kernel).replace("float32", "float16"))}).status, 1);
+        file("out/Initialize.info", R"({"job_type": "Initialize", "job_content": {"SocInfo": {}}})");
+        QCOMPARE(irscopeRun({"check", at("out")}).status, 0);
+        const QString edited = file("out/edited.info", fileBytes(kernel).replace("float32", "float16"));
+        QCOMPARE(irscopeRun({"check", edited}).status, 1);
+        const Run folder = irscopeRun({"check", at("out"), "--json"});
+        QCOMPARE(folder.status, 1);
+        QCOMPARE(folder.json()["errors"], 1);
     }
 };
 

@@ -141,6 +141,24 @@ private Q_SLOTS:
         VERIFY_HOLDS(user.format(), "TVM Relay 0.9");
     }
 
+    void savingAsksBeforeItDestroysAnything()
+    {
+        User user;
+        const QString path = user.copy(oldModel(), "model.json");
+        user.drop({path});
+        user.convert("Upgrade", {{"to", "0.9"}});
+        user.press(QKeySequence::Save); // not applied yet
+        user.chooseInFileDialog(user.folder.filePath("new.json"));
+        QCOMPARE(fileBytes(path), fileBytes(oldModel()));
+
+        user.press(QKeySequence::Undo);
+        writeFile(user.folder.filePath("new.json"), "another program's");
+        user.willAnswer(QMessageBox::Cancel);
+        user.press(QKeySequence::Save);
+        VERIFY_HOLDS(user.lastQuestion, "Another program");
+        QCOMPARE(fileBytes(user.folder.filePath("new.json")), "another program's");
+    }
+
     void aBrokenFileSaysWhereAndWhy()
     {
         const User user;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kPadding = 6;
 constexpr int kDistanceToCorner = 10;
+constexpr int kLeastRoomBeside = 320;
 constexpr double kSpotRadius = 2.5;
 constexpr double kLeastViewSide = 6;
 
@@ -62,7 +63,8 @@ void Minimap::follow(bool isWanted)
     const QSize room = parentWidget()->size();
     const QSize size = pictureArea().size().toSize() + 2 * QSize(kPadding, kPadding);
     setGeometry({QPoint(room.width() - size.width() - kDistanceToCorner, kDistanceToCorner), size});
-    setVisible(size.height() + 2 * kDistanceToCorner <= room.height() && 2 * size.width() <= room.width());
+    setVisible(size.height() + 2 * kDistanceToCorner <= room.height()
+               && size.width() + kLeastRoomBeside <= room.width());
     update();
 }
 

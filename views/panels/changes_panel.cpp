@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QPushButton>
 #include <QSplitter>
+#include <QStyledItemDelegate>
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
@@ -36,6 +37,33 @@ void embolden(QTreeWidgetItem* item)
     QFont font = item->font(0);
     font.setBold(true);
     item->setFont(0, font);
+}
+
+/// A tree view does not tell its delegate how wide a row's text may be.
+class WrappingDelegate : public QStyledItemDelegate {
+public:
+    explicit WrappingDelegate(QTreeView& view)
+        : QStyledItemDelegate(&view)
+        , m_view(view)
+    {
+    }
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        QStyleOptionViewItem wrapped = option;
+        wrapped.rect = {0, 0, m_view.columnWidth(0) - 3 * m_view.indentation(), 1};
+        return QStyledItemDelegate::sizeHint(wrapped, index) + QSize(0, 5);
+    }
+
+private:
+    QTreeView& m_view;
+};
+
+QTreeWidgetItem* firstLeaf(QTreeWidgetItem* item)
+{
+    while (item && item->childCount())
+        item = item->child(0);
+    return item;
 }
 
 QPushButton* namedButton(const QString& text)
@@ -76,9 +104,11 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     m_groups->setAccessibleName(m_groups->objectName());
     m_groups->setHeaderLabels({u"Step and reason"_s, u"Count"_s});
     m_groups->setFrameShape(QFrame::NoFrame);
-    m_groups->setUniformRowHeights(true);
+    m_groups->setWordWrap(true);
+    m_groups->setItemDelegateForColumn(0, new WrappingDelegate(*m_groups));
+    m_groups->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     m_groups->setIndentation(12);
-    m_groups->setIconSize({16, fontMetrics().height() + 5}); // gives the rows some air
+    m_groups->setIconSize({14, 14});
     m_groups->header()->setStretchLastSection(false);
     m_groups->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_groups->header()->resizeSection(1, 8 * fontMetrics().horizontalAdvance(u'0'));
@@ -107,9 +137,10 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     connect(m_discard, &QPushButton::clicked, this, &ChangesPanel::discardRequested);
     connect(m_export, &QPushButton::clicked, this, &ChangesPanel::exportRequested);
     connect(m_view, &QPushButton::clicked, this, [this] { Q_EMIT viewRequested(m_output); });
+    connect(m_groups->header(), &QHeaderView::sectionResized, m_groups, &QTreeWidget::doItemsLayout); // rewraps
     connect(m_groups, &QTreeWidget::currentItemChanged, this, &ChangesPanel::showGroup);
     connect(m_changes, &LazyTable::rowChosen, this, [this](Index row) {
-        Q_EMIT changeChosen(m_groups->currentItem()->data(0, kGroupRole).toUInt(), row);
+        Q_EMIT changeChosen(firstLeaf(m_groups->currentItem())->data(0, kGroupRole).toUInt(), row);
         Q_EMIT recordChosen(m_recordOfRow(row));
     });
     connect(m_notes, &LazyTable::rowChosen, this, [this](Index row) {
@@ -223,10 +254,7 @@ void ChangesPanel::fillGroups()
                   output);
     }
     m_groups->expandAll();
-    QTreeWidgetItem* first = m_groups->topLevelItem(0);
-    while (first && first->childCount())
-        first = first->child(0);
-    m_groups->setCurrentItem(first);
+    m_groups->setCurrentItem(firstLeaf(m_groups->topLevelItem(0)));
     m_groups->scrollToTop();
 }
 
@@ -283,8 +311,10 @@ void ChangesPanel::showGroup(const QTreeWidgetItem* item)
     m_output = item->data(0, kOutputRole).toUInt();
     if (isNotes)
         return showNotes();
+    if (item->childCount())
+        item = firstLeaf(item->child(0));
     if (!item->data(0, kGroupRole).isValid())
-        return m_reason->setText(item->childCount() ? u"Choose a reason to see its changes."_s : item->text(0));
+        return m_reason->setText(item->text(0));
 
     const Index index = item->data(0, kGroupRole).toUInt();
     const auto changes = m_review->result.outputs[m_output].changes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QKeySequence>
+#include <QPoint>
 
 #include <functional>
 #include <vector>

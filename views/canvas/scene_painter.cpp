@@ -48,12 +48,14 @@ ScenePainter::ScenePainter(QPainter& painter, const IndexedScene& scene, const T
     : m_painter(painter)
     , m_scene(scene)
     , m_theme(theme)
-    , m_area(area)
+    , m_area(QPointF(std::floor(area.left()), std::floor(area.top())), area.bottomRight())
     , m_reach(area + kArrowLength * QMarginsF(1, 1, 1, 1))
     , m_scale(scale)
 {
     m_painter.save();
     m_painter.scale(scale, scale);
+    // Qt rounds the places of letters, and would round them differently in parts that start at different fractions.
+    m_painter.translate(m_area.topLeft() - area.topLeft());
     m_painter.setRenderHint(QPainter::Antialiasing, scale >= kLeastScaleForCurves);
 }
 

@@ -272,7 +272,7 @@ void ChangesPanel::addGroups(QTreeWidgetItem* parent, Index output)
         embolden(step);
         std::vector<Index> order(end - first);
         std::iota(order.begin(), order.end(), first);
-        std::ranges::stable_partition(order, [&](Index group) { return groups[group].keepsMeaning; });
+        std::stable_partition(order.begin(), order.end(), [&](Index group) { return groups[group].keepsMeaning; });
         for (const Index group : order) {
             QTreeWidgetItem* item = addItem(step, groups[group].reason, groups[group].count, output);
             item->setData(0, kGroupRole, group);

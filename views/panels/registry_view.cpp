@@ -4,7 +4,7 @@
 
 namespace irscope {
 
-RegistryTable registryTable(std::shared_ptr<const OperatorRegistry> operators)
+RegistryTable registryTable(const std::shared_ptr<const OperatorRegistry>& operators)
 {
     RegistryTable table{operators, QStringList{column::kCategory, column::kDescription, column::kArguments}
                                        + operators->mapNames()};

@@ -17,7 +17,7 @@ struct RegistryTable {
 };
 
 /// Slow, so not for the GUI thread.
-RegistryTable registryTable(std::shared_ptr<const OperatorRegistry> operators);
+RegistryTable registryTable(const std::shared_ptr<const OperatorRegistry>& operators);
 
 /// Operators by columns, and for the chosen one each value's priority and origin.
 class RegistryView : public QSplitter {

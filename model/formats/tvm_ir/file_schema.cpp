@@ -39,15 +39,15 @@ Provenance Provenance::of(const RecordTable& table)
 {
     const std::string_view stamp = table.stamp().value_or("");
     const bool isFfi = table.header().layout == RecordTable::Layout::Ffi;
-    const auto hasOtherLayout = [&](Release release) { return (release >= kFirstFfiRelease) != isFfi; };
+    const auto hasOtherLayout = [&](Release known) { return (known >= kFirstFfiRelease) != isFfi; };
     Provenance found{.release = Release::parse(stamp),
                      .isDevelopment = stamp.find("dev") != std::string_view::npos,
                      .byDistance = knownReleases()};
     const Release near = found.release.value_or(knownReleases().back());
-    std::ranges::sort(found.byDistance, {}, [&](Release release) {
+    std::ranges::sort(found.byDistance, {}, [&](Release known) {
         const qint64 distance =
-            std::abs((qint64(release.majorNumber) - near.majorNumber) * 1000 + release.minorNumber - near.minorNumber);
-        return std::tuple(hasOtherLayout(release), distance, release.minorNumber);
+            std::abs((qint64(known.majorNumber) - near.majorNumber) * 1000 + known.minorNumber - near.minorNumber);
+        return std::tuple(hasOtherLayout(known), distance, known.minorNumber);
     });
     if (!found.release || hasOtherLayout(near) || !schemaOf(near))
         return found;

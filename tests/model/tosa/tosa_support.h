@@ -12,7 +12,7 @@
 
 #define QCONTAINS(text, part)                                                                                          \
     do {                                                                                                               \
-        const QString whole = (text);                                                                                  \
+        const QString& whole = (text);                                                                                 \
         QVERIFY2(whole.contains(part), qPrintable(whole));                                                             \
     } while (false)
 

@@ -118,7 +118,7 @@ public:
         if (choice == 0)
             op["attribute"] = changed(op["attribute"]);
         // The last choice gives all tensors the same change, which keeps many operators valid.
-        const QVariant victim = names[below(names.size())];
+        const QVariant& victim = names[below(names.size())];
         const auto seed = m_random();
         QJsonObject cut{{"name", "main"}, {"operators", ops << op}, {"inputs", inputs}, {"outputs", op["outputs"]}};
         for (const char* list : {"tensors", "shapes"}) {

@@ -64,7 +64,7 @@ private:
         const QByteArray bytes = QByteArray::fromBase64(m_top["b64ndarrays"][position].toString().toLatin1());
         const int rank = qFromLittleEndian<qint32>(bytes.data() + 24);
         const bool isFloat = bytes[28] == 2;
-        const int bits = bytes[29];
+        const int bits = static_cast<unsigned char>(bytes[29]);
         QString text = (isFloat ? "float" : "int") + QString::number(bits) + (rank ? "[]" : "");
         for (qsizetype at = 40 + 8 * rank; at < bytes.size(); at += bits / 8) {
             const char* element = bytes.data() + at;

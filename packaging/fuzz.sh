@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Usage: fuzz.sh ir|nodes|tosa|tbe|operators [SECONDS]
+# Fuzzes one reader and all that lies behind it. A finding goes to tests/fixtures/findings, where it becomes a test.
+set -euo pipefail
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
+
+fixtures=$root/tests/fixtures
+case ${1:-} in
+ir) seeds=("$fixtures"/{ir,marvell} "$fixtures/upgrade/small_cnn_0.6.json") holding=type_key\\\|root_index ;;
+nodes) seeds=("$fixtures"/{executor,marvell}) holding=arg_nodes\\\|data_base64\\\|p0 ;;
+tosa) seeds=("$fixtures/tosa") holding=^....TOSA\\\|_major ;;
+tbe) seeds=("$fixtures/tbe/kernels") holding=op_ ;;
+operators) seeds=("$fixtures/operators") holding=format_version ;;
+*) sed -n '2,3s/^# //p' "$0" >&2 && exit 2 ;;
+esac
+
+install_packages build test sanitizers
+cd "$root"
+cmake --preset sanitizers >/dev/null
+cmake --build --preset sanitizers --target fuzzer
+inputs=build-sanitizers/fuzz/$1
+mkdir -p "$inputs"
+find "${seeds[@]}" -type f -size -100k ! -name '*.expect*' -exec grep -qa "$holding" {} \; -exec cp --backup=numbered {} "$inputs" \;
+# The entropic schedule takes five times as long as the code under test.
+exec build-sanitizers/tests/fuzzer "$inputs" -max_total_time="${2:-600}" -timeout=25 -max_len=100000 -len_control=0 -entropic=0 \
+    -artifact_prefix="$fixtures/findings/$1-"

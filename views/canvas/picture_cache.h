@@ -29,7 +29,7 @@ public:
 
 private:
     void moveTo(const View& view);
-    QRect nextBand() const;
+    QRect nextBand(int pixels) const;
     void paintPart(const QRect& pixels, const PaintArea& paint);
 
     QImage m_picture;

@@ -23,6 +23,7 @@ constexpr double kArrowHalfWidth = 3.5;
 constexpr double kCutRadius = 3.5;
 constexpr double kSignRadius = 9;
 constexpr double kSpotPixels = 5;
+constexpr std::size_t kMostWidePieces = 24;
 
 double cornerRadiusOf(const SceneBox& box)
 {
@@ -322,6 +323,12 @@ void ScenePainter::paintText(const SceneFont& font, double left, double middle, 
     m_painter.drawText(QPointF(left, middle + font.baselineOffset()), text);
 }
 
+/// A wide, smooth line takes a hundred times as long as a thin one, and hundreds of them stand out anyway.
+double ScenePainter::accentWidth(const std::vector<EdgePiece>& pieces, double usual) const
+{
+    return pieces.size() > kMostWidePieces ? 0 : std::max(usual, 1 / m_scale);
+}
+
 void ScenePainter::paintSelection(Index box)
 {
     std::vector<EdgePiece> pieces;
@@ -334,7 +341,7 @@ void ScenePainter::paintSelection(Index box)
             return (piece.bounds() + QMarginsF(1, 1, 1, 1)).intersects(m_reach);
         });
     }
-    paintPieces(pieces, m_theme.accent, std::max(1.8, 1 / m_scale));
+    paintPieces(pieces, m_theme.accent, accentWidth(pieces, 1.8));
     paintRing(box, m_theme.accent, 2.5);
 }
 
@@ -347,7 +354,7 @@ void ScenePainter::paintValue(Index edge)
         if (other.from == hovered.from && other.port == hovered.port)
             pieces.push_back(m_scene.pieces[piece]);
     });
-    paintPieces(pieces, m_theme.accent, std::max(1.4, 1 / m_scale));
+    paintPieces(pieces, m_theme.accent, accentWidth(pieces, 1.4));
 }
 
 void ScenePainter::paintRingAround(const QRectF& bounds, double radius, const QColor& color, double width)

@@ -49,6 +49,7 @@ private:
 
     void paintEdges();
     void paintPieces(const std::vector<EdgePiece>& pieces, const QColor& color, double width);
+    double accentWidth(const std::vector<EdgePiece>& pieces, double usual) const;
     void paintEnd(const EdgePiece& piece, const QColor& color);
     void paintBox(Index index);
     void paintOutline(const SceneBox& box, const QRectF& rect);

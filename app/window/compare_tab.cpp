@@ -48,6 +48,8 @@ QString CompareTab::title() const
 void CompareTab::present(Comparison comparison)
 {
     m_view->setEnabled(true);
+    comparison.after = Jobs::freedInBackground(comparison.after);
+    comparison.diff = Jobs::freedInBackground(comparison.diff);
     m_view->setComparison(std::move(comparison), names());
     if (isVisible())
         setFocus();
@@ -62,7 +64,11 @@ void CompareTab::draw()
         kDrawing,
         [comparison = m_view->comparison(), request = m_view->request(), options = m_preferences.sceneOptions()](
             Progress& progress) { return drawComparison(comparison, request, options, progress); },
-        [this](BothSides<CompareSide> sides) { m_view->setScenes(std::move(sides)); });
+        [this](BothSides<CompareSide> sides) {
+            for (CompareSide& side : sides)
+                side.scene = Jobs::freedInBackground(side.scene);
+            m_view->setScenes(std::move(sides));
+        });
 }
 
 void CompareTab::swapSides()

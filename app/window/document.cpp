@@ -103,7 +103,7 @@ void Document::show(SnapshotPtr snapshot, ReviewPtr review, Status status)
     m_jobs.drop(kConverting);
     m_jobs.drop(kOpening);
     m_pending = nullptr;
-    m_snapshot = std::move(snapshot);
+    m_snapshot = Jobs::freedInBackground(std::move(snapshot));
     m_lastReview = std::move(review);
     m_lastStatus = status;
     Q_EMIT snapshotChanged();
@@ -130,7 +130,7 @@ void Document::convert(const Conversion& conversion, const ConversionSettings& s
                             irscope::convert(conversion, source->document, settings, *source->operators, progress),
                             progress);
         },
-        [this](const ReviewPtr& review) { propose(review); });
+        [this](const ReviewPtr& review) { propose(Jobs::freedInBackground(review)); });
 }
 
 void Document::absorb(DocumentPtr other)

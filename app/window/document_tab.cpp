@@ -36,7 +36,8 @@ struct Drawing {
 
 Drawing drawingOf(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)
 {
-    Drawing drawing{std::make_shared<const IndexedScene>(buildScene(snapshot, function, options, progress)),
+    Drawing drawing{Jobs::freedInBackground(
+                        std::make_shared<const IndexedScene>(buildScene(snapshot, function, options, progress))),
                     snapshot->document->listing()};
     if (function != kNone && snapshot->graph.functions[function].listing)
         drawing.listing = Listing{snapshot->graph.functions[function].listing(), {}};

@@ -79,6 +79,12 @@ Progress::State Jobs::state() const
     return {};
 }
 
+void Jobs::release(std::shared_ptr<const void> object)
+{
+    // In a box, since a task is copied, and the last copy might go on this thread.
+    pool()->start([box = std::make_shared<std::shared_ptr<const void>>(std::move(object))] { box->reset(); });
+}
+
 void Jobs::waitForAll()
 {
     pool()->waitForDone();

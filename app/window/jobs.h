@@ -41,6 +41,16 @@ public:
     /// Of a running job that has named its stage, if there is one.
     Progress::State state() const;
 
+    /// The same object, but its last owner leaves it to another thread to free, which for a large graph takes long.
+    template <typename T>
+    static std::shared_ptr<const T> freedInBackground(std::shared_ptr<const T> object)
+    {
+        const T* const address = object.get();
+        return address ? std::shared_ptr<const T>(
+                   address, [owner = std::move(object)](const T*) mutable { release(std::move(owner)); })
+                       : nullptr;
+    }
+
     /// Waits for the jobs of the whole program, which must not outlive the application.
     static void waitForAll();
 
@@ -51,6 +61,7 @@ Q_SIGNALS:
 private:
     using Task = std::function<std::function<void()>(Progress&)>;
     void run(const QString& name, Task task);
+    static void release(std::shared_ptr<const void> object);
 
     std::map<QString, std::shared_ptr<Progress>> m_running;
 };

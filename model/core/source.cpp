@@ -8,6 +8,8 @@
 #include <QJsonArray>
 #include <QStringDecoder>
 
+#include <future>
+
 namespace irscope {
 namespace {
 
@@ -33,6 +35,32 @@ void refuseIfTooLarge(qint64 size)
         throw Failure(u"the file is larger than the limit of %1"_s.arg(counted(Source::kMaxBytes, u"byte"_s)));
 }
 
+void readRange(QFile& file, char* bytes, qint64 from, qint64 to, const std::function<void(qint64)>& report)
+{
+    for (qint64 at = from; at < to; at += kBytesPerRead) {
+        report(at);
+        const qint64 count = std::min(kBytesPerRead, to - at);
+        if (!file.seek(at) || file.read(bytes + at, count) != count)
+            throw Failure(
+                u"cannot be read: %1"_s.arg(file.error() ? file.errorString() : u"it was cut short meanwhile"_s));
+    }
+}
+
+/// Most of the time goes into mapping fresh memory, which two threads do twice as fast.
+void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
+{
+    QFile again(file.fileName());
+    const qint64 size = file.size();
+    if (!again.open(QIODevice::ReadOnly | QIODevice::Unbuffered))
+        throw Failure(u"cannot be opened: %1"_s.arg(again.errorString()));
+    bytes.resize(size);
+    char* const data = bytes.data();
+    auto firstHalf =
+        std::async([&] { readRange(again, data, 0, size / 2, [&](qint64 at) { progress.report(at, size / 2); }); });
+    readRange(file, data, size / 2, size, [&](qint64) { progress.poll(); });
+    firstHalf.get();
+}
+
 } // namespace
 
 std::shared_ptr<const Source> Source::fromFile(const QString& path, Progress& progress)
@@ -49,6 +77,8 @@ std::shared_ptr<const Source> Source::fromFile(const QString& path, Progress& pr
     // A pipe has no size, so read to the end. The reserve keeps a plain file to one allocation.
     QByteArray bytes;
     bytes.reserve(expected + kBytesPerRead + kPadding);
+    if (expected > 2 * kBytesPerRead)
+        readInHalves(file, bytes, progress);
     for (qint64 got = 1; got > 0;) {
         const qsizetype size = bytes.size();
         refuseIfTooLarge(size);

@@ -4,6 +4,8 @@
 #include "model/upgrade/result_checks.h"
 #include "model/upgrade/step_runner.h"
 
+#include <future>
+
 namespace irscope::upgrade {
 namespace {
 
@@ -136,9 +138,12 @@ ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& sour
 {
     const RecordTable& table = source->table();
     progress.beginStage(u"Upgrading"_s);
-    requireSoundIndices(table, origin, progress);
-    requireWholeAttributes(table, origin, progress);
-    auto chain = std::make_unique<Chain>(table, origin, progress);
+    auto soundness = std::async([&] {
+        requireSoundIndices(table, origin, progress);
+        requireWholeAttributes(table, origin, progress);
+    });
+    auto chain = std::make_unique<Chain>(table, origin, progress); // only copies the table
+    soundness.get();
     try {
         chain->advanceTo(target);
         chain->editor().log().beginStep(kFileStep);

@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 
 namespace irscope {
 namespace {
 
-constexpr std::size_t kBufferBytes = 256 << 10;
+constexpr std::size_t kBufferBytes = 512 << 10;
 constexpr std::string_view kEscaped = "\r\n\t\"\\";
 constexpr std::string_view kEscapes = "rnt\"\\";
 
@@ -172,20 +173,44 @@ private:
     /// Inlined, a literal is copied without a call.
     Q_ALWAYS_INLINE void put(std::string_view text)
     {
-        if (m_used + text.size() >= kBufferBytes) {
-            flush();
-            return writeAll(m_device, text);
+        if (m_used + text.size() > kBufferBytes) {
+            if (text.size() > kBufferBytes / 2) {
+                flush();
+                return writeAll(m_device, text);
+            }
+            writeInBackground();
         }
         text.copy(m_buffer.data() + m_used, text.size());
         m_used += text.size();
     }
 
-    void flush() { writeAll(m_device, {m_buffer.data(), std::exchange(m_used, 0)}); }
+    void awaitWriting()
+    {
+        if (m_writing.valid())
+            m_writing.get();
+    }
+
+    /// The system takes as long to store a buffer as it takes to fill the next.
+    void writeInBackground()
+    {
+        awaitWriting();
+        m_buffer.swap(m_fullBuffer);
+        m_writing =
+            std::async(writeAll, std::ref(m_device), std::string_view(m_fullBuffer.data(), std::exchange(m_used, 0)));
+    }
+
+    void flush()
+    {
+        awaitWriting();
+        writeAll(m_device, {m_buffer.data(), std::exchange(m_used, 0)});
+    }
 
     const RecordTable& m_table;
     QIODevice& m_device;
     std::vector<char> m_buffer = std::vector<char>(kBufferBytes);
+    std::vector<char> m_fullBuffer = std::vector<char>(kBufferBytes);
     std::size_t m_used = 0;
+    std::future<void> m_writing; ///< last, so that it ends before the buffers go
 };
 
 } // namespace

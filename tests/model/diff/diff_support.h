@@ -53,9 +53,10 @@ struct Sketch {
         std::vector<Index> order(steps.size());
         std::iota(order.begin(), order.end(), 0);
         std::erase_if(order, [&](Index step) { return steps[step].op.isEmpty(); });
-        const auto outputs = std::ranges::stable_partition(order, [&](Index it) { return steps[it].op != u"output"; });
+        const auto outputs =
+            std::stable_partition(order.begin(), order.end(), [&](Index it) { return steps[it].op != u"output"; });
         if (random)
-            std::shuffle(order.begin(), outputs.begin(), *random);
+            std::shuffle(order.begin(), outputs, *random);
 
         static const QHash<QString, NodeKind> kKinds{{"input", NodeKind::Input},
                                                      {"parameter", NodeKind::Input},

@@ -52,6 +52,7 @@ endfunction()
 add_subdirectory(model)
 add_subdirectory(views)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
     enable_testing()

@@ -3,10 +3,14 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Installs what packages.txt lists for the given purposes and the machine lacks.
 install_packages() {
     local purpose package
-    local -a missing=() as_root=()
+    local -a missing=()
     if ! command -v apt-get >/dev/null; then
         echo "This is not Debian: install what $root/packaging/packages.txt lists yourself." >&2
         return
@@ -17,10 +21,9 @@ install_packages() {
         fi
     done <"$root/packaging/packages.txt"
     ((${#missing[@]})) || return 0
-    ((EUID == 0)) || as_root=(sudo)
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
 # Configures build/ with the given CMake options, and keeps the choices made there before.

@@ -1,0 +1,30 @@
+#include "tests/fuzz/exercise.h"
+
+#include <QTest>
+
+using namespace irscope::test;
+
+/// Repeats what the fuzzer does, on its findings and on the other fixtures.
+class FuzzFindingsTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void noPromiseIsBroken_data()
+    {
+        QTest::addColumn<QString>("path");
+        for (const QString& path : filesBelow(fixturePath({}), "*"))
+            QTest::newRow(qPrintable(path.section("/fixtures/", -1))) << path;
+    }
+
+    void noPromiseIsBroken()
+    {
+        QFETCH(const QString, path);
+        QVERIFY_THROWS_NO_EXCEPTION(m_exercise.run(fileBytes(path)));
+    }
+
+private:
+    Exercise m_exercise;
+};
+
+QTEST_GUILESS_MAIN(FuzzFindingsTest)
+#include "tst_fuzz_findings.moc"

@@ -20,6 +20,8 @@ namespace irscope {
 namespace {
 
 constexpr int kLeastPanelsHeight = 120;
+constexpr int kNavigatorWidth = 210;
+constexpr int kInspectorWidth = 330;
 
 /// The second of two widgets takes or gives up the room when `growsSecond`, else the first.
 void fill(QSplitter* splitter, QWidget* first, QWidget* second, const QList<int>& sizes, bool growsSecond)
@@ -65,9 +67,9 @@ Workspace::Workspace(QWidget* parent)
     m_panels->addTab(m_changes, u"Changes"_s);
     m_panels->addTab(m_problems, u"Problems"_s);
     m_panels->addTab(m_records, u"Records"_s);
-    fill(m_upper, m_navigator, middle, {210, 700}, true);
+    fill(m_upper, m_navigator, middle, {kNavigatorWidth, 700}, true);
     fill(m_rows, m_upper, m_panels, {400, m_panelsHeight}, false);
-    fill(this, m_rows, m_inspector, {900, 330}, false);
+    fill(this, m_rows, m_inspector, {900, kInspectorWidth}, false);
     m_upper->setCollapsible(0, true);
     setCollapsible(1, true);
     setPanelsOpen(false);
@@ -362,6 +364,26 @@ void Workspace::removePanel(QWidget* panel)
 void Workspace::togglePanels()
 {
     setPanelsOpen(!arePanelsOpen());
+}
+
+void Workspace::setSidesOpen(bool isOpen)
+{
+    const int left = isOpen ? kNavigatorWidth : 0;
+    const int right = isOpen ? kInspectorWidth : 0;
+    setSizes({width() - right, right});
+    m_upper->setSizes({left, width() - right - left});
+}
+
+void Workspace::toggleSides()
+{
+    setSidesOpen(!sizes().back() || !m_upper->sizes().front());
+}
+
+void Workspace::startSearch()
+{
+    if (!m_upper->sizes().front())
+        setSidesOpen(true);
+    m_navigator->focusSearch();
 }
 
 QVariantList Workspace::saveLayout() const

@@ -42,6 +42,9 @@ public:
     /// Removes a tab that showPanel() added, without deleting it.
     void removePanel(QWidget* panel);
     void togglePanels();
+    /// The function list and the inspector.
+    void toggleSides();
+    void startSearch();
 
     /// The options with what this workspace adds: its direction and its exploration.
     SceneOptions sceneOptions(SceneOptions preferred) const;
@@ -106,6 +109,7 @@ private:
     void setExpanded(Index node, bool isExpanded);
     void expand(Index box);
     void collapse(Index frame);
+    void setSidesOpen(bool isOpen);
     bool arePanelsOpen() const;
     void setPanelsOpen(bool isOpen);
 

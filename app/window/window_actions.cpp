@@ -12,7 +12,6 @@
 #include "app/window/report_action.h"
 #include "app/window/samples.h"
 #include "model/formats/catalog.h"
-#include "views/panels/navigator.h"
 #include "views/panels/problems_panel.h"
 #include "views/panels/records_panel.h"
 #include "views/panels/rich_text.h"
@@ -176,7 +175,7 @@ void WindowActions::addEditMenu()
     }
     menu->addSeparator();
     addForDocument(menu, {u"&Find…"_s, u"search"_s, {QKeySequence::Find}},
-                   [](DocumentTab& tab) { tab.workspace()->navigator()->focusSearch(); });
+                   [](DocumentTab& tab) { tab.workspace()->startSearch(); });
 }
 
 void WindowActions::addViewMenu()
@@ -224,6 +223,8 @@ void WindowActions::addViewMenu()
                    [](DocumentTab& tab) { tab.analyses().showWeights(); });
     addForDocument(menu, {u"Show or &Hide the Panels"_s, {}, {Qt::CTRL | Qt::Key_J}},
                    [](DocumentTab& tab) { tab.workspace()->togglePanels(); });
+    addForDocument(menu, {u"Show or Hide the Si&des"_s, {}, {Qt::Key_F9}},
+                   [](DocumentTab& tab) { tab.workspace()->toggleSides(); });
     menu->addSeparator();
     add(menu, {u"Operator Re&gistry"_s}, [this] { m_window.addTab(new RegistryTab(m_window.preferences())); });
     add(menu, {u"&Next Tab"_s, {}, {Qt::CTRL | Qt::Key_PageDown}}, [this] { m_window.stepTab(1); });

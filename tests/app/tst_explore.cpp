@@ -122,6 +122,16 @@ private Q_SLOTS:
         QVERIFY(user.canvas().visibleArea().contains(last));
     }
 
+    void theSidesMakeRoomUntilASearch()
+    {
+        const User user;
+        user.drop({stack(user, 3)});
+        user.press(Qt::Key_F9);
+        QVERIFY(user.canvas().width() > user.window->width() - 20);
+        user.press(QKeySequence::Find);
+        QVERIFY(!user.find<QLineEdit>("Search")->visibleRegion().isEmpty());
+    }
+
     void goesBackAndForward()
     {
         const User user;

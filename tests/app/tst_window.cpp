@@ -3,6 +3,7 @@
 #include "views/panels/inspector.h"
 #include "views/panels/listing_view.h"
 
+#include <QAccessible>
 #include <QHeaderView>
 #include <QMenu>
 #include <QScrollBar>
@@ -293,6 +294,32 @@ private Q_SLOTS:
         user.window->findChild<QAction*>("Desktop's Theme")->trigger();
         user.settle();
         QVERIFY(user.canvas().viewport()->grab().toImage().pixelColor(2, 2).lightness() > 192);
+    }
+
+    void everyControlHasAName()
+    {
+        const User user;
+        user.drop({oldModel()});
+        user.convert("Upgrade");
+        user.press(Qt::CTRL | Qt::Key_M);
+        user.drop({oldModelsTwin()});
+        QTest::keyClick(user.find<QMenu>(), Qt::Key_C);
+        user.settle();
+        user.window->findChild<QAction*>("Operator Registry")->trigger();
+        user.settle();
+        user.drop({fixturePath("tbe/kernels")});
+        user.drop({fixturePath("ir")});
+        QStringList nameless;
+        for (QWidget* widget : user.window->findChildren<QWidget*>()) {
+            const bool isControl =
+                widget->focusPolicy() & Qt::TabFocus && !widget->focusProxy() && widget->window() == user.window.get();
+            const bool awaitsItsText = qobject_cast<QPushButton*>(widget) && widget->parentWidget()->isHidden();
+            if (isControl && !awaitsItsText
+                && QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
+                nameless << widget->metaObject()->className()
+                                + (" in " + QString(widget->parent()->metaObject()->className()));
+        }
+        QCOMPARE(nameless.join(", "), "");
     }
 
     void closingDuringAJobIsSafe()

@@ -38,6 +38,7 @@ ListingView::ListingView(QWidget* parent)
 {
     setAccessibleName(u"Source listing"_s);
     setFrameShape(NoFrame);
+    setLineWrapMode(NoWrap);
     setReadOnly(true);
     setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));

@@ -23,6 +23,10 @@ install_packages() {
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}" >&2
     as_root apt-get update -qq >&2
+    if [[ " ${missing[*]} " == *" mlir-22-tools "* ]] && ! apt-cache show mlir-22-tools &>/dev/null; then
+        echo "mlir-22-tools is in bookworm-security, which apt does not use here. The tests that need it will skip." >&2
+        mapfile -t missing < <(printf '%s\n' "${missing[@]}" | grep -vx mlir-22-tools)
+    fi
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 

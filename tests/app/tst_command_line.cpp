@@ -5,6 +5,7 @@
 #include <QDir>
 #include <QImage>
 #include <QRectF>
+#include <QStandardPaths>
 #include <QStringEncoder>
 #include <QTest>
 #include <QXmlStreamReader>
@@ -312,6 +313,8 @@ private Q_SLOTS:
 
     void writesMlirThatVerifies()
     {
+        if (QStandardPaths::findExecutable("mlir-opt-22").isEmpty())
+            QSKIP("mlir-opt-22 is not installed");
         const QString model = fixturePath("tosa/control_flow_0.80");
         QCOMPARE(
             irscopeRun({"convert", model + ".tosa", "--to", "mlir", "--mlir-version", "22", "-o", at("m.mlir")}).status,

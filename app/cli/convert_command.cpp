@@ -151,8 +151,14 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
     std::vector<BatchFile> files = listBatch(invocation.files, output, invocation.progress);
     if (!report.isEmpty()) {
         const QString taken = resolvedPath(report);
-        if (taken == resolvedPath(output)
-            || std::ranges::any_of(invocation.files, [&](const QString& path) { return resolvedPath(path) == taken; }))
+        // An earlier report may lie among the files, and only a model among them has a format.
+        const auto isSource = [&](BatchFile file) {
+            if (resolvedPath(file.path) != taken)
+                return false;
+            surveyFile(file, invocation.progress);
+            return !file.isFromFolder || !file.format.isEmpty();
+        };
+        if (taken == resolvedPath(output) || std::ranges::any_of(files, isSource))
             throw UsageError(u"the report needs a file of its own, not "_s + report);
         std::erase_if(files, [&](const BatchFile& file) { return resolvedPath(file.path) == taken; });
     }

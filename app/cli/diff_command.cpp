@@ -35,7 +35,12 @@ void printDifferences(const DiffChangeList& changes, bool listsAll)
 ExitStatus runDiff(const Invocation& invocation)
 {
     const auto open = [&](qsizetype file) {
-        return openFile(invocation.files[file], invocation.operators, invocation.progress);
+        ReadFile read = readFile(invocation.files[file], invocation.progress);
+        // Without the weights beside it, a file could be called equal to one that it differs from.
+        if (const auto broken = std::ranges::find(read.notes, Severity::Warning, &Diagnostic::severity);
+            broken != read.notes.end())
+            throw Failure(broken->message);
+        return takeSnapshot(read.document, invocation.operators, std::move(read.notes), invocation.progress);
     };
     std::future<SnapshotPtr> second = std::async(std::launch::async, open, 1);
     const SnapshotPtr before = open(0);

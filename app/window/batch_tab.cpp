@@ -225,6 +225,11 @@ void BatchTab::endRun(bool wasCancelled)
         parts << u"%1 failed."_s.arg(counted(failed, u"file"_s));
     if (blocked)
         parts << u"The folder already has an output for %1, which is kept."_s.arg(counted(blocked, u"file"_s));
+    const auto liesInTheFolder = [folder = resolvedPath(m_folder->path()) + u'/'](const BatchFile& file) {
+        return file.outcome.state == State::Blocked && resolvedPath(file.path).startsWith(folder);
+    };
+    if (std::ranges::any_of(files, liesInTheFolder))
+        parts << u"The originals lie in that folder too, and Replace may overwrite them."_s;
     messages()->showMessage(wasCancelled || failed || blocked ? Severity::Warning : Severity::Note,
                             wasCancelled ? u"Cancelled."_s : u"Finished."_s, parts.join(u' '));
     if (blocked)

@@ -380,6 +380,12 @@ private Q_SLOTS:
             irscopeRun({"upgrade", model, "-o", user.at("out/"), "--report", user.at("out/a.json"), "--force"}).status,
             0);
         QCOMPARE(referenceFaults(user.at("out/a-2.json"), "0.19"), "");
+
+        const QString inFolder = user.model("in/b.json");
+        const QByteArray original = fileBytes(inFolder);
+        QCOMPARE(irscopeRun({"upgrade", user.at("in"), "-o", user.at("other"), "--report", inFolder, "--force"}).status,
+                 2);
+        QCOMPARE(fileBytes(inFolder), original);
     }
 
     void theCommandLineTakesAFolder()

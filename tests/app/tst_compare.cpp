@@ -52,6 +52,17 @@ private Q_SLOTS:
         QVERIFY(broken.err.contains("absent.json") && !broken.err.contains("small_cnn"));
     }
 
+    void unreadableWeightsAreNeverCalledEqual()
+    {
+        const QTemporaryDir folder;
+        const QString graph = folder.filePath("a.json");
+        writeFile(graph, fileBytes(fixturePath("executor/multi_output.json")));
+        writeFile(folder.filePath("a.params"), fileBytes(fixturePath("executor/multi_output.params")).left(200));
+        const Run run = irscopeRun({"diff", graph, graph});
+        QCOMPARE(run.status, 2);
+        VERIFY_HOLDS(run.err, "a.params");
+    }
+
     void aDropOffersToOpenOrToCompare()
     {
         const User user;

@@ -42,10 +42,10 @@ QString shortText(const Total& total)
     return !total.unknownNodes ? total.text() : total.known ? u"≥ "_s + Total{total.known}.text() : u"unknown"_s;
 }
 
-/// What is wholly unknown comes before zero.
-qint64 sortKey(const Total& total)
+/// What is unknown counts for more than zero, since it may be.
+std::pair<qint64, bool> sortKey(const Total& total)
 {
-    return total.unknownNodes && !total.known ? -1 : total.known;
+    return {total.known, total.unknownNodes > 0};
 }
 
 QColor heat(double share)

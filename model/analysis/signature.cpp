@@ -1,5 +1,6 @@
 #include "model/analysis/signature.h"
 
+#include "model/analysis/weights.h"
 #include "model/core/text.h"
 
 namespace irscope {
@@ -36,9 +37,8 @@ Signature signatureOf(const Graph& graph, Index function)
     for (const Index index : graph.nodesOf[function]) {
         const Node& node = graph.nodes[index];
         const auto port = [&] { return Port{node.title(), index, graph.typeOf(graph.mainValue(node))}; };
-        const ValueType* type = graph.typeOf(graph.mainValue(node));
-        if (node.kind == NodeKind::Constant && type && type->kind == ValueType::Kind::Other)
-            continue; // a string, a shape or a lone number
+        if (isLiteral(graph, node))
+            continue;
         if (node.isWeight)
             signature.weights.push_back(port());
         else if (node.kind == NodeKind::Input)

@@ -168,7 +168,7 @@ private:
                     state.heldWeights.add(m_states[body].heldWeights);
             }
             setParameters(costs, weights.asOneNode());
-            costs.resultBytes = isLiteral(node) ? Total() : resultSize(node).bytes;
+            costs.resultBytes = isLiteral(m_graph, node) ? Total() : resultSize(node).bytes;
             add(sum.macs, costs.macs);
             add(sum.resultBytes, computes(node) ? costs.resultBytes : Total());
         }
@@ -238,13 +238,6 @@ private:
         return m_graph.nodes[m_graph.values[operand.value].producer];
     }
 
-    /// A string, a shape or a lone number.
-    bool isLiteral(const Node& node) const
-    {
-        const ValueType* type = m_graph.typeOf(m_graph.mainValue(node));
-        return node.kind == NodeKind::Constant && (type ? type->kind == ValueType::Kind::Other : !node.op.isEmpty());
-    }
-
     Size resultSize(const Node& node) const
     {
         Size size;
@@ -253,7 +246,7 @@ private:
         return size.asOneNode();
     }
 
-    Size weightSize(const Node& weight) const { return isLiteral(weight) ? Size() : resultSize(weight); }
+    Size weightSize(const Node& weight) const { return isLiteral(m_graph, weight) ? Size() : resultSize(weight); }
 
     Size weightsUsedBy(const Node& node) const
     {

@@ -78,6 +78,12 @@ void markWeights(Graph& graph, const OperatorRegistry& operators)
     }
 }
 
+bool isLiteral(const Graph& graph, const Node& node)
+{
+    const ValueType* type = graph.typeOf(graph.mainValue(node));
+    return node.kind == NodeKind::Constant && (type ? type->kind == ValueType::Kind::Other : !node.op.isEmpty());
+}
+
 std::vector<bool> weightsAndTheirParameters(const Graph& graph)
 {
     const IndexLists parameters = parametersByFunction(graph);

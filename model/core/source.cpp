@@ -46,7 +46,7 @@ void readRange(QFile& file, char* bytes, qint64 from, qint64 to, const std::func
     }
 }
 
-/// Most of the time goes into mapping fresh memory, which two threads do twice as fast.
+/// Most of the time goes into mapping fresh memory, which two threads can share.
 void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
 {
     QFile again(file.fileName());

@@ -33,7 +33,7 @@ QSize sizeOf(const PictureCache::View& view)
     return (view.area.size() * scaleOf(view)).toSize().expandedTo({1, 1});
 }
 
-/// Copies the nearest pixels, in a third of the time that QPainter takes to stretch an image.
+/// Copies the nearest pixels, which is quicker than having QPainter stretch an image.
 void place(const QImage& from, const QRectF& rect, QRgb ground, QImage& to)
 {
     const double growth = rect.width() / from.width();

@@ -323,7 +323,7 @@ void ScenePainter::paintText(const SceneFont& font, double left, double middle, 
     m_painter.drawText(QPointF(left, middle + font.baselineOffset()), text);
 }
 
-/// A wide, smooth line takes a hundred times as long as a thin one, and hundreds of them stand out anyway.
+/// A wide, smooth line takes far longer than a thin one, and hundreds of them stand out anyway.
 double ScenePainter::accentWidth(const std::vector<EdgePiece>& pieces, double usual) const
 {
     return pieces.size() > kMostWidePieces ? 0 : std::max(usual, 1 / m_scale);

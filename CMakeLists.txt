@@ -19,7 +19,7 @@ option(IRSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(IRSCOPE_FUZZ "Instrument the model for libFuzzer, and build the fuzzer" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Gui Svg Widgets)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Svg Widgets)
 find_package(simdjson REQUIRED)
 
 function(irscope_target_defaults target)

@@ -1,6 +1,6 @@
 irscope_add_layer(irscope_app <QFuture> <QWidget>)
 set_target_properties(irscope_app PROPERTIES AUTOMOC ON)
-target_link_libraries(irscope_app PUBLIC irscope_views Qt6::Concurrent)
+target_link_libraries(irscope_app PUBLIC irscope_views)
 irscope_embed(irscope_app help/* samples/*)
 
 add_executable(irscope main.cpp)

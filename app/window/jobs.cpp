@@ -3,21 +3,47 @@
 #include "model/core/text.h"
 
 #include <QFutureWatcher>
-#include <QThreadPool>
-#include <QtConcurrentRun>
+#include <QPromise>
+
+#include <future>
 
 namespace irscope {
 namespace {
 
-/// More than most machines have cores, so that a search does not queue behind two long jobs.
-constexpr int kLeastThreads = 8;
+/// A thread for each job: a search never queues behind long jobs, and the thread sanitizer can follow the hand-over,
+/// which it cannot inside QThreadPool.
+class Threads {
+public:
+    template <typename Work>
+    void start(Work work)
+    {
+        const std::scoped_lock lock(m_mutex);
+        std::erase_if(m_started, [](const std::future<void>& thread) {
+            return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+        });
+        // Passed on by value, so that what the work owns is freed on its thread.
+        m_started.push_back(std::async(
+            std::launch::async, [](Work own) { own(); }, std::move(work)));
+    }
 
-QThreadPool* pool()
-{
-    static QThreadPool threads;
-    threads.setMaxThreadCount(std::max(kLeastThreads, QThread::idealThreadCount()));
-    return &threads;
-}
+    /// Also for those that the running ones start.
+    void waitForAll()
+    {
+        while (!takeAll().empty()) {
+        }
+    }
+
+private:
+    /// Their destructors wait.
+    std::vector<std::future<void>> takeAll()
+    {
+        const std::scoped_lock lock(m_mutex);
+        return std::exchange(m_started, {});
+    }
+
+    std::mutex m_mutex;
+    std::vector<std::future<void>> m_started;
+} threads;
 
 } // namespace
 
@@ -39,23 +65,30 @@ void Jobs::run(const QString& name, Task task)
         m_running.erase(found);
         watcher->result()();
     });
-    // `this` is only carried here. It is used in what is returned, which the watcher above calls.
-    watcher->setFuture(
-        QtConcurrent::run(pool(), [this, name, progress, task = std::move(task)]() -> std::function<void()> {
-            Diagnostic cause;
-            try {
-                return task(*progress);
-            } catch (const Cancelled&) {
-                return [this, name] { Q_EMIT cancelled(name); };
-            } catch (const Failure& failure) {
-                cause = failure.diagnostic();
-            } catch (const std::bad_alloc&) {
-                cause.message = u"there is not enough memory"_s;
-            } catch (const std::exception& error) {
-                cause.message = u"internal error: "_s + QString::fromUtf8(error.what());
-            }
-            return [this, name, cause] { Q_EMIT failed(name, cause); };
-        }));
+    QPromise<std::function<void()>> report;
+    report.start();
+    watcher->setFuture(report.future());
+    threads.start([this, name, progress, task = std::move(task), report = std::move(report)]() mutable {
+        report.addResult(attempt(this, name, task, *progress));
+        report.finish();
+    });
+}
+
+std::function<void()> Jobs::attempt(Jobs* owner, const QString& name, const Task& task, Progress& progress)
+{
+    Diagnostic cause;
+    try {
+        return task(progress);
+    } catch (const Cancelled&) {
+        return [owner, name] { Q_EMIT owner->cancelled(name); };
+    } catch (const Failure& failure) {
+        cause = failure.diagnostic();
+    } catch (const std::bad_alloc&) {
+        cause.message = u"there is not enough memory"_s;
+    } catch (const std::exception& error) {
+        cause.message = u"internal error: "_s + QString::fromUtf8(error.what());
+    }
+    return [owner, name, cause] { Q_EMIT owner->failed(name, cause); };
 }
 
 void Jobs::drop(const QString& name)
@@ -81,13 +114,12 @@ Progress::State Jobs::state() const
 
 void Jobs::release(std::shared_ptr<const void> object)
 {
-    // In a box, since a task is copied, and the last copy might go on this thread.
-    pool()->start([box = std::make_shared<std::shared_ptr<const void>>(std::move(object))] { box->reset(); });
+    threads.start([object = std::move(object)] {});
 }
 
 void Jobs::waitForAll()
 {
-    pool()->waitForDone();
+    threads.waitForAll();
 }
 
 } // namespace irscope

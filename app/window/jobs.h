@@ -61,6 +61,8 @@ Q_SIGNALS:
 private:
     using Task = std::function<std::function<void()>(Progress&)>;
     void run(const QString& name, Task task);
+    /// Gives what the GUI thread is to do about the outcome. Only that uses `owner`, which may be gone meanwhile.
+    static std::function<void()> attempt(Jobs* owner, const QString& name, const Task& task, Progress& progress);
     static void release(std::shared_ptr<const void> object);
 
     std::map<QString, std::shared_ptr<Progress>> m_running;

@@ -70,13 +70,14 @@ Graph IrDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<
 std::vector<Diagnostic> IrDocument::check(const QString& release, Progress& progress) const
 {
     std::vector<Diagnostic> rows = problemsFor(release, progress);
-    adviseUpgrade(rows, release, progress);
+    const std::size_t loadRows = rows.size();
     std::ranges::move(programProblems(*irRecords().view(), progress), std::back_inserter(rows));
     if (m_weights) {
         std::vector<Diagnostic> ignored;
         const Graph graph = buildIrGraph(irRecords().view(), ignored, progress);
         std::ranges::move(m_weights->checkAgainst(graph), std::back_inserter(rows));
     }
+    adviseUpgrade(rows, loadRows, release, progress);
     if (m_source && !release.isEmpty() && m_source->bytes().size() != m_source->text().size())
         rows.push_back(
             {Severity::Note,
@@ -85,37 +86,42 @@ std::vector<Diagnostic> IrDocument::check(const QString& release, Progress& prog
     return rows;
 }
 
-void IrDocument::adviseUpgrade(std::vector<Diagnostic>& rows, const QString& release, Progress& progress) const
+void IrDocument::adviseUpgrade(std::vector<Diagnostic>& rows, std::size_t loadRows, const QString& release,
+                               Progress& progress) const
 {
+    const auto isError = [](const Diagnostic& row) { return row.severity == Severity::Error; };
+    const std::span<Diagnostic> ofLoading = std::span(rows).first(loadRows);
     const Conversion* upgrade = findConversion(u"upgrade"_s);
-    if (!std::ranges::count(rows, Severity::Error, &Diagnostic::severity) || !upgrade->whyNot(*this).isEmpty())
+    if (std::ranges::none_of(ofLoading, isError) || !upgrade->whyNot(*this).isEmpty())
         return;
+    std::optional<Diagnostic> obstacle;
     const auto offered = upgrade->options(this, {}).front().choices;
-    QStringList targets;
     for (const ConversionOption::Choice& choice : offered) {
+        const QString& target = choice.value;
         const bool isAtAnEnd = &choice == &offered.front() || &choice == &offered.back();
-        if (release.isEmpty() ? isAtAnEnd
-                              : Release::parse(choice.value.toStdString()) == Release::parse(release.toStdString()))
-            targets << choice.value;
-    }
-    for (const QString& target : targets) {
+        if (release.isEmpty() ? !isAtAnEnd
+                              : Release::parse(target.toStdString()) != Release::parse(release.toStdString()))
+            continue;
         try {
             const DocumentPtr unowned(DocumentPtr(), this);
             upgrade->run(unowned, {{u"to"_s, target}}, OperatorRegistry(), progress);
         } catch (const Failure& refusal) {
-            if (!release.isEmpty()) {
-                const Diagnostic& cause = refusal.diagnostic();
-                rows.push_back(
-                    {Severity::Note, cause.place, u"an upgrade does not help: "_s + cause.message, cause.record});
-            }
+            const Diagnostic& cause = refusal.diagnostic();
+            obstacle = {Severity::Note, cause.place, u"an upgrade does not help: "_s + cause.message, cause.record};
             continue;
         }
-        for (Diagnostic& row : rows) {
-            if (row.severity == Severity::Error)
+        for (Diagnostic& row : ofLoading) {
+            if (isError(row))
                 row.remedy = u"an upgrade to %1 mends this"_s.arg(target);
         }
+        if (std::ranges::none_of(std::span(rows).subspan(loadRows), isError))
+            rows.push_back({.severity = Severity::Note,
+                            .message = u"an upgrade to %1 would mend this"_s.arg(target),
+                            .remedy = u"irscope upgrade --to "_s + target});
         return;
     }
+    if (obstacle)
+        rows.push_back(*obstacle);
 }
 
 std::vector<Diagnostic> IrDocument::problemsFor(const QString& release, Progress& progress) const

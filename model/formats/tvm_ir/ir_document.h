@@ -36,8 +36,9 @@ private:
     /// Made on first use, so that a conversion does not pay for it.
     const IrRecords& irRecords() const;
     std::vector<Diagnostic> problemsFor(const QString& release, Progress& progress) const;
-    /// Tries the upgrade, and gives each error its remedy if that works.
-    void adviseUpgrade(std::vector<Diagnostic>& rows, const QString& release, Progress& progress) const;
+    /// Tries the upgrade, so the advice is never a guess. It can mend only the first rows, which are about loading.
+    void adviseUpgrade(std::vector<Diagnostic>& rows, std::size_t loadRows, const QString& release,
+                       Progress& progress) const;
 
     std::shared_ptr<const RecordTable> m_table;
     std::shared_ptr<const Source> m_source;

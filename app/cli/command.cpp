@@ -34,6 +34,8 @@ QString Invocation::output() const
     QString path = flags.value(outputFlag({}).name);
     if (path.isEmpty())
         throw UsageError(u"say with -o where the output goes"_s);
+    if (path == u"-")
+        throw UsageError(u"-o needs a file or a folder, and cannot write to standard output"_s);
     return path;
 }
 

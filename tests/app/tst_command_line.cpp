@@ -59,6 +59,7 @@ private Q_SLOTS:
         row("info FILE --operators absent-operators.json", "absent-operators.json");
         row("check FILE --release 7", "7");
         row("upgrade FILE", "-o");
+        row("upgrade FILE -o -", "standard output");
         row("upgrade FILE --to 0.5 -o OUT", "0.5");
         row("upgrade FILE --rules mine -o OUT", "mine");
         row("render FILE -o OUT", ".svg");

@@ -3,6 +3,7 @@
 #include "model/core/failure.h"
 #include "model/core/text.h"
 
+#include <QDateTime>
 #include <QFile>
 #include <QFileInfo>
 #include <QJsonArray>
@@ -53,6 +54,10 @@ void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
     const qint64 size = file.size();
     if (!again.open(QIODevice::ReadOnly | QIODevice::Unbuffered))
         throw Failure(u"cannot be opened: %1"_s.arg(again.errorString()));
+    // Or the halves could be of two files.
+    if (again.size() != size
+        || again.fileTime(QFile::FileModificationTime) != file.fileTime(QFile::FileModificationTime))
+        throw Failure(u"cannot be read: another program is changing it"_s);
     bytes.resize(size);
     char* const data = bytes.data();
     auto firstHalf =

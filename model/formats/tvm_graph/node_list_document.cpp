@@ -82,6 +82,9 @@ std::optional<AttributeValue> literalValue(QStringView text)
         return AttributeValue{text == "True"_L1};
     if (text.isEmpty() || !(text[0].isDigit() || text[0] == u'-'))
         return std::nullopt;
+    // No program writes a number as "007".
+    if (text.size() > 1 && text[0] == u'0' && text[1].isDigit())
+        return std::nullopt;
     bool isNumber = false;
     if (const std::int64_t whole = text.chopped(text.endsWith(u'L')).toLongLong(&isNumber); isNumber)
         return AttributeValue{whole};

@@ -174,8 +174,8 @@ private slots:
     {
         const DocumentPtr symbol = documentOf(jsonLiteral(
             "{'nodes': [{'op': 'null', 'name': 'd\u00e4ta <b>', 'inputs': []}, {'op': 'SliceChannel', 'name': 's', "
-            "'param': {'a': '[5L, 5L]', 'b': '(0.5,2)', 'c': 'True', 'd': '1e-08', 'e': '(a, b)', 'f': '12e3'},"
-            "'inputs': [[0, 0]]}], 'arg_nodes': [0], 'heads': [[1, 2]]}"));
+            "'param': {'a': '[5L, 5L]', 'b': '(0.5,2)', 'c': 'True', 'd': '1e-08', 'e': '(a, b)', 'f': '12e3',"
+            "'g': '007'}, 'inputs': [[0, 0]]}], 'arg_nodes': [0], 'heads': [[1, 2]]}"));
         QCOMPARE(problemLines(symbol), QString());
         const Graph graph = drawn(symbol);
         QCOMPARE(graph.nodes[0].name, u"d\u00e4ta <b>"_s);
@@ -184,7 +184,7 @@ private slots:
         for (const Attribute& attribute : graph.attributesOf(graph.nodes[1]))
             texts << attributeText({&attribute, 1}, attribute.name);
         QCOMPARE(texts.join(u'|'),
-                 u"list of int64 [5, 5]|list [0.5, 2]|bool true|double 1e-08|string (a, b)|string 12e3"_s);
+                 u"list of int64 [5, 5]|list [0.5, 2]|bool true|double 1e-08|string (a, b)|string 12e3|string 007"_s);
     }
 
     void dialectsAreToldApart()

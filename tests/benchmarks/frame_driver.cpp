@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <thread>
 
 using namespace irscope;
 
@@ -19,6 +20,7 @@ namespace {
 
 constexpr QSize kScreen(1920, 1080);
 constexpr int kFrames = 60;
+constexpr std::chrono::microseconds kFrameTime(16'667);
 constexpr double kPixelsPerFrame = 40;
 
 double millisecondsOf(const std::function<void()>& work)
@@ -40,16 +42,30 @@ QJsonArray plainCopies()
     return times;
 }
 
-QJsonArray frames(Canvas& canvas, const std::function<Canvas::View(int)>& viewAt)
+void sharpen(Canvas& canvas)
 {
+    canvas.viewport()->repaint();
+    while (!canvas.isSharp())
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+}
+
+/// At a display's pace, so that the thread which paints ahead has the time that it has in use, and no more.
+QJsonObject frames(Canvas& canvas, const std::function<Canvas::View(int)>& viewAt)
+{
+    canvas.setView(viewAt(0));
+    sharpen(canvas);
+    const auto start = std::chrono::steady_clock::now();
     QJsonArray times;
-    for (int frame = 0; frame < kFrames; ++frame) {
+    int sharp = 0;
+    for (int frame = 1; frame <= kFrames; ++frame) {
+        std::this_thread::sleep_until(start + frame * kFrameTime);
         times << millisecondsOf([&] {
             canvas.setView(viewAt(frame));
             canvas.viewport()->repaint();
         });
+        sharp += canvas.isSharp();
     }
-    return times;
+    return {{"times", times}, {"sharp", sharp}};
 }
 
 } // namespace
@@ -82,16 +98,12 @@ try {
         });
     }
     levels["zooming"] = frames(canvas, [&](int frame) {
-        return Canvas::View{middle, std::pow(leastZoom, frame / (kFrames - 1.0))};
+        return Canvas::View{middle, std::pow(leastZoom, static_cast<double>(frame) / kFrames)};
     });
     QJsonArray sharpening;
     for (const double zoom : {1.0, 0.3, 0.12, 0.02, leastZoom}) {
         canvas.setView({middle, zoom});
-        sharpening << millisecondsOf([&] {
-            do
-                canvas.viewport()->repaint();
-            while (!canvas.isSharp());
-        });
+        sharpening << millisecondsOf([&] { sharpen(canvas); });
     }
     const QJsonObject result{{"copies", plainCopies()}, {"levels", levels}, {"sharpening", sharpening}};
     std::fputs(QJsonDocument(result).toJson().constData(), stdout);

@@ -77,17 +77,19 @@ class Targets:
             self.copy_ms = statistics.median(time for result in large for time in result["copies"])
 
             def times(results: list[Any], level: str) -> list[float]:
-                return [time for result in results for time in result["levels"][level]]
+                return [time for result in results for time in result["levels"][level]["times"]]
 
             levels = large[0]["levels"]
             growth = max(statistics.median(times(large, level)) / statistics.median(times(small, level))
                          for level in levels)
             slow = max(percentile_95(times(large, level)) for level in levels)
             sharp = min(max(result["sharpening"]) for result in large)
+            whole = min(sum(result["levels"][level]["sharp"] for result in large) / len(times(large, level))
+                        for level in levels if level != "zooming")
             copies = slow / self.copy_ms
             row(f"Frames, {shape}, 100,000", f"2× those at 1,000; {COPIES_PER_FRAME} copies",
-                f"{growth:.1f}×; {slow:.1f} ms, {copies:.0f} copies; sharp in {sharp:.0f} ms", runs[0][1].megabytes,
-                growth <= 2 and copies <= COPIES_PER_FRAME)
+                f"{growth:.1f}×; {slow:.1f} ms, {copies:.0f} copies; {whole:.0%} whole; sharp in {sharp:.0f} ms",
+                runs[0][1].megabytes, growth <= 2 and copies <= COPIES_PER_FRAME)
 
     def stalls(self) -> None:
         """After frames(), which times a copy."""

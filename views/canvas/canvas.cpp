@@ -11,7 +11,6 @@
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QScrollBar>
-#include <QTimer>
 #include <QToolTip>
 
 #include <algorithm>
@@ -28,6 +27,7 @@ constexpr double kPixelsPerKey = 60;
 constexpr double kEdgePickPixels = 6;
 /// Scroll bars count in ints, and a long chain zoomed in has more pixels than they hold.
 constexpr double kMostScrollSteps = 1e9;
+constexpr int kSharpeningMilliseconds = 6;
 constexpr QRgb kMatchColor = 0xffb81c;
 constexpr int kInnerMatchAlpha = 130;
 
@@ -47,13 +47,16 @@ Canvas::Canvas(QWidget* parent)
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     viewport()->setMouseTracking(true);
     viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
+    m_sharpening.setSingleShot(true);
+    m_sharpening.setInterval(kSharpeningMilliseconds);
+    m_sharpening.callOnTimeout(viewport(), qOverload<>(&QWidget::update));
     connect(this, &Canvas::viewChanged, m_minimap, [this] { m_minimap->follow(m_showsMinimap); });
 }
 
 void Canvas::setScene(ScenePtr scene)
 {
-    m_scene = std::move(scene);
     m_cache.clear();
+    m_scene = std::move(scene);
     m_pickedBox = m_hoveredBox = m_hoveredEdge = kNone;
     m_minimap->hide();
     findMarkedBoxes();
@@ -177,6 +180,7 @@ void Canvas::findGlows()
     m_glows.clear();
     if (!m_scene || m_matches.empty())
         return;
+    m_glows.reserve(m_scene->boxes.size());
     const Graph& graph = m_scene->snapshot->graph;
     std::vector<bool> isMatch(graph.nodes.size());
     std::vector<bool> holdsMatch(graph.functions.size());
@@ -222,8 +226,8 @@ void Canvas::updateSpots()
 
 void Canvas::setNodeColors(std::vector<QColor> colors)
 {
-    m_nodeColors = std::move(colors);
     m_cache.clear();
+    m_nodeColors = std::move(colors);
     viewport()->update();
 }
 
@@ -388,15 +392,14 @@ void Canvas::paintEvent(QPaintEvent* /*event*/)
         painter.drawText(viewport()->rect() - QMargins(40, 0, 40, 0), Qt::AlignCenter | Qt::TextWordWrap, m_emptyText);
         return;
     }
-    const auto paintArea = [&](QPainter& onPicture, const QRectF& area) {
-        ScenePainter part(onPicture, *m_scene, theme, area, m_view.zoom);
+    const auto paintArea = [this, theme, zoom = m_view.zoom](QPainter& onPicture, const QRectF& area) {
+        ScenePainter part(onPicture, *m_scene, theme, area, zoom);
         part.setNodeColors(m_nodeColors);
         part.paintGraph();
     };
-    const QImage& picture = m_cache.picture({visibleArea(), m_view.zoom, devicePixelRatio()}, theme.canvas, paintArea);
-    painter.drawImage(QRectF({0, 0}, picture.size().toSizeF() / devicePixelRatio()), picture);
+    m_cache.draw(painter, {visibleArea(), m_view.zoom, devicePixelRatio(), theme.canvas}, paintArea);
     if (!m_cache.isSharp())
-        QTimer::singleShot(0, viewport(), qOverload<>(&QWidget::update));
+        m_sharpening.start();
     ScenePainter scenePainter(painter, *m_scene, theme, visibleArea(), m_view.zoom);
     scenePainter.paintFrameTitles();
     paintOverlays(scenePainter);

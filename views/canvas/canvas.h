@@ -4,6 +4,7 @@
 #include "views/canvas/scene_index.h"
 
 #include <QAbstractScrollArea>
+#include <QTimer>
 
 #include <optional>
 
@@ -68,7 +69,7 @@ public:
     void zoomBy(double factor);
     void showActualSize() { zoomBy(1 / m_view.zoom); }
     void fit();
-    /// Not for a few frames after a zoom or a jump in a crowded picture.
+    /// Not for a few frames after a zoom or a jump.
     bool isSharp() const { return m_cache.isSharp(); }
     /// In the viewport's coordinates.
     QRectF rectOf(Index box) const;
@@ -140,7 +141,6 @@ private:
     QString toolTipAt(QPointF point) const;
 
     ScenePtr m_scene;
-    PictureCache m_cache;
     Minimap* m_minimap;
     bool m_showsMinimap = true;
     QString m_emptyText;
@@ -162,6 +162,8 @@ private:
     std::optional<QPointF> m_dragPoint;
     bool m_hasDragged = false;
     bool m_hasPressedButton = false;
+    QTimer m_sharpening;
+    PictureCache m_cache; ///< last, since its thread reads the scene and the colours until it is gone
 };
 
 } // namespace irscope

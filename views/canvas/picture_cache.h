@@ -1,42 +1,63 @@
 #pragma once
 
 #include <QImage>
-#include <QRegion>
 
+#include <atomic>
 #include <functional>
+#include <future>
 
 class QPainter;
 
 namespace irscope {
 
-/// What a canvas showed last. A pan paints only what comes into view, and a zoom stretches the old picture and sharpens
-/// it over the next frames, so that a frame costs the same however much it shows.
+/// What a canvas shows, with a margin to pan into. Another thread paints the next picture while the last one is moved
+/// or stretched, so that a frame costs the same however much it shows.
 class PictureCache {
 public:
     struct View {
         QRectF area; ///< in scene units
         double zoom = 1;
         double pixelRatio = 1;
+        QColor ground;
     };
-    /// Paints an area of the scene at the painter's origin.
+    /// Paints an area of the scene at the painter's origin. It runs on another thread, so what it uses must not change
+    /// before clear().
     using PaintArea = std::function<void(QPainter& painter, const QRectF& area)>;
 
-    /// The next picture is painted whole.
-    void clear() { m_picture = {}; }
-    const QImage& picture(const View& view, const QColor& ground, const PaintArea& paint);
-    /// If not, ask for the picture again.
-    bool isSharp() const { return m_stale.isEmpty(); }
+    PictureCache() = default;
+    Q_DISABLE_COPY_MOVE(PictureCache)
+    ~PictureCache() { clear(); }
+
+    /// Stops the other thread. The next picture is painted at once.
+    void clear();
+    void draw(QPainter& painter, const View& view, const PaintArea& paint);
+    /// If not, draw again soon.
+    bool isSharp() const { return m_isSharp; }
 
 private:
-    void moveTo(const View& view);
-    QRect nextBand(int pixels) const;
-    void paintPart(const QRect& pixels, const PaintArea& paint);
+    struct Picture {
+        View view;
+        QImage image;  ///< of the view and its margin
+        QRect painted; ///< in the pixels of the view, so the margin starts below zero
 
-    QImage m_picture;
+        /// Where the painted part lies in the pixels of another view.
+        QRectF placeIn(const View& other) const;
+        bool covers(const View& other, int margin) const;
+        /// At the same zoom, and with half of the view painted.
+        bool isNear(const View& other) const;
+        /// Takes from `last` what it can.
+        void fill(const Picture& last, const PaintArea& paint, const std::atomic<bool>& isStopped);
+        void paintPart(const QRect& pixels, const PaintArea& paint);
+    };
+
+    Picture blankPicture(const View& view, int margin);
+    void startNext(const View& view, const PaintArea& paint);
+
+    Picture m_shown;
+    std::future<Picture> m_next;
     QImage m_spare;
-    View m_view;
-    QColor m_ground;
-    QRegion m_stale; ///< in pixels
+    std::atomic<bool> m_isStopped = false;
+    bool m_isSharp = true;
 };
 
 } // namespace irscope

@@ -29,6 +29,7 @@ public:
     /// Null until it is open.
     const SnapshotPtr& snapshot() const { return m_snapshot; }
     const QString& path() const { return m_path; }
+    void setPath(const QString& path) { m_path = path; }
     bool isModified() const { return !m_history.isClean(); }
     /// Not for a sample, nor for what has become another format.
     bool canSaveInPlace() const;

@@ -141,8 +141,11 @@ void MainWindow::openPath(const QString& given)
     if (QFileInfo(path).isDir())
         return openTogether({path});
     auto* tab = new DocumentTab(m_preferences);
-    tab->document().open(path);
+    tab->document().setPath(path);
     addTab(tab);
+    // Only now, since the reader takes every core, and would slow the laying out of the tab.
+    tab->document().open(path);
+    refresh();
 }
 
 void MainWindow::openTogether(const QStringList& paths)

@@ -172,6 +172,15 @@ std::vector<EdgePiece> IndexedScene::piecesOf(Index edge) const
     return found;
 }
 
+std::span<const EdgePiece> IndexedScene::piecesFrom(Index box) const
+{
+    const auto startOf = [&](Index first) {
+        return std::ranges::partition_point(pieces,
+                                            [&](const EdgePiece& piece) { return edges[piece.edge].from < first; });
+    };
+    return {startOf(box), startOf(box + 1)};
+}
+
 Index IndexedScene::boxAt(QPointF point) const
 {
     Index found = kNone;

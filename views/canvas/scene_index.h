@@ -29,8 +29,8 @@ struct EdgePiece {
 struct IndexedScene : Scene {
     explicit IndexedScene(Scene scene);
 
-    std::vector<EdgePiece> pieces;
-    RectIndex boxIndex; ///< each box with its caption
+    std::vector<EdgePiece> pieces; ///< in the order of the boxes that they leave
+    RectIndex boxIndex;            ///< each box with its caption
     RectIndex pieceIndex;
     RectIndex frameIndex;
     IndexLists edgesInto; ///< by box
@@ -43,6 +43,7 @@ struct IndexedScene : Scene {
     QRectF bounds() const;
     QTransform toOverview() const;
     std::vector<EdgePiece> piecesOf(Index edge) const;
+    std::span<const EdgePiece> piecesFrom(Index box) const;
     /// kNone if there is none.
     Index boxAt(QPointF point) const;
     /// The frame whose title is there, or kNone.

@@ -70,6 +70,11 @@ bool ScenePainter::isSpeck(const QRectF& bounds) const
     return std::max(bounds.width(), bounds.height()) * m_scale < kSpeckPixels;
 }
 
+bool ScenePainter::isInReach(const EdgePiece& piece) const
+{
+    return (piece.bounds() + QMarginsF(1, 1, 1, 1)).intersects(m_reach);
+}
+
 QColor ScenePainter::fillOf(const SceneBox& box) const
 {
     if (box.node < m_nodeColors.size() && m_nodeColors[box.node].isValid() && box.style != Style::Folded)
@@ -332,15 +337,13 @@ double ScenePainter::accentWidth(const std::vector<EdgePiece>& pieces, double us
 void ScenePainter::paintSelection(Index box)
 {
     std::vector<EdgePiece> pieces;
-    m_scene.pieceIndex.visit(m_reach, [&](Index piece) {
-        if (m_scene.edges[m_scene.pieces[piece].edge].from == box)
-            pieces.push_back(m_scene.pieces[piece]);
-    });
-    for (const Index edge : m_scene.edgesInto[box]) {
-        std::ranges::copy_if(m_scene.piecesOf(edge), std::back_inserter(pieces), [&](const EdgePiece& piece) {
-            return (piece.bounds() + QMarginsF(1, 1, 1, 1)).intersects(m_reach);
-        });
-    }
+    const auto add = [&](std::span<const EdgePiece> some) {
+        std::ranges::copy_if(some, std::back_inserter(pieces),
+                             [&](const EdgePiece& piece) { return isInReach(piece); });
+    };
+    add(m_scene.piecesFrom(box));
+    for (const Index edge : m_scene.edgesInto[box])
+        add(m_scene.piecesOf(edge));
     paintPieces(pieces, m_theme.accent, accentWidth(pieces, 1.8));
     paintRing(box, m_theme.accent, 2.5);
 }
@@ -349,10 +352,8 @@ void ScenePainter::paintValue(Index edge)
 {
     const LayoutEdge& hovered = m_scene.edges[edge];
     std::vector<EdgePiece> pieces;
-    m_scene.pieceIndex.visit(m_reach, [&](Index piece) {
-        const LayoutEdge& other = m_scene.edges[m_scene.pieces[piece].edge];
-        if (other.from == hovered.from && other.port == hovered.port)
-            pieces.push_back(m_scene.pieces[piece]);
+    std::ranges::copy_if(m_scene.piecesFrom(hovered.from), std::back_inserter(pieces), [&](const EdgePiece& piece) {
+        return m_scene.edges[piece.edge].port == hovered.port && isInReach(piece);
     });
     paintPieces(pieces, m_theme.accent, accentWidth(pieces, 1.4));
 }

@@ -47,6 +47,7 @@ private:
     bool isSpeck(const QRectF& bounds) const;
     QColor fillOf(const SceneBox& box) const;
 
+    bool isInReach(const EdgePiece& piece) const;
     void paintEdges();
     void paintPieces(const std::vector<EdgePiece>& pieces, const QColor& color, double width);
     double accentWidth(const std::vector<EdgePiece>& pieces, double usual) const;

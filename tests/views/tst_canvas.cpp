@@ -35,6 +35,32 @@ class CanvasTest : public QObject {
         canvas.setScene(scene);
     }
 
+    static QImage sharpPictureOf(const Canvas& canvas)
+    {
+        QImage picture;
+        do
+            picture = canvas.viewport()->grab().toImage();
+        while (!canvas.isSharp());
+        return picture;
+    }
+
+    /// With nothing taken from an earlier one.
+    static QImage freshPictureOf(Canvas& canvas)
+    {
+        canvas.setNodeColors({});
+        return canvas.viewport()->grab().toImage();
+    }
+
+    static int differingPixels(const QImage& one, const QImage& other)
+    {
+        int count = 0;
+        for (int y = 0; y < one.height(); ++y) {
+            for (int x = 0; x < one.width(); ++x)
+                count += std::abs(qGray(one.pixel(x, y)) - qGray(other.pixel(x, y))) > 48;
+        }
+        return count;
+    }
+
 private Q_SLOTS:
     void weightsFoldIntoTheirUsers_data()
     {
@@ -111,21 +137,43 @@ private Q_SLOTS:
                     {moved.view().centre + way, step || round % 2 ? moved.view().zoom : 0.2 + random.bounded(1.3)});
                 moved.viewport()->grab();
             }
-            QImage picture;
-            do
-                picture = moved.viewport()->grab().toImage();
-            while (!moved.isSharp());
+            const QImage picture = sharpPictureOf(moved);
             Canvas fresh;
             showIn(fresh, scene);
             fresh.setView(moved.view());
-            const QImage expected = fresh.viewport()->grab().toImage();
-            int wrong = 0;
-            for (int y = 0; y < picture.height(); ++y) {
-                for (int x = 0; x < picture.width(); ++x)
-                    wrong += std::abs(qGray(picture.pixel(x, y)) - qGray(expected.pixel(x, y))) > 48;
-            }
+            const int wrong = differingPixels(picture, freshPictureOf(fresh));
             // Smoothing depends a little on where a line is clipped.
             QVERIFY2(wrong < 10, qPrintable(QString("round %1: %2 pixels").arg(round).arg(wrong)));
+        }
+    }
+
+    void aJumpAndAResizeEndUpAsAFreshPicture()
+    {
+        const ScenePtr scene = sceneOf("ir/small_cnn_0.9.json");
+        Canvas moved;
+        showIn(moved, scene);
+        moved.setView({scene->layout.boxes.front().center(), 4});
+        sharpPictureOf(moved);
+        moved.setView({scene->layout.boxes.back().center(), 4});
+        moved.viewport()->grab();
+        QVERIFY(!moved.isSharp());
+        moved.resize(moved.size() + QSize(700, 0));
+        const QImage picture = sharpPictureOf(moved);
+
+        Canvas fresh;
+        showIn(fresh, scene);
+        fresh.resize(moved.size());
+        fresh.setView(moved.view());
+        QVERIFY(differingPixels(picture, freshPictureOf(fresh)) < 10);
+    }
+
+    void thePiecesFromABoxAreThoseThatAScanFinds()
+    {
+        const ScenePtr scene = sceneOf("ir/small_cnn_0.9.json");
+        for (Index box = 0; box < scene->boxes.size(); ++box) {
+            const auto leavesBox = [&](const EdgePiece& piece) { return scene->edges[piece.edge].from == box; };
+            QVERIFY(std::ranges::all_of(scene->piecesFrom(box), leavesBox));
+            QCOMPARE(std::ssize(scene->piecesFrom(box)), std::ranges::count_if(scene->pieces, leavesBox));
         }
     }
 

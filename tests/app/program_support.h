@@ -28,9 +28,6 @@ inline Run runProgram(const QString& program, const QStringList& arguments, cons
     environment.insert("XDG_CONFIG_HOME", settingsFolder.isEmpty() ? noSettings.path() : settingsFolder);
     QProcess process;
     process.setProcessEnvironment(environment);
-#ifdef Q_OS_UNIX
-    process.setChildProcessModifier([] {}); // makes Qt use fork(), which the thread sanitizer can follow
-#endif
     process.start(program, arguments);
     const bool hasEnded = process.waitForFinished(-1) && process.exitStatus() == QProcess::NormalExit;
     return {hasEnded ? process.exitCode() : -1, QString::fromUtf8(process.readAllStandardOutput()),

@@ -35,6 +35,36 @@ QRect pixelsOf(const View& view, int margin = 0)
     return QRect({0, 0}, size) + margin * QMargins(1, 1, 1, 1);
 }
 
+/// Painting belongs in Qt's global pool. From any other thread, Qt hands each long line to the pool and waits, which
+/// takes longer than the line.
+template <typename Result>
+class PoolTask : public QRunnable {
+public:
+    template <typename Work>
+    static std::future<Result> start(Work work)
+    {
+        auto* task = new PoolTask;
+        task->m_work = std::packaged_task<Result()>(std::move(work));
+        std::future<Result> result = task->m_work.get_future();
+        task->m_isHandedOver = true;
+        QThreadPool::globalInstance()->start(task);
+        return result;
+    }
+
+    void run() override
+    {
+        m_isHandedOver.wait(false);
+        // The lines of the GUI thread must still find a thread free.
+        QThreadPool::globalInstance()->releaseThread();
+        m_work();
+        QThreadPool::globalInstance()->reserveThread();
+    }
+
+private:
+    std::packaged_task<Result()> m_work;
+    std::atomic<bool> m_isHandedOver = false; ///< for the thread sanitizer, which cannot see the pool's lock
+};
+
 } // namespace
 
 QRectF PictureCache::Picture::placeIn(const View& other) const
@@ -102,19 +132,11 @@ PictureCache::Picture PictureCache::blankPicture(const View& view, int margin)
 void PictureCache::startNext(const View& view, const PaintArea& paint)
 {
     // After a zoom or a jump, the margin waits for a second round.
-    const auto task = std::make_shared<std::packaged_task<Picture()>>(
+    m_next = PoolTask<Picture>::start(
         [this, paint, next = blankPicture(view, m_shown.isNear(view) ? kMarginPixels : 0)]() mutable {
             next.fill(m_shown, paint, m_isStopped);
             return std::move(next);
         });
-    m_next = task->get_future();
-    // From any thread outside this pool, Qt hands each long line to the pool and waits, which takes longer than the
-    // line. The GUI thread does so too, and must find a thread free.
-    QThreadPool::globalInstance()->start([task] {
-        QThreadPool::globalInstance()->releaseThread();
-        (*task)();
-        QThreadPool::globalInstance()->reserveThread();
-    });
 }
 
 void PictureCache::draw(QPainter& painter, const View& view, const PaintArea& paint)

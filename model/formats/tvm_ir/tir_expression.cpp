@@ -4,12 +4,13 @@
 
 #include <QtNumeric>
 
+#include <algorithm>
 #include <map>
 
 namespace irscope {
 namespace {
 
-constexpr int kDeepest = 100;
+constexpr std::size_t kDeepest = 100;
 constexpr qsizetype kShortBudget = 400;
 constexpr int kNotPrecedence = 3;
 constexpr int kComparisonPrecedence = 4;
@@ -73,13 +74,13 @@ QString shortTirText(const IrView& view, Index record)
 
 QString TirWriter::text(Index record, int precedence)
 {
-    if (isSpent() || m_depth == kDeepest)
+    if (isSpent() || m_open.size() == kDeepest || std::ranges::count(m_open, record))
         return u"…"_s;
     const qsizetype before = m_budget;
     spend(1);
-    ++m_depth;
+    m_open.push_back(record);
     QString written = unguardedText(record, precedence);
-    --m_depth;
+    m_open.pop_back();
     m_budget = std::min(m_budget, before - written.size());
     return written;
 }

@@ -7,8 +7,8 @@
 
 namespace irscope {
 
-/// Writes TIR expressions and the values around them much as TVMScript does. What lies too deep, or
-/// comes after the budget is spent, is written as an ellipsis.
+/// Writes TIR expressions and the values around them much as TVMScript does. What lies too deep or inside itself,
+/// or comes after the budget is spent, is written as an ellipsis.
 class TirWriter {
 public:
     /// `budget` is about the number of characters to write. With `tellsApart`, variables of one name get numbers.
@@ -50,7 +50,7 @@ private:
     const IrView& m_view;
     qsizetype m_budget;
     bool m_tellsApart;
-    int m_depth = 0;
+    std::vector<Index> m_open; ///< the records that are being written, from the outermost
     QHash<Index, QString> m_names;
     QHash<QString, int> m_nameUses;
 };

@@ -188,6 +188,15 @@ private slots:
                  "(a - a_1 - (a - a_1)) * a\n");
     }
 
+    void writesATirExpressionInsideItselfOnce()
+    {
+        Program program;
+        const int a = program.add("tir.Var", {{"name", program.string("a")}});
+        const int loop = program.add("tir.Sub", {{"a", a + 1}, {"b", a}});
+        QCOMPARE(loop, a + 1);
+        QCOMPARE(listingOf(Opened(program.bytes(loop))), "… - a\n");
+    }
+
     void readsAnyRoot()
     {
         Program program;

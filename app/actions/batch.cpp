@@ -172,6 +172,8 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
         result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
         place = run.folder ? run.folder->placeFor(file, result) : run.soleOutput;
         if (conversion.replacesSource()) {
+            if (result.outputs.front().document->formatId() != read.document->formatId())
+                requireOtherThan({file.path}, place);
             saveDocument(*result.outputs.front().document, place, run.existing, progress);
             saved.paths = {place};
         } else {

@@ -21,7 +21,7 @@ enum class Existing { Refuse, Replace };
 
 /// Throws OutputFailure if the path could not be saved to because of what is there.
 void requireRoomFor(const QString& path, Existing existing);
-/// For a picture or a report, which must never take the place of its model. Throws Failure.
+/// For a picture, a report or another format, which must never take the place of its model. Throws Failure.
 void requireOtherThan(const QStringList& models, const QString& path);
 
 /// Creates the folder. The old file stays whole unless the new one is complete. Throws Failure.

@@ -54,12 +54,13 @@ void printTable(const std::vector<QStringList>& rows)
     for (const QStringList& row : rows) {
         widths.resize(std::max<std::size_t>(widths.size(), row.size()));
         for (qsizetype column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], std::min(row[column].size(), kWidestAlignedCell));
+            widths[column] = std::max(widths[column], std::min(printable(row[column]).size(), kWidestAlignedCell));
     }
     for (const QStringList& row : rows) {
         QString line;
         for (qsizetype column = 0; column < row.size(); ++column)
-            line += u"  "_s + (column + 1 < row.size() ? row[column].leftJustified(widths[column]) : row[column]);
+            line += u"  "_s
+                    + (column + 1 < row.size() ? printable(row[column]).leftJustified(widths[column]) : row[column]);
         printLine(line);
     }
 }

@@ -13,7 +13,8 @@ bool needsEscape(QChar character)
 {
     const char16_t code = character.unicode();
     const bool breaksOrTurnsLine = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code < 0x20 || (code >= 0x7f && code < 0xa0) || breaksOrTurnsLine;
+    const bool isBarredFromXml = code >= 0xfffe;
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || breaksOrTurnsLine || isBarredFromXml;
 }
 
 QString byteEscape(unsigned code)

@@ -75,7 +75,7 @@ Origin originOf(const RecordTable& table, std::optional<Release> given)
     if (!origin) {
         throw Failure((table.stamp() ? u"the file's tvm_version, \"%1\", names no release"_s.arg(stampText(table))
                                      : u"the file has no tvm_version"_s)
-                      + u"; say with --from which release wrote it"_s);
+                      + u"; say with --from (Written by) which release wrote it"_s);
     }
     if (origin->nominal < oldestSource() || origin->nominal > newestTarget()) {
         throw Failure(u"the file is from TVM %1, and only files from %2 to %3 can be upgraded"_s.arg(
@@ -166,7 +166,7 @@ private:
         if (to && *to != upstreamTarget())
             throw Failure(u"TVM's own rules always end at %1, not %2"_s.arg(upstreamTarget().text(), to->text()));
         if (!from && !table.stamp())
-            throw Failure(u"the file has no tvm_version; say with --from which release wrote it"_s);
+            throw Failure(u"the file has no tvm_version; say with --from (Written by) which release wrote it"_s);
         const std::string version = from ? from->text().toStdString() : std::string(table.stamp().value_or(""));
         return upgrade::upgradeAsUpstream(table, version, progress);
     }

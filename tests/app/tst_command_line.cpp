@@ -136,6 +136,26 @@ private Q_SLOTS:
         QVERIFY(!run.out.contains('\x1b'));
     }
 
+    void whatXmlBarsIsEscapedInAnSvg()
+    {
+        const QString path =
+            file("barred.json", fileBytes(fixturePath("executor/multi_output.json")).replace("fused", "\\uffff"));
+        QCOMPARE(irscopeRun({"render", path, "-o", at("barred.svg")}).status, 0);
+        const QString svg = QString::fromUtf8(fileBytes(at("barred.svg")));
+        QVERIFY(svg.contains("\\uffff"));
+        QVERIFY(!svg.contains(QChar(0xffff)));
+    }
+
+    void anImportNeverReplacesItsSource()
+    {
+        const QByteArray bytes = fileBytes(":/samples/conv_net_0.80.tosa");
+        const QString path = file("only.tosa", bytes);
+        const Run run = irscopeRun({"convert", path, "--to", "mlir", "-o", path, "--force"});
+        QCOMPARE(run.status, 2);
+        VERIFY_HOLDS(run.err, "would replace");
+        QCOMPARE(fileBytes(path), bytes);
+    }
+
     void upgradesResNetForTvm()
     {
         REQUIRE_CORPUS();

@@ -3,6 +3,7 @@
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 #include "views/explore_commands.h"
+#include "views/keyboard.h"
 #include "views/panels/graph_header.h"
 #include "views/panels/inspector.h"
 #include "views/panels/listing_view.h"
@@ -11,6 +12,7 @@
 #include "views/panels/records_panel.h"
 #include "views/theme.h"
 
+#include <QApplication>
 #include <QTabBar>
 #include <QTabWidget>
 #include <QToolButton>
@@ -332,6 +334,8 @@ void Workspace::setPanelsOpen(bool isOpen)
         return;
     if (!isOpen && m_panels->isVisible())
         m_panelsHeight = m_panels->height();
+    if (!isOpen && m_panels->isAncestorOf(QApplication::focusWidget()))
+        m_canvas->setFocus();
     // Closed, only the tabs show, and what they hold is out of the focus chain.
     const int tabsHeight = m_panels->tabBar()->sizeHint().height();
     m_panels->setMinimumHeight(isOpen ? kLeastPanelsHeight : tabsHeight);
@@ -352,6 +356,8 @@ void Workspace::showPanel(QWidget* panel, const QString& title)
         addPanel(panel, title);
     m_panels->setCurrentWidget(panel);
     setPanelsOpen(true);
+    if (QWidget* list = panesIn(*panel).value(0))
+        list->setFocus();
 }
 
 void Workspace::removePanel(QWidget* panel)

@@ -17,6 +17,8 @@ public:
     /// The second file's.
     QString path() const override { return m_paths[1]; }
     QString title() const override;
+    Canvas* canvas() const override { return m_view->isEnabled() ? m_view->canvas(1) : nullptr; }
+    void fit() override { m_view->fit(); }
     const BothSides<QString>& paths() const { return m_paths; }
     CompareView* view() const { return m_view; }
 

@@ -48,6 +48,7 @@ Document::Document(Jobs& jobs, const Preferences& preferences, QObject* parent)
 {
     connect(&m_history, &QUndoStack::indexChanged, this, &Document::storageChanged);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, &Document::noticeFile);
+    m_awaitingReturn.callOnTimeout(this, &Document::noticeFile);
     connect(&preferences, &Preferences::operatorsChanged, this, [this] {
         if (m_snapshot)
             refresh(m_snapshot->document);
@@ -202,8 +203,13 @@ void Document::watchFile()
     if (!m_watcher.files().isEmpty())
         m_watcher.removePaths(m_watcher.files());
     m_knownStamp = stampOf(m_path);
-    if (!m_storedFormat.isEmpty() && QFileInfo::exists(m_path))
+    m_awaitingReturn.stop();
+    if (m_storedFormat.isEmpty())
+        return;
+    if (QFileInfo::exists(m_path))
         m_watcher.addPath(m_path);
+    else
+        m_awaitingReturn.start(std::chrono::seconds(1));
 }
 
 void Document::noticeFile()

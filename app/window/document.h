@@ -6,6 +6,7 @@
 
 #include <QDateTime>
 #include <QFileSystemWatcher>
+#include <QTimer>
 #include <QUndoStack>
 
 namespace irscope {
@@ -78,6 +79,7 @@ private:
     QString m_path;
     QString m_storedFormat; ///< empty if the path does not hold the document
     QFileSystemWatcher m_watcher;
+    QTimer m_awaitingReturn;                   ///< what is gone cannot be watched, and its folder may be gone too
     std::pair<QDateTime, qint64> m_ownStamp;   ///< of the file as it was opened or saved
     std::pair<QDateTime, qint64> m_knownStamp; ///< as it was last reported
 };

@@ -138,6 +138,16 @@ void DocumentTab::connectWorkspace()
     });
 }
 
+Canvas* DocumentTab::canvas() const
+{
+    return m_document.snapshot() ? m_workspace->canvas() : nullptr;
+}
+
+void DocumentTab::fit()
+{
+    m_workspace->canvas()->fit();
+}
+
 void DocumentTab::draw(Index function)
 {
     jobs().start(

@@ -20,6 +20,8 @@ public:
 
     QString path() const override { return m_document.path(); }
     bool isModified() const override { return m_document.isModified(); }
+    Canvas* canvas() const override;
+    void fit() override;
     bool confirmClose(const std::function<void()>& retry) override;
 
     Document& document() { return m_document; }

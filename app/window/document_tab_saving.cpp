@@ -1,5 +1,6 @@
 // The part of DocumentTab that writes files, and asks before anything could be lost.
 #include "app/actions/render.h"
+#include "app/settings.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "model/core/text.h"
@@ -87,6 +88,7 @@ void DocumentTab::saveAs(const std::function<void()>& then)
 void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
 {
     m_document.save(path, [this, path, then] {
+        Settings().addRecentFile(path);
         messages()->showMessage(
             Severity::Note, u"Saved."_s,
             u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), m_document.snapshot()->formatAndVersion()));

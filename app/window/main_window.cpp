@@ -9,6 +9,7 @@
 #include "app/window/job_indicator.h"
 #include "app/window/samples.h"
 #include "app/window/window_actions.h"
+#include "views/keyboard.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
 #include "views/theme.h"
@@ -51,6 +52,7 @@ MainWindow::MainWindow(const QStringList& operatorFiles)
 {
     setWindowIcon(themedIcon(u"irscope"_s));
     setAcceptDrops(true);
+    showFocusIn(*this);
     m_tabs->setObjectName(u"Documents"_s);
     m_tabs->setDocumentMode(true);
     m_tabs->setTabsClosable(true);
@@ -214,6 +216,11 @@ void MainWindow::refresh()
     setWindowModified(tab && tab->isModified());
     m_jobIndicator->watch(tab ? &tab->jobs() : nullptr);
     m_actions->refresh();
+}
+
+bool MainWindow::focusNextPrevChild(bool goesForward)
+{
+    return stepFocus(*this, tabStopsIn(*this), goesForward);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

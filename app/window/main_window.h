@@ -40,6 +40,7 @@ public:
     JobIndicator* jobIndicator() const { return m_jobIndicator; }
 
 protected:
+    bool focusNextPrevChild(bool goesForward) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
     void closeEvent(QCloseEvent* event) override;

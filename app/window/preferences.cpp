@@ -69,6 +69,12 @@ void Preferences::setTheme(const QString& theme)
     QPalette desktop;
     desktop.setResolveMask(0);
     QApplication::setPalette(theme.isEmpty() ? desktop : applicationPalette(theme == "dark"_L1));
+    if (theme == "dark"_L1) {
+        // A check box's outline is a darker window colour, which would not show.
+        QPalette outlined = QApplication::palette();
+        outlined.setColor(QPalette::Window, Theme::dark().dimText);
+        QApplication::setPalette(outlined, "QCheckBox");
+    }
 }
 
 } // namespace irscope

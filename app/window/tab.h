@@ -7,6 +7,7 @@
 
 namespace irscope {
 
+class Canvas;
 class MessageBar;
 
 /// One page of the main window, with its own jobs and messages.
@@ -20,6 +21,9 @@ public:
     virtual QString path() const = 0;
     virtual QString title() const;
     virtual bool isModified() const { return false; }
+    /// The one that the zoom actions work on, if it has one.
+    virtual Canvas* canvas() const { return nullptr; }
+    virtual void fit() {}
     /// May ask the user. If it must save first, it says no and calls `retry` afterwards.
     virtual bool confirmClose(const std::function<void()>& /*retry*/) { return true; }
 

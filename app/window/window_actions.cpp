@@ -12,6 +12,8 @@
 #include "app/window/report_action.h"
 #include "app/window/samples.h"
 #include "model/formats/catalog.h"
+#include "views/keyboard.h"
+#include "views/panels/keys_dialog.h"
 #include "views/panels/problems_panel.h"
 #include "views/panels/records_panel.h"
 #include "views/panels/rich_text.h"
@@ -46,15 +48,6 @@ void showText(QWidget* parent, const QString& title, const QString& html)
     box->setTextFormat(Qt::RichText);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->open();
-}
-
-QString keysPage()
-{
-    QString html = u"<table cellpadding=3>"_s;
-    for (const QJsonValue row : jsonResource(u":/help/keys.json"_s).array())
-        html +=
-            u"<tr><td><b>%1</b></td><td>%2</td></tr>"_s.arg(htmlText(row[0].toString()), htmlText(row[1].toString()));
-    return html + u"</table>"_s;
 }
 
 } // namespace
@@ -115,6 +108,8 @@ void WindowActions::refresh()
         each.action->setEnabled(reason.isEmpty());
         each.action->setToolTip(plainToolTip({reason.isEmpty() ? each.tip : sentence(reason)}));
     }
+    for (QAction* action : std::as_const(m_zooming))
+        action->setEnabled(m_window.currentTab() && m_window.currentTab()->canvas());
     m_support->setChecked(tab && tab->analyses().showsSupport());
     refreshReportAction(m_report, m_window);
     m_closeTab->setEnabled(m_window.currentTab() != nullptr);
@@ -181,14 +176,13 @@ void WindowActions::addEditMenu()
 void WindowActions::addViewMenu()
 {
     QMenu* menu = m_window.menuBar()->addMenu(u"&View"_s);
-    addForDocument(menu, {u"Zoom &In"_s, u"zoom-in"_s, {QKeySequence::ZoomIn, Qt::CTRL | Qt::Key_Equal}},
-                   [](DocumentTab& tab) { tab.workspace()->canvas()->zoomBy(Canvas::kZoomStep); });
-    addForDocument(menu, {u"Zoom &Out"_s, u"zoom-out"_s, {QKeySequence::ZoomOut}},
-                   [](DocumentTab& tab) { tab.workspace()->canvas()->zoomBy(1 / Canvas::kZoomStep); });
-    addForDocument(menu, {u"&Fit"_s, u"fit"_s, {Qt::CTRL | Qt::Key_0}},
-                   [](DocumentTab& tab) { tab.workspace()->canvas()->fit(); });
-    addForDocument(menu, {u"&Actual Size"_s, {}, {Qt::CTRL | Qt::Key_1}},
-                   [](DocumentTab& tab) { tab.workspace()->canvas()->showActualSize(); });
+    m_zooming = {add(menu, {u"Zoom &In"_s, u"zoom-in"_s, {QKeySequence::ZoomIn, Qt::CTRL | Qt::Key_Equal}},
+                     [this] { m_window.currentTab()->canvas()->zoomBy(Canvas::kZoomStep); }),
+                 add(menu, {u"Zoom &Out"_s, u"zoom-out"_s, {QKeySequence::ZoomOut}},
+                     [this] { m_window.currentTab()->canvas()->zoomBy(1 / Canvas::kZoomStep); }),
+                 add(menu, {u"&Fit"_s, u"fit"_s, {Qt::CTRL | Qt::Key_0}}, [this] { m_window.currentTab()->fit(); }),
+                 add(menu, {u"&Actual Size"_s, {}, {Qt::CTRL | Qt::Key_1}},
+                     [this] { m_window.currentTab()->canvas()->showActualSize(); })};
     menu->addSeparator();
     const auto addSwitch = [&](const Description& description, bool SceneOptions::*option) {
         Preferences& preferences = m_window.preferences();
@@ -227,6 +221,10 @@ void WindowActions::addViewMenu()
                    [](DocumentTab& tab) { tab.workspace()->toggleSides(); });
     menu->addSeparator();
     add(menu, {u"Operator Re&gistry"_s}, [this] { m_window.addTab(new RegistryTab(m_window.preferences())); });
+    add(menu, {u"&Sort the Table"_s, {}, {Qt::Key_F4}}, [this] { offerSorting(m_window); });
+    add(menu, {u"Ne&xt Pane"_s, {}, {Qt::Key_F6}}, [this] { stepFocus(m_window, panesIn(m_window), true); });
+    add(menu, {u"Previo&us Pane"_s, {}, {Qt::SHIFT | Qt::Key_F6}},
+        [this] { stepFocus(m_window, panesIn(m_window), false); });
     add(menu, {u"&Next Tab"_s, {}, {Qt::CTRL | Qt::Key_PageDown}}, [this] { m_window.stepTab(1); });
     add(menu, {u"Pre&vious Tab"_s, {}, {Qt::CTRL | Qt::Key_PageUp}}, [this] { m_window.stepTab(-1); });
 }
@@ -295,8 +293,7 @@ void WindowActions::addSettingsMenu()
 void WindowActions::addHelpMenu()
 {
     QMenu* menu = m_window.menuBar()->addMenu(u"&Help"_s);
-    add(menu, {u"&Mouse and Keys"_s, {}, {Qt::Key_F1}},
-        [this] { showText(&m_window, u"Mouse and Keys"_s, keysPage()); });
+    add(menu, {u"&Mouse and Keys"_s, {}, {Qt::Key_F1}}, [this] { showKeys(m_window); });
     add(menu, {u"&About irscope"_s}, [this] {
         showText(&m_window, u"About irscope"_s,
                  u"<h3>irscope %1</h3><p>Inspects, compares and converts the graphs that ML compilers serialize.</p>"

@@ -52,6 +52,7 @@ private:
     MainWindow& m_window;
     QToolBar* m_toolBar;
     QAction* m_closeTab = nullptr;
+    QList<QAction*> m_zooming;
     QAction* m_support = nullptr;
     QAction* m_report = nullptr;
     std::vector<DocumentAction> m_documentActions;

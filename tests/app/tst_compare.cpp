@@ -103,6 +103,11 @@ private Q_SLOTS:
         QTest::keyClick(view.canvas(0), Qt::Key_Minus);
         QVERIFY(selectedRect(view, 1).width() < before.width());
         QVERIFY((selectedRect(view, 0).center() - selectedRect(view, 1).center()).manhattanLength() < 3);
+        user.press(Qt::CTRL | Qt::Key_1);
+        QCOMPARE(view.canvas(0)->view().zoom, 1);
+        user.press(Qt::CTRL | Qt::Key_0);
+        QVERIFY(view.canvas(0)->visibleArea().contains(view.canvas(0)->scene()->layout.boxes.front()));
+        QVERIFY(view.canvas(0)->visibleArea().contains(view.canvas(0)->scene()->layout.boxes.back()));
     }
 
     void foldsWhatIsUnchanged()

@@ -142,6 +142,64 @@ private Q_SLOTS:
         VERIFY_HOLDS(user.format(), "TVM Relay 0.9");
     }
 
+    void aFileThatComesBackCanBeReloaded()
+    {
+        const User user;
+        const QString path = user.copy(oldModel(), "model.json");
+        user.drop({path});
+        QVERIFY(QFile::remove(path));
+        QTRY_VERIFY_WITH_TIMEOUT(user.message().contains("gone from the disk"), 60'000);
+        writeFile(path, fileBytes(oldModelsTwin()));
+        QTRY_VERIFY_WITH_TIMEOUT(user.message().contains("changed on disk"), 60'000);
+        QCOMPARE(user.find<MessageBar>()->findChild<QPushButton*>()->text(), "Reload");
+    }
+
+    void tabReachesEveryControlAndF6EveryPane()
+    {
+        const User user;
+        user.drop({oldModel()});
+        user.press(Qt::ALT | Qt::Key_3);
+        QWidget* const start = user.find<QTableView>("Records");
+        QCOMPARE(QApplication::focusWidget(), start);
+        const auto round = [&](const QKeySequence& key) {
+            QStringList names;
+            for (int step = 0; step < 300 && (step == 0 || QApplication::focusWidget() != start); ++step) {
+                user.press(key);
+                names << QApplication::focusWidget()->accessibleName();
+            }
+            names.removeDuplicates();
+            return names;
+        };
+        const QStringList panes = round(Qt::Key_F6);
+        QCOMPARE(panes, QStringList({"Record tree", "Inspector", "Functions", "Graph", "Records"}));
+        const QStringList controls = round(Qt::Key_Tab);
+        for (const QString& name : panes + QStringList{"Zoom in", "Fit", "Go to a record number"})
+            QVERIFY2(controls.contains(name), qPrintable(name));
+        QCOMPARE(user.find<QWidget>("Focus ring")->parentWidget(), start);
+        user.press(Qt::CTRL | Qt::Key_J);
+        QCOMPARE(QApplication::focusWidget(), &user.canvas());
+    }
+
+    void keysSortATableAndSelectSeveralNodes()
+    {
+        const User user;
+        user.drop({oldModel()});
+        user.clickNode(user.nodeOf("nn.conv2d"));
+        for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Down, Qt::Key_Up})
+            user.press(Qt::ALT | Qt::SHIFT | key);
+        QCOMPARE(user.tab().workspace()->selection().size(), 3);
+
+        user.press(Qt::ALT | Qt::Key_4);
+        const auto isSorted = [&] {
+            const QStringList names = user.column("Totals", 0);
+            return std::ranges::is_sorted(names);
+        };
+        QVERIFY(!isSorted());
+        user.press(Qt::Key_F4);
+        QTest::keyClick(user.find<QMenu>(), Qt::Key_Return);
+        QVERIFY(isSorted());
+    }
+
     void savingAsksBeforeItDestroysAnything()
     {
         User user;

@@ -599,6 +599,19 @@ void Canvas::choose(Index box)
     Q_EMIT nodeChosen(node);
 }
 
+void Canvas::chooseAlso(Index box)
+{
+    const Index node = box == kNone ? m_selectedNode : m_scene->boxes[box].node;
+    if (node == m_selectedNode)
+        return;
+    m_pickedBox = box;
+    reveal(node);
+    // One that was selected already is taken out first, so that it comes back as the current one.
+    if (std::ranges::count(m_alsoSelected, node))
+        Q_EMIT nodeToggled(node);
+    Q_EMIT nodeToggled(node);
+}
+
 void Canvas::open(Index box)
 {
     if (m_scene->boxes[box].fold != kNone)
@@ -650,6 +663,8 @@ void Canvas::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Down:
     case Qt::Key_Left:
     case Qt::Key_Right:
+        if (event->modifiers().testFlags(Qt::AltModifier | Qt::ShiftModifier) && box != kNone)
+            return chooseAlso(boxBeside(*m_scene, box, key));
         if (event->modifiers() & Qt::ShiftModifier) {
             const QPointF way((key == Qt::Key_Right) - (key == Qt::Key_Left),
                               (key == Qt::Key_Down) - (key == Qt::Key_Up));

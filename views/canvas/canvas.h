@@ -128,6 +128,7 @@ private:
     void hover(std::optional<QPointF> point);
     void click(QPointF point, Qt::KeyboardModifiers modifiers);
     void choose(Index box);
+    void chooseAlso(Index box);
     void open(Index box);
     void expand(Index box);
     bool pressButton(QPointF point);

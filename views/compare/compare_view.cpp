@@ -71,7 +71,7 @@ QWidget* CompareView::makeBar()
 {
     QToolButton* previous = barButton(u"Previous"_s, u"up"_s, Qt::SHIFT | Qt::Key_F7, u"The previous difference"_s);
     QToolButton* next = barButton(u"Next"_s, u"down"_s, Qt::Key_F7, u"The next difference"_s);
-    QToolButton* fit = barButton(u"Fit"_s, u"fit"_s, {}, u"Show all of both graphs"_s);
+    QToolButton* fit = barButton(u"Fit"_s, u"fit"_s, {}, u"Show all of both graphs (Ctrl+0)"_s);
     QToolButton* swap = barButton(u"Swap"_s, u"swap"_s, {}, u"Take the second graph for the first"_s);
     m_out = barButton(u"Entry function"_s, u"back"_s, {}, u"Back to the entry function (Backspace)"_s);
     m_foldsUnchanged = new QCheckBox(u"Fold &unchanged"_s);
@@ -90,20 +90,23 @@ QWidget* CompareView::makeBar()
     connect(next, &QToolButton::clicked, this, [this] { m_changes->step(1); });
     connect(swap, &QToolButton::clicked, this, &CompareView::swapRequested);
     connect(m_out, &QToolButton::clicked, this, [this] { showFunction(1, graphOf(1).entry); });
-    connect(fit, &QToolButton::clicked, this, [this] {
-        const QScopedValueRollback apart(m_isFollowing, true);
-        for (Canvas* each : m_canvases)
-            each->fit();
-        const double zoom = std::min(m_canvases[0]->view().zoom, m_canvases[1]->view().zoom);
-        for (Canvas* each : m_canvases)
-            each->setView({each->view().centre, zoom});
-    });
+    connect(fit, &QToolButton::clicked, this, &CompareView::fit);
     connect(m_foldsUnchanged, &QCheckBox::toggled, this, [this](bool isOn) {
         m_request.foldsUnchanged = isOn;
         m_request.unfolded = {};
         requestScenes();
     });
     return bar;
+}
+
+void CompareView::fit()
+{
+    const QScopedValueRollback apart(m_isFollowing, true);
+    for (Canvas* each : m_canvases)
+        each->fit();
+    const double zoom = std::min(m_canvases[0]->view().zoom, m_canvases[1]->view().zoom);
+    for (Canvas* each : m_canvases)
+        each->setView({each->view().centre, zoom});
 }
 
 QWidget* CompareView::makeSide(int side)

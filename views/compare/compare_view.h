@@ -22,6 +22,7 @@ public:
     void setComparison(Comparison comparison, const BothSides<QString>& names);
     /// The answer to scenesRequested().
     void setScenes(BothSides<CompareSide> sides);
+    void fit();
 
     const Comparison& comparison() const { return m_comparison; }
     const CompareRequest& request() const { return m_request; }

@@ -85,7 +85,7 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     , m_discard(namedButton(u"&Discard"_s))
     , m_groups(new QTreeWidget)
     , m_reason(plainLabel())
-    , m_changes(new LazyTable(u"Changes"_s, {{u"Where"_s, 12}, {u"What"_s}, {u"Before"_s}, {u"After"_s}}))
+    , m_changes(new LazyTable(u"Changes"_s, {{u"Where"_s, 15}, {u"What"_s}, {u"Before"_s}, {u"After"_s}}))
     , m_notes(new LazyTable(u"Notes"_s, {{u"Severity"_s, 10}, {u"Note"_s}}))
 {
     m_summary->setObjectName(u"Summary"_s);

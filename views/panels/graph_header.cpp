@@ -7,6 +7,7 @@
 
 #include <QHBoxLayout>
 #include <QLabel>
+#include <QPainter>
 #include <QToolButton>
 
 namespace irscope {
@@ -22,6 +23,17 @@ QToolButton* toolButton(const QString& icon, const QString& name, const QString&
     button->setToolTip(u"%1 (%2)"_s.arg(name, keys));
     return button;
 }
+
+class ElidedLabel : public QLabel {
+public:
+    ElidedLabel() { setTextFormat(Qt::PlainText); }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        QPainter(this).drawText(rect(), alignment(), fontMetrics().elidedText(text(), Qt::ElideRight, width()));
+    }
+};
 
 QString focusText(const Graph& graph, const Focus& focus)
 {
@@ -41,7 +53,7 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     , m_out(toolButton(u"outer"_s, u"Back to the outer function"_s, u"Backspace"_s))
     , m_focus(toolButton(u"close"_s, u"Show the whole function"_s, u"Alt+Home"_s))
     , m_listing(toolButton(u"text"_s, u"Show the text"_s, u"Ctrl+T"_s))
-    , m_function(plainLabel())
+    , m_function(new ElidedLabel)
 {
     m_format->setObjectName(u"Format"_s);
     m_format->setStyleSheet(u"background: #2563b8; color: white; border-radius: 4px; padding: 0 8px"_s);

@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 #include "views/panels/lazy_table.h"
 
+#include <QEvent>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QTreeWidget>
@@ -81,6 +82,17 @@ void RecordsPanel::showRecord(Index record)
         return;
     m_table->showRow(record);
     showTree(record);
+}
+
+void RecordsPanel::changeEvent(QEvent* event)
+{
+    QSplitter::changeEvent(event);
+    if (event->type() != QEvent::PaletteChange)
+        return;
+    for (QTreeWidgetItemIterator item(m_tree); *item; ++item) {
+        if ((*item)->data(1, Qt::ForegroundRole).isValid())
+            (*item)->setForeground(1, palette().link());
+    }
 }
 
 void RecordsPanel::showTree(Index record)

@@ -25,6 +25,9 @@ public:
 Q_SIGNALS:
     void recordChosen(irscope::Index record);
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
     /// What an item's children are.
     enum class Content { Entries, Referrers };

@@ -1,0 +1,140 @@
+#include "views/keyboard.h"
+
+#include "model/core/text.h"
+#include "views/theme.h"
+
+#include <QApplication>
+#include <QHeaderView>
+#include <QMenu>
+#include <QPainter>
+#include <QTableView>
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+/// Lies over the edge of its parent until that loses the focus.
+class FocusRing : public QWidget {
+public:
+    explicit FocusRing(QWidget* pane)
+        : QWidget(pane)
+    {
+        setObjectName(u"Focus ring"_s);
+        setAttribute(Qt::WA_TransparentForMouseEvents);
+        pane->installEventFilter(this);
+        fit();
+        show();
+    }
+
+protected:
+    bool eventFilter(QObject* /*pane*/, QEvent* event) override
+    {
+        if (event->type() == QEvent::Resize)
+            fit();
+        if (event->type() == QEvent::FocusOut && !parentWidget()->hasFocus()) {
+            hide();
+            deleteLater();
+        }
+        return false;
+    }
+
+    void paintEvent(QPaintEvent* /*event*/) override { QPainter(this).fillRect(rect(), Theme::of(palette()).accent); }
+
+private:
+    void fit()
+    {
+        setGeometry(parentWidget()->rect());
+        setMask(QRegion(rect()) - (rect() - QMargins(2, 2, 2, 2)));
+    }
+};
+
+QList<QWidget*> childrenInReadingOrder(const QWidget& parent)
+{
+    QList<QWidget*> children = parent.findChildren<QWidget*>(Qt::FindDirectChildrenOnly);
+    children.removeIf(
+        [](const QWidget* child) { return child->isWindow() || !child->isVisible() || !child->isEnabled(); });
+    std::ranges::stable_sort(children, {}, &QWidget::y);
+    for (auto row = children.begin(); row != children.end();) {
+        const int bottom = (*row)->geometry().bottom();
+        const auto end =
+            std::find_if(row + 1, children.end(), [&](const QWidget* child) { return child->y() >= bottom; });
+        std::ranges::stable_sort(row, end, {}, &QWidget::x);
+        row = end;
+    }
+    return children;
+}
+
+QTableView* sortableTable(QWidget* widget)
+{
+    auto* table = qobject_cast<QTableView*>(widget);
+    return table && table->horizontalHeader()->isSortIndicatorShown() ? table : nullptr;
+}
+
+} // namespace
+
+QList<QWidget*> tabStopsIn(const QWidget& container)
+{
+    QList<QWidget*> stops;
+    for (QList<QWidget*> waiting = childrenInReadingOrder(container); !waiting.isEmpty();) {
+        QWidget* widget = waiting.takeFirst();
+        if (widget->focusPolicy() & Qt::TabFocus && !widget->focusProxy())
+            stops << widget;
+        waiting = childrenInReadingOrder(*widget) + waiting;
+    }
+    return stops;
+}
+
+QList<QWidget*> panesIn(const QWidget& container)
+{
+    QList<QWidget*> stops = tabStopsIn(container);
+    stops.removeIf([](QWidget* stop) { return !qobject_cast<QAbstractScrollArea*>(stop); });
+    return stops;
+}
+
+bool stepFocus(const QWidget& window, const QList<QWidget*>& stops, bool goesForward)
+{
+    QList<QWidget*> all = tabStopsIn(window);
+    if (!goesForward)
+        std::ranges::reverse(all);
+    std::ranges::rotate(all, all.begin() + all.indexOf(window.focusWidget()) + 1);
+    const auto next = std::ranges::find_first_of(all, stops);
+    if (next == all.end())
+        return false;
+    (*next)->window()->setAttribute(Qt::WA_KeyboardFocusChange);
+    (*next)->setFocus(goesForward ? Qt::TabFocusReason : Qt::BacktabFocusReason);
+    return true;
+}
+
+void showFocusIn(QWidget& window)
+{
+    QObject::connect(qApp, &QApplication::focusChanged, &window, [&window](QWidget* /*old*/, QWidget* now) {
+        if (qobject_cast<QAbstractScrollArea*>(now) && now->window() == &window
+            && window.testAttribute(Qt::WA_KeyboardFocusChange))
+            new FocusRing(now);
+    });
+}
+
+void offerSorting(const QWidget& container)
+{
+    const QList<QWidget*> panes = QList{container.focusWidget()} + panesIn(container);
+    const auto found = std::ranges::find_if(panes, sortableTable);
+    if (found == panes.end())
+        return;
+    QHeaderView* header = sortableTable(*found)->horizontalHeader();
+    auto* menu = new QMenu(*found);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (int column = 0; column < header->count(); ++column) {
+        if (header->isSectionHidden(column))
+            continue;
+        const bool turns =
+            column == header->sortIndicatorSection() && header->sortIndicatorOrder() == Qt::AscendingOrder;
+        const QString title = header->model()->headerData(column, Qt::Horizontal).toString().replace(u'&', u"&&"_s);
+        menu->addAction(turns ? title + u", descending"_s : title, header,
+                        [=] { header->setSortIndicator(column, turns ? Qt::DescendingOrder : Qt::AscendingOrder); });
+    }
+    menu->setActiveAction(menu->actions().value(0));
+    menu->popup(header->mapToGlobal(header->rect().bottomLeft()));
+}
+
+} // namespace irscope

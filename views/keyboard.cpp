@@ -17,18 +17,20 @@ namespace {
 /// Lies over the edge of its parent until that loses the focus.
 class FocusRing : public QWidget {
 public:
-    explicit FocusRing(QWidget* pane)
+    explicit FocusRing(QAbstractScrollArea* pane)
         : QWidget(pane)
+        , m_viewport(pane->viewport())
     {
         setObjectName(u"Focus ring"_s);
         setAttribute(Qt::WA_TransparentForMouseEvents);
         pane->installEventFilter(this);
+        m_viewport->installEventFilter(this);
         fit();
         show();
     }
 
 protected:
-    bool eventFilter(QObject* /*pane*/, QEvent* event) override
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override
     {
         if (event->type() == QEvent::Resize)
             fit();
@@ -44,9 +46,11 @@ protected:
 private:
     void fit()
     {
-        setGeometry(parentWidget()->rect());
+        setGeometry({QPoint(), m_viewport->geometry().bottomRight()}); // the scroll bars would cover it
         setMask(QRegion(rect()) - (rect() - QMargins(2, 2, 2, 2)));
     }
+
+    QWidget* m_viewport;
 };
 
 QList<QWidget*> childrenInReadingOrder(const QWidget& parent)
@@ -109,9 +113,9 @@ bool stepFocus(const QWidget& window, const QList<QWidget*>& stops, bool goesFor
 void showFocusIn(QWidget& window)
 {
     QObject::connect(qApp, &QApplication::focusChanged, &window, [&window](QWidget* /*old*/, QWidget* now) {
-        if (qobject_cast<QAbstractScrollArea*>(now) && now->window() == &window
-            && window.testAttribute(Qt::WA_KeyboardFocusChange))
-            new FocusRing(now);
+        auto* pane = qobject_cast<QAbstractScrollArea*>(now);
+        if (pane && pane->window() == &window && window.testAttribute(Qt::WA_KeyboardFocusChange))
+            new FocusRing(pane);
     });
 }
 

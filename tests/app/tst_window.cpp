@@ -185,8 +185,9 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModel()});
         user.clickNode(user.nodeOf("nn.conv2d"));
-        for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Down, Qt::Key_Up})
-            user.press(Qt::ALT | Qt::SHIFT | key);
+        user.press(Qt::SHIFT | Qt::Key_Space);
+        user.press(Qt::SHIFT | Qt::Key_Space);
+        QCOMPARE(user.selectedOperator(), "nn.relu");
         QCOMPARE(user.tab().workspace()->selection().size(), 3);
 
         user.press(Qt::ALT | Qt::Key_4);

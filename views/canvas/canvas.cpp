@@ -602,13 +602,10 @@ void Canvas::choose(Index box)
 void Canvas::chooseAlso(Index box)
 {
     const Index node = box == kNone ? m_selectedNode : m_scene->boxes[box].node;
-    if (node == m_selectedNode)
+    if (node == m_selectedNode || std::ranges::count(m_alsoSelected, node))
         return;
     m_pickedBox = box;
     reveal(node);
-    // One that was selected already is taken out first, so that it comes back as the current one.
-    if (std::ranges::count(m_alsoSelected, node))
-        Q_EMIT nodeToggled(node);
     Q_EMIT nodeToggled(node);
 }
 
@@ -663,8 +660,6 @@ void Canvas::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Down:
     case Qt::Key_Left:
     case Qt::Key_Right:
-        if (event->modifiers().testFlags(Qt::AltModifier | Qt::ShiftModifier) && box != kNone)
-            return chooseAlso(boxBeside(*m_scene, box, key));
         if (event->modifiers() & Qt::ShiftModifier) {
             const QPointF way((key == Qt::Key_Right) - (key == Qt::Key_Left),
                               (key == Qt::Key_Down) - (key == Qt::Key_Up));
@@ -683,7 +678,9 @@ void Canvas::keyPressEvent(QKeyEvent* event)
             Q_EMIT nodeOpened(m_selectedNode);
         return;
     case Qt::Key_Space:
-        if (box != kNone && m_scene->boxes[box].canExpand)
+        if (box != kNone && event->modifiers() & Qt::ShiftModifier)
+            chooseAlso(boxBeside(*m_scene, box, m_scene->isLeftToRight ? Qt::Key_Right : Qt::Key_Down));
+        else if (box != kNone && m_scene->boxes[box].canExpand)
             expand(box);
         else if (selectedFrame() != kNone)
             Q_EMIT collapseRequested(selectedFrame());

@@ -4,8 +4,10 @@
 #include "views/panels/listing_view.h"
 
 #include <QAccessible>
+#include <QBuffer>
 #include <QHeaderView>
 #include <QMenu>
+#include <QRandomGenerator>
 #include <QScrollBar>
 #include <QTextBlock>
 #include <QToolButton>
@@ -72,6 +74,41 @@ private Q_SLOTS:
     {
         REQUIRE_CORPUS();
         runMainStory(sharedPath("corpus/tvm/0.6/nets/resnet18.json"), sharedPath("corpus/tvm/0.9/nets/resnet18.json"));
+    }
+
+    void anyWalkThroughTheHistoryRestoresTheBytes()
+    {
+        const User user;
+        user.drop({oldModel()});
+        const auto written = [&] {
+            QBuffer buffer;
+            buffer.open(QIODevice::WriteOnly);
+            Progress progress;
+            user.tab().document().snapshot()->document->write(buffer, progress);
+            return buffer.data();
+        };
+        std::vector<std::pair<int, QByteArray>> history{{6, fileBytes(oldModel())}}; // by minor release
+        std::size_t now = 0;
+        QRandomGenerator random(3);
+        for (int step = 0; step < 40; ++step) {
+            const int choice = random.bounded(4);
+            if (const int release = history[now].first + random.bounded(1, 4); choice == 0 && release <= 19) {
+                user.convert("Upgrade", {{"to", "0." + QString::number(release)}});
+                user.press(Qt::ALT | Qt::Key_A);
+                QTRY_VERIFY_WITH_TIMEOUT(written() != history[now].second, 60'000);
+                history.resize(++now);
+                history.emplace_back(release, written());
+            } else if (choice == 1) {
+                user.press(QKeySequence::Undo);
+                now -= now > 0;
+            } else {
+                user.press(Qt::CTRL | Qt::Key_Y);
+                now += now + 1 < history.size();
+            }
+            QCOMPARE(written(), history[now].second);
+            QCOMPARE(user.window->isWindowModified(), now > 0);
+        }
+        QVERIFY(history.size() > 2);
     }
 
     void aChangeShowsItsNode()

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <map>
+#include <unordered_set>
 
 namespace irscope {
 namespace {
@@ -88,11 +89,19 @@ private:
                                                                    {"tir.BlockRealize", &ListingWriter::block}};
         if (++m_depth > kDeepest)
             line(u"…"_s);
+        std::vector<Index> opened;
         while (record != kNone && m_depth <= kDeepest && !m_writer.isSpent()) {
             m_writer.spend(1);
+            if (!m_open.insert(record).second) {
+                line(u"…"_s);
+                break;
+            }
+            opened.push_back(record);
             const auto handler = kHandlers.find(m_view.typeName(record));
             record = handler == kHandlers.end() ? other(record) : (this->*handler->second)(record);
         }
+        for (const Index each : opened)
+            m_open.erase(each);
         --m_depth;
     }
 
@@ -315,6 +324,7 @@ private:
     QString m_text;
     int m_indent = 0;
     int m_depth = 0;
+    std::unordered_set<Index> m_open; ///< the statements around the one being written, which it may claim to hold
 };
 
 } // namespace

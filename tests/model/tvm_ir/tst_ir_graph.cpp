@@ -188,13 +188,17 @@ private slots:
                  "(a - a_1 - (a - a_1)) * a\n");
     }
 
-    void writesATirExpressionInsideItselfOnce()
+    void writesTirThatHoldsItselfOnce()
     {
         Program program;
         const int a = program.add("tir.Var", {{"name", program.string("a")}});
         const int loop = program.add("tir.Sub", {{"a", a + 1}, {"b", a}});
         QCOMPARE(loop, a + 1);
         QCOMPARE(listingOf(Opened(program.bytes(loop))), "… - a\n");
+
+        const int binding = program.add("tir.LetStmt", {{"var", a}, {"value", a}, {"body", loop + 1}});
+        QCOMPARE(binding, loop + 1);
+        QCOMPARE(listingOf(Opened(program.bytes(binding))).count('\n'), 2);
     }
 
     void readsAnyRoot()

@@ -101,7 +101,7 @@ bool stepFocus(const QWidget& window, const QList<QWidget*>& stops, bool goesFor
     QList<QWidget*> all = tabStopsIn(window);
     if (!goesForward)
         std::ranges::reverse(all);
-    std::rotate(all.begin(), all.begin() + all.indexOf(window.focusWidget()) + 1, all.end());
+    std::rotate(all.begin(), all.begin() + (all.indexOf(window.focusWidget()) + 1), all.end());
     const auto next = std::ranges::find_first_of(all, stops);
     if (next == all.end())
         return false;

@@ -220,6 +220,10 @@ void MainWindow::refresh()
 
 bool MainWindow::focusNextPrevChild(bool goesForward)
 {
+    // Qt also asks when it hides or disables the control that has the focus, which is no step of the user's.
+    const QWidget* current = focusWidget();
+    if (!current || !current->isVisible() || !current->isEnabled())
+        return QMainWindow::focusNextPrevChild(goesForward);
     return stepFocus(*this, tabStopsIn(*this), goesForward);
 }
 

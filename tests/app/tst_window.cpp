@@ -195,6 +195,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({oldModel()});
+        QVERIFY(!user.window->findChild<QWidget*>("Focus ring"));
         user.press(Qt::ALT | Qt::Key_3);
         QWidget* const start = user.find<QTableView>("Records");
         QCOMPARE(QApplication::focusWidget(), start);

@@ -8,6 +8,10 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(irscope_test_support STATIC ${support_sources})
 irscope_target_defaults(irscope_test_support)
 target_link_libraries(irscope_test_support PUBLIC irscope_model Qt6::Test)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread")
+    # Only Qt calls it, so the linker would leave it in the library.
+    target_sources(irscope_test_support INTERFACE support/thread_sanitizer.cpp)
+endif()
 
 # Each tst_*.cpp is one program, which links its own layer and those below it, and no other.
 function(irscope_add_tests layer)

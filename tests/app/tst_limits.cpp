@@ -42,8 +42,8 @@ private Q_SLOTS:
 
     void refusedUnderAMemoryCap()
     {
-        if (qEnvironmentVariableIsSet("ASAN_OPTIONS"))
-            QSKIP("the address sanitizer cannot run under a memory cap");
+        if (qEnvironmentVariableIsSet("ASAN_OPTIONS") || qEnvironmentVariableIsSet("TSAN_OPTIONS"))
+            QSKIP("a sanitizer cannot run under a memory cap");
         QFETCH(const QByteArray, start);
         QFETCH(const qint64, size);
         QFETCH(const QString, cause);

@@ -1,6 +1,7 @@
 #include "views/keyboard.h"
 
 #include "model/core/text.h"
+#include "views/panels/rich_text.h"
 #include "views/theme.h"
 
 #include <QApplication>
@@ -10,6 +11,7 @@
 #include <QTableView>
 
 #include <algorithm>
+#include <functional>
 
 namespace irscope {
 namespace {
@@ -75,8 +77,13 @@ QTableView* sortableTable(QWidget* widget)
     return table && table->horizontalHeader()->isSortIndicatorShown() ? table : nullptr;
 }
 
-} // namespace
+bool isPane(const QWidget* stop)
+{
+    return qobject_cast<const QAbstractScrollArea*>(stop) != nullptr;
+}
 
+/// The controls inside that Tab can reach, in reading order. Qt's own order is that of their making, and a container
+/// that hands its focus on cuts it short.
 QList<QWidget*> tabStopsIn(const QWidget& container)
 {
     QList<QWidget*> stops;
@@ -89,23 +96,25 @@ QList<QWidget*> tabStopsIn(const QWidget& container)
     return stops;
 }
 
+} // namespace
+
 QList<QWidget*> panesIn(const QWidget& container)
 {
     QList<QWidget*> stops = tabStopsIn(container);
-    stops.removeIf([](QWidget* stop) { return !qobject_cast<QAbstractScrollArea*>(stop); });
+    stops.removeIf(std::not_fn(isPane));
     return stops;
 }
 
-bool stepFocus(const QWidget& window, const QList<QWidget*>& stops, bool goesForward)
+bool stepFocus(QWidget& window, Stops wanted, bool goesForward)
 {
-    QList<QWidget*> all = tabStopsIn(window);
+    QList<QWidget*> stops = tabStopsIn(window);
     if (!goesForward)
-        std::ranges::reverse(all);
-    std::rotate(all.begin(), all.begin() + (all.indexOf(window.focusWidget()) + 1), all.end());
-    const auto next = std::ranges::find_first_of(all, stops);
-    if (next == all.end())
+        std::ranges::reverse(stops);
+    std::rotate(stops.begin(), stops.begin() + (stops.indexOf(window.focusWidget()) + 1), stops.end());
+    const auto next = wanted == Stops::Panes ? std::ranges::find_if(stops, isPane) : stops.begin();
+    if (next == stops.end())
         return false;
-    (*next)->window()->setAttribute(Qt::WA_KeyboardFocusChange);
+    window.setAttribute(Qt::WA_KeyboardFocusChange);
     (*next)->setFocus(goesForward ? Qt::TabFocusReason : Qt::BacktabFocusReason);
     return true;
 }
@@ -133,7 +142,7 @@ void offerSorting(const QWidget& container)
             continue;
         const bool turns =
             column == header->sortIndicatorSection() && header->sortIndicatorOrder() == Qt::AscendingOrder;
-        const QString title = header->model()->headerData(column, Qt::Horizontal).toString().replace(u'&', u"&&"_s);
+        const QString title = menuText(header->model()->headerData(column, Qt::Horizontal).toString());
         menu->addAction(turns ? title + u", descending"_s : title, header,
                         [=] { header->setSortIndicator(column, turns ? Qt::DescendingOrder : Qt::AscendingOrder); });
     }

@@ -48,19 +48,20 @@ void printLine(const QString& line)
     write(stdout, printable(line).toUtf8() + '\n');
 }
 
-void printTable(const std::vector<QStringList>& rows)
+void printTable(std::vector<QStringList> rows)
 {
     std::vector<qsizetype> widths;
-    for (const QStringList& row : rows) {
+    for (QStringList& row : rows) {
+        for (QString& cell : row)
+            cell = printable(cell);
         widths.resize(std::max<std::size_t>(widths.size(), row.size()));
         for (qsizetype column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], std::min(printable(row[column]).size(), kWidestAlignedCell));
+            widths[column] = std::max(widths[column], std::min(row[column].size(), kWidestAlignedCell));
     }
     for (const QStringList& row : rows) {
         QString line;
         for (qsizetype column = 0; column < row.size(); ++column)
-            line += u"  "_s
-                    + (column + 1 < row.size() ? printable(row[column]).leftJustified(widths[column]) : row[column]);
+            line += u"  "_s + (column + 1 < row.size() ? row[column].leftJustified(widths[column]) : row[column]);
         printLine(line);
     }
 }

@@ -13,7 +13,7 @@ namespace irscope {
 /// One line on standard output. Whatever it holds, it cannot steer the terminal.
 void printLine(const QString& line = {});
 /// Rows with their columns lined up, indented by two.
-void printTable(const std::vector<QStringList>& rows);
+void printTable(std::vector<QStringList> rows);
 void printJson(const QJsonObject& object);
 /// Whether everything printed so far has arrived.
 bool flushOutput();

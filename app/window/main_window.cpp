@@ -203,8 +203,8 @@ void MainWindow::refresh()
 {
     for (int index = 0; index < m_tabs->count(); ++index) {
         const Tab* tab = tabAt(index);
-        m_tabs->setTabText(index, elided(printable(tab->title()), 48).replace(u'&', u"&&"_s)
-                                      + (tab->isModified() ? u" •"_s : QString()));
+        m_tabs->setTabText(index,
+                           menuText(elided(printable(tab->title()), 48)) + (tab->isModified() ? u" •"_s : QString()));
         m_tabs->setTabToolTip(index, plainToolTip({QDir::toNativeSeparators(tab->path())}));
     }
     Tab* tab = currentTab();
@@ -224,7 +224,7 @@ bool MainWindow::focusNextPrevChild(bool goesForward)
     const QWidget* current = focusWidget();
     if (!current || !current->isVisible() || !current->isEnabled())
         return QMainWindow::focusNextPrevChild(goesForward);
-    return stepFocus(*this, tabStopsIn(*this), goesForward);
+    return stepFocus(*this, Stops::Controls, goesForward);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

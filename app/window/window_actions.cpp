@@ -32,11 +32,6 @@
 namespace irscope {
 namespace {
 
-QString menuText(const QString& text)
-{
-    return printable(text).replace(u'&', u"&&"_s);
-}
-
 QString unless(bool applies, const QString& reason)
 {
     return applies ? QString() : reason;
@@ -222,9 +217,9 @@ void WindowActions::addViewMenu()
     menu->addSeparator();
     add(menu, {u"Operator Re&gistry"_s}, [this] { m_window.addTab(new RegistryTab(m_window.preferences())); });
     add(menu, {u"&Sort the Table"_s, {}, {Qt::Key_F4}}, [this] { offerSorting(m_window); });
-    add(menu, {u"Ne&xt Pane"_s, {}, {Qt::Key_F6}}, [this] { stepFocus(m_window, panesIn(m_window), true); });
+    add(menu, {u"Ne&xt Pane"_s, {}, {Qt::Key_F6}}, [this] { stepFocus(m_window, Stops::Panes, true); });
     add(menu, {u"Previo&us Pane"_s, {}, {Qt::SHIFT | Qt::Key_F6}},
-        [this] { stepFocus(m_window, panesIn(m_window), false); });
+        [this] { stepFocus(m_window, Stops::Panes, false); });
     add(menu, {u"&Next Tab"_s, {}, {Qt::CTRL | Qt::Key_PageDown}}, [this] { m_window.stepTab(1); });
     add(menu, {u"Pre&vious Tab"_s, {}, {Qt::CTRL | Qt::Key_PageUp}}, [this] { m_window.stepTab(-1); });
 }

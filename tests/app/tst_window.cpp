@@ -1,10 +1,10 @@
 #include "app/window/samples.h"
 #include "tests/app/window_support.h"
+#include "tests/support/json_documents.h"
 #include "views/panels/inspector.h"
 #include "views/panels/listing_view.h"
 
 #include <QAccessible>
-#include <QBuffer>
 #include <QHeaderView>
 #include <QMenu>
 #include <QRandomGenerator>
@@ -80,13 +80,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({oldModel()});
-        const auto written = [&] {
-            QBuffer buffer;
-            buffer.open(QIODevice::WriteOnly);
-            Progress progress;
-            user.tab().document().snapshot()->document->write(buffer, progress);
-            return buffer.data();
-        };
+        const auto written = [&] { return writtenBytes(user.tab().document().snapshot()->document); };
         std::vector<std::pair<int, QByteArray>> history{{6, fileBytes(oldModel())}}; // by minor release
         std::size_t now = 0;
         QRandomGenerator random(3);

@@ -12,6 +12,11 @@ QString htmlText(const QString& text)
     return printable(elided(text, kLongest)).toHtmlEscaped();
 }
 
+QString menuText(const QString& text)
+{
+    return printable(text).replace(u'&', u"&&"_s);
+}
+
 QString plainToolTip(const QStringList& lines)
 {
     static constexpr qsizetype kLongestUnwrapped = 80;

@@ -9,6 +9,8 @@ namespace irscope {
 
 /// A file's text for a place that reads HTML.
 QString htmlText(const QString& text);
+/// For a menu, a tab or a button, which would take an ampersand for the mark of its key.
+QString menuText(const QString& text);
 /// Qt guesses whether a tooltip is HTML, so say that it is. Empty lines are left out.
 QString plainToolTip(const QStringList& lines);
 /// A label that never reads its text as markup.

@@ -92,7 +92,7 @@ void WelcomePage::fillList(QWidget* list, const QString& title, const QList<Samp
     for (const Sample& file : files) {
         auto* button = new QToolButton;
         const QString text = fontMetrics().elidedText(printable(file.title), Qt::ElideLeft, kColumnWidth / 2 - 70);
-        button->setText(u' ' + QString(text).replace(u'&', u"&&"_s));
+        button->setText(u' ' + menuText(text));
         button->setObjectName(QFileInfo(file.path).fileName());
         button->setIcon(themedIcon(u"file"_s));
         button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);

@@ -57,7 +57,8 @@ void writeAtomically(const QString& path, const QString& shownPath, const std::f
             throw failure();
         throw;
     }
-    if (!file.commit())
+    // Qt 6.4's commit() replaces the old file even if its own last flush fails.
+    if (!file.flush() || !file.commit())
         throw failure();
 }
 

@@ -69,6 +69,20 @@ private Q_SLOTS:
         QCOMPARE(fileBytes(output), "precious");
     }
 
+    void aDiskThatFillsAtTheLastByteLeavesTheOldFile()
+    {
+        const QTemporaryDir folder;
+        const QString output = folder.filePath("out.svg");
+        const QStringList render{irscopeProgram(), "render", oldModel(), "-o", output, "--force"};
+        QCOMPARE(runProgram("env", render).status, 0);
+        const QString limit = "--fsize=" + QString::number(QFileInfo(output).size() - 1);
+        writeFile(output, "precious");
+        const Run run = runProgram("env", QStringList{"--ignore-signal=XFSZ", "prlimit", limit} + render);
+        QCOMPARE(run.status, 2);
+        VERIFY_HOLDS(run.err, "File too large");
+        QCOMPARE(fileBytes(output), "precious");
+    }
+
     void aFileReadInHalvesIsWhole()
     {
         const QTemporaryDir folder;

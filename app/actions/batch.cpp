@@ -1,9 +1,9 @@
 #include "app/actions/batch.h"
 
 #include "app/actions/convert.h"
+#include "model/catalog/catalog.h"
+#include "model/catalog/related_files.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
-#include "model/formats/related_files.h"
 
 #include <QCollator>
 #include <QDirIterator>
@@ -55,7 +55,8 @@ ReadFile readAndDescribe(BatchFile& file, Progress& progress)
     file.format = read.document->formatName();
     file.version = read.document->version().value_or(QString());
     file.applicable = conversions();
-    std::erase_if(file.applicable, [&](const Conversion* each) { return !each->whyNot(*read.document).isEmpty(); });
+    std::erase_if(file.applicable,
+                  [&](const Conversion* each) { return !each->unsupportedReason(*read.document).isEmpty(); });
     file.choose(file.conversion ? file.conversion : usualAmong(file.applicable));
     return read;
 }
@@ -163,7 +164,8 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
         if (!file.conversion)
             return;
         const Conversion& conversion = *file.conversion;
-        if (const QString reason = conversion.whyNot(*read.document); file.isFromFolder && !reason.isEmpty()) {
+        if (const QString reason = conversion.unsupportedReason(*read.document);
+            file.isFromFolder && !reason.isEmpty()) {
             file.outcome = {.state = State::Skipped, .cause = {.message = reason}};
             return;
         }

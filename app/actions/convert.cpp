@@ -13,7 +13,7 @@ bool replacesSource(const ConversionResult& result)
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress)
 {
-    if (const QString reason = conversion.whyNot(*document); !reason.isEmpty())
+    if (const QString reason = conversion.unsupportedReason(*document); !reason.isEmpty())
         throw Failure(reason);
     return conversion.run(document, settings, operators, progress);
 }

@@ -1,7 +1,7 @@
 #include "app/actions/open.h"
 
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
 
 #include <QFileInfo>
 

@@ -2,8 +2,8 @@
 
 #include "app/cli/console.h"
 #include "app/settings.h"
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
 #include "model/registry/operator_registry.h"
 
 #include <QCommandLineParser>

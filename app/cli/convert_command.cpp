@@ -4,9 +4,9 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "model/analysis/review.h"
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
-#include "model/upgrade/tvm_upgrade.h"
+#include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "views/batch/batch_report.h"
 
 #include <QFileInfo>

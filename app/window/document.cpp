@@ -134,13 +134,13 @@ void Document::convert(const Conversion& conversion, const ConversionSettings& s
         [this](const ReviewPtr& review) { propose(Jobs::freedInBackground(review)); });
 }
 
-void Document::absorb(DocumentPtr other)
+void Document::importFrom(DocumentPtr other)
 {
     discardReview();
     m_jobs.start(
         kConverting,
         [other = std::move(other), source = m_snapshot](Progress& progress) {
-            std::optional<ConversionResult> result = source->document->absorb(other, *source->operators, progress);
+            std::optional<ConversionResult> result = source->document->importFrom(other, *source->operators, progress);
             if (!result)
                 throw Failure(
                     u"%1 cannot be imported into %2"_s.arg(other->formatName(), source->document->formatName()));

@@ -40,7 +40,7 @@ public:
 
     /// These two end in a pending review.
     void convert(const Conversion& conversion, const ConversionSettings& settings);
-    void absorb(DocumentPtr other);
+    void importFrom(DocumentPtr other);
     /// The pending one, or else the one last applied or undone. May be null.
     ReviewPtr review() const { return m_pending ? m_pending : m_lastReview; }
     ChangesPanel::Status reviewStatus() const { return m_pending ? ChangesPanel::Status::Pending : m_lastStatus; }

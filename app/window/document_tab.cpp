@@ -181,11 +181,11 @@ bool DocumentTab::importsAgain(const Conversion& conversion) const
     return conversion.replacesSource() && m_document.snapshot()->document->formatId() == conversion.id();
 }
 
-QString DocumentTab::whyNot(const Conversion& conversion) const
+QString DocumentTab::unsupportedReason(const Conversion& conversion) const
 {
     if (!m_document.snapshot())
         return u"the file is not open"_s;
-    return importsAgain(conversion) ? QString() : conversion.whyNot(*m_document.snapshot()->document);
+    return importsAgain(conversion) ? QString() : conversion.unsupportedReason(*m_document.snapshot()->document);
 }
 
 ConversionSettings DocumentTab::settingsFromSelection(const Conversion& conversion) const
@@ -251,9 +251,9 @@ void DocumentTab::receive(const QString& path, QPoint point)
                                               [this, path, file] { openInNewTab(path, true, file); }));
         menu->addAction(themedIcon(u"compare"_s), u"&Compare with This Graph"_s, this,
                         [this, path, file] { compareWith(path, file); });
-        if (m_document.snapshot()->document->canAbsorb(*file.document)) {
+        if (m_document.snapshot()->document->canImport(*file.document)) {
             menu->addAction(themedIcon(u"import"_s), u"&Import into This Module"_s, this,
-                            [this, file] { m_document.absorb(file.document); });
+                            [this, file] { m_document.importFrom(file.document); });
         }
         menu->popup(point);
     });
@@ -264,7 +264,7 @@ void DocumentTab::chooseFileToAttach()
     chooseModel(this, u"Attach or Import"_s, false, [this](const QString& path) {
         readOther(path, [this, path](const ReadFile& file) {
             if (!attach(path, file))
-                m_document.absorb(file.document);
+                m_document.importFrom(file.document);
         });
     });
 }

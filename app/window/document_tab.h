@@ -29,7 +29,7 @@ public:
     AnalysisPanels& analyses() const { return *m_analyses; }
 
     /// Empty if the conversion can be started.
-    QString whyNot(const Conversion& conversion) const;
+    QString unsupportedReason(const Conversion& conversion) const;
     void startConversion(const Conversion& conversion);
     /// A file dropped on this one is attached if it belongs to it. Otherwise the user chooses at `point`.
     void receive(const QString& path, QPoint point);

@@ -1,8 +1,8 @@
 #include "app/window/file_dialogs.h"
 
 #include "app/settings.h"
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
 
 #include <QFileDialog>
 

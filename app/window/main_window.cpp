@@ -1,9 +1,9 @@
 #include "app/window/main_window.h"
 
-#include "app/actions/arrival.h"
+#include "app/actions/classify_paths.h"
 #include "app/settings.h"
-#include "app/window/arrival_tab.h"
 #include "app/window/batch_tab.h"
+#include "app/window/classifying_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/job_indicator.h"
@@ -152,8 +152,8 @@ void MainWindow::openPath(const QString& given)
 
 void MainWindow::openTogether(const QStringList& paths)
 {
-    auto* tab = new ArrivalTab(m_preferences, paths);
-    connect(tab, &ArrivalTab::superseded, this, [this, tab] { removeTab(tab); });
+    auto* tab = new ClassifyingTab(m_preferences, paths);
+    connect(tab, &ClassifyingTab::superseded, this, [this, tab] { removeTab(tab); });
     addTab(tab);
 }
 

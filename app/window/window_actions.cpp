@@ -11,7 +11,7 @@
 #include "app/window/registry_tab.h"
 #include "app/window/report_action.h"
 #include "app/window/samples.h"
-#include "model/formats/catalog.h"
+#include "model/catalog/catalog.h"
 #include "views/keyboard.h"
 #include "views/panels/keys_dialog.h"
 #include "views/panels/problems_panel.h"
@@ -88,10 +88,11 @@ QAction* WindowActions::add(QMenu* menu, const Description& description, const s
 }
 
 QAction* WindowActions::addForDocument(QMenu* menu, const Description& description,
-                                       const std::function<void(DocumentTab&)>& run, WhyNot whyNot)
+                                       const std::function<void(DocumentTab&)>& run,
+                                       UnsupportedReason unsupportedReason)
 {
     QAction* action = add(menu, description, [this, run] { run(*m_window.currentDocumentTab()); });
-    m_documentActions.push_back({action, action->toolTip(), std::move(whyNot)});
+    m_documentActions.push_back({action, action->toolTip(), std::move(unsupportedReason)});
     return action;
 }
 
@@ -99,7 +100,9 @@ void WindowActions::refresh()
 {
     DocumentTab* tab = m_window.currentDocumentTab();
     for (const DocumentAction& each : m_documentActions) {
-        const QString reason = !tab ? u"open a model first"_s : each.whyNot ? each.whyNot(*tab) : QString();
+        const QString reason = !tab                     ? u"open a model first"_s
+                               : each.unsupportedReason ? each.unsupportedReason(*tab)
+                                                        : QString();
         each.action->setEnabled(reason.isEmpty());
         each.action->setToolTip(plainToolTip({reason.isEmpty() ? each.tip : sentence(reason)}));
     }
@@ -239,7 +242,7 @@ void WindowActions::addConvertMenu()
                                       conversion->description()};
         m_toolBar->addAction(addForDocument(
             menu, description, [conversion](DocumentTab& tab) { tab.startConversion(*conversion); },
-            [conversion](DocumentTab& tab) { return tab.whyNot(*conversion); }));
+            [conversion](DocumentTab& tab) { return tab.unsupportedReason(*conversion); }));
     }
     menu->addSeparator();
     m_toolBar->addSeparator();

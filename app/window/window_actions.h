@@ -29,17 +29,17 @@ public:
         QString tip;
     };
     /// Empty if the action applies.
-    using WhyNot = std::function<QString(DocumentTab& tab)>;
+    using UnsupportedReason = std::function<QString(DocumentTab& tab)>;
 
     QAction* add(QMenu* menu, const Description& description, const std::function<void()>& run);
     QAction* addForDocument(QMenu* menu, const Description& description, const std::function<void(DocumentTab&)>& run,
-                            WhyNot whyNot = {});
+                            UnsupportedReason unsupportedReason = {});
 
 private:
     struct DocumentAction {
         QAction* action;
         QString tip;
-        WhyNot whyNot;
+        UnsupportedReason unsupportedReason;
     };
 
     void addFileMenu();

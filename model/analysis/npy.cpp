@@ -2,7 +2,7 @@
 
 #include "model/analysis/tensor_elements.h"
 #include "model/core/text.h"
-#include "model/formats/document.h"
+#include "model/document/document.h"
 
 #include <QHash>
 

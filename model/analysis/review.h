@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/analysis/snapshot.h"
-#include "model/formats/conversion.h"
+#include "model/document/conversion.h"
 
 namespace irscope {
 

@@ -112,12 +112,12 @@ private:
 
 std::vector<Index> findNodes(const Graph& graph, const QString& text, Progress& progress, SearchSyntax syntax)
 {
-    if (const QString cause = whyNotSearchable(text, syntax); !cause.isEmpty())
+    if (const QString cause = patternError(text, syntax); !cause.isEmpty())
         throw Failure(cause);
     return Searcher(graph, text, syntax).run(progress);
 }
 
-QString whyNotSearchable(const QString& text, SearchSyntax syntax)
+QString patternError(const QString& text, SearchSyntax syntax)
 {
     const QRegularExpression expression(syntax == SearchSyntax::RegularExpression ? text : QString());
     return expression.isValid() ? QString() : expression.errorString();

@@ -17,6 +17,6 @@ std::vector<Index> findNodes(const Graph& graph, const QString& text, Progress& 
                              SearchSyntax syntax = SearchSyntax::Words);
 
 /// Empty if the text can be searched for.
-QString whyNotSearchable(const QString& text, SearchSyntax syntax);
+QString patternError(const QString& text, SearchSyntax syntax);
 
 } // namespace irscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/document.h"
+#include "model/document/document.h"
 #include "model/graph/graph.h"
 
 namespace irscope {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/progress.h"
-#include "model/graph/tensor.h"
+#include "model/core/tensor.h"
 
 #include <functional>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/diff/graph_diff.h"
-#include "model/formats/conversion.h"
+#include "model/document/conversion.h"
 
 #include <QJsonObject>
 

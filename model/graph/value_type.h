@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/core/index.h"
-#include "model/graph/tensor.h"
+#include "model/core/tensor.h"
 
 #include <optional>
 

@@ -106,11 +106,11 @@ private:
     }
     Index nextNode() const { return m_layerOf.size(); }
 
-    Index addDummy(Index layer, const Segment& arrival)
+    Index addDummy(Index layer, const Segment& classified)
     {
         m_layerOf.push_back(layer);
         m_arrival.push_back(m_graph.segments.size());
-        m_graph.segments.push_back(arrival);
+        m_graph.segments.push_back(classified);
         return nextNode() - 1;
     }
 
@@ -140,13 +140,13 @@ private:
         std::vector<Index> numbers(count);
         m_graph.layerOf.resize(count);
         m_graph.boxOf.resize(count);
-        m_graph.arrival.resize(count);
+        m_graph.classified.resize(count);
         for (Index made = 0; made < count; ++made) {
             Range& layer = m_graph.layers[m_layerOf[made]];
             const Index node = numbers[made] = layer.first + layer.count++;
             m_graph.layerOf[node] = m_layerOf[made];
             m_graph.boxOf[node] = made < m_input.boxes.size() ? made : kNone;
-            m_graph.arrival[node] = m_arrival[made];
+            m_graph.classified[node] = m_arrival[made];
         }
         m_graph.nodeOf.assign(numbers.begin(), numbers.begin() + std::ssize(m_input.boxes));
         return numbers;
@@ -218,10 +218,10 @@ LayeredGraph applyOrder(const LayeredGraph& graph, const Order& order)
     std::vector<Index> numbers(graph.nodeCount());
     // The port that a dummy on the way down hangs from, or something that no other node has.
     const auto originOf = [&](Index node) {
-        if (graph.isBox(node) || graph.below[node].empty() || graph.segments[graph.arrival[node]].climbs)
+        if (graph.isBox(node) || graph.below[node].empty() || graph.segments[graph.classified[node]].climbs)
             return std::pair(kNone, node);
-        const Segment& arrival = graph.segments[graph.arrival[node]];
-        return std::pair(numbers[arrival.upper], arrival.slot);
+        const Segment& classified = graph.segments[graph.classified[node]];
+        return std::pair(numbers[classified.upper], classified.slot);
     };
     for (Index layer = 0; layer < graph.layers.size(); ++layer) {
         const Index first = result.nodeCount();
@@ -236,19 +236,19 @@ LayeredGraph applyOrder(const LayeredGraph& graph, const Order& order)
         result.layers.push_back({first, result.nodeCount() - first});
     }
 
-    result.arrival.assign(result.nodeCount(), kNone);
+    result.classified.assign(result.nodeCount(), kNone);
     std::vector<Index> segmentNumbers;
     for (Segment segment : graph.segments) {
         segment.upper = numbers[segment.upper];
         segment.lower = numbers[segment.lower];
         const Index reached = segment.climbs ? segment.upper : segment.lower;
         segmentNumbers.push_back(result.segments.size());
-        if (result.arrival[reached] != kNone) {
-            result.segments[result.arrival[reached]].weight += segment.weight;
+        if (result.classified[reached] != kNone) {
+            result.segments[result.classified[reached]].weight += segment.weight;
             continue;
         }
         if (!result.isBox(reached))
-            result.arrival[reached] = result.segments.size();
+            result.classified[reached] = result.segments.size();
         result.segments.push_back(segment);
     }
     for (const Index node : graph.nodeOf)

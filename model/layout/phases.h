@@ -96,7 +96,7 @@ struct LayeredGraph {
     IndexLists above; ///< each node's segments, in operand order
     IndexLists below; ///< each node's segments, sorted by slot
     /// For a dummy, the segment by which its route reaches it, which precedes those by which it leaves.
-    std::vector<Index> arrival;
+    std::vector<Index> classified;
     /// For an edge, the segment by which it enters its user, or kNone if it is cut.
     std::vector<Index> lastSegment;
 

@@ -101,7 +101,7 @@ private:
         if (last == kNone)
             return outletX(m_input.edges[edge].from, m_values.ofEdge[edge]);
         const Index upper = m_graph.segments[last].upper;
-        return isTurn(upper) ? m_lowerX[m_graph.arrival[upper]] : upperX(last);
+        return isTurn(upper) ? m_lowerX[m_graph.classified[upper]] : upperX(last);
     }
 
     /// Gives the turns of one kind in a layer a lane each, the narrowest nearest to its box, from `y` in `direction`.
@@ -234,11 +234,11 @@ private:
             if (m_graph.isBox(node)) {
                 corner = addCorner(kNone, {start.x(), m_layout.boxes[m_graph.boxOf[node]].bottom()});
             } else {
-                const Index arrival = m_graph.arrival[node];
-                corner = m_lastCorner[arrival];
+                const Index classified = m_graph.classified[node];
+                corner = m_lastCorner[classified];
                 if (isTurn(node))
                     corner =
-                        addCorner(addCorner(corner, {m_lowerX[arrival], m_turnY[node]}), {start.x(), m_turnY[node]});
+                        addCorner(addCorner(corner, {m_lowerX[classified], m_turnY[node]}), {start.x(), m_turnY[node]});
             }
             m_lastCorner[id] = start.x() == end.x() ? corner : addCorner(addCorner(corner, start), end);
         }

@@ -1,7 +1,7 @@
 #include "model/registry/operator_registry.h"
 
 #include "model/core/source.h"
-#include "model/formats/tvm_ir/schema.h"
+#include "model/formats/tvm/json/schema.h"
 #include "model/registry/operator_file.h"
 
 #include <QDir>

@@ -1,5 +1,5 @@
 #include "app/actions/save.h"
-#include "model/formats/catalog.h"
+#include "model/catalog/catalog.h"
 #include "tests/app/program_support.h"
 
 #include <QDir>

@@ -4,9 +4,9 @@
 #include "model/analysis/snapshot.h"
 #include "model/analysis/tensor_statistics.h"
 #include "model/analysis/totals.h"
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "model/diff/graph_diff.h"
-#include "model/formats/catalog.h"
 #include "model/layout/layout.h"
 #include "model/registry/operator_registry.h"
 #include "tests/support/paths.h"
@@ -29,7 +29,7 @@ public:
             const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
             look(*snapshot);
             for (const Conversion* conversion : conversions()) {
-                if (conversion->whyNot(*snapshot->document).isEmpty())
+                if (conversion->unsupportedReason(*snapshot->document).isEmpty())
                     orRefuse([&] { convert(*conversion, snapshot->document, bytes.size()); });
             }
         });
@@ -73,7 +73,7 @@ private:
         const DocumentPtr sample = read(fileBytes(fixturePath(u"ir/small_cnn_0.9.json"_s)));
         totalsOf(takeSnapshot(sample, operators, {}, m_progress)->graph, *operators, m_progress);
         for (const Conversion* conversion : conversions()) {
-            if (conversion->whyNot(*sample).isEmpty())
+            if (conversion->unsupportedReason(*sample).isEmpty())
                 orRefuse([&] { conversion->run(sample, {}, *operators, m_progress); });
         }
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/catalog.h"
+#include "model/catalog/catalog.h"
 #include "model/graph/graph.h"
 #include "model/registry/operator_registry.h"
 #include "tests/support/failures.h"

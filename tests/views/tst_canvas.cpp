@@ -1,4 +1,4 @@
-#include "model/formats/catalog.h"
+#include "model/catalog/catalog.h"
 #include "model/registry/operator_registry.h"
 #include "tests/support/paths.h"
 #include "views/canvas/canvas.h"

@@ -1,7 +1,7 @@
 #include "views/batch/batch_view.h"
 
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
 #include "views/panels/conversion_dialog.h"
 #include "views/panels/rich_text.h"
 

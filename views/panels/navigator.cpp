@@ -94,7 +94,7 @@ void Navigator::search()
     m_functions->setVisible(text.isEmpty());
     m_matches->setVisible(!text.isEmpty());
     const SearchSyntax syntax = m_isExpression->isChecked() ? SearchSyntax::RegularExpression : SearchSyntax::Words;
-    const QString fault = whyNotSearchable(text, syntax);
+    const QString fault = patternError(text, syntax);
     m_isSearching = !text.isEmpty() && fault.isEmpty();
     m_choosesFirstMatch = false;
     if (m_isSearching) {

@@ -1,7 +1,7 @@
 #include "views/panels/welcome_page.h"
 
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
 #include "views/panels/rich_text.h"
 #include "views/theme.h"
 

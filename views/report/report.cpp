@@ -1,7 +1,7 @@
 #include "views/report/report.h"
 
 #include "model/core/text.h"
-#include "model/formats/document.h"
+#include "model/document/document.h"
 #include "views/report/writers.h"
 
 #include <QCoreApplication>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/formats/conversion.h"
-#include "model/formats/tvm_graph/node_list.h"
-#include "model/formats/tvm_graph/weights_document.h"
+#include "model/document/conversion.h"
+#include "model/formats/tvm/executor/node_list.h"
+#include "model/formats/tvm/executor/weights_document.h"
 
 namespace irscope::marvell {
 

@@ -1,7 +1,7 @@
 #include "model/formats/marvell/consts_document.h"
 
 #include "model/core/text.h"
-#include "model/formats/tvm_graph/node_list.h"
+#include "model/formats/tvm/executor/node_list.h"
 
 #include <QtNumeric>
 

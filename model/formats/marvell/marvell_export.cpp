@@ -8,7 +8,7 @@
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/region_serializer.h"
 #include "model/formats/marvell/support_forecast.h"
-#include "model/formats/tvm_ir/ir_document.h"
+#include "model/formats/tvm/json/ir_document.h"
 
 #include <QSet>
 
@@ -91,7 +91,7 @@ public:
             }
         }
         const std::vector<bool> isInRegion = recordsBelow(module.records(), regionRecords, m_progress);
-        weigh(module.check({}, m_progress), Severity::Error, isInRegion);
+        reportProblems(module.check({}, m_progress), Severity::Error, isInRegion);
         if (regions.empty()) {
             markWeights(graph, operators);
             throw Failure(u"the module has no Marvell region. Forecast: %1. Partition it with "
@@ -99,7 +99,7 @@ public:
                           "tvm.ir.save_json"_s.arg(
                               summarizeMarvellSupport(graph, forecastMarvellSupport(graph, operators, m_progress))));
         }
-        weigh(drawingNotes, Severity::Warning, isInRegion);
+        reportProblems(drawingNotes, Severity::Warning, isInRegion);
         m_progress.beginStage(u"Exporting regions"_s);
         for (const Index region : regions)
             addRegion(serializeRegion(graph, region, m_result.notes, m_progress), keepsIntermediate);
@@ -108,7 +108,7 @@ public:
 
 private:
     /// A problem that may lie in a region stops the export. One that lies elsewhere is passed on.
-    void weigh(const std::vector<Diagnostic>& problems, Severity least, const std::vector<bool>& isInRegion)
+    void reportProblems(const std::vector<Diagnostic>& problems, Severity least, const std::vector<bool>& isInRegion)
     {
         for (Diagnostic problem : problems) {
             if (problem.severity < least)
@@ -187,7 +187,7 @@ public:
     }
     bool replacesSource() const override { return false; }
 
-    QString whyNot(const SourceDocument& document) const override
+    QString unsupportedReason(const SourceDocument& document) const override
     {
         const auto* module = dynamic_cast<const IrDocument*>(&document);
         if (asSerializerGraph(&document) || (module && module->table().findSymbol("relay.Function") != kNone))
@@ -211,7 +211,7 @@ public:
     ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress) const override
     {
-        if (const QString cause = whyNot(*document); !cause.isEmpty())
+        if (const QString cause = unsupportedReason(*document); !cause.isEmpty())
             throw Failure(cause);
         if (const RegionDocument* graph = asSerializerGraph(document.get()))
             return Exporter(progress).fromSerializerGraph(*graph);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/tvm_graph/node_list.h"
+#include "model/formats/tvm/executor/node_list.h"
 
 namespace irscope::marvell {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/marvell/consts_document.h"
-#include "model/formats/tvm_graph/node_list_document.h"
+#include "model/formats/tvm/executor/node_list_document.h"
 
 namespace irscope {
 

@@ -3,7 +3,7 @@
 #include "model/core/text.h"
 #include "model/formats/marvell/layer_reader.h"
 #include "model/formats/marvell/support_conditions.h"
-#include "model/formats/tvm_graph/node_list.h"
+#include "model/formats/tvm/executor/node_list.h"
 
 namespace irscope::marvell {
 namespace {

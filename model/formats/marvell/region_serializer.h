@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/tvm_graph/weights_document.h"
+#include "model/formats/tvm/executor/weights_document.h"
 
 #include <QJsonObject>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/conversion.h"
+#include "model/document/conversion.h"
 
 namespace irscope {
 

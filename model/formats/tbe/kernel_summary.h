@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/document.h"
+#include "model/document/document.h"
 
 namespace irscope {
 

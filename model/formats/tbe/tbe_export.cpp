@@ -327,7 +327,7 @@ public:
     }
     bool replacesSource() const override { return false; }
 
-    QString whyNot(const SourceDocument& document) const override
+    QString unsupportedReason(const SourceDocument& document) const override
     {
         const QString name = document.formatName();
         const QString id = document.formatId();
@@ -372,7 +372,7 @@ public:
     ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress) const override
     {
-        if (const QString cause = whyNot(*document); !cause.isEmpty())
+        if (const QString cause = unsupportedReason(*document); !cause.isEmpty())
             throw Failure(cause);
         Choices choices = readChoices(settings);
         std::vector<Diagnostic> drawingNotes;

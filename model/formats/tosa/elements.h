@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/graph/tensor.h"
+#include "model/core/tensor.h"
 
 #include <string>
 

@@ -220,7 +220,7 @@ private:
     }
 
     /// Empty if the block can be a body here.
-    QString whyNotNested(const Scope& scope, const Block* block) const
+    QString nestingError(const Scope& scope, const Block* block) const
     {
         if (!block)
             return u"is neither a region nor a block of this region"_s;
@@ -247,7 +247,7 @@ private:
                 report(operation, u"its %1 %2 %3"_s.arg(qt(setting.name), quoted(name), cause));
             };
             Block* block = findBlock(scope, name);
-            if (const QString cause = whyNotNested(scope, block); !cause.isEmpty()) {
+            if (const QString cause = nestingError(scope, block); !cause.isEmpty()) {
                 complain(cause);
                 continue;
             }

@@ -173,13 +173,13 @@ public:
         return {};
     }
 
-    bool canAbsorb(const SourceDocument& other) const override
+    bool canImport(const SourceDocument& other) const override
     {
         return dynamic_cast<const TosaDocument*>(&other) != nullptr;
     }
 
-    std::optional<ConversionResult> absorb(const DocumentPtr& other, const OperatorRegistry& operators,
-                                           Progress& progress) const override
+    std::optional<ConversionResult> importFrom(const DocumentPtr& other, const OperatorRegistry& operators,
+                                               Progress& progress) const override
     {
         const auto file = std::dynamic_pointer_cast<const TosaDocument>(other);
         if (!file)

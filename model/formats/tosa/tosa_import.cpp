@@ -17,7 +17,7 @@ public:
     QString description() const override { return u"Turns a TOSA file into an MLIR module of the tosa dialect."_s; }
     bool replacesSource() const override { return true; }
 
-    QString whyNot(const SourceDocument& document) const override
+    QString unsupportedReason(const SourceDocument& document) const override
     {
         if (dynamic_cast<const TosaDocument*>(&document))
             return {};
@@ -42,7 +42,7 @@ public:
     {
         const auto file = std::dynamic_pointer_cast<const TosaDocument>(document);
         if (!file)
-            throw Failure(whyNot(*document));
+            throw Failure(unsupportedReason(*document));
         const QString version = settings.value(kVersionFlag);
         if (!version.isEmpty() && version != u"19" && version != u"22")
             throw Failure(u"--%1 must be 19 or 22, not \"%2\""_s.arg(kVersionFlag, printable(version)));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/document.h"
+#include "model/document/document.h"
 #include "model/formats/tosa/setting.h"
 
 namespace flatbuffers {

@@ -1,5 +1,5 @@
 #include "model/analysis/snapshot.h"
-#include "model/formats/catalog.h"
+#include "model/catalog/catalog.h"
 #include "model/registry/operator_registry.h"
 #include "tests/model/diff/diff_support.h"
 #include "tests/support/paths.h"

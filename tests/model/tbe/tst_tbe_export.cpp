@@ -452,7 +452,7 @@ private slots:
         const ConversionResult result =
             tbeExport().run(document, {{u"soc-version"_s, u"Ascend310"_s}}, builtInOperators(), progress);
         QVERIFY(bytesOf(*result.outputs[0].document).contains("\"socVersion\": \"Ascend310\""));
-        QVERIFY(!tbeExport().whyNot(*result.outputs[0].document).isEmpty());
+        QVERIFY(!tbeExport().unsupportedReason(*result.outputs[0].document).isEmpty());
         QCOMPARE(findConversion(u"tbe"_s), &tbeExport());
     }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/formats/catalog.h"
 #include "model/graph/graph.h"
 #include "model/registry/operator_registry.h"
 #include "tests/support/failures.h"

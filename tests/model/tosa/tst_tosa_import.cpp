@@ -299,7 +299,7 @@ private slots:
         QCOMPARE(release(readBytes(tosaFixture("every_operator_1.0.tosa"))), "22 MLIR 22 module");
         QCOMPARE(release(dim), "22 MLIR 22 module");
         QCONTAINS(failureOf([&] { imported(dim, "18"); }), "must be 19 or 22");
-        QCONTAINS(findConversion("mlir")->whyNot(*imported(dim).outputs.at(0).document), "a module already");
+        QCONTAINS(findConversion("mlir")->unsupportedReason(*imported(dim).outputs.at(0).document), "a module already");
     }
 
     void refusals_data()
@@ -533,22 +533,22 @@ private slots:
             oneBlock("0.80", "a > b", kPair + QStringList{"k INT8 [1] data: [2]", "t FP32 [2]", "new FP32 [2]"},
                      {"CEIL a > new", "CONST > k", "ABS a > t", "EXP new > b"});
         const DocumentPtr module = imported(older, "22").outputs.at(0).document;
-        QVERIFY(module->canAbsorb(*newer) && !module->canAbsorb(*module));
+        QVERIFY(module->canImport(*newer) && !module->canImport(*module));
         Progress progress;
-        const auto absorbed = [&](const DocumentPtr& into, const DocumentPtr& file) {
-            return into->absorb(file, operators(), progress).value_or(ConversionResult());
+        const auto importedInto = [&](const DocumentPtr& into, const DocumentPtr& file) {
+            return into->importFrom(file, operators(), progress).value_or(ConversionResult());
         };
-        const ConversionResult result = absorbed(module, newer);
+        const ConversionResult result = importedInto(module, newer);
         QCOMPARE(written(result.outputs.at(0).document), mlirOf(newer, "22"));
         QCOMPARE(changesOf(result).split('\n').filter(" => "),
                  (QStringList{"tosa.fbs_version: 0.70.0 => 0.80.0", "tensor \"new\":  => CEIL(a) : tensor<2xf32>",
                               "tensor \"gone\": LOG(a) : tensor<2xf32> => ",
                               "tensor \"b\": EXP(t) : tensor<2xf32> => EXP(new) : tensor<2xf32>",
                               "tensor \"k\": CONST() : tensor<1xi8> = [1] => CONST() : tensor<1xi8> = [2]"}));
-        QCOMPARE(changesOf(absorbed(module, older)), "");
+        QCOMPARE(changesOf(importedInto(module, older)), "");
 
         const ConversionResult moved =
-            absorbed(imported(older).outputs.at(0).document, oneBlock("1.0", "a > b", kPair, {"COS a > b"}));
+            importedInto(imported(older).outputs.at(0).document, oneBlock("1.0", "a > b", kPair, {"COS a > b"}));
         QCONTAINS(changesOf(moved), "MLIR release: MLIR 19 => MLIR 22");
         QCOMPARE(moved.notes.size(), 1U);
     }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/actions/open.h"
+
+#include <variant>
+
+namespace irscope {
+
+struct KernelFolder {
+    QString path;
+};
+
+/// A graph with its weights attached.
+struct JoinedFiles {
+    QString path;
+    ReadFile file;
+};
+
+struct FilesToConvert {
+    QStringList paths;
+};
+
+using ClassifiedPaths = std::variant<KernelFolder, JoinedFiles, FilesToConvert>;
+
+/// Whether the paths are one folder with the name that MindSpore gives its kernels' folder. Quick.
+bool isKernelMeta(const QStringList& paths);
+/// What a folder, or several files that came together, are to be opened as. Throws only Cancelled.
+ClassifiedPaths classifyPaths(const QStringList& paths, Progress& progress);
+
+} // namespace irscope

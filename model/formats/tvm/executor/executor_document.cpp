@@ -1,0 +1,289 @@
+#include "model/formats/tvm/executor/executor_document.h"
+
+#include "model/formats/tvm/executor/node_list_document.h"
+#include "model/formats/tvm/executor/params_document.h"
+#include "model/registry/operator_registry.h"
+
+#include <QDir>
+#include <QFileInfo>
+#include <QSet>
+
+namespace irscope {
+namespace {
+
+const QString kFormatId = u"tvm-graph"_s;
+const QString kKernelOp = u"tvm_op"_s;
+
+enum class Dialect { Executor, DebugDump, CompiledNnvm, NnvmSymbol, MxnetSymbol };
+
+Dialect dialectOf(const NodeList& nodes)
+{
+    const QJsonObject lists = nodes.root()["attrs"_L1].toObject();
+    const QJsonObject first = nodes.size() ? nodes.node(0) : QJsonObject();
+    if (nodes.hasNamedInputs() || first["op"_L1] == "param"_L1)
+        return Dialect::DebugDump;
+    if (lists.contains("mxnet_version"_L1) || first.contains("backward_source_id"_L1))
+        return Dialect::MxnetSymbol;
+    for (Index node = 0; node < nodes.size(); ++node) {
+        const QJsonObject members = nodes.node(node);
+        if (members["op"_L1] == kKernelOp) {
+            const QString function = NodeList::settingsOf(members).value("func_name"_L1).toString();
+            return lists.contains("dtype"_L1) && !function.startsWith("fused_"_L1) ? Dialect::CompiledNnvm
+                                                                                   : Dialect::Executor;
+        }
+    }
+    return lists.contains("dltype"_L1) ? Dialect::Executor : Dialect::NnvmSymbol;
+}
+
+/// The lists in the root's `attrs`. They run over entries, which are the outputs of all nodes in turn.
+class EntryLists {
+public:
+    explicit EntryLists(const NodeList& nodes)
+    {
+        const QJsonObject lists = nodes.root()["attrs"_L1].toObject();
+        m_shapes = lists["shape"_L1][1].toArray();
+        m_dtypes = lists["dltype"_L1][1].toArray();
+        // NNVM's `dtype` only repeats `dltype`, in codes of its own.
+        static const QStringList kTypeKeys{u"shape"_s, u"dltype"_s, u"dtype"_s};
+        for (const QString& key : lists.keys()) {
+            if (!kTypeKeys.contains(key) && lists[key][1].isArray())
+                m_others.emplaceBack(key, lists[key][1].toArray());
+        }
+    }
+
+    void describe(Index entry, GraphBuilder& builder) const
+    {
+        const auto sizes = wholeNumbers(m_shapes.at(entry));
+        const QString dtype = m_dtypes.at(entry).toString();
+        Value& value = builder.graph().values[entry];
+        if (sizes || !dtype.isEmpty())
+            value.type = builder.addType(sizes ? ValueType::tensor(dtype, *sizes) : ValueType{.dtype = dtype});
+        std::vector<Attribute> attributes;
+        for (const auto& [name, list] : m_others) {
+            if (entry < list.size())
+                attributes.push_back({name, settingValue(list[entry])});
+        }
+        value.attributes = builder.addAttributes(std::move(attributes));
+    }
+
+private:
+    QJsonArray m_shapes;
+    QJsonArray m_dtypes;
+    QList<std::pair<QString, QJsonArray>> m_others;
+};
+
+struct ListRule {
+    QString key;
+    bool isRequired;
+    QString wording;
+    bool (*accepts)(const QJsonValue& item);
+};
+
+bool isShape(const QJsonValue& item)
+{
+    const auto sizes = wholeNumbers(item);
+    return sizes && std::ranges::all_of(*sizes, [](std::int64_t size) { return size >= 0; });
+}
+
+void checkList(const NodeList& nodes, const ListRule& rule, std::vector<Diagnostic>& problems)
+{
+    const QJsonValue tagged = nodes.root()["attrs"_L1][rule.key];
+    const QJsonArray items = tagged[1].toArray();
+    if (tagged.isUndefined() && !rule.isRequired)
+        return;
+    if (items.size() < nodes.entryCount())
+        problems.push_back({Severity::Error, u"attrs."_s + rule.key,
+                            u"lists %1, but the nodes have %2"_s.arg(counted(items.size(), u"item"_s),
+                                                                     counted(nodes.entryCount(), u"output"_s))});
+    for (Index node = 0; node < nodes.size(); ++node) {
+        for (Index output = 0; output < nodes.outputCount(node); ++output) {
+            const QJsonValue item = items.at(nodes.entryOf({node, output}));
+            if (!item.isUndefined() && !rule.accepts(item))
+                problems.push_back(nodes.problemAt(node, u"the %2 of output %1 is %3, not %4"_s.arg(output).arg(
+                                                             rule.key, jsonText(item), rule.wording)));
+        }
+    }
+}
+
+void checkKernel(const NodeList& nodes, Index node, std::vector<Diagnostic>& problems)
+{
+    const QJsonObject settings = NodeList::settingsOf(nodes.node(node));
+    if (!settings["func_name"_L1].isString())
+        problems.push_back(nodes.problemAt(node, u"the kernel has no func_name"_s));
+    const auto checkCount = [&](const QString& key, std::size_t actual) {
+        if (settings[key] == QString::number(actual))
+            return;
+        const QString stated = settings.contains(key) ? jsonText(settings[key]) : u"missing"_s;
+        problems.push_back(nodes.problemAt(node, u"%2 is %3, but should be \"%1\""_s.arg(actual).arg(key, stated)));
+    };
+    checkCount(u"num_inputs"_s, nodes.inputsOf(node).size());
+    checkCount(u"num_outputs"_s, nodes.outputCount(node));
+}
+
+class ExecutorDocument : public NodeListDocument {
+public:
+    ExecutorDocument(std::shared_ptr<const Source> source, Progress& progress)
+        : NodeListDocument(std::move(source), progress)
+        , m_dialect(dialectOf(nodes()))
+    {
+    }
+
+    QString formatId() const override { return kFormatId; }
+    QString formatName() const override
+    {
+        static const QMap<Dialect, QString> kNames{{Dialect::Executor, u"TVM executor graph"_s},
+                                                   {Dialect::DebugDump, u"TVM debug dump"_s},
+                                                   {Dialect::CompiledNnvm, u"Compiled NNVM graph"_s},
+                                                   {Dialect::NnvmSymbol, u"NNVM symbol"_s},
+                                                   {Dialect::MxnetSymbol, u"MXNet symbol"_s}};
+        return kNames[m_dialect];
+    }
+
+    Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
+                     Progress& progress) const override
+    {
+        addSourceNotes(notes);
+        Graph graph = graphWithoutWeights(operators, progress);
+        if (m_weights)
+            m_weights->attachTo(graph);
+        return graph;
+    }
+
+    std::vector<Diagnostic> check(const QString& release, Progress& progress) const override
+    {
+        refuseRelease(*this, release);
+        progress.beginStage(u"Checking"_s);
+        std::vector<Diagnostic> problems = checkWiring(argumentOps(), {u"attrs"_s, u"metadata"_s});
+        if (m_dialect != Dialect::NnvmSymbol && m_dialect != Dialect::MxnetSymbol)
+            checkCompiled(problems, progress);
+        if (m_weights)
+            std::ranges::move(m_weights->checkAgainst(graphWithoutWeights(OperatorRegistry(), progress)),
+                              std::back_inserter(problems));
+        return problems;
+    }
+
+    QStringList companionPaths() const override
+    {
+        if (source().path().isEmpty() || m_dialect == Dialect::MxnetSymbol)
+            return {};
+        const QFileInfo graph(source().path());
+        const QString stem = graph.completeBaseName();
+        QStringList names{stem + u".params"_s};
+        // As TVM's tutorials name the pair, and as a Model Library Format archive unpacks.
+        if (stem.endsWith("graph"_L1))
+            names << stem.chopped(5) + u"param.params"_s << stem.chopped(5) + u"params.params"_s;
+        if (graph.suffix() == "graph"_L1)
+            names << u"../../parameters/"_s + names.first();
+        const auto found = std::ranges::find_if(names, [&](const QString& name) { return graph.dir().exists(name); });
+        return {graph.dir().filePath(found == names.end() ? names.first() : *found)};
+    }
+
+    DocumentPtr withCompanion(const DocumentPtr& companion) const override
+    {
+        auto weights = std::dynamic_pointer_cast<const ParamsDocument>(companion);
+        if (!weights)
+            return nullptr;
+        auto both = std::make_shared<ExecutorDocument>(*this);
+        both->m_weights = std::move(weights);
+        return both;
+    }
+
+private:
+    QStringList argumentOps() const { return {m_dialect == Dialect::DebugDump ? u"param"_s : u"null"_s}; }
+
+    Graph graphWithoutWeights(const OperatorRegistry& operators, Progress& progress) const
+    {
+        progress.beginStage(u"Building the graph"_s);
+        GraphBuilder builder;
+        builder.addFunction({.name = u"main"_s});
+        builder.graph().nodes.reserve(nodes().size() + nodes().heads().size());
+        addModelAttributes(builder);
+        const EntryLists lists(nodes());
+        const QStringList arguments = argumentOps();
+        QSet<QString> attributeNames;
+        for (Index position = 0; position < nodes().size(); ++position) {
+            progress.report(position, nodes().size());
+            const QJsonObject members = nodes().node(position);
+            const QJsonObject settings = NodeList::settingsOf(members);
+            Node node{.function = 0, .record = position, .name = members["name"_L1].toString()};
+            if (const QString op = members["op"_L1].toString(); arguments.contains(op)) {
+                node.kind = NodeKind::Input;
+            } else {
+                node.op = op == kKernelOp ? settings["func_name"_L1].toString(op) : op;
+                node.label = labelOf(node, operators);
+            }
+            node.attributes = builder.addAttributes(attributesOf(settings, attributeNames));
+            builder.addNode(std::move(node), nodes().outputCount(position));
+            builder.setOperands(position, operandsOf(position));
+        }
+        for (Index entry = 0; entry < nodes().entryCount(); ++entry) {
+            progress.poll();
+            lists.describe(entry, builder);
+        }
+        addOutputs(builder);
+        return std::move(builder).finish(progress);
+    }
+
+    /// "__nop" says less than its node's name, such as "reshape_nop".
+    static QString labelOf(const Node& node, const OperatorRegistry& operators)
+    {
+        const QString label = operators.shortKernelName(node.op == "__nop"_L1 ? node.name : node.op);
+        return label == node.op ? QString() : label;
+    }
+
+    /// `names` lets all nodes share the text of a key.
+    static std::vector<Attribute> attributesOf(const QJsonObject& settings, QSet<QString>& names)
+    {
+        std::vector<Attribute> attributes;
+        attributes.reserve(settings.size());
+        for (auto setting = settings.begin(); setting != settings.end(); ++setting) {
+            const QString& name = *names.insert(setting.key());
+            // A hash can happen to have no letter.
+            attributes.push_back({name, name == "hash"_L1 && setting.value().isString()
+                                            ? AttributeValue{setting.value().toString()}
+                                            : settingValue(setting.value())});
+        }
+        return attributes;
+    }
+
+    void checkCompiled(std::vector<Diagnostic>& problems, Progress& progress) const
+    {
+        const auto isIndex = [](const QJsonValue& item) { return item.toInt(-1) >= 0; };
+        static const std::vector<ListRule> kRules{
+            {u"shape"_s, true, u"a list of extents"_s, isShape},
+            {u"dltype"_s, true, u"a type's name"_s, [](const QJsonValue& item) { return !item.toString().isEmpty(); }},
+            {u"storage_id"_s, true, u"a buffer's number"_s, isIndex},
+            {u"device_index"_s, false, u"a device's number"_s, isIndex}};
+        for (const ListRule& rule : kRules)
+            checkList(nodes(), rule, problems);
+        if (!nodes().root().contains("node_row_ptr"_L1))
+            problems.push_back({Severity::Error, u"node_row_ptr"_s, u"is missing"_s});
+        for (Index node = 0; node < nodes().size() && m_dialect != Dialect::DebugDump; ++node) {
+            progress.report(node, nodes().size());
+            const QJsonValue op = nodes().node(node).value("op"_L1);
+            if (op == kKernelOp)
+                checkKernel(nodes(), node, problems);
+            else if (op.isString() && op != "null"_L1)
+                problems.push_back(
+                    nodes().problemAt(node, u"the executor runs only tvm_op, not %1"_s.arg(jsonText(op))));
+        }
+    }
+
+    Dialect m_dialect;
+    std::shared_ptr<const ParamsDocument> m_weights;
+};
+
+} // namespace
+
+Format tvmGraphFormat()
+{
+    return {.id = kFormatId,
+            .name = u"TVM executor graph, NNVM or MXNet symbol"_s,
+            .filePatterns = {u"*.json"_s, u"*.graph"_s},
+            .recognises = holdsNodeList,
+            .read = [](const std::shared_ptr<const Source>& source, Progress& progress) -> DocumentPtr {
+                return std::make_shared<const ExecutorDocument>(source, progress);
+            }};
+}
+
+} // namespace irscope

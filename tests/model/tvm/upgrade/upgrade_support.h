@@ -1,0 +1,109 @@
+#pragma once
+
+#include "model/formats/tvm/upgrade/tvm_upgrade.h"
+#include "model/registry/operator_registry.h"
+#include "tests/model/tvm/json/ir_support.h"
+
+#include <QBuffer>
+#include <QProcess>
+#include <QTemporaryDir>
+
+namespace irscope::test {
+
+inline DocumentPtr documentOf(const QByteArray& bytes)
+{
+    Progress progress;
+    return tvmIrFormat().read(Source::fromBytes(bytes), progress);
+}
+
+inline QByteArray bytesOf(const DocumentPtr& document)
+{
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    Progress progress;
+    document->write(buffer, progress);
+    return buffer.data();
+}
+
+/// An upgrade's result or its refusal.
+struct Upgraded {
+    ConversionResult result;
+    QString refusal;
+
+    const DocumentPtr& document() const { return result.outputs.at(0).document; }
+    const ChangeList& changes() const { return *result.outputs.at(0).changes; }
+    QByteArray bytes() const { return bytesOf(document()); }
+
+    /// A line "subject: before -> after" for each change.
+    QStringList changeLines() const
+    {
+        QStringList lines;
+        for (Index group = 0; group < changes().groups().size(); ++group) {
+            for (Index position = 0; position < changes().groups()[group].count; ++position) {
+                const Change change = changes().change(group, position);
+                lines << change.subject + ": " + change.before + " -> " + change.after;
+            }
+        }
+        return lines;
+    }
+};
+
+inline Upgraded upgraded(const DocumentPtr& document, const ConversionSettings& settings)
+{
+    static const OperatorRegistry operators;
+    Progress progress;
+    try {
+        return {tvmUpgrade().run(document, settings, operators, progress), {}};
+    } catch (const Failure& failure) {
+        return {{}, failure.diagnostic().text()};
+    }
+}
+
+inline Upgraded upgraded(const QByteArray& bytes, const ConversionSettings& settings)
+{
+    return upgraded(documentOf(bytes), settings);
+}
+
+inline QString release(int minor)
+{
+    return "0." + QString::number(minor);
+}
+
+/// Collects files for one run of tests/tools/tvm_check.py, which shares no code with irscope.
+class ReferenceCheck {
+public:
+    void add(const QString& name, const QByteArray& bytes, const QString& release, const QString& twin = {})
+    {
+        const QString path =
+            m_folder.filePath(QString("%1 to %2 #%3").arg(name, release).arg(++m_count).replace('/', ' '));
+        writeFile(path, bytes);
+        m_jobs += QJsonDocument(QJsonArray{path, release, twin}).toJson(QJsonDocument::Compact) + '\n';
+    }
+
+    bool isEmpty() const { return m_count == 0; }
+
+    /// Empty if there were files and all pass.
+    QString faults() const
+    {
+        QProcess process;
+        process.setProcessChannelMode(QProcess::MergedChannels);
+        process.start(pythonProgram(), {sourcePath("tests/tools/tvm_check.py"), "--batch"});
+        process.write(m_jobs);
+        process.closeWriteChannel();
+        process.waitForFinished(-1);
+        const QString output = QString::fromUtf8(process.readAll()).remove(m_folder.path());
+        return m_count > 0 && output.trimmed() == QString("%1 of %1 pass").arg(m_count) ? QString()
+                                                                                        : "faults: " + output;
+    }
+
+private:
+    QTemporaryDir m_folder;
+    QByteArray m_jobs;
+    int m_count = 0;
+};
+
+} // namespace irscope::test
+
+#define VERIFY_EMPTY(text)                                                                                             \
+    if (const QString unwanted = (text); !unwanted.isEmpty())                                                          \
+    QFAIL(qPrintable(unwanted))

@@ -16,8 +16,9 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 option(IRSCOPE_WERROR "Treat compiler warnings as errors" OFF)
-option(IRSCOPE_FUZZ "Instrument the model for libFuzzer, and build the fuzzer" OFF)
+option(IRSCOPE_FUZZ "Instrument the model for libFuzzer" OFF)
 option(BUILD_TESTING "Build the tests" ON)
+set(IRSCOPE_NO_UNITY "^$" CACHE STRING "Regular expression for the folders to compile file by file, while you work on them")
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Svg Widgets)
 find_package(simdjson REQUIRED)
@@ -31,12 +32,31 @@ function(irscope_target_defaults target)
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${IRSCOPE_WERROR})
 endfunction()
 
+# Most of a file's time goes into the templates that its neighbours use too. So the private names of a folder's files
+# must differ.
+function(irscope_unite_folders target)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source IN LISTS sources)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+        string(MAKE_C_IDENTIFIER ${folder} group)
+        if(NOT folder MATCHES "${IRSCOPE_NO_UNITY}")
+            set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        endif()
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    # GCC takes a private type for a header's when its file is included in a unit.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # A layer is one static library of everything in its folder, so a new format needs no build edit.
 function(irscope_add_layer target)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
     list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
     add_library(${target} STATIC ${sources})
     irscope_target_defaults(${target})
+    irscope_unite_folders(${target})
     target_compile_definitions(${target} PRIVATE QT_NO_CAST_FROM_ASCII QT_NO_CAST_TO_ASCII)
     target_precompile_headers(${target} PRIVATE
         <QHash> <QJsonArray> <QJsonObject> <QStringList> <algorithm> <functional> <memory> <span> ${ARGN})

@@ -16,11 +16,11 @@ esac
 
 install_packages build test sanitizers
 cd "$root"
-cmake --preset sanitizers >/dev/null
-cmake --build --preset sanitizers --target fuzzer
-inputs=build-sanitizers/fuzz/$1
+cmake --preset fuzz >/dev/null
+cmake --build --preset fuzz --target fuzzer
+inputs=build-fuzz/fuzz/$1
 mkdir -p "$inputs" "$fixtures/findings"
 find "${seeds[@]}" -type f -size -100k ! -name '*.expect*' -exec grep -qa "$holding" {} \; -exec cp --backup=numbered {} "$inputs" \;
 # The entropic schedule takes five times as long as the code under test.
-exec build-sanitizers/tests/fuzzer "$inputs" -max_total_time="${2:-600}" -timeout=25 -max_len=100000 -len_control=0 -entropic=0 \
+exec build-fuzz/tests/fuzzer "$inputs" -max_total_time="${2:-600}" -timeout=25 -max_len=100000 -len_control=0 -entropic=0 \
     -artifact_prefix="$fixtures/findings/$1-"

@@ -9,7 +9,7 @@
 namespace irscope {
 namespace {
 
-const QString kReading = u"read the whole folder"_s;
+const QString kReadingKernels = u"read the whole folder"_s;
 /// Few enough for the first rows to show at once.
 constexpr qsizetype kFilesAtOnce = 100;
 
@@ -39,7 +39,7 @@ KernelTab::KernelTab(QString folder, QWidget* parent)
     setContent(m_table);
     connect(m_table, &FilterTable::rowOpened, this, [this](Index row) { Q_EMIT openRequested(m_files[row]); });
     jobs().start(
-        kReading, [folder = m_folder](Progress& progress) { return kernelFilesIn(folder, progress); },
+        kReadingKernels, [folder = m_folder](Progress& progress) { return kernelFilesIn(folder, progress); },
         [this](QStringList files) {
             m_files = std::move(files);
             readMore();
@@ -57,7 +57,7 @@ void KernelTab::readMore()
     if (done == m_files.size())
         return;
     jobs().start(
-        kReading,
+        kReadingKernels,
         [folder = m_folder, files = m_files, done](Progress& progress) {
             progress.beginStage(u"Reading kernels"_s);
             std::vector<LazyTable::Row> rows;

@@ -76,9 +76,9 @@ QString attributeText(const AttributeValue& value)
     return text.isEmpty() ? u"\"\""_s : text;
 }
 
-class Comparison {
+class GraphDiffer {
 public:
-    Comparison(const Matching& matching, Progress& progress)
+    GraphDiffer(const Matching& matching, Progress& progress)
         : m_matching(matching)
         , m_before(matching.outline(0).graph())
         , m_after(matching.outline(1).graph())
@@ -487,7 +487,7 @@ GraphDiff diffGraphs(const Graph& before, const Graph& after, Progress& progress
     const Outline second(after, progress);
     const Matching matching = matchGraphs(first, second, progress);
     progress.beginStage(u"Comparing"_s);
-    return Comparison(matching, progress).run();
+    return GraphDiffer(matching, progress).run();
 }
 
 } // namespace irscope

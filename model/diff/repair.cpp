@@ -6,21 +6,21 @@ namespace irscope::diff {
 namespace {
 
 constexpr std::array<std::size_t, 3> kRegionSizes{32, 128, 512};
-constexpr std::int64_t kLeastBudget = 200'000;
+constexpr std::int64_t kLeastRepairBudget = 200'000;
 constexpr std::size_t kMostTrials = 32;
 /// Of one node's operands or users. A region does not spread through a node that has more.
-constexpr std::size_t kMostNeighbours = 64;
+constexpr std::size_t kMostRepairNeighbours = 64;
 
 template <typename Visit>
 void forNeighbours(const Outline& outline, Index node, const Visit& visit)
 {
-    if (outline.sources(node).size() <= kMostNeighbours) {
+    if (outline.sources(node).size() <= kMostRepairNeighbours) {
         for (const Index source : outline.sources(node)) {
             if (source != kNone)
                 visit(source);
         }
     }
-    if (outline.uses(node).size() <= kMostNeighbours) {
+    if (outline.uses(node).size() <= kMostRepairNeighbours) {
         for (const Use& use : outline.uses(node))
             visit(use.user);
     }
@@ -28,7 +28,7 @@ void forNeighbours(const Outline& outline, Index node, const Visit& visit)
 
 bool isHub(const Outline& outline, Index node)
 {
-    return std::max(outline.sources(node).size(), outline.uses(node).size()) > kMostNeighbours;
+    return std::max(outline.sources(node).size(), outline.uses(node).size()) > kMostRepairNeighbours;
 }
 
 } // namespace
@@ -39,7 +39,7 @@ Repair::Repair(Matching& matching, Frontier& frontier)
     , m_lastRegion{std::vector<Index>(matching.outline(0).nodeCount()),
                    std::vector<Index>(matching.outline(1).nodeCount())}
     , m_lastCore(m_lastRegion)
-    , m_budget(kLeastBudget + matching.outline(0).nodeCount())
+    , m_budget(kLeastRepairBudget + matching.outline(0).nodeCount())
 {
 }
 

@@ -8,7 +8,7 @@ namespace irscope::layered {
 namespace {
 
 constexpr double kSidePadding = 20;
-constexpr double kLeastBendHeight = 12;
+constexpr double kLeastNestedBendHeight = 12;
 /// How much wider a frame may get so that its main line runs down its middle.
 constexpr double kMostCentringRoom = 240;
 
@@ -206,7 +206,7 @@ private:
     QSizeF enclose(Level& level, double titleWidth) const
     {
         const QRectF content = contentOf(level);
-        const double bend = std::ceil(std::max(kLeastBendHeight, std::sqrt(content.width())));
+        const double bend = std::ceil(std::max(kLeastNestedBendHeight, std::sqrt(content.width())));
         // Turned on its side, the picture has its titles at the left.
         const QRectF padded = content
                               + QMarginsF(kSidePadding + m_options.frameTitleHeight - titleAbove(), titleAbove() + bend,
@@ -283,7 +283,7 @@ private:
         const QPointF start =
             lineOf(legs.front(), &EdgeRoute::leavingStub).front() + m_levels[legs.front().level].origin;
         const QPointF end = lineOf(legs.back(), &EdgeRoute::enteringStub).back() + m_levels[legs.back().level].origin;
-        const QPointF length(0, kLeastBendHeight + kLeadOut);
+        const QPointF length(0, kLeastNestedBendHeight + kLeadOut);
         const auto first = static_cast<Index>(points.size());
         points.insert(points.end(), {start, start + length, end - length, end});
         return {.leavingStub = {first, 2}, .enteringStub = {first + 2, 2}};

@@ -1,4 +1,5 @@
 #include "tests/app/window_support.h"
+#include "tests/support/suite.h"
 #include "views/batch/batch_table.h"
 
 #include <QDrag>
@@ -434,5 +435,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(BatchTest)
+IRSCOPE_SUITE(BatchTest)
 #include "tst_batch.moc"

@@ -1,6 +1,7 @@
 #include "app/actions/save.h"
 #include "model/catalog/catalog.h"
 #include "tests/app/program_support.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QImage>
@@ -365,5 +366,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(CommandLineTest)
+IRSCOPE_SUITE(CommandLineTest)
 #include "tst_command_line.moc"

@@ -1,5 +1,6 @@
 #include "app/window/compare_tab.h"
 #include "tests/app/window_support.h"
+#include "tests/support/suite.h"
 
 #include <QCheckBox>
 #include <QHeaderView>
@@ -199,5 +200,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(CompareTest)
+IRSCOPE_SUITE(CompareTest)
 #include "tst_compare.moc"

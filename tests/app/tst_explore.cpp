@@ -1,4 +1,5 @@
 #include "tests/app/window_support.h"
+#include "tests/support/suite.h"
 #include "views/canvas/box_metrics.h"
 #include "views/canvas/minimap.h"
 
@@ -250,5 +251,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(ExploreTest)
+IRSCOPE_SUITE(ExploreTest)
 #include "tst_explore.moc"

@@ -1,4 +1,5 @@
 #include "tests/app/program_support.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QTest>
@@ -123,5 +124,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(LimitsTest)
+IRSCOPE_SUITE(LimitsTest)
 #include "tst_limits.moc"

@@ -1,5 +1,6 @@
 #include "tests/app/report_support.h"
 #include "tests/app/window_support.h"
+#include "tests/support/suite.h"
 
 #include <QStandardPaths>
 #include <QTextBlock>
@@ -254,5 +255,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(ReportTest)
+IRSCOPE_SUITE(ReportTest)
 #include "tst_report.moc"

@@ -1,5 +1,6 @@
 #include "tests/app/browser.h"
 #include "tests/app/report_support.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -132,5 +133,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(ReportPageTest)
+IRSCOPE_SUITE(ReportPageTest)
 #include "tst_report_page.moc"

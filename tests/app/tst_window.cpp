@@ -1,6 +1,7 @@
 #include "app/window/samples.h"
 #include "tests/app/window_support.h"
 #include "tests/support/json_documents.h"
+#include "tests/support/suite.h"
 #include "views/panels/inspector.h"
 #include "views/panels/listing_view.h"
 
@@ -557,5 +558,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(WindowTest)
+IRSCOPE_SUITE(WindowTest)
 #include "tst_window.moc"

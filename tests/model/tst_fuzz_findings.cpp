@@ -1,4 +1,5 @@
 #include "tests/fuzz/exercise.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -26,5 +27,5 @@ private:
     Exercise m_exercise;
 };
 
-QTEST_GUILESS_MAIN(FuzzFindingsTest)
+IRSCOPE_SUITE(FuzzFindingsTest)
 #include "tst_fuzz_findings.moc"

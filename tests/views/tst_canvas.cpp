@@ -1,6 +1,7 @@
 #include "model/catalog/catalog.h"
 #include "model/registry/operator_registry.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 #include "views/canvas/canvas.h"
 #include "views/panels/inspector.h"
 
@@ -220,5 +221,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_MAIN(CanvasTest)
+IRSCOPE_SUITE(CanvasTest)
 #include "tst_canvas.moc"

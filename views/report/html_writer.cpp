@@ -57,7 +57,7 @@ QString factsOf(const std::vector<ReportFact>& facts)
     return html + u"</dl>\n"_s;
 }
 
-void writeTable(const ReportTable& table, QIODevice& device, Progress& progress)
+void writeHtmlTable(const ReportTable& table, QIODevice& device, Progress& progress)
 {
     QString head = u"<div class=\"table\"><table>\n<thead><tr>"_s;
     for (const ReportColumn& column : table.columns)
@@ -88,7 +88,7 @@ void writeHtmlReport(const Report& report, QIODevice& device, Progress& progress
             html += u"<figure>"_s + inlineSvgOf(section.picture) + u"</figure>\n"_s;
         writeUtf8(device, html);
         if (section.table.rowCount)
-            writeTable(section.table, device, progress);
+            writeHtmlTable(section.table, device, progress);
         writeUtf8(device, u"</section>\n"_s);
     }
     writeUtf8(device, u"</main>\n<script>"_s + script + u"</script>\n</body>\n</html>\n"_s);

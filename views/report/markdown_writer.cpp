@@ -65,7 +65,7 @@ QString mermaidOf(const ReportPicture& picture)
     return text;
 }
 
-void writeTable(const ReportTable& table, QIODevice& device, Progress& progress)
+void writeMarkdownTable(const ReportTable& table, QIODevice& device, Progress& progress)
 {
     const auto writeRow = [&](const ReportRow& row) {
         QString line;
@@ -102,7 +102,7 @@ void writeMarkdownReport(const Report& report, QIODevice& device, Progress& prog
             text += mermaidOf(section.picture);
         writeUtf8(device, text);
         if (section.table.rowCount)
-            writeTable(section.table, device, progress);
+            writeMarkdownTable(section.table, device, progress);
     }
 }
 

@@ -13,7 +13,6 @@ namespace irscope::marvell {
 namespace {
 
 constexpr std::size_t kHighestRank = 4;
-using Operands = LayerRule::Operands;
 
 QString scalarText(const Attribute& attribute, const AttributeValue& item)
 {
@@ -196,13 +195,13 @@ private:
     void addDataInputs()
     {
         Index data = operand(*m_core, 0);
-        if (m_rule->operands == Operands::Tuple) {
+        if (m_rule->operands == LayerRule::Operands::Tuple) {
             const Node& tuple = producer(data);
             if (tuple.kind != NodeKind::Structure || tuple.op != "tuple"_L1 || !tuple.operands.count)
                 throw Failure(u"its operands are not listed one by one"_s);
             for (Index field = 0; field < tuple.operands.count; ++field)
                 addInput(operand(tuple, field));
-        } else if (m_rule->operands == Operands::Summands) {
+        } else if (m_rule->operands == LayerRule::Operands::Summands) {
             const Index second = operand(*m_core, 1);
             addInput(data, isConstant(data) ? u"input"_s : QString());
             addInput(second, isConstant(second) && !isConstant(data) ? u"input"_s : QString());
@@ -215,7 +214,8 @@ private:
     void requireRank(const Shape& shape, const QString& subject) const
     {
         const qsizetype rank = std::ssize(shape);
-        const bool fits = shape.size() <= kHighestRank && (rank > 0 || m_rule->operands == Operands::Summands);
+        const bool fits =
+            shape.size() <= kHighestRank && (rank > 0 || m_rule->operands == LayerRule::Operands::Summands);
         if (fits && (m_rule->ranks.isEmpty() || m_rule->ranks.contains(rank)))
             return;
         const QString allowed = textsOf({m_rule->ranks.begin(), m_rule->ranks.end()}).join(u" or "_s);
@@ -225,7 +225,7 @@ private:
 
     void describeShapes()
     {
-        const bool isSum = m_rule->operands == Operands::Summands;
+        const bool isSum = m_rule->operands == LayerRule::Operands::Summands;
         requireRank(m_resultShape, u"result"_s);
         set(u"out_layout_shape"_s, isSum ? withTrailingOnes(m_resultShape) : m_resultShape);
         QStringList tupleIndices;
@@ -339,7 +339,7 @@ private:
 
     void describeConstants()
     {
-        if (m_rule->operands == Operands::Weighted)
+        if (m_rule->operands == LayerRule::Operands::Weighted)
             addInput(operand(*m_core, 1), u"kernel"_s);
         if (const Node* add = part(u"bias"_s)) {
             const Index bias = operand(*add, isConstant(operand(*add, 0)) ? 0 : 1);
@@ -386,7 +386,7 @@ private:
         if (!from.isEmpty() && !to.isEmpty())
             m_layer.functionName += u'_' + from + (from == to ? QString() : u'2' + to);
         // A sum has layouts, but not in its func_name.
-        if (m_rule->operands == Operands::Summands) {
+        if (m_rule->operands == LayerRule::Operands::Summands) {
             set(u"data_layout"_s, u"NHWC"_s);
             set(u"out_layout"_s, u"NHWC"_s);
         }

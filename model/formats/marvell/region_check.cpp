@@ -11,7 +11,7 @@ namespace {
 using Shape = std::vector<std::int64_t>;
 constexpr std::size_t kImageRank = 4;
 
-QString shapeText(const Shape& shape)
+QString shapeJsonText(const Shape& shape)
 {
     return jsonText(numbersJson(shape));
 }
@@ -38,7 +38,7 @@ QString wrongWindow(const QJsonObject& attributes, const Shape& data, const Shap
         const std::int64_t room =
             data[axis + 1] + padding[axis] + padding[axis + 2] - (window[axis] - 1) * dilation[axis] - 1;
         if (strides[axis] > 0 && room / strides[axis] + 1 != result[axis + 1])
-            return u"its window and padding do not turn %1 into %2"_s.arg(shapeText(data), shapeText(result));
+            return u"its window and padding do not turn %1 into %2"_s.arg(shapeJsonText(data), shapeJsonText(result));
     }
     return {};
 }
@@ -51,7 +51,8 @@ QString wrongKernel(const QJsonObject& attributes, const Shape& kernel, const Sh
     const bool flattens = attributes.contains("weights_need_transform"_L1);
     if (kernel.empty() || result.empty() || (kernel.front() == result.back() && (flattens || kernel.back() == inputs)))
         return {};
-    return u"its kernel %1 cannot turn %2 into %3"_s.arg(shapeText(kernel), shapeText(data), shapeText(result));
+    return u"its kernel %1 cannot turn %2 into %3"_s.arg(shapeJsonText(kernel), shapeJsonText(data),
+                                                         shapeJsonText(result));
 }
 
 QString contradictionIn(const NodeList& nodes, Index node, bool isSerializerGraph)
@@ -80,9 +81,9 @@ QString contradictionIn(const NodeList& nodes, Index node, bool isSerializerGrap
         const QJsonValue numbered = attributes[u"data_layout_shape_%1"_s.arg(place++)];
         const Shape stated = numbered.isUndefined() ? first : numbersOf(numbered);
         if (actual && withoutTrailingOnes(*actual) != withoutTrailingOnes(stated))
-            return u"it expects %1, but node %2 gives %3"_s.arg(shapeText(stated))
+            return u"it expects %1, but node %2 gives %3"_s.arg(shapeJsonText(stated))
                 .arg(input.node)
-                .arg(shapeText(*actual));
+                .arg(shapeJsonText(*actual));
         channels += stated.empty() ? 0 : stated.back();
         ++dataCount;
     }

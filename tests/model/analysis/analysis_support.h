@@ -10,9 +10,9 @@ using Shape = std::vector<std::int64_t>;
 using Nodes = std::vector<Index>;
 
 /// Writes a graph in which each node has one result, so that a node's index is also its value's.
-class Sketch {
+class GraphSketch {
 public:
-    Sketch() { beginFunction(FunctionKind::Global); }
+    GraphSketch() { beginFunction(FunctionKind::Global); }
 
     Index beginFunction(FunctionKind kind, const QString& name = {})
     {

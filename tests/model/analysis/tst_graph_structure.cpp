@@ -1,6 +1,7 @@
 #include "model/analysis/reach.h"
 #include "model/analysis/repeats.h"
 #include "tests/model/analysis/analysis_support.h"
+#include "tests/support/suite.h"
 
 #include <QRandomGenerator>
 #include <QTest>
@@ -93,7 +94,7 @@ QString faultOf(const Graph& graph, const std::vector<Repeat>& repeats)
 /// Layers of eight nodes that share a computed mask, prepare a weight, and give a cache as a further result.
 Graph decoder(int layers)
 {
-    Sketch sketch;
+    GraphSketch sketch;
     Index state = sketch.op("take", {sketch.constant(), sketch.input()});
     const Index mask = sketch.op("trilu", {sketch.op("ones", {})});
     Nodes results;
@@ -110,7 +111,7 @@ Graph decoder(int layers)
     return sketch.finish();
 }
 
-Index chain(Sketch& sketch, Index from, const std::vector<const char*>& ops, int times, const Shape& shape = {4})
+Index chain(GraphSketch& sketch, Index from, const std::vector<const char*>& ops, int times, const Shape& shape = {4})
 {
     for (int time = 0; time < times; ++time) {
         for (const char* op : ops)
@@ -127,7 +128,7 @@ class TestGraphStructure : public QObject {
 private slots:
     void reachFollowsEdges()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         const Index input = sketch.input();
         const Index weight = sketch.constant();
         const Index left = sketch.op("add", {input, weight});
@@ -147,7 +148,7 @@ private slots:
 
     void reachSeesWhatABodyCaptures()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         const Index captured = sketch.input();
         const Index condition = sketch.input();
         const Index region = sketch.beginFunction(FunctionKind::Region);
@@ -162,7 +163,7 @@ private slots:
 
     void cyclesAndDanglingOperandsDoNoHarm()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         const Index start = sketch.op("add", {});
         sketch.connect(start, {chain(sketch, start, {"exp"}, 9), kNone});
         chain(sketch, sketch.input(), {"log"}, 5);
@@ -184,7 +185,7 @@ private slots:
 
     void typesAndKeyAttributesTellBlocksApart()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         Index state = chain(sketch, sketch.input(), {"exp", "log"}, 3);
         state = chain(sketch, sketch.op("reshape", {state}, {2, 2}), {"exp", "log"}, 4, {2, 2});
         for (int step = 0; step < 9; ++step)
@@ -194,7 +195,7 @@ private slots:
 
     void wiringTellsBlocksApart()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         Index state = sketch.input();
         for (int block = 0; block < 7; ++block) {
             const Index first = sketch.op("exp", {state});
@@ -207,7 +208,7 @@ private slots:
     void aTangleOfOneOperatorIsNoRepeat()
     {
         QRandomGenerator random(1);
-        Sketch sketch;
+        GraphSketch sketch;
         Index last = sketch.op("exp", {sketch.input()});
         for (int step = 0; step < 2000; ++step)
             last = sketch.op("add",
@@ -223,7 +224,7 @@ private slots:
             const bool hasStrayEdges = seed % 2 == 1;
             const int size = random.bounded(2, 12);
             const int count = random.bounded(4, 12);
-            Sketch sketch;
+            GraphSketch sketch;
             Index last = sketch.input();
             for (int block = 0; block < count; ++block) {
                 QRandomGenerator same(seed);
@@ -246,7 +247,7 @@ private slots:
 
     void copesWithLargeGraphs()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         const Index last = chain(sketch, sketch.input(), {"exp"}, 100'000);
         const Graph graph = sketch.finish();
         QCOMPARE(outline(graph), u"100000x1"_s);
@@ -273,5 +274,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestGraphStructure)
+IRSCOPE_SUITE(TestGraphStructure)
 #include "tst_graph_structure.moc"

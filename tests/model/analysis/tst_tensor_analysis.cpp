@@ -2,6 +2,7 @@
 #include "model/analysis/tensor_statistics.h"
 #include "model/core/text.h"
 #include "tests/support/failures.h"
+#include "tests/support/suite.h"
 
 #include <QBuffer>
 #include <QTest>
@@ -234,5 +235,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestTensorAnalysis)
+IRSCOPE_SUITE(TestTensorAnalysis)
 #include "tst_tensor_analysis.moc"

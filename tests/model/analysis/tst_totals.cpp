@@ -1,6 +1,7 @@
 #include "model/analysis/mac_formula.h"
 #include "model/analysis/totals.h"
 #include "tests/model/analysis/analysis_support.h"
+#include "tests/support/suite.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -26,7 +27,7 @@ Costs corpusCosts(const QString& name)
 /// One operator on inputs. `settings` reads "name=value name=1,2".
 Graph lone(const char* op, const Shapes& operands, const Shape& result, const QString& settings = {})
 {
-    Sketch sketch;
+    GraphSketch sketch;
     Nodes inputs;
     for (const Shape& shape : operands)
         inputs.push_back(sketch.input(shape));
@@ -42,7 +43,7 @@ Graph lone(const char* op, const Shapes& operands, const Shape& result, const QS
 }
 
 /// 20 MACs with 20 parameters.
-Index dense(Sketch& sketch, Index data)
+Index dense(GraphSketch& sketch, Index data)
 {
     return sketch.op("nn.dense", {data, sketch.constant({5, 4})}, {5});
 }
@@ -50,7 +51,7 @@ Index dense(Sketch& sketch, Index data)
 /// Each function calls the next twice, and the last is dense().
 Graph doublingCalls(Index levels)
 {
-    Sketch sketch;
+    GraphSketch sketch;
     for (Index level = 0; level < levels; ++level) {
         sketch.holder(NodeKind::Call, {level + 1}, {sketch.holder(NodeKind::Call, {level + 1}, {sketch.input()})});
         sketch.beginFunction(FunctionKind::Global);
@@ -172,7 +173,7 @@ private slots:
 
     void countsASharedWeightOnce()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         const Index weight = sketch.input({4, 4});
         const Index first = sketch.op("nn.dense", {sketch.input(), weight});
         const Index second = sketch.op("nn.dense", {first, weight});
@@ -205,7 +206,7 @@ private slots:
 
     void branchesAndRecursionAreUnknownWhereTheyMayMultiply()
     {
-        Sketch sketch;
+        GraphSketch sketch;
         const Index data = sketch.input();
         const Index heavy = sketch.beginFunction(FunctionKind::Region);
         dense(sketch, data);
@@ -284,5 +285,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestTotals)
+IRSCOPE_SUITE(TestTotals)
 #include "tst_totals.moc"

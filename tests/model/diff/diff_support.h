@@ -21,7 +21,7 @@ std::shared_ptr<const Tensor> tensorOf(const QString& dtype, const std::vector<E
 }
 
 /// A graph of one function, in a form that is easy to edit.
-struct Sketch {
+struct DiffSketch {
     struct Step {
         QString op; ///< or "input", "parameter" (a weight), "constant", "output"; empty once removed
         std::vector<Index> operands;

@@ -3,6 +3,7 @@
 #include "model/registry/operator_registry.h"
 #include "tests/model/diff/diff_support.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -27,13 +28,13 @@ Graph graphOf(const QString& path)
     return snapshotOf(fileBytes(path))->graph;
 }
 
-QString compared(const Sketch& before, const Sketch& after)
+QString compared(const DiffSketch& before, const DiffSketch& after)
 {
     return textOfDiff(before.graph(), after.graph());
 }
 
 /// x → conv(w) → relu → out.
-struct Layer : Sketch {
+struct Layer : DiffSketch {
     Index x = add("input", {}, "x");
     Index weight = addConstant(tensorOf<float>("float32", {1, 2, 3, 4}));
     Index conv = add("conv", {x, weight}, "conv");
@@ -157,10 +158,10 @@ private Q_SLOTS:
 
     void aWeightWithoutUsersStandsForItself()
     {
-        Sketch before;
+        DiffSketch before;
         before.addConstant(tensorOf<float>("float32", {1}));
         before.addConstant(tensorOf<float>("float32", {2}));
-        Sketch after = before;
+        DiffSketch after = before;
         after.steps[1].tensor = tensorOf<float>("float32", {3});
         after.addConstant(tensorOf<float>("float32", {5}));
         QCOMPARE(compared(before, after), "+constant_2n; ~constant_1n weight result: float32[1] 2 > float32[1] 3");
@@ -193,11 +194,11 @@ private Q_SLOTS:
     void findsExchangedInputsAndOutputs()
     {
         for (const char* kind : {"input", "parameter"}) {
-            Sketch before;
+            DiffSketch before;
             const std::vector inputs{before.add(kind, {}, "x"), before.add(kind, {}, "y")};
             const Index difference = before.add("subtract", inputs, "d");
             before.add("output", {difference});
-            Sketch after = before;
+            DiffSketch after = before;
             after.steps[difference].operands = {inputs[1], inputs[0]};
             QCOMPARE(compared(before, after), "~d wiring operand 0: x > y; ~d wiring operand 1: y > x");
             after = before;
@@ -251,7 +252,7 @@ private Q_SLOTS:
     void kernelNumbersAndStorageAreNames()
     {
         const auto compiled = [](const QStringList& kernels, int storage) {
-            Sketch sketch;
+            DiffSketch sketch;
             Index value = sketch.add("input");
             for (const QString& kernel : kernels) {
                 value = sketch.add(kernel, {value}, 'k' + QString::number(value));
@@ -260,7 +261,7 @@ private Q_SLOTS:
             sketch.add("output", {value});
             return sketch;
         };
-        const Sketch before = compiled({"fused_exp", "fused_exp_1", "fused_exp_1", "fused_exp_1"}, 0);
+        const DiffSketch before = compiled({"fused_exp", "fused_exp_1", "fused_exp_1", "fused_exp_1"}, 0);
         QCOMPARE(compared(before, compiled({"fused_exp_2", "fused_exp", "fused_exp", "fused_exp"}, 5)), "");
         QCOMPARE(compared(before, compiled({"fused_exp", "fused_exp_1", "fused_exp", "fused_exp_1"}, 0)),
                  "~k2 operator operator: fused_exp_1 > fused_exp");
@@ -430,5 +431,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(TestDiff)
+IRSCOPE_SUITE(TestDiff)
 #include "tst_diff.moc"

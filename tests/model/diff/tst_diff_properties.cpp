@@ -1,4 +1,5 @@
 #include "tests/model/diff/diff_support.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -9,12 +10,12 @@ using namespace irscope::test;
 
 namespace {
 
-using Names = Sketch::Names;
+using Names = DiffSketch::Names;
 
 /// Makes graphs of many equal blocks.
 class Blocks {
 public:
-    static Sketch repeated(const QString& shape, std::size_t stepCount, QRandomGenerator& random)
+    static DiffSketch repeated(const QString& shape, std::size_t stepCount, QRandomGenerator& random)
     {
         static const QMap<QString, Index (Blocks::*)(Index)> kBlocks{
             {"chain", &Blocks::chain}, {"residual", &Blocks::residual}, {"transformer", &Blocks::transformer},
@@ -82,7 +83,7 @@ private:
     }
 
     QRandomGenerator& m_random;
-    Sketch m_sketch;
+    DiffSketch m_sketch;
     Index m_mask;
     std::shared_ptr<const Tensor> m_zeros = tensorOf("float32", std::vector<float>(4));
 };
@@ -120,7 +121,7 @@ struct Outcome {
 
 class Editor {
 public:
-    Editor(Sketch& sketch, QRandomGenerator& random)
+    Editor(DiffSketch& sketch, QRandomGenerator& random)
         : m_sketch(sketch)
         , m_random(random)
     {
@@ -143,7 +144,7 @@ public:
 private:
     bool tryEdit(Edit kind, Index index)
     {
-        Sketch::Step& step = m_sketch.steps[index];
+        DiffSketch::Step& step = m_sketch.steps[index];
         const Index slot = step.operands.size() == 2 && !isWeight(step.operands[1]) ? m_random.bounded(2) : 0;
         switch (kind) {
         case Edit::Attribute:
@@ -168,13 +169,13 @@ private:
         case Edit::Remove:
             if (step.operands.size() != 1)
                 return false;
-            for (Sketch::Step& user : m_sketch.steps)
+            for (DiffSketch::Step& user : m_sketch.steps)
                 std::ranges::replace(user.operands, index, Index{step.operands[0]});
             step.op.clear();
             return m_outcome.removed.insert(index).second;
         case Edit::Rewire: {
             const Index source = index - std::min(index, 1 + m_random.bounded(30U));
-            const Sketch::Step& old = m_sketch.steps[step.operands[slot]];
+            const DiffSketch::Step& old = m_sketch.steps[step.operands[slot]];
             if (step.operands.size() != 2 || source == step.operands[slot] || m_sketch.steps[source].op.isEmpty()
                 || isWeight(source) || old.op == u"inserted")
                 return false;
@@ -186,7 +187,7 @@ private:
 
     bool isWeight(Index step) const { return m_sketch.steps[step].tensor || m_sketch.steps[step].op == u"parameter"; }
 
-    Sketch& m_sketch;
+    DiffSketch& m_sketch;
     QRandomGenerator& m_random;
     Outcome m_outcome;
 };
@@ -198,7 +199,7 @@ struct Trial {
     Trial(const QString& shape, std::size_t size, int editCount, const std::vector<Edit>& kinds, Names names, int seed)
     {
         QRandomGenerator random(seed);
-        Sketch sketch = Blocks::repeated(shape, size, random);
+        DiffSketch sketch = Blocks::repeated(shape, size, random);
         const Graph before = sketch.graph(names, &random);
         made = Editor(sketch, random).apply(editCount, kinds);
         const Graph after = sketch.graph(names, &random);
@@ -233,7 +234,7 @@ private Q_SLOTS:
         QFETCH_GLOBAL(QString, shape);
         for (int seed = 0; seed < seedCount(); ++seed) {
             QRandomGenerator random(seed);
-            Sketch sketch = Blocks::repeated(shape, 400, random);
+            DiffSketch sketch = Blocks::repeated(shape, 400, random);
             Editor(sketch, random).apply(8, kAllEdits); // leaves nodes that no output needs
             const Graph original = sketch.graph();
             for (const Names names : {Names::Kept, Names::None, Names::ByPosition}) {
@@ -320,5 +321,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(TestDiffProperties)
+IRSCOPE_SUITE(TestDiffProperties)
 #include "tst_diff_properties.moc"

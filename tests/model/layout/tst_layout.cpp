@@ -2,6 +2,7 @@
 #include "model/layout/arrangement.h"
 #include "model/layout/layout.h"
 #include "model/layout/path_sifting.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -632,5 +633,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestLayout)
+IRSCOPE_SUITE(TestLayout)
 #include "tst_layout.moc"

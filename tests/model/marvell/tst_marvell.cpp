@@ -1,6 +1,7 @@
 #include "model/formats/marvell/support_forecast.h"
 #include "model/graph/graph_builder.h"
 #include "tests/support/json_documents.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QRandomGenerator>
@@ -524,5 +525,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestMarvell)
+IRSCOPE_SUITE(TestMarvell)
 #include "tst_marvell.moc"

@@ -1,6 +1,7 @@
 #include "model/core/text.h"
 #include "model/registry/attribute_registry.h"
 #include "tests/support/failures.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -140,5 +141,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestAttributeRegistry)
+IRSCOPE_SUITE(TestAttributeRegistry)
 #include "tst_attribute_registry.moc"

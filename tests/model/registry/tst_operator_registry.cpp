@@ -2,6 +2,7 @@
 #include "model/registry/operator_registry.h"
 #include "tests/support/failures.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 
 #include <QJsonArray>
 #include <QJsonObject>
@@ -222,5 +223,5 @@ void TestOperatorRegistry::badUserFilesNameFileAndPlace_data()
     entries(R"({"name": "a", "x": 1}, {"name": "a", "x": 2})", R"(operators[1], attribute "x" of "a": a value)");
 }
 
-QTEST_APPLESS_MAIN(TestOperatorRegistry)
+IRSCOPE_SUITE(TestOperatorRegistry)
 #include "tst_operator_registry.moc"

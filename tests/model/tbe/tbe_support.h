@@ -1,69 +1,23 @@
 #pragma once
 
-#include "model/catalog/catalog.h"
 #include "model/formats/tbe/kernel_request.h"
-#include "model/graph/graph.h"
-#include "model/registry/operator_registry.h"
-#include "tests/support/paths.h"
+#include "tests/support/json_documents.h"
 
-#include <QBuffer>
 #include <QJsonArray>
 #include <QJsonObject>
 
 namespace irscope::test {
 
-inline const OperatorRegistry& builtInOperators()
-{
-    static const auto registry = OperatorRegistry::create();
-    return *registry;
-}
-
-inline DocumentPtr documentOf(const QByteArray& bytes)
-{
-    Progress progress;
-    return readDocument(Source::fromBytes(bytes), progress);
-}
-
-inline Graph graphOf(const SourceDocument& document)
-{
-    Progress progress;
-    std::vector<Diagnostic> notes;
-    return document.buildGraph(builtInOperators(), notes, progress);
-}
-
-inline QByteArray bytesOf(const SourceDocument& document)
-{
-    Progress progress;
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
-    document.write(buffer, progress);
-    return buffer.data();
-}
-
-/// One line each, such as "note: the hash...".
-inline QString linesOf(const std::vector<Diagnostic>& diagnostics)
-{
-    QStringList lines;
-    for (const Diagnostic& diagnostic : diagnostics)
-        lines << severityName(diagnostic.severity) + u": "_s + diagnostic.text();
-    return lines.join(u'\n');
-}
-
 inline QString checked(const SourceDocument& document)
 {
     Progress progress;
-    return linesOf(document.check({}, progress));
+    return linesOf(document.check({}, progress)).trimmed();
 }
 
 inline bool isSound(const SourceDocument& document)
 {
     const QString verdict = checked(document);
     return verdict.startsWith(u"note: the hash and the name"_s) && !verdict.contains(u'\n');
-}
-
-inline QJsonObject jsonFile(const QString& path)
-{
-    return QJsonDocument::fromJson(fileBytes(path)).object();
 }
 
 inline QJsonArray entriesOf(const QByteArray& file)

@@ -1,6 +1,7 @@
 #include "model/formats/tbe/attribute_types.h"
 #include "tests/model/tbe/tbe_support.h"
 #include "tests/support/failures.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -180,7 +181,7 @@ private slots:
             QCOMPARE(entriesOf(kernel.json)[0]["attrs"_L1][0]["dtype"_L1].toString(), attributeTypes()[type]);
             const DocumentPtr document = documentOf(kernel.json);
             QVERIFY(isSound(*document));
-            const Graph graph = graphOf(*document);
+            const Graph graph = drawn(document);
             const AttributeValue& read = graph.attributesOf(graph.nodes[0])[0].value;
             QCOMPARE(read.typeName(), value.typeName());
             QCOMPARE(read.text(), value.text());
@@ -301,5 +302,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestTbeCreator)
+IRSCOPE_SUITE(TestTbeCreator)
 #include "tst_tbe_creator.moc"

@@ -4,6 +4,7 @@
 #include "model/graph/graph_builder.h"
 #include "tests/model/tbe/tbe_support.h"
 #include "tests/support/failures.h"
+#include "tests/support/suite.h"
 
 #include <QFile>
 #include <QTemporaryDir>
@@ -136,10 +137,10 @@ QString kernelText(const Input& graph, const QString& nodes, const QString& form
 {
     QStringList operators;
     const QString refusal = failureOf([&] {
-        const DocumentPtr kernel = documentOf(bytesOf(*exported(graph, nodes, formats).outputs.at(0).document));
+        const DocumentPtr kernel = documentOf(writtenBytes(exported(graph, nodes, formats).outputs.at(0).document));
         if (!isSound(*kernel))
             throw Failure(checked(*kernel));
-        for (const QJsonValue entry : entriesOf(bytesOf(*kernel))) {
+        for (const QJsonValue entry : entriesOf(writtenBytes(kernel))) {
             if (entry["type"_L1] != "Data"_L1)
                 operators << u"%1 %2 -> %3 %4"_s.arg(entry["type"_L1].toString(), tensorsText(entry["input_desc"_L1]),
                                                      tensorsText(entry["output_desc"_L1]),
@@ -175,14 +176,14 @@ void exportEachNode(const QString& path, const QString& formats, QStringList& ke
     }
     QSet<QString> computed;
     for (const ConversionOutput& output : result.outputs) {
-        const DocumentPtr kernel = documentOf(bytesOf(*output.document));
+        const DocumentPtr kernel = documentOf(writtenBytes(output.document));
         QVERIFY2(isSound(*kernel), qPrintable(path));
         QCOMPARE(output.fileName, summarizeKernel(*kernel).value_or(KernelSummary()).name + u".info"_s);
         for (Index position = 0; position < output.changes->groups()[0].count; ++position)
             computed << output.changes->change(0, position).subject;
     }
     const QString notes = linesOf(result.notes);
-    const Graph graph = graphOf(*document);
+    const Graph graph = drawn(document);
     for (const Node& each : graph.nodes) {
         if (each.kind == NodeKind::Operator && !computed.contains(each.id))
             QVERIFY2(notes.contains(each.op + u" has no kernel: "_s), qPrintable(path + u' ' + each.id));
@@ -252,7 +253,7 @@ private slots:
     {
         QVERIFY(linesOf(exported(u"x in [4]; y CAST int32[4] x"_s).notes).startsWith(u"warning: y: CAST rounds"_s));
         QCOMPARE(linesOf(exported(u"x in [4]; y cast int32[4] x"_s).notes), QString());
-        QCOMPARE(linesOf(exported(u"x in int8[4]; y MUL int32[4] x,x"_s).notes),
+        QCOMPARE(linesOf(exported(u"x in int8[4]; y MUL int32[4] x,x"_s).notes).trimmed(),
                  u"warning: y: the operator table does not list Mul from int8 ND to int32 ND"_s);
         QVERIFY(
             linesOf(exported(u"x in [2,3]; g in [3]; y nn.layer_norm [2,3] x,g,g {axis: 1, epsilon: 1, scale: false}"_s)
@@ -274,7 +275,7 @@ private slots:
         QVERIFY(!linesOf(result.notes).contains(u"warning"_s));
         QCOMPARE(result.outputs[0].changes->change(0, 1).subject, u"a"_s);
         QCOMPARE(result.outputs[0].changes->change(0, 1).resultRecord, 6U);
-        QCOMPARE(linesOf(exported(kConvolution, u"c,a,t"_s).notes),
+        QCOMPARE(linesOf(exported(kConvolution, u"c,a,t"_s).notes).trimmed(),
                  u"warning: c: the operator table does not list Conv2D from float32 NCHW to float32 NCHW"_s);
     }
 
@@ -305,8 +306,9 @@ private slots:
             u"x in [4]; a exp [4] x; b exp [4] a; r reshape [2,2] b; c exp [2,2] r; d erf [2,2] c; e erf [2,2] d"_s);
         QCOMPARE(result.outputs.size(), 2U);
         QCOMPARE(result.outputs[0].changes->groups()[0].count, 2U);
-        QCOMPARE(linesOf(result.notes), u"warning: r: reshape has no kernel: it leaves the data as it is\n"
-                                        "warning: d, e: erf has no kernel: no TBE operator is mapped to it"_s);
+        QCOMPARE(linesOf(result.notes).trimmed(),
+                 u"warning: r: reshape has no kernel: it leaves the data as it is\n"
+                 "warning: d, e: erf has no kernel: no TBE operator is mapped to it"_s);
         QCOMPARE(failureOf([] { exported(u"x in [4]; d erf [4] x"_s); }),
                  u"no node has a kernel; d: erf has no kernel: no TBE operator is mapped to it"_s);
     }
@@ -337,7 +339,7 @@ private slots:
         QCOMPARE(kernelText(diamond, u"b,m"_s), u"m: erf has no kernel: no TBE operator is mapped to it"_s);
         QCOMPARE(kernelText(diamond, u"a,q"_s), u"no node has the id \"q\""_s);
         QCOMPARE(kernelText(diamond, u"x"_s), u"x: x has no kernel: it computes nothing"_s);
-        const Graph scope = graphOf(*exported(diamond, u"b,a,a"_s).outputs[0].document);
+        const Graph scope = drawn(exported(diamond, u"b,a,a"_s).outputs[0].document);
         QCOMPARE(scope.nodesOfKind(0, NodeKind::Output).size(), 2U); // the stub tells that c needs a
     }
 
@@ -349,7 +351,7 @@ private slots:
         QCOMPARE(kernelText(graph, u"s,y"_s), u"Split [4] -> [2] [2] [0,2]; ConcatD [2] [2] -> [4] [0]"_s);
         const ConversionResult result = exported(graph, u"s,i,j,t,y"_s);
         QVERIFY(linesOf(result.notes).contains(u"warning: s, y: this scope may not compile"_s));
-        const Graph kernel = graphOf(*result.outputs[0].document);
+        const Graph kernel = drawn(result.outputs[0].document);
         const std::vector<Index> operators = kernel.nodesOfKind(0, NodeKind::Operator);
         const Index first = kernel.nodes[operators.at(0)].results.first;
         const auto operands = kernel.operandsOf(kernel.nodes[operators.at(1)]);
@@ -375,7 +377,7 @@ private slots:
                  u"add_0: a path leaves the scope through conv2d_1 and re-enters it here"_s);
 
         const DocumentPtr fused = fixture(u"ir/fused_0.6.json"_s);
-        const Graph graph = graphOf(*fused);
+        const Graph graph = drawn(fused);
         const auto call = std::ranges::find(graph.nodes, u"conv2d + bias_add + relu"_s, &Node::label);
         QVERIFY(call != graph.nodes.end());
         QCOMPARE(kernelText(fused, call->id), expected);
@@ -408,7 +410,7 @@ private slots:
     {
         for (const QString& version : {u"0.80"_s, u"0.90"_s, u"1.0"_s}) {
             const DocumentPtr all = fixture(u"tosa/every_operator_%1.tosa"_s.arg(version));
-            const Graph graph = graphOf(*all);
+            const Graph graph = drawn(all);
             const auto kernelOf = [&](const QString& op) {
                 const auto found = std::ranges::find(graph.nodes, op, &Node::op);
                 return found == graph.nodes.end() ? QString() : kernelText(all, found->id);
@@ -451,7 +453,7 @@ private slots:
                     }).startsWith(u"--%1: must be"_s.arg(flag)));
         const ConversionResult result =
             tbeExport().run(document, {{u"soc-version"_s, u"Ascend310"_s}}, builtInOperators(), progress);
-        QVERIFY(bytesOf(*result.outputs[0].document).contains("\"socVersion\": \"Ascend310\""));
+        QVERIFY(writtenBytes(result.outputs[0].document).contains("\"socVersion\": \"Ascend310\""));
         QVERIFY(!tbeExport().unsupportedReason(*result.outputs[0].document).isEmpty());
         QCOMPARE(findConversion(u"tbe"_s), &tbeExport());
     }
@@ -467,5 +469,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestTbeExport)
+IRSCOPE_SUITE(TestTbeExport)
 #include "tst_tbe_export.moc"

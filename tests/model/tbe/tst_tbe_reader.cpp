@@ -1,6 +1,7 @@
 #include "model/formats/tbe/kernel_summary.h"
 #include "tests/model/tbe/tbe_support.h"
 #include "tests/support/failures.h"
+#include "tests/support/suite.h"
 
 #include <QRandomGenerator>
 #include <QStringEncoder>
@@ -48,12 +49,12 @@ KernelSummary summaryOf(const QByteArray& file)
     return summarizeKernel(*documentOf(file)).value_or(KernelSummary());
 }
 
-void useEverything(const SourceDocument& document)
+void useEverything(const DocumentPtr& document)
 {
-    graphOf(document);
-    checked(document);
-    summarizeKernel(document);
-    const Records& records = document.records();
+    drawn(document);
+    checked(*document);
+    summarizeKernel(*document);
+    const Records& records = document->records();
     for (Index record = 0; record < records.count(); ++record) {
         for (Index position = 0; position < records.entryCount(record); ++position) {
             const Index target = records.entry(record, position).target;
@@ -114,9 +115,9 @@ private slots:
             QVERIFY(checked(*document).contains(rule == "legacy"_L1 ? u"legacy rule"_s : u"rule "_s + rule));
             QCOMPARE(summaryOf(fileBytes(path)).name, expected["name"_L1].toString());
             QCOMPARE(document->records().count(), expected["op_count"_L1].toInt(1));
-            QCOMPARE(bytesOf(*document), fileBytes(path));
+            QCOMPARE(writtenBytes(document), fileBytes(path));
 
-            const Graph graph = graphOf(*document);
+            const Graph graph = drawn(document);
             QCOMPARE(titlesOf(graph, NodeKind::Operator),
                      expected["op_types"_L1].toVariant().toStringList().join(u' '));
             int edges = 0;
@@ -141,7 +142,7 @@ private slots:
         const DocumentPtr document = documentOf(m_scope);
         QCOMPARE(document->formatId(), u"tbe"_s);
         QCOMPARE(document->formatName(), u"MindSpore TBE fusion kernel"_s);
-        const Graph graph = graphOf(*document);
+        const Graph graph = drawn(document);
         QCOMPARE(titlesOf(graph, NodeKind::Input), u"x w"_s);
         QCOMPARE(titlesOf(graph, NodeKind::Output), u"sum"_s);
         QCOMPARE(operandsText(graph, u"net/conv"_s), u"x=net/x filter=w bias=none offset_w=none"_s);
@@ -162,12 +163,12 @@ private slots:
     void dynamicAndConstantInputsAreDrawn()
     {
         const NodeRequest concat = node(u"Concat"_s, u"c"_s, {tensor({1}), tensor({2})}, {tensor({3})});
-        QCOMPARE(operandsText(graphOf(*documentOf(createKernel({{concat}}).json)), u"c"_s),
+        QCOMPARE(operandsText(drawn(documentOf(createKernel({{concat}}).json)), u"c"_s),
                  u"input_values[0]=input_values_dynamic_0 input_values[1]=input_values_dynamic_1"_s);
 
         const TensorRequest order{u"int64"_s, u"ND"_s, {2}, 1, AttributeValue::List{{1}, {0}}};
         const NodeRequest transpose = node(u"TransposeNOD"_s, u"t"_s, {tensor({2, 3}), order}, {tensor({3, 2})});
-        const Graph graph = graphOf(*documentOf(createKernel({{transpose}}).json));
+        const Graph graph = drawn(documentOf(createKernel({{transpose}}).json));
         QCOMPARE(titlesOf(graph, NodeKind::Constant), u"perm_0"_s);
         QCOMPARE(graph.values[1].tensor->leadingValues(9), std::vector({u"1"_s, u"0"_s}));
     }
@@ -180,7 +181,7 @@ private slots:
         const NodeRequest sum = node(u"Add"_s, u"a"_s, {tensor({2}, u"s"_s), tensor({2}, u"s"_s, 1)}, {tensor({2})});
         const DocumentPtr document = documentOf(createKernel({{split, sum}}).json);
         QVERIFY(isSound(*document));
-        const Graph graph = graphOf(*document);
+        const Graph graph = drawn(document);
         QCOMPARE(titlesOf(graph, NodeKind::Input), u"x"_s);
         QCOMPARE(titlesOf(graph, NodeKind::Output), u"s a"_s);
         QCOMPARE(graph.nodes[1].results.count, 2U);
@@ -244,11 +245,11 @@ private slots:
         int opened = 0;
         for (int round = 0; round < 400; ++round) {
             const QByteArray file = QJsonDocument(damaged(m_bare, random).toObject()).toJson(QJsonDocument::Compact);
-            opened += failureOf([&] { useEverything(*documentOf(file)); }).isEmpty();
+            opened += failureOf([&] { useEverything(documentOf(file)); }).isEmpty();
         }
         QCOMPARE_GT(opened, 300);
     }
 };
 
-QTEST_APPLESS_MAIN(TestTbeReader)
+IRSCOPE_SUITE(TestTbeReader)
 #include "tst_tbe_reader.moc"

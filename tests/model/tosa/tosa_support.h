@@ -1,38 +1,15 @@
 #pragma once
 
-#include "model/catalog/catalog.h"
 #include "model/core/text.h"
-#include "model/graph/graph.h"
-#include "model/registry/operator_registry.h"
-#include "tests/support/failures.h"
-#include "tests/support/paths.h"
+#include "tests/support/json_documents.h"
 
-#include <QBuffer>
 #include <QTest>
-
-#define QCONTAINS(text, part)                                                                                          \
-    do {                                                                                                               \
-        const QString& whole = (text);                                                                                 \
-        QVERIFY2(whole.contains(part), qPrintable(whole));                                                             \
-    } while (false)
 
 namespace irscope::test {
 
-inline const OperatorRegistry& operators()
+inline DocumentPtr documentAt(const QString& path)
 {
-    static const auto registry = OperatorRegistry::create();
-    return *registry;
-}
-
-inline DocumentPtr readBytes(const QByteArray& bytes)
-{
-    Progress progress;
-    return readDocument(Source::fromBytes(bytes), progress);
-}
-
-inline DocumentPtr readFile(const QString& path)
-{
-    return readBytes(fileBytes(path));
+    return documentOf(fileBytes(path));
 }
 
 inline QByteArray tosaFixture(const QString& name)
@@ -55,13 +32,6 @@ inline void addFileSets()
     QTest::newRow("corpus") << true;
 }
 
-inline Graph graphOf(const DocumentPtr& document)
-{
-    Progress progress;
-    std::vector<Diagnostic> notes;
-    return document->buildGraph(operators(), notes, progress);
-}
-
 inline QString problemsOf(const DocumentPtr& document)
 {
     Progress progress;
@@ -74,16 +44,7 @@ inline QString problemsOf(const DocumentPtr& document)
 inline ConversionResult imported(const DocumentPtr& document, const QString& version = {})
 {
     Progress progress;
-    return findConversion("mlir")->run(document, {{"mlir-version", version}}, operators(), progress);
-}
-
-inline QByteArray written(const DocumentPtr& document)
-{
-    Progress progress;
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
-    document->write(buffer, progress);
-    return buffer.data();
+    return findConversion("mlir")->run(document, {{"mlir-version", version}}, builtInOperators(), progress);
 }
 
 /// A block in flatc's lenient JSON. Tensors are written "name TYPE [shape] more fields", and

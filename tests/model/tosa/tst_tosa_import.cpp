@@ -1,4 +1,5 @@
 #include "tests/model/tosa/tosa_support.h"
+#include "tests/support/suite.h"
 
 #include <QFileInfo>
 #include <QJsonArray>
@@ -47,13 +48,13 @@ Verdict mlirOpt(const QString& version, const QByteArrayList& modules, const QSt
 
 QByteArray mlirOf(const DocumentPtr& file, const QString& version = {})
 {
-    return written(imported(file, version).outputs.at(0).document);
+    return writtenBytes(imported(file, version).outputs.at(0).document);
 }
 
 DocumentPtr oneBlock(const QString& version, const QString& signature, const QStringList& tensors,
                      const QStringList& ops)
 {
-    return readBytes(model(version, {block("main", signature, tensors, ops)}));
+    return documentOf(model(version, {block("main", signature, tensors, ops)}));
 }
 
 /// What mlir-opt makes of the import, or its errors.
@@ -223,18 +224,18 @@ private slots:
             QByteArrayList ours;
             QByteArrayList expected;
             for (const QString& path : tosaFiles(ofCorpus)) {
-                const DocumentPtr file = readFile(path);
+                const DocumentPtr file = documentAt(path);
                 const QString stem = path.chopped(4);
                 const QJsonDocument facts = QJsonDocument::fromJson(fileBytes(stem + "expect.json"));
                 if (!facts["mlir_opt_accepts"][version].toBool()) {
-                    QCONTAINS(failureOf([&] { imported(file, version); }), "choose MLIR 22");
+                    VERIFY_CONTAINS(failureOf([&] { imported(file, version); }), "choose MLIR 22");
                     continue;
                 }
                 const ConversionResult result = imported(file, version);
                 const bool isUpgrade = version == "22" && file->version()->startsWith('0');
                 const QString twin = stem + (isUpgrade ? "expected-22.mlir" : "expected.mlir");
                 paths << path;
-                ours << written(result.outputs.at(0).document);
+                ours << writtenBytes(result.outputs.at(0).document);
                 expected << (QFileInfo::exists(twin) ? fileBytes(twin) : ours.last());
                 const bool isValid = version == "19" || facts["mlir_opt_22_tosa_validate"].toBool();
                 QVERIFY2(result.notes.empty() == isValid, qPrintable(path));
@@ -276,7 +277,7 @@ private slots:
         Mutator mutator(tosaFixture(fixture));
         QByteArrayList modules;
         for (int round = 0; round < kRounds; ++round)
-            failureOf([&] { modules << mlirOf(readBytes(mutator.next()), version); });
+            failureOf([&] { modules << mlirOf(documentOf(mutator.next()), version); });
         QVERIFY(modules.size() > kRounds / 5 && modules.size() < kRounds * 4 / 5);
         const Verdict verdict = mlirOpt(version, modules);
         QVERIFY2(verdict.errors.isEmpty(), qPrintable(verdict.errors));
@@ -284,8 +285,8 @@ private slots:
 
     void jsonDiffersOnlyInItsDescription()
     {
-        QCOMPARE(mlirOf(readBytes(tosaFixture("control_flow_0.80.json"))),
-                 mlirOf(readBytes(tosaFixture("control_flow_0.80.tosa"))).replace("Tosa FBS", "Tosa JSON"));
+        QCOMPARE(mlirOf(documentOf(tosaFixture("control_flow_0.80.json"))),
+                 mlirOf(documentOf(tosaFixture("control_flow_0.80.tosa"))).replace("Tosa FBS", "Tosa JSON"));
     }
 
     void theDefaultFitsTheFile()
@@ -295,11 +296,12 @@ private slots:
             return offered + ' ' + imported(file).outputs.at(0).document->formatName();
         };
         const DocumentPtr dim = oneBlock("0.80", "a > b", {kPair[0], "b SHAPE []"}, {"DIM a > b" + with("Axis", "")});
-        QCOMPARE(release(readBytes(tosaFixture("every_operator_0.90.tosa"))), "19 MLIR 19 module");
-        QCOMPARE(release(readBytes(tosaFixture("every_operator_1.0.tosa"))), "22 MLIR 22 module");
+        QCOMPARE(release(documentOf(tosaFixture("every_operator_0.90.tosa"))), "19 MLIR 19 module");
+        QCOMPARE(release(documentOf(tosaFixture("every_operator_1.0.tosa"))), "22 MLIR 22 module");
         QCOMPARE(release(dim), "22 MLIR 22 module");
-        QCONTAINS(failureOf([&] { imported(dim, "18"); }), "must be 19 or 22");
-        QCONTAINS(findConversion("mlir")->unsupportedReason(*imported(dim).outputs.at(0).document), "a module already");
+        VERIFY_CONTAINS(failureOf([&] { imported(dim, "18"); }), "must be 19 or 22");
+        VERIFY_CONTAINS(findConversion("mlir")->unsupportedReason(*imported(dim).outputs.at(0).document),
+                        "a module already");
     }
 
     void refusals_data()
@@ -344,8 +346,8 @@ private slots:
         QFETCH(const QByteArray, file);
         QFETCH(const QString, version);
         QFETCH(const QString, cause);
-        const DocumentPtr document = readBytes(file);
-        QCONTAINS(failureOf([&] { imported(document, version); }), cause);
+        const DocumentPtr document = documentOf(file);
+        VERIFY_CONTAINS(failureOf([&] { imported(document, version); }), cause);
     }
 
     void theOperatorsOfTheDraftVerify()
@@ -372,8 +374,8 @@ private slots:
 
     void checkReportsTypes()
     {
-        QCONTAINS(problemsOf(oneBlock("1.0", "a > b", {kPair[0], "b INT8 [2]"}, {"ABS a > b"})),
-                  "ABS \"b\": the result must have the input's element type");
+        VERIFY_CONTAINS(problemsOf(oneBlock("1.0", "a > b", {kPair[0], "b INT8 [2]"}, {"ABS a > b"})),
+                        "ABS \"b\": the result must have the input's element type");
     }
 
     void constantsKeepTheirBits()
@@ -411,8 +413,8 @@ private slots:
                                             {"n INT4 [2,35] " + dataField(QByteArray(35, '\x79')),
                                              "f BOOL [70] " + dataField(QByteArray("\0\1", 2).repeated(35))},
                                             {"CONST > n", "CONST > f"});
-        QCONTAINS(verified(packed, "19"), "7, -7], [7, -7, 7");
-        QCONTAINS(verified(packed, "22"), QString("false, true, ").repeated(34));
+        VERIFY_CONTAINS(verified(packed, "19"), "7, -7], [7, -7, 7");
+        VERIFY_CONTAINS(verified(packed, "22"), QString("false, true, ").repeated(34));
     }
 
     void namesStayText()
@@ -426,8 +428,8 @@ private slots:
                                           {"CUSTOM v main > b" + with("Custom", "operator_name: \"" + name + '"')});
         for (const QString version : {"19", "22"}) {
             const QString text = verified(file, version);
-            QCONTAINS(text, "operator_name = \"\\22}\\0A//\\\\\\00\\C3\\A9%0\"");
-            QCONTAINS(text, "main_");
+            VERIFY_CONTAINS(text, "operator_name = \"\\22}\\0A//\\\\\\00\\C3\\A9%0\"");
+            VERIFY_CONTAINS(text, "main_");
             QCOMPARE(text.count("\"tosa."), 5);
         }
     }
@@ -436,7 +438,7 @@ private slots:
     {
         REQUIRE_MLIR();
         const QString state = "v FP32 [2] variable: true";
-        const DocumentPtr file = readBytes(
+        const DocumentPtr file = documentOf(
             model("0.80", {block("main", "a c > v", {kPair[0], state, "c BOOL []", "w FP32 [2] variable: true"},
                                  {"ADD v a > v", "COND_IF c >" + with("CondIf", "then_branch: 't', else_branch: 't'"),
                                   "IDENTITY v > w"}),
@@ -459,45 +461,45 @@ private slots:
             blocks << block(QString("b%1").arg(level), "c >", {"c BOOL []"},
                             {"COND_IF c c >" + with("CondIf", branches)});
         }
-        const DocumentPtr file = readBytes(model("0.80", blocks << block("b60", "c >", {"c BOOL []"}, {})));
-        QCONTAINS(failureOf([&] { imported(file); }), "shares its blocks or constants so often");
+        const DocumentPtr file = documentOf(model("0.80", blocks << block("b60", "c >", {"c BOOL []"}, {})));
+        VERIFY_CONTAINS(failureOf([&] { imported(file); }), "shares its blocks or constants so often");
     }
 
     void theUpgradeGivesItsReasons()
     {
-        const ConversionResult result = imported(readBytes(tosaFixture("every_operator_0.80.tosa")), "22");
+        const ConversionResult result = imported(documentOf(tosaFixture("every_operator_0.80.tosa")), "22");
         for (const char* part :
              {"TOSA 0.80 → 1.0: Zero points are operands", ".input_zp: -3 => operand [-3] : tensor<1xi8>",
               "FULLY_CONNECTED is gone", ".double_round: true => rounding_mode = DOUBLE_ROUND",
               ".nan_mode:  => PROPAGATE", ".new_shape: [8, 4] => operand [8, 4] : !tosa.shape<2>",
               ".output_shape: [1, 8, 8, 3] => \n"})
-            QCONTAINS(changesOf(result) + '\n', part);
-        const QMap<QString, qint64> counts = graphOf(result.outputs.at(0).document).operatorCounts();
+            VERIFY_CONTAINS(changesOf(result) + '\n', part);
+        const QMap<QString, qint64> counts = drawn(result.outputs.at(0).document).operatorCounts();
         QVERIFY(!counts.contains("FULLY_CONNECTED"));
         QCOMPARE(counts["CONV2D"], 2);
 
-        const QString quantized = changesOf(imported(readBytes(tosaFixture("quant_net_i8_0.80.tosa")), "22"));
-        QCONTAINS(quantized, "tensor<1x16x16x3xui8> => tensor<1x16x16x3xi8>");
-        QCONTAINS(quantized, ".input_zp: 128 => operand [-128] : tensor<1xi8>");
-        QCOMPARE(changesOf(imported(readBytes(tosaFixture("shape_ops_1.1.tosa")))), "");
+        const QString quantized = changesOf(imported(documentOf(tosaFixture("quant_net_i8_0.80.tosa")), "22"));
+        VERIFY_CONTAINS(quantized, "tensor<1x16x16x3xui8> => tensor<1x16x16x3xi8>");
+        VERIFY_CONTAINS(quantized, ".input_zp: 128 => operand [-128] : tensor<1xi8>");
+        QCOMPARE(changesOf(imported(documentOf(tosaFixture("shape_ops_1.1.tosa")))), "");
     }
 
     void linesAndNodesAreLinked()
     {
         for (const QString& path : tosaFiles(false)) {
-            const DocumentPtr module = imported(readFile(path), "22").outputs.at(0).document;
+            const DocumentPtr module = imported(documentAt(path), "22").outputs.at(0).document;
             QCOMPARE(module->fileSuffix(), "mlir");
             const Listing listing = module->listing().value_or(Listing());
             const QStringList lines = listing.text.chopped(1).split('\n');
-            QCOMPARE(lines.size(), written(module).count('\n'));
+            QCOMPARE(lines.size(), writtenBytes(module).count('\n'));
             QCOMPARE(lines.size(), std::ssize(listing.recordOfLine));
-            const Graph graph = graphOf(module);
+            const Graph graph = drawn(module);
             const Records& records = module->records();
             for (const Node& node : graph.nodes) {
                 const QString line =
                     lines.value(std::ranges::find(listing.recordOfLine, node.record) - listing.recordOfLine.begin());
-                QCONTAINS(line, node.kind == NodeKind::Input ? graph.mainValue(node)->name + ':'
-                                                             : records.typeName(node.record).remove("func."));
+                VERIFY_CONTAINS(line, node.kind == NodeKind::Input ? graph.mainValue(node)->name + ':'
+                                                                   : records.typeName(node.record).remove("func."));
             }
             for (const Index record : listing.recordOfLine)
                 QVERIFY(record == kNone || std::ranges::count(graph.nodes, record, &Node::record));
@@ -520,8 +522,8 @@ private slots:
             imported(oneBlock("1.0", "> b", {"b INT8 [2000] " + dataField(QByteArray(2000, 'U'))}, {"CONST > b"}))
                 .outputs.at(0)
                 .document;
-        QCONTAINS(module->listing().value_or(Listing()).text, "dense<… 2,000 elements> : tensor<2000xi8>");
-        QVERIFY(written(module).contains("\"0x" + QByteArray(4000, '5') + '"'));
+        VERIFY_CONTAINS(module->listing().value_or(Listing()).text, "dense<… 2,000 elements> : tensor<2000xi8>");
+        QVERIFY(writtenBytes(module).contains("\"0x" + QByteArray(4000, '5') + '"'));
     }
 
     void aNewerBuildReplacesTheModule()
@@ -536,10 +538,10 @@ private slots:
         QVERIFY(module->canImport(*newer) && !module->canImport(*module));
         Progress progress;
         const auto importedInto = [&](const DocumentPtr& into, const DocumentPtr& file) {
-            return into->importFrom(file, operators(), progress).value_or(ConversionResult());
+            return into->importFrom(file, builtInOperators(), progress).value_or(ConversionResult());
         };
         const ConversionResult result = importedInto(module, newer);
-        QCOMPARE(written(result.outputs.at(0).document), mlirOf(newer, "22"));
+        QCOMPARE(writtenBytes(result.outputs.at(0).document), mlirOf(newer, "22"));
         QCOMPARE(changesOf(result).split('\n').filter(" => "),
                  (QStringList{"tosa.fbs_version: 0.70.0 => 0.80.0", "tensor \"new\":  => CEIL(a) : tensor<2xf32>",
                               "tensor \"gone\": LOG(a) : tensor<2xf32> => ",
@@ -549,7 +551,7 @@ private slots:
 
         const ConversionResult moved =
             importedInto(imported(older).outputs.at(0).document, oneBlock("1.0", "a > b", kPair, {"COS a > b"}));
-        QCONTAINS(changesOf(moved), "MLIR release: MLIR 19 => MLIR 22");
+        VERIFY_CONTAINS(changesOf(moved), "MLIR release: MLIR 19 => MLIR 22");
         QCOMPARE(moved.notes.size(), 1U);
     }
 
@@ -561,12 +563,12 @@ private slots:
             for (int round = 0; round < 400; ++round) {
                 QByteArray bytes = tosaFixture(name);
                 bytes[random() % (bytes.size() / 4) * 4] = static_cast<char>(random() % 16);
-                converted += failureOf([&] { mlirOf(readBytes(bytes), round % 2 ? "22" : ""); }).isEmpty();
+                converted += failureOf([&] { mlirOf(documentOf(bytes), round % 2 ? "22" : ""); }).isEmpty();
             }
         }
         QVERIFY(converted > 100 && converted < 1100);
     }
 };
 
-QTEST_GUILESS_MAIN(TestTosaImport)
+IRSCOPE_SUITE(TestTosaImport)
 #include "tst_tosa_import.moc"

@@ -1,5 +1,6 @@
 #include "model/formats/tosa/tosa_document.h"
 #include "tests/model/tosa/tosa_support.h"
+#include "tests/support/suite.h"
 
 #include <QFileInfo>
 #include <QJsonArray>
@@ -100,7 +101,7 @@ void compareFacts(const DocumentPtr& document, const QJsonObject& facts)
     QCOMPARE(document->formatId(), "tosa");
     QCOMPARE(document->version().value_or(""), facts["version_string"].toString());
     QCOMPARE(problemsOf(document), "");
-    const Graph graph = graphOf(document);
+    const Graph graph = drawn(document);
     QJsonObject histogram;
     const auto counts = graph.operatorCounts();
     for (auto it = counts.begin(); it != counts.end(); ++it)
@@ -134,7 +135,7 @@ void compareFacts(const DocumentPtr& document, const QJsonObject& facts)
     compareConstants(graph, facts);
 }
 
-const QStringList kPair{"a FP32 [2]", "b FP32 [2]"};
+const QStringList kTwoTensors{"a FP32 [2]", "b FP32 [2]"};
 
 } // namespace
 
@@ -151,13 +152,13 @@ private slots:
         }
         QVERIFY(tosaFiles(ofCorpus).size() >= 10);
         for (const QString& path : tosaFiles(ofCorpus)) {
-            const DocumentPtr binary = readFile(path);
+            const DocumentPtr binary = documentAt(path);
             if (const QString facts = path.chopped(4) + "expect.json"; ofCorpus || QFileInfo::exists(facts))
                 compareFacts(binary, QJsonDocument::fromJson(fileBytes(facts)).object());
             QVERIFY2(!QTest::currentTestFailed(), qPrintable(path));
             for (const QString& json : jsonBeside(path)) {
-                QCOMPARE(readFile(json)->version(), binary->version());
-                QCOMPARE(dump(graphOf(readFile(json))), dump(graphOf(binary)));
+                QCOMPARE(documentAt(json)->version(), binary->version());
+                QCOMPARE(dump(drawn(documentAt(json))), dump(drawn(binary)));
             }
         }
     }
@@ -173,27 +174,27 @@ private slots:
             {"real_lstm_1.0.0d_rc0.tosa", "1.0.0d file has an older draft layout"},
             {"real_select_i8_1.1.0d_2024_06.json", "1.1.0d file has an older draft layout"}};
         for (const QString& name : kCauses.keys()) {
-            const QString failure = failureOf([&] { readFile(sharedPath("corpus/tosa/legacy/" + name)); });
-            QCONTAINS(failure, kCauses[name]);
-            QCONTAINS(failure, "0.60, 0.70, 0.80, 0.90, 1.0, 1.1");
+            const QString failure = failureOf([&] { documentAt(sharedPath("corpus/tosa/legacy/" + name)); });
+            VERIFY_CONTAINS(failure, kCauses[name]);
+            VERIFY_CONTAINS(failure, "0.60, 0.70, 0.80, 0.90, 1.0, 1.1");
         }
-        const DocumentPtr opened = readFile(sharedPath("corpus/tosa/legacy/real_variable_add_empty_version.tosa"));
+        const DocumentPtr opened = documentAt(sharedPath("corpus/tosa/legacy/real_variable_add_empty_version.tosa"));
         QCOMPARE(opened->version().value_or(""), "0.60.0");
         QCOMPARE(problemsOf(opened), "");
-        QCOMPARE(graphOf(opened).operatorCounts(), (QMap<QString, qint64>{{"ADD", 1}, {"IDENTITY", 2}}));
-        QCOMPARE(dump(graphOf(opened)).filter(" variable "),
-                 QStringList{"main variable_0 variable float32[] c3f54840"});
+        QCOMPARE(drawn(opened).operatorCounts(), (QMap<QString, qint64>{{"ADD", 1}, {"IDENTITY", 2}}));
+        QCOMPARE(dump(drawn(opened)).filter(" variable "), QStringList{"main variable_0 variable float32[] c3f54840"});
     }
 
     void draftsThatDoNotFitAreRefused()
     {
         const auto file = [](const QString& version) {
-            return model(version, {block("main", "a > b", kPair, {"MUL a a > b"})});
+            return model(version, {block("main", "a > b", kTwoTensors, {"MUL a a > b"})});
         };
-        QCONTAINS(failureOf([&] { readBytes(file("1.0d")); }), "older draft layout");
-        QCONTAINS(problemsOf(readBytes(file("1.0"))), "has 2 operands, but takes 3");
-        QCONTAINS(failureOf([&] { readBytes(file("2.0")); }), "TOSA 2.0.0 is not supported");
-        QCONTAINS(failureOf([&] { readBytes("{version: {}, blocks: []}"); }), "older layout without regions");
+        VERIFY_CONTAINS(failureOf([&] { documentOf(file("1.0d")); }), "older draft layout");
+        VERIFY_CONTAINS(problemsOf(documentOf(file("1.0"))), "has 2 operands, but takes 3");
+        VERIFY_CONTAINS(failureOf([&] { documentOf(file("2.0")); }), "TOSA 2.0.0 is not supported");
+        VERIFY_CONTAINS(failureOf([&] { documentOf(QByteArray("{version: {}, blocks: []}")); }),
+                        "older layout without regions");
     }
 
     void checkReports_data()
@@ -205,36 +206,37 @@ private slots:
             QTest::newRow(problem) << QStringList{block("main", "a > b", tensors, ops)} + more << problem;
         };
         const QString branch = "COND_IF a a > b" + with("CondIf", "then_branch: 't', else_branch: 't'");
-        row("ABS \"b\": uses the undefined name \"x\"", kPair, {"ABS x > b"});
-        row("block \"main\": uses the undefined name \"b\"", kPair, {});
-        row("has 1 operand, but takes 2", kPair, {"ADD a > b"});
-        row("has 0 results, but takes 1", kPair, {"ABS a > b", "ABS a >"});
-        row("holds 3 bytes, but 2 elements of FP32 take 8", {kPair[0], "b FP32 [2] data: [1,2,3]"}, {"CONST > b"});
-        row("holds 8 bytes, but 1 element", {kPair[0], "b INT8 [1] data: [1,0,0,1,0,0,0,0]"}, {"CONST > b"});
-        row("BF16 cannot represent", {kPair[0], "b BF16 [1] data: [1,0,0,64]"}, {"CONST > b"});
-        row("has no value", kPair, {"CONST > b"});
-        row("defines \"b\" a second time", kPair, {"ABS a > b", "EXP a > b"});
-        row("not among the block's tensors", {kPair[0]}, {"ABS a > b"});
-        row("depends on its own result", kPair + QStringList{"c FP32 [2]"}, {"ABS c > b", "ABS b > c"});
-        row("another operator's attribute table", kPair, {"ABS a > b" + with("Axis", "")});
-        row("is no operator of TOSA 0.80", kPair, {"RESERVED a > b"});
-        row("is neither a region nor a block", kPair, {branch});
-        row("contains this operator", kPair, {branch}, {block("t", "a > b", kPair, {branch})});
-        row("has 2 inputs, but needs 1", kPair, {branch}, {block("t", "a b > b", kPair, {})});
-        row("is used by no operator", kPair, {"ABS a > b"}, {block("t", "a > a", kPair, {})});
+        row("ABS \"b\": uses the undefined name \"x\"", kTwoTensors, {"ABS x > b"});
+        row("block \"main\": uses the undefined name \"b\"", kTwoTensors, {});
+        row("has 1 operand, but takes 2", kTwoTensors, {"ADD a > b"});
+        row("has 0 results, but takes 1", kTwoTensors, {"ABS a > b", "ABS a >"});
+        row("holds 3 bytes, but 2 elements of FP32 take 8", {kTwoTensors[0], "b FP32 [2] data: [1,2,3]"},
+            {"CONST > b"});
+        row("holds 8 bytes, but 1 element", {kTwoTensors[0], "b INT8 [1] data: [1,0,0,1,0,0,0,0]"}, {"CONST > b"});
+        row("BF16 cannot represent", {kTwoTensors[0], "b BF16 [1] data: [1,0,0,64]"}, {"CONST > b"});
+        row("has no value", kTwoTensors, {"CONST > b"});
+        row("defines \"b\" a second time", kTwoTensors, {"ABS a > b", "EXP a > b"});
+        row("not among the block's tensors", {kTwoTensors[0]}, {"ABS a > b"});
+        row("depends on its own result", kTwoTensors + QStringList{"c FP32 [2]"}, {"ABS c > b", "ABS b > c"});
+        row("another operator's attribute table", kTwoTensors, {"ABS a > b" + with("Axis", "")});
+        row("is no operator of TOSA 0.80", kTwoTensors, {"RESERVED a > b"});
+        row("is neither a region nor a block", kTwoTensors, {branch});
+        row("contains this operator", kTwoTensors, {branch}, {block("t", "a > b", kPair, {branch})});
+        row("has 2 inputs, but needs 1", kTwoTensors, {branch}, {block("t", "a b > b", kPair, {})});
+        row("is used by no operator", kTwoTensors, {"ABS a > b"}, {block("t", "a > a", kPair, {})});
     }
     void checkReports()
     {
         QFETCH(const QStringList, blocks);
         QFETCH(const QString, problem);
-        const DocumentPtr document = readBytes(model("0.80", blocks));
-        QCONTAINS(problemsOf(document), problem);
-        QVERIFY(!graphOf(document).nodes.empty());
+        const DocumentPtr document = documentOf(model("0.80", blocks));
+        VERIFY_CONTAINS(problemsOf(document), problem);
+        QVERIFY(!drawn(document).nodes.empty());
     }
 
     void regionsCaptureOuterValues()
     {
-        const Graph graph = graphOf(readBytes(tosaFixture("control_flow_0.80.tosa")));
+        const Graph graph = drawn(documentOf(tosaFixture("control_flow_0.80.tosa")));
         const auto loop = std::ranges::find(graph.nodes, "WHILE_LOOP", &Node::op);
         QCOMPARE(loop->kind, NodeKind::Control);
         QCOMPARE(graph.bodiesOf(*loop).size(), 2U);
@@ -256,14 +258,15 @@ private slots:
         for (const QByteArray& saved :
              QList<QByteArray>{sorted, QByteArray(sorted).replace("\n", "\r\n"), "\xEF\xBB\xBF" + clean, utf16,
                                oneString, "// version: {\n/* \" */" + clean})
-            QCOMPARE(dump(graphOf(readBytes(saved))), dump(graphOf(readBytes(clean))));
+            QCOMPARE(dump(drawn(documentOf(saved))), dump(drawn(documentOf(clean))));
 
         const QString late = "CUSTOM a > b; attribute: {identifier: \"f\"}, attribute_type: 21,";
-        QByteArray old = model("0.70", {block("main", "a > b", kPair, {late})});
+        QByteArray old = model("0.70", {block("main", "a > b", kTwoTensors, {late})});
         old.replace("op: CUSTOM,", "").replace("attribute_type", "op: CUSTOM, attribute_type");
-        QCONTAINS(dump(graphOf(readBytes(old))).join(' '), "operator_name=f");
-        QCONTAINS(failureOf([&] { readBytes(QByteArray(sorted).replace("\"tensors\"", "\"tensor\"")); }), "line ");
-        QCONTAINS(failureOf([&] { readBytes(clean.left(900)); }), "not valid TOSA JSON");
+        VERIFY_CONTAINS(dump(drawn(documentOf(old))).join(' '), "operator_name=f");
+        VERIFY_CONTAINS(failureOf([&] { documentOf(QByteArray(sorted).replace("\"tensors\"", "\"tensor\"")); }),
+                        "line ");
+        VERIFY_CONTAINS(failureOf([&] { documentOf(clean.left(900)); }), "not valid TOSA JSON");
     }
 
     void otherFilesAreLeftAlone()
@@ -275,7 +278,7 @@ private slots:
 
     void recordsShowEveryTable()
     {
-        const DocumentPtr document = readBytes(tosaFixture("every_operator_1.0.tosa"));
+        const DocumentPtr document = documentOf(tosaFixture("every_operator_1.0.tosa"));
         const Records& records = document->records();
         std::vector<Index> fromEntries;
         std::vector<Index> targets;
@@ -288,11 +291,11 @@ private slots:
         }
         QCOMPARE(fromEntries, targets);
         QCOMPARE(targets.size(), records.count() - 1);
-        for (const Node& node : graphOf(document).nodes) {
+        for (const Node& node : drawn(document).nodes) {
             if (!node.isFileOperator)
                 continue;
             QCOMPARE(records.entry(node.record, 0).text, node.op);
-            QVERIFY2(!operators().categoryOf(node.op).isEmpty(), qPrintable(node.op));
+            QVERIFY2(!builtInOperators().categoryOf(node.op).isEmpty(), qPrintable(node.op));
         }
     }
 
@@ -305,7 +308,7 @@ private slots:
             tensors << QString("t%1 FP32 [1]").arg(link);
             ops << QString("ABS t%1 > t%2").arg(link - 1).arg(link);
         }
-        const Graph graph = graphOf(readBytes(model("0.80", {block("main", "t0 >", tensors, ops)})));
+        const Graph graph = drawn(documentOf(model("0.80", {block("main", "t0 >", tensors, ops)})));
         QCOMPARE(graph.nodes[1].name, "t1");
         QCOMPARE(graph.nodes.back().name, QString("t%1").arg(kLength));
     }
@@ -316,16 +319,16 @@ private slots:
         int refused = 0;
         for (const char* name : {"control_flow_0.80.tosa", "every_operator_1.0.tosa", "variables_0.80.tosa"}) {
             const QByteArray clean = tosaFixture(name);
-            QCONTAINS(failureOf([&] { readBytes(clean.left(clean.size() / 2)); }), "cut short");
+            VERIFY_CONTAINS(failureOf([&] { documentOf(clean.left(clean.size() / 2)); }), "cut short");
             for (int round = 0; round < 300; ++round) {
                 QByteArray bytes = clean;
                 bytes[random() % bytes.size()] = static_cast<char>(random());
-                refused += !failureOf([&] { graphOf(readBytes(bytes)); }).isEmpty();
+                refused += !failureOf([&] { drawn(documentOf(bytes)); }).isEmpty();
             }
         }
         QVERIFY(refused > 100 && refused < 800);
     }
 };
 
-QTEST_GUILESS_MAIN(TestTosaReader)
+IRSCOPE_SUITE(TestTosaReader)
 #include "tst_tosa_reader.moc"

@@ -9,7 +9,7 @@
 namespace irscope {
 namespace {
 
-constexpr int kDeepest = 6;
+constexpr int kDeepestAttribute = 6;
 constexpr qint64 kLeastBudget = 500'000;
 constexpr qint64 kBudgetPerRecord = 8;
 constexpr qint64 kBytesPerItem = 64;
@@ -200,7 +200,7 @@ AttributeValue AttributeReader::number(Index record) const
 AttributeValue AttributeReader::list(Index record)
 {
     const auto items = m_view.items(record);
-    if (m_depth > kDeepest || wasCutShort())
+    if (m_depth > kDeepestAttribute || wasCutShort())
         return {u"[%1]"_s.arg(counted(static_cast<qint64>(items.size()), u"item"_s))};
     AttributeValue::List values;
     values.reserve(items.size());
@@ -225,7 +225,7 @@ QString AttributeReader::objectText(Index record)
         const QString name = m_view.name(record);
         return name.isEmpty() ? type : name;
     }
-    if (m_depth > kDeepest || wasCutShort())
+    if (m_depth > kDeepestAttribute || wasCutShort())
         return type + u"(…)"_s;
     QStringList members;
     for (const Attribute& member : read(record))

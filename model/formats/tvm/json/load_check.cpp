@@ -16,7 +16,7 @@ using LeafKey = RecordTable::Leaf::Key;
 constexpr Release kFirstWithReprStr{0, 7};
 constexpr Release kFirstNeedingDictAttrs{0, 16};
 
-enum class Problem { Key, NotString, Type, Name, Missing, Malformed, Dangling, Map, Tensor, Cycle, Demand, Arity };
+enum class LoadProblem { Key, NotString, Type, Name, Missing, Malformed, Dangling, Map, Tensor, Cycle, Demand, Arity };
 
 /// What a type needs checked beyond its fields.
 enum class Role { Unknown, Plain, Map, Operator, Relation, Tensor, RelayCall, NeedsDictAttrs, SplitAttrs };
@@ -176,7 +176,7 @@ private:
     };
 
     template <typename Message>
-    void error(Problem problem, Index record, std::string_view subject, const Message& message)
+    void error(LoadProblem problem, Index record, std::string_view subject, const Message& message)
     {
         m_problems.add(Severity::Error, problem, record, subject, message);
     }
@@ -205,7 +205,7 @@ private:
     {
         const RecordTable::Header& header = m_table.header();
         if (header.firstForeignEscape && !m_isFfi) {
-            error(Problem::Key, kNone, "\\", [&] {
+            error(LoadProblem::Key, kNone, "\\", [&] {
                 return uR"(at byte %1 a string has an escape other than \r \n \t \" and \\, which %2 does not read)"_s
                     .arg(*header.firstForeignEscape)
                     .arg(m_tvm);
@@ -214,7 +214,7 @@ private:
         for (const RecordTable::ForeignMember& member : header.foreignMembers)
             reportKey(kNone, member.key);
         if (header.root >= m_table.size())
-            error(Problem::Dangling, kNone, {}, [&] { return u"the root points outside "_s + tableText(); });
+            error(LoadProblem::Dangling, kNone, {}, [&] { return u"the root points outside "_s + tableText(); });
     }
 
     QString tableText() const { return u"the table of "_s + counted(m_table.size(), u"record"_s); }
@@ -222,7 +222,7 @@ private:
     /// The FFI reader passes over keys that it does not know.
     void reportKey(Index record, std::string_view key)
     {
-        m_problems.add(m_isFfi ? Severity::Warning : Severity::Error, Problem::Key, record, key, [&] {
+        m_problems.add(m_isFfi ? Severity::Warning : Severity::Error, LoadProblem::Key, record, key, [&] {
             return u"%1 does not know the %2 %3"_s.arg(m_tvm, record == kNone ? u"top-level key"_s : u"key"_s,
                                                        excerpt(key));
         });
@@ -235,7 +235,7 @@ private:
             if (item < m_table.size())
                 m_targets.push_back(item);
             else
-                error(Problem::Dangling, record, {},
+                error(LoadProblem::Dangling, record, {},
                       [&] { return u"an item of data points outside "_s + tableText(); });
         }
         const Plan& plan = planOf(record);
@@ -259,19 +259,19 @@ private:
             if (field.isString())
                 continue;
             const std::string_view name = m_table.nameOf(field.name());
-            error(Problem::NotString, record, name,
+            error(LoadProblem::NotString, record, name,
                   [&] { return u"field %1 must be written as a JSON string"_s.arg(excerpt(name)); });
         }
     }
 
     void checkField(Index record, const Field* field, const FieldSchema& expected)
     {
-        const auto report = [&](Problem problem, const auto& cause) {
+        const auto report = [&](LoadProblem problem, const auto& cause) {
             error(problem, record, expected.name,
                   [&] { return u"field %1 %2"_s.arg(excerpt(expected.name), cause()); });
         };
         if (!field)
-            return report(Problem::Missing, [] { return u"is missing"_s; });
+            return report(LoadProblem::Missing, [] { return u"is missing"_s; });
         const std::string_view text = field->text();
         if (expected.kind == FieldKind::Ref && field->isString() != m_isFfi) {
             if (const Index target = m_table.reference(field); target != kNone)
@@ -280,18 +280,19 @@ private:
         if (!m_isRelease && (text == "null" || (expected.kind == FieldKind::Dtype && !isInteger(text))))
             return; // 0.21 spells null so, and releases keep adding data types
         if (!(m_isFfi ? fitsFfi(*field, expected.kind) : fitsClassic(text, expected.kind))) {
-            report(Problem::Malformed, [&] {
+            report(LoadProblem::Malformed, [&] {
                 return u"is \"%1\", which %2 does not read as %3"_s.arg(excerpt(text), m_tvm, kindText(expected.kind));
             });
         } else if (expected.kind == FieldKind::Ref && m_table.reference(field) == kNone) {
-            report(Problem::Dangling, [&] { return u"points to %1, outside %2"_s.arg(excerpt(text), tableText()); });
+            report(LoadProblem::Dangling,
+                   [&] { return u"points to %1, outside %2"_s.arg(excerpt(text), tableText()); });
         } else if (expected.kind == FieldKind::Tensor) {
             const std::size_t count = m_table.header().tensors.size();
             const Index tensor = parseNumber<Index>(text).value_or(kNone);
             if (tensor < count)
                 m_tensorHolders.try_emplace(tensor, record);
             else
-                report(Problem::Dangling, [&] {
+                report(LoadProblem::Dangling, [&] {
                     return u"points to tensor %1, but the file has %2"_s.arg(excerpt(text),
                                                                              counted(count, u"tensor"_s));
                 });
@@ -302,7 +303,7 @@ private:
     {
         switch (role) {
         case Role::Unknown:
-            return error(Problem::Type, record, {}, [&] { return u"%1 does not have this type"_s.arg(m_tvm); });
+            return error(LoadProblem::Type, record, {}, [&] { return u"%1 does not have this type"_s.arg(m_tvm); });
         case Role::Map:
             return checkMap(record);
         case Role::Operator:
@@ -346,7 +347,7 @@ private:
         if (isKnown)
             return;
         const std::string_view name = nameIn(record);
-        error(Problem::Name, record, name, [&] {
+        error(LoadProblem::Name, record, name, [&] {
             return name.empty() ? u"the %1 has no name"_s.arg(noun)
                                 : u"%1 does not have the %2 %3"_s.arg(m_tvm, noun, excerpt(name));
         });
@@ -357,7 +358,7 @@ private:
         const std::size_t items = m_table.items(record).size();
         const auto* keys = m_table.keys(record);
         if (keys ? keys->size() != items : items % 2 != 0)
-            m_problems.add(Severity::Warning, Problem::Map, record, {},
+            m_problems.add(Severity::Warning, LoadProblem::Map, record, {},
                            [] { return u"the map's keys and values do not pair up"_s; });
     }
 
@@ -374,7 +375,7 @@ private:
         const auto given = static_cast<qint64>(m_table.items(arguments).size());
         if (!op || op->inputCount < 0 || op->inputCount == given)
             return;
-        error(Problem::Arity, call, nameIn(callee), [&] {
+        error(LoadProblem::Arity, call, nameIn(callee), [&] {
             return u"%1 takes %2 in %3, but has %4"_s.arg(
                 excerpt(nameIn(callee)), counted(op->inputCount, u"argument"_s), m_tvm, QString::number(given));
         });
@@ -386,7 +387,7 @@ private:
             return;
         const Index attrs = m_table.reference(record, "attrs");
         if (attrs != kNone && m_table.typeName(attrs) != "DictAttrs")
-            error(Problem::Demand, record, {}, [&] {
+            error(LoadProblem::Demand, record, {}, [&] {
                 return u"field attrs must be a DictAttrs, even an empty one, for %1 to compile it"_s.arg(m_tvm);
             });
     }
@@ -399,7 +400,7 @@ private:
             return;
         const auto numbers = m_table.typeName(value) == "Array" ? m_table.items(value) : std::span(&value, 1);
         if (std::ranges::any_of(numbers, [&](Index number) { return m_table.typeName(number) != kBox; }))
-            error(Problem::Demand, record, {},
+            error(LoadProblem::Demand, record, {},
                   [&] { return u"%1 takes only runtime.BoxInt in field indices_or_sections"_s.arg(m_tvm); });
     }
 
@@ -422,7 +423,7 @@ private:
             problem = failure.diagnostic().message;
         }
         if (!problem.isEmpty())
-            error(Problem::Tensor, record, {},
+            error(LoadProblem::Tensor, record, {},
                   [&] { return position == kNone ? problem : u"in b64ndarrays[%1], "_s.arg(position) + problem; });
     }
 
@@ -448,7 +449,7 @@ private:
                 } else if (const Index target = m_targets[position]; states[target] == State::New) {
                     open(target);
                 } else if (states[target] == State::Open) {
-                    error(Problem::Cycle, record, {},
+                    error(LoadProblem::Cycle, record, {},
                           [&] { return u"its reference to %1 closes a cycle"_s.arg(m_table.place(target)); });
                 }
             }

@@ -10,7 +10,7 @@
 namespace irscope {
 namespace {
 
-enum class Problem { NotList, NotExpression, Arity, Item };
+enum class ProgramProblem { NotList, NotExpression, Arity, Item };
 enum class Holds { Expression, Expressions, List };
 
 struct Demand {
@@ -84,7 +84,7 @@ private:
     void checkField(Index record, const Demand& demand)
     {
         const Index target = m_table.reference(m_view.field(record, demand.field));
-        const auto warn = [&](Problem problem, Index found, const QString& wanted) {
+        const auto warn = [&](ProgramProblem problem, Index found, const QString& wanted) {
             m_problems.add(Severity::Warning, problem, record, demand.field, [&] {
                 const QString what = m_view.form(found) == Form::Null ? u"null"_s : m_table.place(found);
                 return u"field %1 holds %2 where %3 belongs"_s.arg(excerpt(demand.field), what, wanted);
@@ -94,14 +94,14 @@ private:
             return; // missing or dangling, which is an error already
         if (demand.holds == Holds::Expression) {
             if (!mayBeExpression(target))
-                warn(Problem::NotExpression, target, u"an expression"_s);
+                warn(ProgramProblem::NotExpression, target, u"an expression"_s);
         } else if (m_view.form(target) != Form::Array && m_view.form(target) != Form::Null) {
-            warn(Problem::NotList, target, u"a list"_s);
+            warn(ProgramProblem::NotList, target, u"a list"_s);
         } else if (demand.holds == Holds::Expressions && !m_isListChecked[target]) {
             m_isListChecked[target] = true;
             for (const Index item : m_view.items(target)) {
                 if (item < m_table.size() && !mayBeExpression(item))
-                    warn(Problem::NotExpression, item, u"an expression"_s);
+                    warn(ProgramProblem::NotExpression, item, u"an expression"_s);
             }
         }
     }
@@ -130,7 +130,7 @@ private:
         const std::optional<qint64> wanted = parameterCount(callee);
         if (!wanted || *wanted == given || m_view.form(arguments) != Form::Array)
             return;
-        m_problems.add(Severity::Warning, Problem::Arity, call, {}, [&] {
+        m_problems.add(Severity::Warning, ProgramProblem::Arity, call, {}, [&] {
             const QString name = printable(m_view.name(callee));
             return u"%1 takes %2, but has %3"_s.arg(name.isEmpty() ? u"the function"_s : name,
                                                     counted(*wanted, u"argument"_s), QString::number(given));
@@ -147,7 +147,7 @@ private:
         const qint64 size = std::ssize(m_view.list(tuple, "fields"));
         if (!position || !m_view.field(tuple, "fields") || (*position >= 0 && *position < size))
             return;
-        m_problems.add(Severity::Warning, Problem::Item, item, {}, [&] {
+        m_problems.add(Severity::Warning, ProgramProblem::Item, item, {}, [&] {
             return u"it takes item %1 of a tuple of %2"_s.arg(*position).arg(counted(size, u"field"_s));
         });
     }

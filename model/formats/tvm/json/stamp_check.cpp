@@ -9,7 +9,7 @@
 namespace irscope {
 namespace {
 
-enum class Problem { ForeignType, DistantType, LaterField, ForeignName, DistantName };
+enum class StampProblem { ForeignType, DistantType, LaterField, ForeignName, DistantName };
 
 const Diagnostic* firstError(const std::vector<Diagnostic>& rows)
 {
@@ -61,12 +61,12 @@ private:
         const std::string_view name = m_table.nameOf(symbol);
         const bool isNear = std::ranges::find(m_near, facts.source) != m_near.end();
         if (m_view.schema().isForeign(symbol)) {
-            m_problems.add(foreignSeverity(), Problem::ForeignType, facts.firstRecord, {}, [&] {
+            m_problems.add(foreignSeverity(), StampProblem::ForeignType, facts.firstRecord, {}, [&] {
                 return u"no release that irscope knows has this type (%1); it may be a fork's or a newer release's"_s
                     .arg(counted(facts.recordCount, u"record"_s));
             });
         } else if (m_isBetweenSchemas && facts.source && !isNear) {
-            m_problems.add(Severity::Warning, Problem::DistantType, facts.firstRecord, {}, [&] {
+            m_problems.add(Severity::Warning, StampProblem::DistantType, facts.firstRecord, {}, [&] {
                 return u"%1 has this type, but %2 does"_s.arg(nearText(), facts.source->release.text());
             });
         }
@@ -93,7 +93,7 @@ private:
 
     void reportLaterField(const FileSchema::TypeFacts& type, const FieldSchema& field)
     {
-        m_problems.add(Severity::Error, Problem::LaterField, type.firstRecord, {}, [&] {
+        m_problems.add(Severity::Error, StampProblem::LaterField, type.firstRecord, {}, [&] {
             const QString others =
                 type.recordCount == 1 ? QString() : u" in all %1"_s.arg(counted(type.recordCount, u"record"_s));
             return u"field %1 is missing%2; TVM %3, the nearest release with this type, needs it"_s.arg(
@@ -117,10 +117,10 @@ private:
             return;
         const QString subject = (isOperator ? u"the operator "_s : u"the function "_s) + excerpt(name);
         if (std::ranges::none_of(m_provenance.byDistance, has, schemaOf))
-            m_problems.add(foreignSeverity(), Problem::ForeignName, record, name,
+            m_problems.add(foreignSeverity(), StampProblem::ForeignName, record, name,
                            [&] { return u"no release that irscope knows has "_s + subject; });
         else if (m_isBetweenSchemas)
-            m_problems.add(Severity::Warning, Problem::DistantName, record, name,
+            m_problems.add(Severity::Warning, StampProblem::DistantName, record, name,
                            [&] { return nearText() + u" has "_s + subject; });
     }
 

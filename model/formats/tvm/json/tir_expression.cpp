@@ -10,7 +10,7 @@
 namespace irscope {
 namespace {
 
-constexpr std::size_t kDeepest = 100;
+constexpr std::size_t kDeepestExpression = 100;
 constexpr qsizetype kShortBudget = 400;
 constexpr int kNotPrecedence = 3;
 constexpr int kComparisonPrecedence = 4;
@@ -74,7 +74,7 @@ QString shortTirText(const IrView& view, Index record)
 
 QString TirWriter::text(Index record, int precedence)
 {
-    if (isSpent() || m_open.size() == kDeepest || std::ranges::count(m_open, record))
+    if (isSpent() || m_open.size() == kDeepestExpression || std::ranges::count(m_open, record))
         return u"…"_s;
     const qsizetype before = m_budget;
     spend(1);

@@ -11,7 +11,7 @@ namespace irscope {
 namespace {
 
 constexpr qsizetype kLongestListing = 2'000'000;
-constexpr int kDeepest = 100;
+constexpr int kDeepestStatement = 100;
 constexpr qsizetype kLongestSignatureLine = 100;
 constexpr qsizetype kMostGridLoops = 16;
 
@@ -87,10 +87,10 @@ private:
                                                                    {"tir.AllocBuffer", &ListingWriter::buffer},
                                                                    {"tir.Block", &ListingWriter::block},
                                                                    {"tir.BlockRealize", &ListingWriter::block}};
-        if (++m_depth > kDeepest)
+        if (++m_depth > kDeepestStatement)
             line(u"…"_s);
         std::vector<Index> opened;
-        while (record != kNone && m_depth <= kDeepest && !m_writer.isSpent()) {
+        while (record != kNone && m_depth <= kDeepestStatement && !m_writer.isSpent()) {
             m_writer.spend(1);
             if (!m_open.insert(record).second) {
                 line(u"…"_s);

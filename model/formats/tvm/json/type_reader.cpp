@@ -7,7 +7,7 @@ namespace irscope {
 namespace {
 
 constexpr Index kUnread = kNone - 1;
-constexpr int kDeepest = 64;
+constexpr int kDeepestType = 64;
 constexpr std::size_t kHighestRank = 1024;
 constexpr qsizetype kLongestDescription = 400;
 
@@ -26,7 +26,7 @@ Index TypeReader::read(Index type)
         return kNone;
     if (m_typeOf[type] != kUnread)
         return m_typeOf[type];
-    if (m_depth == kDeepest)
+    if (m_depth == kDeepestType)
         return kNone;
     m_typeOf[type] = kNone; // what a cycle finds
     ++m_depth;

@@ -1,4 +1,5 @@
 #include "tests/support/json_documents.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QRandomGenerator>
@@ -354,5 +355,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(TestExecutor)
+IRSCOPE_SUITE(TestExecutor)
 #include "tst_executor.moc"

@@ -1,5 +1,6 @@
 #include "model/formats/tvm/json/schema.h"
 #include "tests/model/tvm/json/graph_support.h"
+#include "tests/support/suite.h"
 
 #include <QFileInfo>
 #include <QProcess>
@@ -210,5 +211,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(IrCheckTest)
+IRSCOPE_SUITE(IrCheckTest)
 #include "tst_ir_check.moc"

@@ -1,4 +1,5 @@
 #include "tests/model/tvm/json/graph_support.h"
+#include "tests/support/suite.h"
 
 #include <QFileInfo>
 #include <QProcess>
@@ -180,5 +181,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(IrCorpusTest)
+IRSCOPE_SUITE(IrCorpusTest)
 #include "tst_ir_corpus.moc"

@@ -1,5 +1,6 @@
 #include "tests/model/tvm/json/graph_support.h"
 #include "tests/model/tvm/json/made_programs.h"
+#include "tests/support/suite.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -403,5 +404,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(IrGraphTest)
+IRSCOPE_SUITE(IrGraphTest)
 #include "tst_ir_graph.moc"

@@ -1,4 +1,5 @@
 #include "tests/model/tvm/json/graph_support.h"
+#include "tests/support/suite.h"
 
 #include <QStringEncoder>
 #include <QTest>
@@ -195,5 +196,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(IrRecordsTest)
+IRSCOPE_SUITE(IrRecordsTest)
 #include "tst_ir_records.moc"

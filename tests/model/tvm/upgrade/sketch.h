@@ -17,12 +17,12 @@ namespace irscope::test {
 ///   {"var": SHAPE, "dtype": ...}      a relay.Var, without a type if the shape is null
 ///   {"_": TYPE, "leaf": TEXT}, {"_": "Map", "keys": [...], "items": [...]}
 ///   {"id": NAME, ...}, {"same": NAME} one record in two places
-class Sketch {
+class RecordSketch {
 public:
     /// The records are those of `release`, whatever the stamp says.
     static QByteArray file(const QJsonValue& root, const QString& release, const QString& stamp)
     {
-        Sketch sketch(*schemaOf(Release::parse(release.toStdString()).value_or(Release())));
+        RecordSketch sketch(*schemaOf(Release::parse(release.toStdString()).value_or(Release())));
         const int index = sketch.add(root);
         return QJsonDocument(QJsonObject{{"root", index},
                                          {"nodes", sketch.m_nodes},
@@ -32,7 +32,7 @@ public:
     }
 
 private:
-    explicit Sketch(const Schema& schema)
+    explicit RecordSketch(const Schema& schema)
         : m_schema(schema)
         , m_isOldest(!schema.leafTypes.contains("Op"))
     {

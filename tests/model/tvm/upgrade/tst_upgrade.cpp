@@ -1,6 +1,7 @@
 #include "model/catalog/catalog.h"
 #include "tests/model/tvm/upgrade/sketch.h"
 #include "tests/model/tvm/upgrade/upgrade_support.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -11,7 +12,7 @@ namespace {
 
 QByteArray sketched(const QByteArray& root, const QString& records, const QString& stamp = {})
 {
-    return Sketch::file(parseJson(viewOf('[' + root + ']'))[0], records, stamp.isNull() ? records + ".0" : stamp);
+    return RecordSketch::file(parseJson(viewOf('[' + root + ']'))[0], records, stamp.isNull() ? records + ".0" : stamp);
 }
 
 QByteArray relu(const QString& records, const QString& stamp = {})
@@ -196,7 +197,7 @@ private slots:
                 for (Index position = 0; position < result.changes().groups()[group].count; ++position)
                     listed.insert(result.changes().change(group, position).resultRecord);
             }
-            const QJsonArray before = QJsonDocument::fromJson(bytesOf(source))["nodes"].toArray();
+            const QJsonArray before = QJsonDocument::fromJson(writtenBytes(source))["nodes"].toArray();
             const QJsonArray after = QJsonDocument::fromJson(result.bytes())["nodes"].toArray();
             for (Index record = 0; record < before.size(); ++record)
                 QCOMPARE(listed.contains(record), before[record] != after[record]);
@@ -299,9 +300,10 @@ private slots:
             for (const QJsonValue example :
                  parseJson(viewOf(fileBytes(fixturePath(QString("upgrade/%1.json").arg(release))))).array()) {
                 for (int round = 0; round < 8; ++round) {
-                    const QByteArray file = withOneFault(
-                        Sketch::file(example["root"], records, round % 2 ? records + ".0" : release + QString(".dev0")),
-                        random);
+                    const QByteArray file =
+                        withOneFault(RecordSketch::file(example["root"], records,
+                                                        round % 2 ? records + ".0" : release + QString(".dev0")),
+                                     random);
                     for (const char* rules : {"upstream", "complete"}) {
                         const Upgraded result = upgraded(file, {{"rules", rules}});
                         if (!result.refusal.isEmpty())
@@ -317,5 +319,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(TestUpgrade)
+IRSCOPE_SUITE(TestUpgrade)
 #include "tst_upgrade.moc"

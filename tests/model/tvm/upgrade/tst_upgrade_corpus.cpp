@@ -1,4 +1,5 @@
 #include "tests/model/tvm/upgrade/upgrade_support.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QTest>
@@ -205,5 +206,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(TestUpgradeCorpus)
+IRSCOPE_SUITE(TestUpgradeCorpus)
 #include "tst_upgrade_corpus.moc"

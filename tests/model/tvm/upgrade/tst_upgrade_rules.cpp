@@ -1,6 +1,7 @@
 #include "model/formats/tvm/upgrade/rule_book.h"
 #include "tests/model/tvm/upgrade/sketch.h"
 #include "tests/model/tvm/upgrade/upgrade_support.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 #include <QtEndian>
@@ -160,7 +161,7 @@ std::vector<Difference> differencesOf(const Step& step)
 
 bool mentions(const Rule& rule, const std::string& field)
 {
-    const auto takes = [&](const Value& value) { return value.path.field.text == field; };
+    const auto takes = [&](const upgrade::Value& value) { return value.path.field.text == field; };
     return std::ranges::any_of(rule.actions,
                                [&](const Action& action) {
                                    return action.path.field.text == field || action.target.text == field
@@ -217,7 +218,8 @@ QByteArray fileShowing(const Difference& difference, const Step& step, bool isAl
         root = {{"call", name}, {"args", now ? now->inputCount : 1}};
     }
     // Only a build between the two releases wrote a record without those fields.
-    return Sketch::file(root, step.from.text(), without.isEmpty() ? step.from.text() + ".0" : step.to.text() + ".dev0");
+    return RecordSketch::file(root, step.from.text(),
+                              without.isEmpty() ? step.from.text() + ".0" : step.to.text() + ".dev0");
 }
 
 void addSteps()
@@ -260,7 +262,7 @@ private slots:
         QFETCH(const QJsonObject, example);
         const Step& step = stepTo(to);
         const QString records = example["records"].toString(step.from.text());
-        const QByteArray file = Sketch::file(example["root"], records, example["stamp"].toString(records + ".0"));
+        const QByteArray file = RecordSketch::file(example["root"], records, example["stamp"].toString(records + ".0"));
         const Upgraded result = upgraded(file, {{"to", to}, {"from", example["from"].toString()}});
 
         for (const QString& id : example["rules"].toString().split(' ', Qt::SkipEmptyParts)) {
@@ -350,5 +352,5 @@ private slots:
     void cleanupTestCase() { VERIFY_EMPTY(m_reference.isEmpty() ? QString() : m_reference.faults()); }
 };
 
-QTEST_GUILESS_MAIN(TestUpgradeRules)
+IRSCOPE_SUITE(TestUpgradeRules)
 #include "tst_upgrade_rules.moc"

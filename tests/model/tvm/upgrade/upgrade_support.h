@@ -1,29 +1,13 @@
 #pragma once
 
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
-#include "model/registry/operator_registry.h"
 #include "tests/model/tvm/json/ir_support.h"
+#include "tests/support/json_documents.h"
 
-#include <QBuffer>
 #include <QProcess>
 #include <QTemporaryDir>
 
 namespace irscope::test {
-
-inline DocumentPtr documentOf(const QByteArray& bytes)
-{
-    Progress progress;
-    return tvmIrFormat().read(Source::fromBytes(bytes), progress);
-}
-
-inline QByteArray bytesOf(const DocumentPtr& document)
-{
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
-    Progress progress;
-    document->write(buffer, progress);
-    return buffer.data();
-}
 
 /// An upgrade's result or its refusal.
 struct Upgraded {
@@ -32,7 +16,7 @@ struct Upgraded {
 
     const DocumentPtr& document() const { return result.outputs.at(0).document; }
     const ChangeList& changes() const { return *result.outputs.at(0).changes; }
-    QByteArray bytes() const { return bytesOf(document()); }
+    QByteArray bytes() const { return writtenBytes(document()); }
 
     /// A line "subject: before -> after" for each change.
     QStringList changeLines() const

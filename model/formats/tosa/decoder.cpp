@@ -19,6 +19,21 @@ bool isPaddedTo(std::string_view bytes, std::size_t needed)
            && bytes.find_first_not_of('\0', needed) == std::string_view::npos;
 }
 
+std::size_t packedSize(std::int64_t count, const Element& element)
+{
+    return (static_cast<std::size_t>(count) * element.bits + 7) / 8;
+}
+
+/// What int32 items look like when they are read as int16.
+bool alternatesWithSigns(const Integers& items)
+{
+    for (std::size_t position = 1; position < items.size(); position += 2) {
+        if (items[position] != (items[position - 1] < 0 ? -1 : 0))
+            return false;
+    }
+    return items.size() > 1;
+}
+
 /// The element as this release stores it.
 const Element& storedElement(const Element& element, const Stamp& stamp)
 {
@@ -96,7 +111,26 @@ Value Decoder::value(const WireTable& table)
         type.shape = {type.elementCount()};
     if (type.element && (!bytes.empty() || type.elementCount() == 0))
         value.data = unpack(value, bytes, place);
+    if (type.element && !isShapeTable && m_stamp.major == 1 && m_stamp.isDraft && !m_hasConfirmedTypes)
+        compareTypeNumbers(table, value, bytes, place);
     return value;
+}
+
+void Decoder::compareTypeNumbers(const WireTable& table, const Value& value, std::string_view bytes,
+                                 const QString& place)
+{
+    const Element* earlier =
+        findElement(WireTable::absent(Layout::Before1, "TosaTensor").memberType("type", table.number("type")));
+    if (earlier == value.type.element)
+        return;
+    m_hasConfirmedTypes =
+        !earlier || (value.data && !isPaddedTo(bytes, packedSize(value.type.elementCount(), *earlier)));
+    if (earlier && !m_doubt)
+        m_doubt = {
+            Severity::Warning, place,
+            u"the element types cannot be confirmed: this reads as %1, but is %2 if the draft is from before "
+            "April 2025, and no constant's size tells which"_s.arg(qt(value.type.element->name), qt(earlier->name)),
+            value.record};
 }
 
 std::string_view Decoder::storedBytes(const WireTable& table, const QString& place)
@@ -120,7 +154,7 @@ std::shared_ptr<const Tensor> Decoder::unpack(const Value& value, std::string_vi
     const Element& stored = storedElement(*type.element, m_stamp);
     const std::int64_t count = type.elementCount();
     const bool isCountable = count >= 0 && count < kMostElements;
-    const std::size_t needed = isCountable ? (static_cast<std::size_t>(count) * stored.bits + 7) / 8 : 0;
+    const std::size_t needed = isCountable ? packedSize(count, stored) : 0;
     if (!isCountable || !isPaddedTo(bytes, needed)) {
         const QString need = isCountable ? u"%1 of %2 take %3"_s.arg(counted(count, u"element"_s),
                                                                      qt(type.element->name), counted(needed, u"byte"_s))
@@ -200,6 +234,8 @@ void Decoder::readSettings(const WireTable& table, Operation& operation, const Q
     // Files up to 0.60 may still have an accumulator type in the last slot, which 0.80 gave to local_bound.
     if (isOld && m_stamp.minor < 80)
         operation.take("local_bound");
+    if (operation.find("table") && m_stamp.isBefore(0, 80, 1))
+        readLookupTable(attributes, operation, {Severity::Error, place, {}, table.record()});
     if (attributes.hasUnknownFields() && !(isOld && m_stamp.minor == 60))
         m_problems.add({Severity::Error, place, u"has attributes that a later TOSA release added"_s, table.record()});
     // Shape operands win over the attributes that they replace.
@@ -210,6 +246,29 @@ void Decoder::readSettings(const WireTable& table, Operation& operation, const Q
     if (isOld && present.empty() && operation.settings.size() > (operation.find("local_bound") ? 1 : 0))
         m_problems.add(
             {Severity::Warning, place, u"has no attribute table, so each attribute is 0 or empty"_s, table.record()});
+}
+
+/// The Python serializer up to 0.80.0 writes int32 items where the schema has int16, under the right count.
+void Decoder::readLookupTable(const WireTable& attributes, Operation& operation, const Diagnostic& where)
+{
+    Integers items = operation.numbers("table");
+    if (!alternatesWithSigns(items))
+        return;
+    const Element& int32 = elementNamed("INT32");
+    const std::string_view rest =
+        m_buffer.empty() ? m_buffer : m_buffer.substr(attributes.bytes("table").data() - m_buffer.data());
+    bool isWhole = rest.size() >= packedSize(std::ssize(items), int32);
+    for (std::size_t position = 0; isWhole && position < items.size(); ++position) {
+        items[position] = Scalar::read(int32, rest, position).content;
+        isWhole = std::in_range<std::int16_t>(items[position]);
+    }
+    if (isWhole)
+        operation.set("table", std::move(items));
+    else
+        m_problems.add({where.severity, where.place,
+                        u"has lost the second half of its table: the serializer wrote 32-bit items, and the step to "
+                        "JSON read them as 16-bit ones; use the original .tosa file"_s,
+                        where.record});
 }
 
 void Decoder::decodeScalars(Operation& operation, const Element* input, const QString& place)

@@ -37,10 +37,14 @@ public:
     void decodeScalars(Operation& operation, const Element* input, const QString& place);
     /// Whether anything read so far could only have been written in the final layout.
     bool hasConfirmedLayout() const { return m_hasConfirmedLayout; }
+    /// A warning, if a draft that numbers the types as 0.x does could have written the same tensors.
+    std::optional<Diagnostic> doubtAboutTypes() const { return m_hasConfirmedTypes ? std::nullopt : m_doubt; }
 
 private:
     std::string_view storedBytes(const WireTable& table, const QString& place);
     std::shared_ptr<const Tensor> unpack(const Value& value, std::string_view bytes, const QString& place);
+    void compareTypeNumbers(const WireTable& table, const Value& value, std::string_view bytes, const QString& place);
+    void readLookupTable(const WireTable& attributes, Operation& operation, const Diagnostic& where);
     void readSettings(const WireTable& table, Operation& operation, const QString& place);
 
     Stamp m_stamp;
@@ -48,6 +52,8 @@ private:
     std::shared_ptr<const void> m_owner;
     Problems& m_problems;
     bool m_hasConfirmedLayout = false;
+    bool m_hasConfirmedTypes = false;
+    std::optional<Diagnostic> m_doubt;
 };
 
 } // namespace irscope::tosa

@@ -189,6 +189,18 @@ private:
             report(operation, u"gives a variable, so it is unclear whether that is reset on each run"_s);
     }
 
+    /// The Python serializer can list a constant as an input, and then keeps its CONST, without data.
+    bool standsForInput(const Scope& scope, const WireTable& table) const
+    {
+        const std::vector<std::string_view> outputs = table.names("outputs");
+        const auto found = outputs.size() == 1 ? scope.defined.find(outputs.front()) : scope.defined.end();
+        if (found == scope.defined.end() || table.word("op") != "CONST" || !table.names("inputs").empty())
+            return false;
+        const Value& value = m_program.values[found->second];
+        return value.producer == kNone && value.variable == kNone && value.record != kNone
+               && m_tree.table(value.record).bytes("data").empty();
+    }
+
     Index addOperation(Scope& scope, const WireTable& table)
     {
         m_progress.poll();
@@ -351,8 +363,10 @@ private:
     void linkOperations(Scope& scope, Body& body)
     {
         const auto first = static_cast<Index>(m_program.operations.size());
-        for (const WireTable& table : scope.block.table.tables("operators"))
-            addOperation(scope, table);
+        for (const WireTable& table : scope.block.table.tables("operators")) {
+            if (!standsForInput(scope, table))
+                addOperation(scope, table);
+        }
         std::vector<std::vector<Index>> needs(m_program.operations.size() - first);
         std::unordered_map<Index, Index> lastAccess;
         for (Index position = 0; position < needs.size(); ++position) {

@@ -116,7 +116,12 @@ void ModuleBuilder::moveToOperand(std::string_view field, Type type, const Integ
     Operation& operation = m_program.operations[m_made];
     operation.take(field);
     operation.operands.push_back(addConstant(std::move(type), contents));
-    m_log.add(reason, {m_source, value(operation.operands.back()).producer, field});
+    noteOperand(reason, field);
+}
+
+void ModuleBuilder::noteOperand(Reason reason, std::string_view field)
+{
+    m_log.add(reason, {m_source, value(m_program.operations[m_made].operands.back()).producer, field});
 }
 
 void ModuleBuilder::place(Index index)

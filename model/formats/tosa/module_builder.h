@@ -35,6 +35,8 @@ public:
     void drop(std::string_view field, Reason reason = Reason::Meaningless);
 
     void note(Reason reason, std::string_view field = {}, std::string_view madeField = {});
+    /// About a field that has become the last operand.
+    void noteOperand(Reason reason, std::string_view field);
     /// The same cause is given once, for the first operator that has it.
     void warn(const QString& cause);
     [[noreturn]] void refuse(const QString& cause) const;

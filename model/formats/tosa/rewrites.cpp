@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace irscope::tosa {
 namespace {
@@ -28,35 +29,44 @@ Type listOf(const Element& element, const Integers& items)
 Integers fitted(const ModuleBuilder& builder, std::string_view field, const Element& element)
 {
     Integers numbers = builder.original().numbers(field);
-    for (std::int64_t& number : numbers) {
-        if (element.kind == Element::Kind::Bool)
-            number = number != 0;
-        else if (element.isFloat() ? number != 0 : number < element.lowest() || number > element.highest())
+    for (const std::int64_t number : numbers) {
+        if (element.isFloat() ? number != 0 : number < element.lowest() || number > element.highest())
             builder.refuse(u"%1 holds %2, which does not fit %3"_s.arg(qt(field)).arg(number).arg(qt(element.name)));
     }
     return numbers;
 }
 
-/// 0.x stores float32 whatever the tensor's type.
-Scalar narrowed(ModuleBuilder& builder, std::string_view field, std::string_view madeField)
+/// 0.x stores a float32 or an int32, whatever the tensor's type.
+struct Narrowed {
+    Scalar nearest;
+    bool isRounded = false;
+};
+
+Narrowed narrowed(const ModuleBuilder& builder, std::string_view field)
 {
-    const auto stored = builder.original().get<Scalar>(field);
-    const Scalar nearest = Scalar::rounded(inputElement(builder), stored);
-    if (nearest.toFloat() < stored.toFloat() || nearest.toFloat() > stored.toFloat())
-        builder.note(Reason::Rounded, field, madeField);
-    return nearest;
+    const Element& element = inputElement(builder);
+    if (element.isFloat()) {
+        const auto stored = builder.original().get<Scalar>(field);
+        const Scalar nearest = Scalar::rounded(element, stored);
+        return {nearest, std::islessgreater(nearest.toFloat(), stored.toFloat())};
+    }
+    const auto stored = builder.original().get<std::int64_t>(field);
+    const std::int64_t nearest =
+        element.kind == Element::Kind::Bool ? stored != 0 : std::clamp(stored, element.lowest(), element.highest());
+    return {{&element, nearest}, nearest != stored};
 }
 
 void movePadValue(ModuleBuilder& builder, const Type& type, Reason reason)
 {
-    if (type.element->isFloat()) {
-        const auto stored = builder.original().get<Scalar>("pad_const_fp");
-        builder.moveToOperand("pad_const_fp", type, {Scalar::rounded(*type.element, stored).content}, reason);
-        builder.drop("pad_const_int");
-    } else {
-        builder.moveToOperand("pad_const_int", type, fitted(builder, "pad_const_int", inputElement(builder)), reason);
-        builder.drop("pad_const_fp");
-    }
+    const bool isFloat = type.element->isFloat();
+    const std::string_view field = isFloat ? "pad_const_fp" : "pad_const_int";
+    if (type.element->isInteger())
+        fitted(builder, field, inputElement(builder));
+    const Narrowed value = narrowed(builder, field);
+    builder.moveToOperand(field, type, {value.nearest.content}, reason);
+    if (value.isRounded)
+        builder.noteOperand(Reason::Rounded, field);
+    builder.drop(isFloat ? "pad_const_int" : "pad_const_fp");
 }
 
 /// Both poolings share one table in 0.x.
@@ -105,8 +115,17 @@ void lowerTo19(Operation& operation, ModuleBuilder& builder)
             builder.drop(moved.field);
     }
     // obstacleIn19() has seen to it that the types say the same.
-    for (const std::string_view flag : kUnsignedFlags)
-        operation.take(flag);
+    for (std::size_t side = 0; side < kUnsignedFlags.size(); ++side) {
+        const std::string_view field = side ? "output_zp" : "input_zp";
+        if (const auto zeroPoint = operation.get<std::int64_t>(field);
+            zeroPoint < 0 && operation.get<bool>(kUnsignedFlags[side])) {
+            const Element& element = *builder.originalType(sideOf(builder.original(), side)).element;
+            fitted(builder, field, elementNamed(element.name.substr(1)));
+            operation.set(field, zeroPoint & element.highest());
+            builder.note(Reason::ZeroExtended, field);
+        }
+        operation.take(kUnsignedFlags[side]);
+    }
     if (operation.find("shift"))
         fitted(builder, "shift", elementNamed("INT8"));
 
@@ -188,10 +207,10 @@ void upgradeClamp(Operation& operation, ModuleBuilder& builder)
         builder.refuse(u"its bounds lie outside the range of %1"_s.arg(qt(element.name)));
     for (const Bound& bound : {Bound{"min_int", "min_fp", "min_val"}, Bound{"max_int", "max_fp", "max_val"}}) {
         const std::string_view used = element.isFloat() ? bound.floating : bound.integer;
-        const auto number = operation.get<std::int64_t>(bound.integer);
-        operation.set(bound.typed, element.isFloat()
-                                       ? narrowed(builder, used, bound.typed)
-                                       : Scalar{&element, std::clamp(number, element.lowest(), element.highest())});
+        const Narrowed value = narrowed(builder, used);
+        operation.set(bound.typed, value.nearest);
+        if (value.isRounded)
+            builder.note(Reason::Rounded, used, bound.typed);
         operation.take(used);
         builder.drop(element.isFloat() ? bound.integer : bound.floating);
         builder.note(Reason::TypedBounds, used, bound.typed);
@@ -235,9 +254,12 @@ void upgradeFullyConnected(Operation& operation, ModuleBuilder& builder)
 void addAccumulator(Operation& operation, ModuleBuilder& builder)
 {
     const Element& input = inputElement(builder);
-    operation.set("acc_type", Word{input.isFloat() ? "FP32" : input.bits == 16 ? "INT48" : "INT32"});
+    const Element& result = *builder.value(operation.results[0]).type.element;
+    // 0.x accumulates in the result's type.
+    const std::string_view floating = input.name == "FP16" && &result == &input ? "FP16" : "FP32";
+    operation.set("acc_type", Word{input.isFloat() ? floating : input.bits == 16 ? "INT48" : "INT32"});
     builder.note(Reason::Accumulator, "acc_type");
-    if (input.isFloat() && builder.value(operation.results[0]).type.element != &input)
+    if (input.isFloat() && &result != &input)
         builder.warn(u"TOSA 1.0 gives a floating-point convolution the type of its input, so the module verifies but "
                      "fails --tosa-validate"_s);
 }
@@ -258,9 +280,11 @@ void moveField(Operation& operation, ModuleBuilder& builder, const MovedField& m
         movePadValue(builder, {&made, {1}}, Reason::OtherOperand);
         return;
     }
-    // An unsigned number keeps its bits, so 128 reads as -128.
+    // An unsigned number keeps its bits, so 128 reads as -128. The file may have either.
     const Element* unsignedTwin = findElement('U' + std::string(made.name));
-    const bool isUnsigned = unsignedTwin && operation.get<bool>(moved.type + "_unsigned");
+    const bool isUnsigned =
+        unsignedTwin && operation.get<bool>(moved.type + "_unsigned")
+        && !(original.get<bool>(moved.type + "_unsigned") && original.get<std::int64_t>(moved.field) < 0);
     const Integers numbers = fitted(builder, moved.field, isUnsigned ? *unsignedTwin : made);
     builder.moveToOperand(moved.field, listOf(made, numbers), numbers,
                           moved.field.ends_with("_zp") ? Reason::ZeroPointOperand : Reason::OtherOperand);
@@ -285,8 +309,9 @@ void upgradeTo1(Operation& operation, ModuleBuilder& builder)
     if ((signature.rule == "convolution" || signature.rule.ends_with("fft2d")) && !operation.find("local_bound"))
         operation.set("local_bound", false);
     if (signature.gains == "nan_mode") {
-        operation.set("nan_mode", Word{"PROPAGATE"});
-        builder.note(Reason::NanMode, "nan_mode");
+        const std::string_view mode = signature.nanModeIn(builder.file().stamp);
+        operation.set("nan_mode", Word{mode});
+        builder.note(mode == "IGNORE" ? Reason::SkippedNan : Reason::NanMode, "nan_mode");
     }
     for (const MovedField& moved : signature.moved) {
         // 0.90 has its shapes as operands already.
@@ -305,6 +330,8 @@ void keepAs1(Operation& operation, ModuleBuilder& builder)
         if (inputElement(builder).isFloat())
             builder.warn(u"the file gives no nan_mode, so it is taken to be PROPAGATE"_s);
     }
+    if (operation.get<Word>("acc_type").name == "FP32" && inputElement(builder).bits == 8)
+        builder.warn(u"TOSA 1.0 accumulates 8-bit floats in FP16, so the module verifies but fails --tosa-validate"_s);
     if (operation.is("CAST")) {
         if (operation.get<bool>("input_unsigned"))
             builder.refuse(u"sets input_unsigned, which the CAST of MLIR 22 does not have"_s);

@@ -46,6 +46,7 @@ std::map<std::string, Signature, std::less<>> loadSignatures()
                             .gains = text("gains"_L1),
                             .quantization = text("quantization"_L1),
                             .rule = text("rule"_L1),
+                            .skipsNanBefore = row["skips_nan_before"_L1].toInt(),
                             .isSignless = row["signless"_L1].toBool()};
         for (const QString& pair : row["moved"_L1].toString().split(u' ', Qt::SkipEmptyParts))
             signature.moved.push_back({pair.section(u'=', 0, 0).toStdString(), pair.section(u'=', 1).toStdString()});
@@ -91,6 +92,11 @@ const Form* Signature::formIn(const Stamp& stamp, std::size_t operandCount) cons
     if (hybrid && before1 && stamp.minor == 90 && operandCount != before1->operands.size())
         return &*hybrid;
     return before1 ? &*before1 : nullptr;
+}
+
+std::string_view Signature::nanModeIn(const Stamp& stamp) const
+{
+    return stamp.isBefore(0, skipsNanBefore) ? "IGNORE" : "PROPAGATE";
 }
 
 std::size_t Signature::positionOf(std::string_view field) const

@@ -11,6 +11,10 @@ struct Stamp {
     bool isDraft = false;
 
     Layout layout() const { return major == 0 ? Layout::Before1 : Layout::From1; }
+    bool isBefore(std::int64_t otherMajor, std::int64_t otherMinor, std::int64_t otherPatch = 0) const
+    {
+        return std::tuple(major, minor, patch) < std::tuple(otherMajor, otherMinor, otherPatch);
+    }
     /// "0.80"
     QString release() const;
     /// "0.80.0d"
@@ -53,10 +57,13 @@ struct Signature {
     std::string gains;             ///< the attribute that 1.0 adds
     std::string quantization;      ///< the kind of its quantization_info in MLIR 19
     std::string rule;              ///< how its types must agree
+    int skipsNanBefore = 0;        ///< the 0.x release from which it propagates NaN, if it did not always
     bool isSignless = false;       ///< whether it does the same to an unsigned tensor that is called signed
 
     /// Null if the release lacks the operator.
     const Form* formIn(const Stamp& stamp, std::size_t operandCount) const;
+    /// What a 0.x release does, in the words of nan_mode.
+    std::string_view nanModeIn(const Stamp& stamp) const;
     /// Which operand a moved field is in 1.0. Past every operand for any other field.
     std::size_t positionOf(std::string_view field) const;
 };

@@ -18,6 +18,11 @@ bool isBinary(const Source& source)
     return source.bytes().size() >= 8 && source.bytes().substr(4, 4) == "TOSA" && !isTosaJson(source.text());
 }
 
+bool isNewer(const Stamp& stamp)
+{
+    return !stamp.isBefore(1, 2);
+}
+
 QString supported()
 {
     return u"irscope reads TOSA %1"_s.arg(kReleases.join(u", "_s));
@@ -60,7 +65,7 @@ TosaDocument::TosaDocument(std::shared_ptr<const Source> source, Progress& progr
     const std::optional<Stamp> written = m_isJson ? readStamp(viewOf(encodeJsonStamp(m_source->text())), progress)
                                                   : readStamp(m_source->bytes(), progress);
     const Stamp stamp = written.value_or(Stamp());
-    if (!kReleases.contains(stamp.release()))
+    if (!kReleases.contains(stamp.release()) && !isNewer(stamp))
         throw Failure(
             u"version"_s,
             u"TOSA %1 is not supported%2; %3"_s.arg(
@@ -69,8 +74,11 @@ TosaDocument::TosaDocument(std::shared_ptr<const Source> source, Progress& progr
     try {
         decode(stamp, isIrregular ? Layout::FirstVariables : stamp.layout(), progress);
     } catch (const Failure& failure) {
-        // Neither of these stamps fixes the layout, so a file that does not decode need not be damaged.
+        // None of these stamps fixes the layout, so a file that does not decode need not be damaged.
         const Diagnostic& cause = failure.diagnostic();
+        if (isNewer(stamp))
+            throw Failure(cause.place, u"TOSA %1 is newer than irscope knows, and the file does not read as TOSA %2 "
+                                       "(%3)"_s.arg(stamp.text(), kReleases.last(), cause.message));
         if (!written)
             throw Failure(cause.place, u"the version table is empty and the file does not read as TOSA 0.60.0 (%1), so "
                                        "it has the older layout without regions, or is damaged; %2"_s.arg(cause.message,
@@ -95,12 +103,18 @@ void TosaDocument::decode(const Stamp& stamp, Layout layout, Progress& progress)
     // JSON has no bytes behind the flatbuffer that a tensor's offset could mean.
     Decoder decoder(stamp, m_isJson ? std::string_view() : m_binary->bytes(), m_binary, problems);
     m_program = link(*m_tree, stamp, decoder, problems, progress);
+    if (isNewer(stamp))
+        problems.add({Severity::Warning, u"version"_s,
+                      u"TOSA %1 is newer than irscope knows, so the file is read as TOSA %2"_s.arg(stamp.text(),
+                                                                                                   kReleases.last())});
+    else if (const std::optional<Diagnostic> doubt = decoder.doubtAboutTypes(); doubt && !m_isJson)
+        problems.add(*doubt); // JSON gives types by name
     m_problems = problems.rows();
-    if (stamp.layout() == Layout::Before1 || !stamp.isDraft)
+    if (stamp.layout() == Layout::Before1 || !(stamp.isDraft || isNewer(stamp)))
         return;
     if (const std::optional<Diagnostic>& sign = problems.firstLayoutSign())
         throw Failure(sign->place, sign->message);
-    if (!decoder.hasConfirmedLayout() && !m_program.operations.empty())
+    if (!isNewer(stamp) && !decoder.hasConfirmedLayout() && !m_program.operations.empty())
         throw Failure(u"no operator has the attribute table that the final layout gives each one"_s);
 }
 

@@ -42,6 +42,11 @@ std::int64_t extent(const Type& type, std::size_t axis)
     return axis < type.shape.size() ? type.shape[axis] : kDynamic;
 }
 
+std::int64_t product(std::int64_t one, std::int64_t other)
+{
+    return one == kDynamic || other == kDynamic ? kDynamic : one * other;
+}
+
 bool allAtLeast(const Integers& numbers, std::int64_t least)
 {
     return std::ranges::all_of(numbers, [&](std::int64_t number) { return number >= least; });
@@ -115,6 +120,7 @@ private:
         if (!holds)
             throw Violation{subject.empty() ? qt(cause) : qt(subject) + u' ' + qt(cause)};
     }
+    /// For what has a meaning in 0.x, and is no longer allowed.
     void mustIn22(bool holds, const char* cause, std::string_view subject = {}) const
     {
         must(holds || !m_isStrict, cause, subject);
@@ -233,17 +239,13 @@ private:
         }
     }
 
-    void sameElement(bool alsoIn19 = true) const
-    {
-        must(in().element == out().element || (!alsoIn19 && !m_isStrict),
-             "the result must have the input's element type");
-    }
+    void sameElement() const { must(in().element == out().element, "the result must have the input's element type"); }
 
-    void sameShape() const { mustIn22(shapesAgree(in(), out()), "the result must have the input's shape"); }
+    void sameShape() const { must(shapesAgree(in(), out()), "the result must have the input's shape"); }
 
-    void outputIs(const Integers& shape, bool alsoIn19 = false) const
+    void outputIs(const Integers& shape) const
     {
-        if ((alsoIn19 || m_isStrict) && !hasShape(out(), shape))
+        if (!hasShape(out(), shape))
             throw Violation{u"the result should be %1"_s.arg(qt(Type{out().element, shape}.text()))};
     }
 
@@ -271,7 +273,7 @@ private:
             }
         }
         if (isRanked)
-            outputIs(shape, true);
+            outputIs(shape);
     }
 
     void unary() const
@@ -301,8 +303,8 @@ private:
 
     void select() const
     {
-        mustIn22(in(1).element == out().element && in(2).element == out().element,
-                 "both choices must have the result's element type");
+        must(in(1).element == out().element && in(2).element == out().element,
+             "both choices must have the result's element type");
         broadcast(3);
     }
 
@@ -315,8 +317,8 @@ private:
             sameElement();
         const Index shift = operandFor("shift");
         must(shift == kNone || typeOf(shift).element->name == "INT8", "shift must be INT8");
-        mustIn22(!out().element->isFloat() || known("shift").value_or(Integers{0}) == Integers{0},
-                 "shift must be 0 for floating-point operands");
+        must(!out().element->isFloat() || known("shift").value_or(Integers{0}) == Integers{0},
+             "shift must be 0 for floating-point operands");
     }
 
     void clamp() const
@@ -327,10 +329,10 @@ private:
         const Scalar most = m_op.get<Scalar>(isOld ? "max_fp" : "max_val");
         must(least.element && most.element, "the bounds are of a type that cannot be decoded");
         if (in().element->isFloat())
-            mustIn22(least.toFloat() <= most.toFloat(), "the lower bound must not exceed the upper, and none be NaN");
+            must(least.toFloat() <= most.toFloat(), "the lower bound must not exceed the upper, and none be NaN");
         else
-            mustIn22(isOld ? m_op.numbers("min_int") <= m_op.numbers("max_int") : least.content <= most.content,
-                     "the lower bound must not exceed the upper");
+            must(isOld ? m_op.numbers("min_int") <= m_op.numbers("max_int") : least.content <= most.content,
+                 "the lower bound must not exceed the upper");
     }
 
     void argmax() const
@@ -352,7 +354,7 @@ private:
         if (!shape.empty())
             shape[axis()] = 1;
         if (in().isRanked)
-            outputIs(shape, true);
+            outputIs(shape);
         must(!out().isRanked || axis() < std::max<std::int64_t>(std::ssize(out().shape), 1), "axis is out of range");
         must(agree(extent(out(), axis()), 1), "the result must have the extent 1 on the axis");
     }
@@ -360,9 +362,8 @@ private:
     void reverse() const
     {
         checkAxis();
-        sameElement(false);
-        must(!in().isRanked || !out().isRanked || in().shape.size() == out().shape.size(),
-             "the result must have the input's rank");
+        sameElement();
+        sameShape();
     }
 
     void dim() const
@@ -375,10 +376,10 @@ private:
     std::int64_t slide(std::int64_t size, std::int64_t span, const Integers& pad, const Integers& stride,
                        std::size_t axis) const
     {
-        if (!m_isStrict || size == kDynamic)
+        if (size == kDynamic)
             return kDynamic;
         const std::int64_t travel = size + pad[2 * axis] + pad[2 * axis + 1] - span;
-        must(travel % stride[axis] == 0, "the padded input less the window is not a multiple of the stride");
+        mustIn22(travel % stride[axis] == 0, "the padded input less the window is not a multiple of the stride");
         must(travel >= 0, "the window is larger than the padded input");
         return travel / stride[axis] + 1;
     }
@@ -394,14 +395,14 @@ private:
         const Integers kernel = window("kernel", 2, 1);
         const Integers stride = window("stride", 2, 1);
         const Integers pad = window("pad", 4, 0);
-        Integers shape(4, kDynamic);
+        Integers shape{extent(in(), 0), kDynamic, kDynamic, extent(in(), 3)};
         for (std::size_t axis = 0; axis < 2; ++axis) {
-            mustIn22(std::max(pad[2 * axis], pad[2 * axis + 1]) < kernel[axis], "pad must be less than kernel");
+            must(std::max(pad[2 * axis], pad[2 * axis + 1]) < kernel[axis], "pad must be less than kernel");
             shape[axis + 1] = slide(extent(in(), axis + 1), kernel[axis], pad, stride, axis);
         }
         outputIs(shape);
         const bool isAverage = m_op.signature->gains == "acc_type";
-        sameElement(isAverage);
+        sameElement();
         if (!isAverage)
             return;
         const Element& element = *in().element;
@@ -430,9 +431,7 @@ private:
                  "a floating-point bias must have the result's element type");
         if (!input.isFloat())
             accumulator({input.bits == 16 ? "INT48" : "INT32"}, "acc_type");
-        else if (isFloat8)
-            accumulator({"FP16"}, "acc_type");
-        else if (input.name == "FP16")
+        else if (isFloat8 || input.name == "FP16")
             accumulator({"FP16", "FP32"}, "acc_type");
         else
             accumulator({"FP32"}, "acc_type");
@@ -443,10 +442,14 @@ private:
         convolutionTypes();
         const std::size_t fullRank = parseNumber<std::size_t>(m_op.form->operands[0].constraints[0]).value_or(2);
         const std::int64_t channels = extent(out(), fullRank - 1);
-        mustIn22(agree(extent(in(2), 0), channels) || extent(in(2), 0) == 1,
-                 "the bias must have one item, or one for each output channel");
-        must(m_op.is("DEPTHWISE_CONV2D") || agree(extent(in(1), 0), channels),
+        must(agree(extent(in(2), 0), channels) || extent(in(2), 0) == 1,
+             "the bias must have one item, or one for each output channel");
+        const bool isDepthwise = m_op.is("DEPTHWISE_CONV2D");
+        must(agree(extent(in(), fullRank - 1), extent(in(1), isDepthwise ? 2 : fullRank - 1)),
+             "input and weight must have the same number of input channels");
+        must(agree(isDepthwise ? product(extent(in(1), 2), extent(in(1), 3)) : extent(in(1), 0), channels),
              "the result must have a channel for each filter of the weight");
+        must(agree(extent(in(), 0), extent(out(), 0)), "the result must have the input's batch size");
         if (fullRank == 2)
             return;
 
@@ -459,7 +462,7 @@ private:
         Integers shape(fullRank, kDynamic);
         for (std::int64_t axis = 0; axis < axes; ++axis) {
             const std::int64_t size = extent(in(), axis + 1);
-            const std::int64_t kernel = extent(in(1), m_op.is("DEPTHWISE_CONV2D") ? axis : axis + 1);
+            const std::int64_t kernel = extent(in(1), isDepthwise ? axis : axis + 1);
             if (kernel == kDynamic)
                 continue;
             if (!isTransposed) {
@@ -476,27 +479,33 @@ private:
     /// A computed extent, which must not be taken for a dynamic one.
     std::int64_t derived(std::int64_t size) const
     {
-        mustIn22(size > 0, "the result would have no elements");
+        must(size > 0 || (size == 0 && !m_isStrict), "the result would have no elements");
         return size;
     }
 
     void matmul() const
     {
-        mustIn22(in().element == in(1).element || (in().element->isFloat() && in(1).element->isFloat()),
-                 "the operands must have one element type");
+        must(in().element == in(1).element || (in().element->isFloat() && in(1).element->isFloat()),
+             "the operands must have one element type");
+        must(agree(extent(in(), 2), extent(in(1), 1)), "A must have as many columns as B has rows");
+        const std::int64_t left = extent(in(), 0);
+        const std::int64_t right = extent(in(1), 0);
+        must(agree(left, right) || std::min(left, right) == 1, "the operands must have one batch size");
+        const bool isOpen = std::min(left, right) == kDynamic && std::max(left, right) <= 1;
+        outputIs({isOpen ? kDynamic : std::max(left, right), extent(in(), 1), extent(in(1), 2)});
     }
 
     void fft2d() const
     {
         for (const Type* other : {&in(1), &out(), &out(1)})
-            mustIn22(typesAgree(in(), *other), "all operands and results must have one type");
+            must(typesAgree(in(), *other), "all operands and results must have one type");
         fourierInput();
     }
 
     void rfft2d() const
     {
-        mustIn22(typesAgree(out(), out(1)), "both results must have one type");
-        sameElement(false);
+        must(typesAgree(out(), out(1)), "both results must have one type");
+        sameElement();
         fourierInput();
         const std::int64_t width = extent(in(), 2);
         outputIs({extent(in(), 0), extent(in(), 1), width == kDynamic ? width : width / 2 + 1});
@@ -504,7 +513,7 @@ private:
 
     void fourierInput() const
     {
-        mustIn22(in().element->isFloat(), "the input must be of a floating-point type");
+        must(in().element->isFloat(), "the input must be of a floating-point type");
         for (const std::int64_t size : {extent(in(), 1), extent(in(), 2)})
             mustIn22(size == kDynamic || (size & (size - 1)) == 0, "height and width must be powers of two");
     }
@@ -536,7 +545,7 @@ private:
             return;
         if (!std::ranges::all_of(m_op.operands, [&](Index operand) { return typeOf(operand).isRanked; }))
             (*shape)[axis()] = kDynamic;
-        outputIs(*shape, true);
+        outputIs(*shape);
     }
 
     void needsRank() const { mustIn22(!in().isRanked || rank() > 0, "the input must have a rank of 1 or more"); }
@@ -545,15 +554,15 @@ private:
     {
         needsRank();
         must(m_isStrict || (in().isRanked && out().isRanked), "input and result must have a rank");
-        sameElement(false);
+        sameElement();
         const Index value = operandFor("pad_const");
         must(value == kNone || typeOf(value).element == in().element, "pad_const must have the input's element type");
         const std::optional<Integers> padding = geometry("padding", perAxis(2));
         if (!in().isRanked)
             return;
         Integers shape(rank(), kDynamic);
-        outputIs(shape, true);
-        mustIn22(!padding || allAtLeast(*padding, kDynamic), "padding must not be negative");
+        outputIs(shape);
+        must(!padding || allAtLeast(*padding, kDynamic), "padding must not be negative");
         for (std::int64_t axis = 0; padding && axis < rank(); ++axis) {
             if (in().shape[axis] != kDynamic)
                 shape[axis] = derived(in().shape[axis] + (*padding)[2 * axis] + (*padding)[2 * axis + 1]);
@@ -573,7 +582,7 @@ private:
             return;
         must(allAtLeast(*shape, kDynamic) && std::ranges::count(*shape, kDynamic) <= 1,
              "the new shape may have one extent of -1, and no other negative one");
-        outputIs(*shape, true);
+        outputIs(*shape);
         Type fixed{in().element, *shape};
         const bool isPartial = std::erase(fixed.shape, kDynamic) > 0;
         must(count == kDynamic || (isPartial ? fixed.elementCount() <= count : fixed.elementCount() == count),
@@ -583,33 +592,37 @@ private:
     void slice() const
     {
         needsRank();
-        sameElement(false);
+        sameElement();
         const std::optional<Integers> start = geometry("start", perAxis());
         const std::optional<Integers> size = geometry("size", perAxis());
         for (std::int64_t axis = 0; start && size && axis < rank(); ++axis) {
             must(in().shape[axis] == kDynamic || (*start)[axis] + (*size)[axis] <= in().shape[axis],
                  "the slice must lie inside the input");
         }
+        must(!start || allAtLeast(*start, kDynamic), "start must not be negative");
         if (in().isRanked)
-            outputIs(Integers(rank(), kDynamic));
+            outputIs(size.value_or(Integers(rank(), kDynamic)));
     }
 
     void tile() const
     {
         needsRank();
-        sameElement(false);
+        sameElement();
         const std::optional<Integers> multiples =
             geometry("multiples", in().isRanked || !out().isRanked ? perAxis() : std::ssize(out().shape));
-        if (in().isRanked)
-            outputIs(Integers(rank(), kDynamic), true);
         must(!multiples || (allAtLeast(*multiples, kDynamic) && std::ranges::count(*multiples, 0) == 0),
              "multiples must be positive, or -1");
+        if (!in().isRanked)
+            return;
+        Integers shape = multiples.value_or(Integers(rank(), kDynamic));
+        std::ranges::transform(in().shape, shape, shape.begin(), product);
+        outputIs(shape);
     }
 
     void transpose() const
     {
         needsRank();
-        sameElement(false);
+        sameElement();
         const Integers perms = m_op.numbers("perms");
         Integers axes(in().isRanked ? rank() : perms.size());
         std::iota(axes.begin(), axes.end(), 0);
@@ -618,13 +631,12 @@ private:
         must(sorted == axes, "perms must name each axis once");
         std::ranges::transform(perms, axes.begin(), [&](std::int64_t axis) { return extent(in(), axis); });
         outputIs(axes);
-        outputIs(Integers(axes.size(), kDynamic), true);
     }
 
     void gather() const
     {
-        sameElement(false);
-        mustIn22(agree(extent(in(), 0), extent(in(1), 0)), "values and indices must have one batch size");
+        sameElement();
+        must(agree(extent(in(), 0), extent(in(1), 0)), "values and indices must have one batch size");
         outputIs({std::max(extent(in(), 0), extent(in(1), 0)), extent(in(1), 1), extent(in(), 2)});
     }
 
@@ -633,10 +645,10 @@ private:
         const std::int64_t batch = std::max(extent(in(), 0), extent(in(1), 0));
         const std::int64_t updates = std::max(extent(in(1), 1), extent(in(2), 1));
         const std::int64_t rows = std::max(extent(in(), 1), extent(out(), 1));
-        sameElement(false);
-        mustIn22(agree(extent(in(), 0), extent(in(1), 0))
-                     && typesAgree(in(2), {in().element, {batch, extent(in(1), 1), extent(in(), 2)}}),
-                 "values, indices and input do not fit one another");
+        sameElement();
+        must(agree(extent(in(), 0), extent(in(1), 0))
+                 && typesAgree(in(2), {in().element, {batch, extent(in(1), 1), extent(in(), 2)}}),
+             "values, indices and input do not fit one another");
         outputIs({std::max(batch, extent(in(2), 0)), extent(in(), 1), std::max(extent(in(), 2), extent(in(2), 2))});
         mustIn22(rows == kDynamic || updates <= rows, "TOSA 1.0 allows no more indices than there are rows");
     }
@@ -646,15 +658,15 @@ private:
         const std::optional<Integers> scale = geometry("scale", 4);
         const std::optional<Integers> offset = geometry("offset", 2);
         const std::optional<Integers> border = geometry("border", 2);
-        if (!m_isStrict || !scale)
+        if (!scale)
             return;
         must(allAtLeast(*scale, 1), "scale must be positive");
-        Integers shape(4, kDynamic);
+        Integers shape{extent(in(), 0), kDynamic, kDynamic, extent(in(), 3)};
         for (std::size_t axis = 0; offset && border && axis < 2; ++axis) {
             // MLIR lets an extent of 1 broadcast.
             if (const std::int64_t size = extent(in(), axis + 1); size > 1) {
                 const std::int64_t travel = (size - 1) * (*scale)[2 * axis] - (*offset)[axis] + (*border)[axis];
-                must(travel % (*scale)[2 * axis + 1] == 0, "scale, offset and border give no whole output size");
+                mustIn22(travel % (*scale)[2 * axis + 1] == 0, "scale, offset and border give no whole output size");
                 shape[axis + 1] = derived(travel / (*scale)[2 * axis + 1] + 1);
             }
         }
@@ -664,7 +676,7 @@ private:
     void table() const
     {
         const auto follows = [&](std::int64_t input, std::int64_t result) {
-            return !m_isStrict || result == kDynamic || result == input;
+            return m_isStrict ? result == kDynamic || result == input : agree(input, result);
         };
         must(!in().isRanked || !out().isRanked || std::ranges::equal(in().shape, out().shape, follows),
              "the result must have the input's shape");
@@ -674,7 +686,7 @@ private:
 
     void rescale() const
     {
-        mustIn22(in().element->isInteger() && out().element->isInteger(), "input and result must be integers");
+        must(in().element->isInteger() && out().element->isInteger(), "input and result must be integers");
         sameShape();
         const Index multiplier = operandFor("multiplier");
         if (multiplier != kNone) {
@@ -683,11 +695,16 @@ private:
             must(typeOf(operandFor("shift")).element->name == "INT8", "shift must be INT8");
         }
         const bool isPerChannel = m_op.get<bool>("per_channel");
-        mustIn22(!isPerChannel || !in().isRanked || rank() > 0, "per_channel needs a rank of 1 or more");
+        must(!isPerChannel || !in().isRanked || rank() > 0, "per_channel needs a rank of 1 or more");
         const std::int64_t channels = isPerChannel ? extent(in(), rank() - 1) : 1;
+        const bool isOpen = channels == kDynamic && !(m_isStrict && in().isRanked);
         for (const std::string_view field : {"multiplier", "shift"})
-            mustIn22(lengthOf(field) != 0 && (lengthOf(field) == channels || !in().isRanked),
-                     "must have one item, or with per_channel one a channel", field);
+            must(lengthOf(field) != 0 && (lengthOf(field) == channels || isOpen),
+                 "must have one item, or with per_channel one a channel", field);
+        must(agree(lengthOf("multiplier"), lengthOf("shift")), "there must be a shift for each multiplier");
+        const bool roundsTwice =
+            m_op.get<bool>("double_round") || m_op.get<Word>("rounding_mode").name == "DOUBLE_ROUND";
+        must(!roundsTwice || m_op.get<bool>("scale32"), "double rounding needs scale32");
     }
 
     void listsAgree(std::span<const Index> one, std::span<const Index> other, const char* cause) const

@@ -17,19 +17,40 @@ inline QByteArray tosaFixture(const QString& name)
     return fileBytes(fixturePath("tosa/" + name));
 }
 
+inline QString tosaFolder(bool ofCorpus)
+{
+    return ofCorpus ? sharedPath("corpus/tosa") : fixturePath("tosa");
+}
+
 /// Every binary fixture, or every binary of the corpus that is not of a legacy layout.
 inline QStringList tosaFiles(bool ofCorpus)
 {
-    QStringList paths = filesBelow(ofCorpus ? sharedPath("corpus/tosa") : fixturePath("tosa"), "*.tosa");
+    QStringList paths = filesBelow(tosaFolder(ofCorpus), "*.tosa");
     paths.removeIf([](const QString& path) { return path.contains("/legacy/"); });
     return paths;
 }
 
-inline void addFileSets()
+/// The rows of a test over the fixtures and over the corpus, with how many cases it must compare in each.
+inline void addFileSets(const QList<int>& ofFixtures, const QList<int>& ofCorpus)
 {
     QTest::addColumn<bool>("ofCorpus");
-    QTest::newRow("fixtures") << false;
-    QTest::newRow("corpus") << true;
+    QTest::addColumn<QList<int>>("counts");
+    QTest::newRow("fixtures") << false << ofFixtures;
+    QTest::newRow("corpus") << true << ofCorpus;
+}
+
+#define FETCH_FILE_SET()                                                                                               \
+    QFETCH(const bool, ofCorpus);                                                                                      \
+    QFETCH(const QList<int>, counts);                                                                                  \
+    if (ofCorpus) {                                                                                                    \
+        REQUIRE_CORPUS();                                                                                              \
+    }
+
+/// The model that a file such as "net.io.npz" stands beside: the binary if there is one.
+inline QString modelBeside(const QString& path, const QString& suffix)
+{
+    const QString stem = path.chopped(suffix.size());
+    return stem + (QFileInfo::exists(stem + "tosa") ? "tosa" : "json");
 }
 
 inline QString problemsOf(const DocumentPtr& document)

@@ -210,51 +210,173 @@ class TestTosaImport : public QObject {
     Q_OBJECT
 
 private slots:
-    void modulesEqualTheExpectedOnes_data() { addFileSets(); }
+    void modulesEqualTheExpectedOnes_data() { addFileSets({6, 15}, {29, 38}); }
     void modulesEqualTheExpectedOnes()
     {
         REQUIRE_MLIR();
-        QFETCH(const bool, ofCorpus);
-        if (ofCorpus) {
-            REQUIRE_CORPUS();
+        FETCH_FILE_SET();
+        QMap<QString, QStringList> paths;
+        QMap<QString, QByteArrayList> modules;
+        for (const QString suffix : {"expected.mlir", "expected-22.mlir", "corrected.mlir", "corrected-22.mlir"}) {
+            for (const QString& path : filesBelow(tosaFolder(ofCorpus), "*." + suffix)) {
+                if (suffix.startsWith("expected")
+                    && QFileInfo::exists(QString(path).replace(".expected", ".corrected")))
+                    continue;
+                const DocumentPtr file = documentAt(modelBeside(path, suffix));
+                const QString version = suffix.contains("22") || file->version()->startsWith('1') ? "22" : "19";
+                paths[version] << path;
+                modules[version] << mlirOf(file, version) << fileBytes(path);
+            }
         }
+        for (const QString& version : paths.keys()) {
+            const Verdict verdict = mlirOpt(version, modules[version]);
+            QVERIFY2(verdict.errors.isEmpty(), qPrintable(verdict.errors));
+            QCOMPARE(verdict.modules.size(), modules[version].size());
+            for (qsizetype position = 0; position < paths[version].size(); ++position) {
+                [&] {
+                    QCOMPARE(verdict.modules[2 * position].trimmed().split('\n'),
+                             verdict.modules[2 * position + 1].trimmed().split('\n'));
+                }();
+                QVERIFY2(!QTest::currentTestFailed(), qPrintable(paths[version][position]));
+            }
+        }
+        QCOMPARE((QList<int>{int(paths["19"].size()), int(paths["22"].size())}), counts);
+    }
+
+    void modulesVerify_data() { addFileSets({8, 11, 11}, {145, 164, 161}); }
+    void modulesVerify()
+    {
+        REQUIRE_MLIR();
+        FETCH_FILE_SET();
+        // mlir-opt takes attributes that it does not know, but prints them outside <{ }>.
+        static const QRegularExpression kUnknown("\"tosa\\.\\w+\"\\([^)]*\\)( <\\{.*\\}>)? \\{");
+        const QByteArray stray = mlirOf(oneBlock("1.0", "a > b", kPair, {"ABS a > b"})).replace(") : (", ") {x} : (");
+        QList<int> verifiedCounts;
         QByteArrayList valid;
         for (const QString version : {"19", "22"}) {
             QStringList paths;
-            QByteArrayList ours;
-            QByteArrayList expected;
+            QByteArrayList modules;
             for (const QString& path : tosaFiles(ofCorpus)) {
                 const DocumentPtr file = documentAt(path);
-                const QString stem = path.chopped(4);
-                const QJsonDocument facts = QJsonDocument::fromJson(fileBytes(stem + "expect.json"));
+                const QJsonValue facts = jsonFile(path.chopped(4) + "expect.json");
                 if (!facts["mlir_opt_accepts"][version].toBool()) {
                     VERIFY_CONTAINS(failureOf([&] { imported(file, version); }), "choose MLIR 22");
                     continue;
                 }
                 const ConversionResult result = imported(file, version);
-                const bool isUpgrade = version == "22" && file->version()->startsWith('0');
-                const QString twin = stem + (isUpgrade ? "expected-22.mlir" : "expected.mlir");
                 paths << path;
-                ours << writtenBytes(result.outputs.at(0).document);
-                expected << (QFileInfo::exists(twin) ? fileBytes(twin) : ours.last());
+                modules << writtenBytes(result.outputs.at(0).document);
                 const bool isValid = version == "19" || facts["mlir_opt_22_tosa_validate"].toBool();
-                QVERIFY2(result.notes.empty() == isValid, qPrintable(path));
+                QVERIFY2(linesOf(result.notes).contains("fails --tosa-validate") != isValid, qPrintable(path));
+                QVERIFY2(!isValid || linesOf(result.notes) == problemLines(file), qPrintable(path));
                 if (version == "22" && isValid)
-                    valid << ours.last();
+                    valid << modules.last();
             }
-            const Verdict verdict = mlirOpt(version, ours + expected);
+            const Verdict verdict = mlirOpt(version, modules << stray);
             QVERIFY2(verdict.errors.isEmpty(), qPrintable(verdict.errors));
-            QCOMPARE(verdict.modules.size(), 2 * paths.size());
-            for (qsizetype position = 0; position < paths.size(); ++position) {
-                const QString& module = verdict.modules[position];
-                QCOMPARE(module.trimmed().split('\n'), verdict.modules[position + paths.size()].trimmed().split('\n'));
-                // mlir-opt takes attributes that it does not know, but prints them outside <{ }>.
-                static const QRegularExpression kUnknown("= \"tosa\\.\\w+\"\\([^)]*\\)( <\\{.*\\}>)? \\{");
-                QVERIFY2(!module.contains(kUnknown), qPrintable(paths[position]));
-            }
+            QCOMPARE(verdict.modules.size(), modules.size());
+            QVERIFY(verdict.modules.last().contains(kUnknown));
+            for (qsizetype position = 0; position < paths.size(); ++position)
+                QVERIFY2(!verdict.modules[position].contains(kUnknown), qPrintable(paths[position]));
+            verifiedCounts << int(paths.size());
         }
         const Verdict strict = mlirOpt("22", valid, kValidate);
         QVERIFY2(strict.errors.isEmpty(), qPrintable(strict.errors));
+        QCOMPARE(verifiedCounts << int(valid.size()), counts);
+    }
+
+    void anFp32AccumulatorOfFp8GetsAWarning()
+    {
+        const DocumentPtr file = documentOf(tosaFixture("conv2d_fp8_f32_accumulator.json"));
+        QCOMPARE(problemsOf(file), "");
+        VERIFY_CONTAINS(linesOf(imported(file).notes),
+                        "warning: CONV2D \"y\": TOSA 1.0 accumulates 8-bit floats in FP16");
+    }
+
+    void aZeroPointOfUnsignedDataHasNoSign()
+    {
+        const auto rescale = [](int zeroPoint) {
+            const QString fields = QString("multiplier: [1], shift: [2], input_unsigned: true, input_zp: %1");
+            return oneBlock("0.80", "a > b", {"a UINT8 [2]", "b INT8 [2]"},
+                            {"RESCALE a > b" + with("Rescale", fields.arg(zeroPoint))});
+        };
+        for (const QString version : {"19", "22"}) {
+            QCOMPARE(mlirOf(rescale(-128), version), mlirOf(rescale(128), version));
+            VERIFY_CONTAINS(failureOf([&] { imported(rescale(-129), version); }), "-129, which does not fit INT8");
+        }
+        VERIFY_CONTAINS(changesOf(imported(rescale(-128), "19")), "input_zp: -128 => 128");
+    }
+
+    void everyRoundingIsListed_data()
+    {
+        QTest::addColumn<QString>("type");
+        QTest::addColumn<QString>("op");
+        QTest::addColumn<QString>("version");
+        QTest::addColumn<QString>("change");
+        const QString billion = "[40, 107, 110, 206]"; // -1e9
+        const QString tenth = "[205, 204, 204, 61]";
+        const auto pad = [](const QString& field) { return "PAD a > b" + with("Pad", "padding: [0, 0], " + field); };
+        const auto row = [](const QString& type, const QString& op, const QString& version, const QString& change) {
+            QTest::addRow("%s", qPrintable(type + ' ' + version + ' ' + change)) << type << op << version << change;
+        };
+        for (const QString version : {"19", "22"}) {
+            row("FP16", pad("pad_const_fp: " + billion), version, "pad_const_fp: -1e+09 => operand -inf");
+            row("BF16", pad("pad_const_fp: " + tenth), version, "pad_const_fp: 0.1 => operand 0.100097656");
+            row("BOOL", pad("pad_const_int: 5"), version, "pad_const_int: 5 => operand [1]");
+            row("FP32", pad("pad_const_fp: " + tenth), version, "");
+        }
+        row("FP16", "CLAMP a > b" + with("Clamp", "min_fp: [0, 0, 0, 0], max_fp: " + tenth), "22",
+            "max_fp: 0.1 => max_val = 0.099975586");
+        row("INT8", "CLAMP a > b" + with("Clamp", "max_int: 300"), "22", "max_int: 300 => max_val = 127");
+    }
+    void everyRoundingIsListed()
+    {
+        QFETCH(const QString, type);
+        QFETCH(const QString, op);
+        QFETCH(const QString, version);
+        QFETCH(const QString, change);
+        const DocumentPtr file = oneBlock("0.80", "a > b", {"a " + type + " [2]", "b " + type + " [2]"}, {op});
+        const QString listed = changesOf(imported(file, version)).section("the nearest that it can.\n", 1);
+        QCOMPARE(listed.section('\n', 0, 0).section("\".", 1).section(" : ", 0, 0), change);
+    }
+
+    /// MLIR 19 verifies each of these, and would compute something that the file does not say.
+    void contradictionsAreErrors_data()
+    {
+        QTest::addColumn<QStringList>("tensors");
+        QTest::addColumn<QString>("op");
+        QTest::addColumn<QString>("cause");
+        const auto row = [](const char* name, const QStringList& tensors, const QString& op, const char* cause) {
+            QTest::newRow(name) << tensors << op << cause;
+        };
+        const QStringList bytes{"a INT8 [3]", "b INT8 [3]"};
+        const auto rescale = [](const QString& fields) { return "RESCALE a > b" + with("Rescale", fields); };
+        const QString convolution =
+            "CONV2D a w c > b" + with("Conv", "pad: [0, 0, 0, 0], stride: [1, 1], dilation: [1, 1]");
+        row("not per channel", bytes, rescale("multiplier: [4, 2, 1], shift: [3, 3, 3]"), "multiplier must have one");
+        row("too few channels", bytes, rescale("multiplier: [4, 2, 1], shift: [3], per_channel: true"), "shift must");
+        row("double round", bytes, rescale("multiplier: [4], shift: [3], double_round: true"), "needs scale32");
+        row("clamp", bytes, "CLAMP a > b" + with("Clamp", "min_int: 2, max_int: 1"), "must not exceed the upper");
+        row("cast", {bytes[0], "b FP32 [4]"}, "CAST a > b", "must have the input's shape");
+        row("slice", bytes, "SLICE a > b" + with("Slice", "start: [0], size: [2]"), "should be tensor<2xi8>");
+        row("tile", bytes, "TILE a > b" + with("Tile", "multiples: [2]"), "should be tensor<6xi8>");
+        row("pad", bytes, "PAD a > b" + with("Pad", "padding: [1, 0]"), "should be tensor<4xi8>");
+        row("matmul", {"a FP32 [1,2,3]", "b FP32 [1,2,3]"}, "MATMUL a a > b", "as many columns as B has rows");
+        row("window", {"a FP32 [1,4,4,1]", "w FP32 [1,3,3,1]", "c FP32 [1]", "b FP32 [1,4,4,1]"}, convolution,
+            "should be tensor<?x2x2x?xf32>");
+        row("channels", {"a FP32 [1,4,4,2]", "w FP32 [1,3,3,1]", "c FP32 [1]", "b FP32 [1,2,2,1]"}, convolution,
+            "the same number of input channels");
+    }
+    void contradictionsAreErrors()
+    {
+        QFETCH(const QStringList, tensors);
+        QFETCH(const QString, op);
+        QFETCH(const QString, cause);
+        const DocumentPtr file = oneBlock("0.80", tensors.size() == 2 ? "a > b" : "a w c > b", tensors, {op});
+        VERIFY_CONTAINS(problemLines(file), "error: ");
+        VERIFY_CONTAINS(problemLines(file), cause);
+        for (const QString version : {"19", "22"})
+            VERIFY_CONTAINS(failureOf([&] { imported(file, version); }), cause);
     }
 
     void changedOperatorsAreRefusedOrVerify_data()
@@ -486,6 +608,7 @@ private slots:
 
     void linesAndNodesAreLinked()
     {
+        QCOMPARE(tosaFiles(false).size(), 11);
         for (const QString& path : tosaFiles(false)) {
             const DocumentPtr module = imported(documentAt(path), "22").outputs.at(0).document;
             QCOMPARE(module->fileSuffix(), "mlir");
@@ -512,6 +635,7 @@ private slots:
                     fromEntries.push_back(records.entry(record, position).target);
             }
             std::erase(fromEntries, kNone);
+            QVERIFY(targets.size() >= records.count() - 1);
             QCOMPARE(fromEntries, targets);
         }
     }

@@ -1,3 +1,4 @@
+#include "model/formats/tosa/json_form.h"
 #include "model/formats/tosa/tosa_document.h"
 #include "tests/model/tosa/tosa_support.h"
 #include "tests/support/suite.h"
@@ -66,18 +67,42 @@ QStringList jsonBeside(const QString& binary)
     return paths;
 }
 
-void compareConstants(const Graph& graph, const QJsonObject& facts)
+DocumentPtr binaryOf(const QByteArray& json, tosa::Layout layout)
 {
-    const QJsonValue entry = facts["blocks"][0]["name"];
-    for (const QJsonValue constant : facts["constants"].toArray()) {
-        const auto isIt = [&](const Value& value) { return value.tensor && value.name == constant["name"].toString(); };
-        const auto found = std::ranges::find_if(graph.values, isIt);
-        if (found == graph.values.end()) {
-            // A variable goes by its source name, and a block input's data is no value.
-            const auto isVariable = [](const Node& node) { return node.op.toLower() == "variable"; };
-            QVERIFY(std::ranges::any_of(graph.nodes, isVariable) || constant["block"] != entry);
-            continue;
+    Progress progress;
+    return documentOf(tosa::encodeJson(viewOf(json), layout, progress));
+}
+
+struct Compared {
+    int files = 0;
+    int constants = 0;
+    int attributes = 0;
+    int twins = 0;
+    int cutTwins = 0;
+};
+
+/// A variable goes by its source name.
+QString drawnName(const Records& records, const QString& tensor)
+{
+    for (Index record = 0; record < records.count(); ++record) {
+        for (Index position = 0; records.summary(record) == tensor && position < records.entryCount(record);
+             ++position) {
+            const RecordEntry entry = records.entry(record, position);
+            if (entry.name == "variable_name" && !entry.text.isEmpty())
+                return entry.text;
         }
+    }
+    return tensor;
+}
+
+void compareConstants(const Graph& graph, const Records& records, const QJsonObject& facts, Compared& compared)
+{
+    for (const QJsonValue constant : facts["constants"].toArray()) {
+        const QString name = drawnName(records, constant["name"].toString());
+        const auto found =
+            std::ranges::find_if(graph.values, [&](const Value& value) { return value.tensor && value.name == name; });
+        QVERIFY2(found != graph.values.end(), qPrintable(name));
+        ++compared.constants;
         QCOMPARE(found->tensor->dtype, dtypeOf(constant));
         const bool isFloat = found->tensor->dtype.contains("float");
         const std::vector<QString> values = found->tensor->leadingValues(found->tensor->elementCount());
@@ -90,17 +115,20 @@ void compareConstants(const Graph& graph, const QJsonObject& facts)
         const auto node = std::ranges::find(graph.nodes, expected["output"].toString(), &Node::name);
         QVERIFY(node != graph.nodes.end());
         for (const auto& [name, value] : graph.attributesOf(*node)) {
-            if (name != "padding")
-                QVERIFY2(sameValue(value.text(), expected[name], value.typeName() == "float"), qPrintable(name));
+            if (name == "padding")
+                continue;
+            QVERIFY2(!expected[name].isUndefined(), qPrintable(name));
+            QVERIFY2(sameValue(value.text(), expected[name], value.typeName() == "float"), qPrintable(name));
+            ++compared.attributes;
         }
     }
 }
 
-void compareFacts(const DocumentPtr& document, const QJsonObject& facts)
+void compareFacts(const DocumentPtr& document, const QJsonObject& facts, Compared& compared)
 {
+    ++compared.files;
     QCOMPARE(document->formatId(), "tosa");
     QCOMPARE(document->version().value_or(""), facts["version_string"].toString());
-    QCOMPARE(problemsOf(document), "");
     const Graph graph = drawn(document);
     QJsonObject histogram;
     const auto counts = graph.operatorCounts();
@@ -132,7 +160,7 @@ void compareFacts(const DocumentPtr& document, const QJsonObject& facts)
             expected << describe(tensor);
         QCOMPARE(found, expected);
     }
-    compareConstants(graph, facts);
+    compareConstants(graph, document->records(), facts, compared);
 }
 
 const QStringList kTwoTensors{"a FP32 [2]", "b FP32 [2]"};
@@ -143,23 +171,76 @@ class TestTosaReader : public QObject {
     Q_OBJECT
 
 private slots:
-    void filesMeetTheirFacts_data() { addFileSets(); }
+    /// Binaries, their constants, their attributes of CLAMP and PAD, and JSON twins that are whole and that are not.
+    void filesMeetTheirFacts_data() { addFileSets({11, 100, 73, 5, 1}, {164, 535, 431, 163, 6}); }
     void filesMeetTheirFacts()
     {
-        QFETCH(const bool, ofCorpus);
-        if (ofCorpus) {
-            REQUIRE_CORPUS();
-        }
-        QVERIFY(tosaFiles(ofCorpus).size() >= 10);
+        FETCH_FILE_SET();
+        Compared compared;
         for (const QString& path : tosaFiles(ofCorpus)) {
             const DocumentPtr binary = documentAt(path);
-            if (const QString facts = path.chopped(4) + "expect.json"; ofCorpus || QFileInfo::exists(facts))
-                compareFacts(binary, QJsonDocument::fromJson(fileBytes(facts)).object());
+            const QJsonObject facts = jsonFile(path.chopped(4) + "expect.json");
+            compareFacts(binary, facts, compared);
             QVERIFY2(!QTest::currentTestFailed(), qPrintable(path));
+            if (path.endsWith("real_add_f32.tosa") && binary->version()->startsWith('1'))
+                VERIFY_CONTAINS(problemLines(binary), "warning: tensor \"TosaInput_0\": the element types cannot be");
+            else
+                QCOMPARE(problemsOf(binary), "");
             for (const QString& json : jsonBeside(path)) {
-                QCOMPARE(documentAt(json)->version(), binary->version());
-                QCOMPARE(dump(drawn(documentAt(json))), dump(drawn(binary)));
+                const DocumentPtr twin = documentAt(json);
+                QCOMPARE(twin->version(), binary->version());
+                if (problemLines(twin).contains("error: TABLE")) {
+                    VERIFY_CONTAINS(failureOf([&] { imported(twin); }), "lost the second half of its table");
+                    ++compared.cutTwins;
+                    continue;
+                }
+                QCOMPARE(problemsOf(twin), "");
+                QCOMPARE(dump(drawn(twin)), dump(drawn(binary)));
+                ++compared.twins;
             }
+        }
+        QCOMPARE(
+            (QList<int>{compared.files, compared.constants, compared.attributes, compared.twins, compared.cutTwins}),
+            counts);
+    }
+
+    void aBinaryMadeOfCutJsonIsRefusedToo()
+    {
+        const DocumentPtr file = binaryOf(tosaFixture("quant_net_i8_0.70.json"), tosa::Layout::Before1);
+        VERIFY_CONTAINS(failureOf([&] { imported(file); }), "use the original .tosa file");
+    }
+
+    void aDraftsTypesNeedAConstantToConfirmThem()
+    {
+        const auto problems = [](const QString& version, const QString& constant) {
+            const QString main = block("main", "a > b", {"a FP16 [2]", "b FP16 [2]", "k " + constant},
+                                       {"ABS a > b" + with("Abs", ""), "CONST > k"});
+            return problemLines(binaryOf(model(version, {main}), tosa::Layout::From1));
+        };
+        // With its padding, one FP16 is also one FP32, which had that number.
+        const QString padded = "FP16 [1] data: [0,60,0,0,0,0,0,0]";
+        VERIFY_CONTAINS(
+            problems("1.0d", padded),
+            "warning: tensor \"a\": the element types cannot be confirmed: this reads as FP16, but is FP32");
+        VERIFY_CONTAINS(problems("1.1d", "BOOL [2] data: [0,1]"), "cannot be confirmed");
+        QCOMPARE(problems("1.0d", "FP16 [2] data: [0,60,0,60]"), "");
+        QCOMPARE(problems("1.0", padded), "");
+    }
+
+    void newerVersionsOpenWithAWarning()
+    {
+        for (const QString version : {"1.2d", "2.0", "2026.5"}) {
+            const auto file = [&](const QString& op) { return model(version, {block("main", "a > b", kPair, {op})}); };
+            for (const DocumentPtr& opened :
+                 {documentOf(file("COS a > b")), binaryOf(file("COS a > b"), tosa::Layout::From1)}) {
+                const QString warning = "warning: version: TOSA " + opened->version().value_or("")
+                                        + " is newer than irscope knows, so the file is read as TOSA 1.1\n";
+                QCOMPARE(problemLines(opened), warning);
+                QCOMPARE(linesOf(imported(opened).notes), warning);
+            }
+            const QString failure = failureOf([&] { documentOf(file("MUL a a > b")); });
+            VERIFY_CONTAINS(failure, "is newer than irscope knows, and the file does not read as TOSA 1.1");
+            QVERIFY(!failure.contains("older"));
         }
     }
 
@@ -178,6 +259,8 @@ private slots:
             VERIFY_CONTAINS(failure, kCauses[name]);
             VERIFY_CONTAINS(failure, "0.60, 0.70, 0.80, 0.90, 1.0, 1.1");
         }
+        const DocumentPtr doubtful = documentAt(sharedPath("corpus/tosa/legacy/real_add_f32_1.0.0d_2025_01.tosa"));
+        VERIFY_CONTAINS(linesOf(imported(doubtful).notes), "cannot be confirmed: this reads as FP16, but is FP32");
         const DocumentPtr opened = documentAt(sharedPath("corpus/tosa/legacy/real_variable_add_empty_version.tosa"));
         QCOMPARE(opened->version().value_or(""), "0.60.0");
         QCOMPARE(problemsOf(opened), "");
@@ -192,7 +275,7 @@ private slots:
         };
         VERIFY_CONTAINS(failureOf([&] { documentOf(file("1.0d")); }), "older draft layout");
         VERIFY_CONTAINS(problemsOf(documentOf(file("1.0"))), "has 2 operands, but takes 3");
-        VERIFY_CONTAINS(failureOf([&] { documentOf(file("2.0")); }), "TOSA 2.0.0 is not supported");
+        VERIFY_CONTAINS(failureOf([&] { documentOf(file("0.50")); }), "TOSA 0.50.0 is not supported");
         VERIFY_CONTAINS(failureOf([&] { documentOf(QByteArray("{version: {}, blocks: []}")); }),
                         "older layout without regions");
     }
@@ -215,6 +298,7 @@ private slots:
         row("holds 8 bytes, but 1 element", {kTwoTensors[0], "b INT8 [1] data: [1,0,0,1,0,0,0,0]"}, {"CONST > b"});
         row("BF16 cannot represent", {kTwoTensors[0], "b BF16 [1] data: [1,0,0,64]"}, {"CONST > b"});
         row("has no value", kTwoTensors, {"CONST > b"});
+        row("defines \"a\" a second time", {"a INT8 [1] data: [1]", "b INT8 [1]"}, {"CONST > a", "ABS a > b"});
         row("defines \"b\" a second time", kTwoTensors, {"ABS a > b", "EXP a > b"});
         row("not among the block's tensors", {kTwoTensors[0]}, {"ABS a > b"});
         row("depends on its own result", kTwoTensors + QStringList{"c FP32 [2]"}, {"ABS c > b", "ABS b > c"});
@@ -291,12 +375,17 @@ private slots:
         }
         QCOMPARE(fromEntries, targets);
         QCOMPARE(targets.size(), records.count() - 1);
+        int operators = 0;
         for (const Node& node : drawn(document).nodes) {
             if (!node.isFileOperator)
                 continue;
+            ++operators;
             QCOMPARE(records.entry(node.record, 0).text, node.op);
             QVERIFY2(!builtInOperators().categoryOf(node.op).isEmpty(), qPrintable(node.op));
         }
+        QCOMPARE(
+            operators,
+            jsonFile(fixturePath("tosa/every_operator_1.0.expect.json"))["counts"].toObject()["operators"].toInt());
     }
 
     void longChainsInReverseOrder()

@@ -56,7 +56,7 @@ ReadFile readAndDescribe(BatchFile& file, Progress& progress)
     file.version = read.document->version().value_or(QString());
     file.applicable = conversions();
     std::erase_if(file.applicable,
-                  [&](const Conversion* each) { return !each->unsupportedReason(*read.document).isEmpty(); });
+                  [&](const Conversion* each) { return !unsupportedReason(*each, *read.document).isEmpty(); });
     file.choose(file.conversion ? file.conversion : usualAmong(file.applicable));
     return read;
 }
@@ -164,7 +164,7 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
         if (!file.conversion)
             return;
         const Conversion& conversion = *file.conversion;
-        if (const QString reason = conversion.unsupportedReason(*read.document);
+        if (const QString reason = unsupportedReason(conversion, *read.document);
             file.isFromFolder && !reason.isEmpty()) {
             file.outcome = {.state = State::Skipped, .cause = {.message = reason}};
             return;

@@ -10,14 +10,6 @@ bool replacesSource(const ConversionResult& result)
 
 } // namespace
 
-ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
-                         const OperatorRegistry& operators, Progress& progress)
-{
-    if (const QString reason = conversion.unsupportedReason(*document); !reason.isEmpty())
-        throw Failure(reason);
-    return conversion.run(document, settings, operators, progress);
-}
-
 ReviewPtr reviewOf(const QString& title, const SnapshotPtr& source, ConversionResult result, Progress& progress)
 {
     SnapshotPtr replacement;

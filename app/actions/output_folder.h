@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/actions/save.h"
-#include "model/analysis/batch_file.h"
+#include "views/batch/batch_file.h"
 
 #include <QHash>
 

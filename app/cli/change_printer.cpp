@@ -1,7 +1,6 @@
 #include "app/cli/change_printer.h"
 
 #include "app/cli/console.h"
-#include "model/analysis/review.h"
 #include "model/core/text.h"
 
 namespace irscope {

@@ -115,7 +115,7 @@ ExitStatus runCommand(const CommandLine& line)
     Progress progress;
     Invocation invocation{line.files, line.flags, nullptr, progress};
     try {
-        invocation.operators = OperatorRegistry::create(Settings().operatorFiles() + line.operatorFiles);
+        invocation.operators = makeOperatorRegistry(Settings().operatorFiles() + line.operatorFiles);
         const ProgressLine progressLine(progress);
         const ExitStatus status = line.command->run(invocation);
         if (flushOutput())
@@ -151,6 +151,10 @@ void printHelp(const Command* command)
     printLine(u"Formats, recognised by content:"_s);
     for (const Format& format : formats())
         printEntry(format.id, format.name);
+    printLine();
+    printLine(u"Conversions, and what each takes:"_s);
+    for (const Conversion* conversion : conversions())
+        printEntry(conversion->id(), sourcesText(*conversion));
     printLine();
     printLine(u"Exit status: 0 done; 1 problems or differences found; 2 could not do it."_s);
 }

@@ -3,7 +3,6 @@
 #include "app/cli/change_printer.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "model/analysis/review.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
@@ -225,7 +224,7 @@ Command convertCommand()
     std::vector<Flag> flags{outputFlag(u"The file to write, or the folder for an export or for several files."_s),
                             {kTo, targetNames(), {}}};
     for (const Conversion* target : targets()) {
-        flags[1].help += u"%1: %2 "_s.arg(target->id(), target->description());
+        flags[1].help += u"%1, from %2: %3 "_s.arg(target->id(), sourcesText(*target), target->description());
         appendFlags(*target, u"For %1. "_s.arg(target->id()), flags);
     }
     appendCommonFlags(flags);

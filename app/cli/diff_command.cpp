@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/inspect.h"
 #include "model/core/text.h"
 #include "model/diff/comparison.h"
 
@@ -40,22 +41,22 @@ ExitStatus runDiff(const Invocation& invocation)
         if (const auto broken = std::ranges::find(read.notes, Severity::Warning, &Diagnostic::severity);
             broken != read.notes.end())
             throw Failure(broken->message);
-        return takeSnapshot(read.document, invocation.operators, std::move(read.notes), invocation.progress);
+        return inspect(std::move(read), invocation);
     };
-    std::future<SnapshotPtr> second = std::async(std::launch::async, open, 1);
-    const SnapshotPtr before = open(0);
-    SnapshotPtr after;
+    std::future<InspectedFile> second = std::async(std::launch::async, open, 1);
+    const InspectedFile before = open(0);
+    InspectedFile after;
     try {
         after = second.get();
     } catch (const Failure& failure) {
         complain(invocation.files[1], failure);
         return kFailed;
     }
-    printNotes(invocation.files[0], before->notes);
-    printNotes(invocation.files[1], after->notes);
-    const Comparison comparison = compare(before, after, invocation.progress);
+    printNotes(invocation.files[0], before.notes);
+    printNotes(invocation.files[1], after.notes);
+    const Comparison comparison = compare(before.snapshot, after.snapshot, invocation.progress);
     if (invocation.wantsJson()) {
-        printJson(diffJson(*comparison.diff, before->graph, after->graph));
+        printJson(diffJson(*comparison.diff, before.snapshot->graph, after.snapshot->graph));
     } else {
         printDifferences(*comparison.changes, invocation.flags.contains(kAll));
         printLine(diffSummary(*comparison.diff));

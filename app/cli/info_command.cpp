@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/inspect.h"
 #include "model/analysis/signature.h"
 #include "model/core/text.h"
 
@@ -112,9 +113,8 @@ void printSummary(const QString& path, const Snapshot& snapshot, const Signature
 ExitStatus runInfo(const Invocation& invocation)
 {
     const QString& path = invocation.files.front();
-    const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);
+    const SnapshotPtr snapshot = inspectAndWarn(path, invocation);
     const Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
-    printNotes(path, snapshot->notes);
     if (invocation.wantsJson())
         printJson(summaryAsJson(*snapshot, signature));
     else

@@ -1,6 +1,7 @@
 #include "app/actions/render.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/inspect.h"
 #include "model/core/text.h"
 #include "views/export/picture.h"
 
@@ -35,8 +36,7 @@ ExitStatus runRender(const Invocation& invocation)
     requireOtherThan({path}, output);
     requireRoomFor(output, invocation.existing());
 
-    const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);
-    printNotes(path, snapshot->notes);
+    const SnapshotPtr snapshot = inspectAndWarn(path, invocation);
     const SceneOptions options{.showsWeights = invocation.flags.contains(kShowWeights),
                                .showsAttributes = !invocation.flags.contains(kHideAttributes),
                                .isLeftToRight = invocation.flags.contains(kLeftToRight),

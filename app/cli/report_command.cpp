@@ -1,6 +1,7 @@
 #include "app/actions/report.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/inspect.h"
 #include "model/core/text.h"
 #include "views/report/model_report.h"
 
@@ -22,17 +23,15 @@ ExitStatus runReport(const Invocation& invocation)
     requireOtherThan({subject.path, subject.beforePath}, output);
     requireRoomFor(output, invocation.existing());
 
-    subject.snapshot = openFile(subject.path, invocation.operators, invocation.progress);
-    printNotes(subject.path, subject.snapshot->notes);
+    subject.snapshot = inspectAndWarn(subject.path, invocation);
     if (invocation.flags.contains(kAgainst)) {
         SnapshotPtr before;
         try {
-            before = openFile(subject.beforePath, invocation.operators, invocation.progress);
+            before = inspectAndWarn(subject.beforePath, invocation);
         } catch (const Failure& failure) {
             complain(subject.beforePath, failure);
             return kFailed;
         }
-        printNotes(subject.beforePath, before->notes);
         subject.comparison = compare(before, subject.snapshot, invocation.progress);
     }
     const std::vector<Diagnostic> cuts = saveModelReport(subject, output, invocation.existing(), invocation.progress);

@@ -4,6 +4,7 @@
 #include "app/window/file_dialogs.h"
 #include "app/window/tab.h"
 #include "model/analysis/npy.h"
+#include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/support_panel.h"
@@ -128,7 +129,8 @@ void AnalysisPanels::forecastSupport()
 {
     m_support->setTable({});
     m_tab.jobs().start(
-        kForecasting, [snapshot = m_snapshot](Progress& progress) { return marvellSupportTable(*snapshot, progress); },
+        kForecasting,
+        [snapshot = m_snapshot](Progress& progress) { return supportTable(marvellAccelerator(), *snapshot, progress); },
         [this](SupportTable table) {
             m_workspace.canvas()->setBadges(std::move(table.badges));
             m_support->setTable(std::move(table));

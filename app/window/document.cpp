@@ -140,11 +140,8 @@ void Document::importFrom(DocumentPtr other)
     m_jobs.start(
         kConverting,
         [other = std::move(other), source = m_snapshot](Progress& progress) {
-            std::optional<ConversionResult> result = source->document->importFrom(other, *source->operators, progress);
-            if (!result)
-                throw Failure(
-                    u"%1 cannot be imported into %2"_s.arg(other->formatName(), source->document->formatName()));
-            return reviewOf(u"Import"_s, source, std::move(*result), progress);
+            return reviewOf(u"Import"_s, source, importInto(*source->document, other, *source->operators, progress),
+                            progress);
         },
         [this](const ReviewPtr& review) { propose(review); });
 }

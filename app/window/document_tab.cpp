@@ -6,6 +6,7 @@
 #include "app/window/drag_out.h"
 #include "app/window/file_dialogs.h"
 #include "model/analysis/search.h"
+#include "model/catalog/routes.h"
 #include "model/core/text.h"
 #include "views/panels/conversion_dialog.h"
 #include "views/panels/message_bar.h"
@@ -178,14 +179,15 @@ void DocumentTab::openInNewTab(const QString& path, bool isStored, ReadFile file
 
 bool DocumentTab::importsAgain(const Conversion& conversion) const
 {
-    return conversion.replacesSource() && m_document.snapshot()->document->formatId() == conversion.id();
+    return conversion.replacesSource() && isInTargetDialect(conversion, *m_document.snapshot()->document);
 }
 
 QString DocumentTab::unsupportedReason(const Conversion& conversion) const
 {
     if (!m_document.snapshot())
         return u"the file is not open"_s;
-    return importsAgain(conversion) ? QString() : conversion.unsupportedReason(*m_document.snapshot()->document);
+    return importsAgain(conversion) ? QString()
+                                    : irscope::unsupportedReason(conversion, *m_document.snapshot()->document);
 }
 
 ConversionSettings DocumentTab::settingsFromSelection(const Conversion& conversion) const

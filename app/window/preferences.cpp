@@ -1,6 +1,7 @@
 #include "app/window/preferences.h"
 
 #include "app/settings.h"
+#include "model/catalog/catalog.h"
 #include "model/registry/operator_registry.h"
 #include "views/theme.h"
 
@@ -28,9 +29,9 @@ void Preferences::loadOperators()
 {
     m_operators = std::async(std::launch::async, [paths = Settings().operatorFiles() + m_extraOperatorFiles] {
         try {
-            return LoadedOperators{OperatorRegistry::create(paths), std::nullopt};
+            return LoadedOperators{makeOperatorRegistry(paths), std::nullopt};
         } catch (const Failure& failure) {
-            return LoadedOperators{OperatorRegistry::create(), failure.diagnostic()};
+            return LoadedOperators{makeOperatorRegistry(), failure.diagnostic()};
         }
     });
 }

@@ -198,7 +198,7 @@ void WindowActions::addViewMenu()
         menu, {u"&Marvell Forecast"_s, {}, {Qt::CTRL | Qt::Key_M}},
         [](DocumentTab& tab) { tab.analyses().toggleSupport(); },
         [](DocumentTab& tab) {
-            return unless(tab.document().snapshot()->document->formatName().contains(u"Relay"),
+            return unless(tab.document().snapshot()->document->dialect() == marvellAccelerator().dialect,
                           u"only a Relay model has one"_s);
         });
     m_support->setCheckable(true);

@@ -1,18 +1,15 @@
 #include "model/catalog/catalog.h"
 
 #include "model/catalog/related_files.h"
-#include "model/formats/marvell/marvell_export.h"
 #include "model/formats/marvell/region_document.h"
+#include "model/formats/marvell/support_forecast.h"
 #include "model/formats/tbe/kernel_document.h"
-#include "model/formats/tbe/tbe_export.h"
 #include "model/formats/tosa/tosa_document.h"
-#include "model/formats/tosa/tosa_import.h"
 #include "model/formats/tvm/executor/executor_document.h"
 #include "model/formats/tvm/executor/params_document.h"
 #include "model/formats/tvm/json/ir_document.h"
-#include "model/formats/tvm/upgrade/tvm_upgrade.h"
-
-#include <algorithm>
+#include "model/formats/tvm/json/schema_columns.h"
+#include "model/registry/operator_registry.h"
 
 namespace irscope {
 
@@ -25,23 +22,6 @@ const std::vector<Format>& formats()
     return all;
 }
 
-const std::vector<const Conversion*>& conversions()
-{
-    static const std::vector<const Conversion*> all{
-        &tvmUpgrade(),
-        &marvellExport(),
-        &tosaImport(),
-        &tbeExport(),
-    };
-    return all;
-}
-
-const Conversion* findConversion(const QString& id)
-{
-    const auto found = std::ranges::find(conversions(), id, &Conversion::id);
-    return found == conversions().end() ? nullptr : *found;
-}
-
 DocumentPtr readDocument(const std::shared_ptr<const Source>& source, Progress& progress)
 {
     for (const Format& format : formats()) {
@@ -49,6 +29,18 @@ DocumentPtr readDocument(const std::shared_ptr<const Source>& source, Progress& 
             return format.read(source, progress);
     }
     throw UnknownFormat(describeUnreadable(*source));
+}
+
+std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& operatorFiles)
+{
+    const auto addColumns = [](OperatorRegistry& registry) { addSchemaColumns(registry); };
+    return OperatorRegistry::create(addColumns, operatorFiles);
+}
+
+const Accelerator& marvellAccelerator()
+{
+    static const Accelerator accelerator{u"Marvell"_s, Dialect::Relay, forecastMarvellSupport};
+    return accelerator;
 }
 
 } // namespace irscope

@@ -39,6 +39,11 @@ public:
     virtual Change change(Index group, Index position) const = 0;
 };
 
+/// 0 for null.
+qint64 changeCount(const ChangeList* changes);
+/// "renamed", "rewritten", "filled in" or "dropped".
+QString changeKindName(ChangeKind kind);
+
 struct ConversionOutput {
     QString fileName; ///< without a folder; empty when the output replaces the source
     DocumentPtr document;
@@ -67,7 +72,8 @@ struct ConversionOption {
 /// By flag. A flag that is absent has its default.
 using ConversionSettings = QMap<QString, QString>;
 
-/// Stateless, so any thread may call it.
+/// The way to one target. The catalog's routes say from which dialects, and its convert() checks the input and then
+/// runs it, so every document that comes here is of such a dialect. Stateless, so any thread may call it.
 class Conversion {
 public:
     virtual ~Conversion() = default;
@@ -78,12 +84,13 @@ public:
     virtual QString description() const = 0;
     /// Whether its one output takes the source's place in the window, rather than being exported.
     virtual bool replacesSource() const = 0;
-    /// Empty if it applies to the document. Quick: the toolbar asks on the GUI thread.
-    virtual QString unsupportedReason(const SourceDocument& document) const = 0;
+    /// Why it cannot take the document although its dialect suits, or empty. Quick: the toolbar asks.
+    virtual QString unsupportedReason(const SourceDocument& /*document*/) const { return {}; }
     /// Quick too. The choices may depend on the document, which is null for --help, and on `chosen`.
     virtual std::vector<ConversionOption> options(const SourceDocument* document,
                                                   const ConversionSettings& chosen) const = 0;
-    /// Touches no file. Throws Failure to refuse, also for a setting that is not valid.
+    /// For a document that has passed its route's check. Touches no file.
+    /// Throws Failure to refuse, also for a setting that is not valid.
     virtual ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                                  const OperatorRegistry& operators, Progress& progress) const = 0;
 };

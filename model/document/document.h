@@ -3,6 +3,7 @@
 #include "model/core/failure.h"
 #include "model/core/progress.h"
 #include "model/core/source.h"
+#include "model/document/dialect.h"
 
 #include <QStringList>
 
@@ -55,6 +56,8 @@ public:
     virtual QString formatId() const = 0;
     /// For people, with the dialect: "TVM Relay", "MXNet symbol".
     virtual QString formatName() const = 0;
+    /// Quick.
+    virtual Dialect dialect() const = 0;
     virtual std::optional<QString> version() const = 0;
     virtual const Records& records() const = 0;
 
@@ -65,6 +68,9 @@ public:
     /// The file's problems. Errors are why `release`, or the file's own if empty, would not load it.
     /// Throws Failure for a release that the format does not have.
     virtual std::vector<Diagnostic> check(const QString& release, Progress& progress) const = 0;
+    /// Errors are damage: what no compiler of any release wrote, and the reader passed over. What only keeps one
+    /// release from loading the file, such as an operator that it lacks, is left to check().
+    virtual std::vector<Diagnostic> structuralProblems(Progress& /*progress*/) const { return {}; }
     /// The releases that check() takes, oldest first.
     virtual QStringList checkableReleases() const { return {}; }
     /// Throws Failure.

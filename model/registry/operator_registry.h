@@ -33,9 +33,10 @@ class OperatorRegistry : public AttributeRegistry {
 public:
     static constexpr int kBuiltInPriority = 10;
 
-    /// The built-in data, then the user's operator files, each overriding those before it.
-    /// Throws Failure, whose place names the file.
-    static std::shared_ptr<const OperatorRegistry> create(const QStringList& operatorFiles = {});
+    /// The built-in files, then what `addColumns` sets, then the user's operator files, each overriding those
+    /// before it. The catalog's makeOperatorRegistry() gives the product's. Throws Failure, whose place names the file.
+    static std::shared_ptr<const OperatorRegistry> create(void (*addColumns)(OperatorRegistry&),
+                                                          const QStringList& operatorFiles);
 
     /// "#rrggbb" for any name, registered or not: its own colour, its category's, or a neutral one.
     /// A compiled kernel has the colour of its first operator.
@@ -53,7 +54,6 @@ public:
 private:
     void load(const QString& path, int defaultPriority, const QString& origin);
     void add(const OperatorFile& file, int priority, const QString& origin);
-    void fillFromSchemas();
     void indexKernelSpellings();
 
     AttributeRegistry m_categories;

@@ -1,6 +1,7 @@
 // Pans and zooms a 1920 by 1080 canvas over a file. Prints the milliseconds of each frame as JSON.
 
 #include "app/actions/open.h"
+#include "model/catalog/catalog.h"
 #include "model/registry/operator_registry.h"
 #include "views/canvas/canvas.h"
 
@@ -74,7 +75,7 @@ int main(int argc, char** argv)
 try {
     const QApplication application(argc, argv);
     Progress progress;
-    const SnapshotPtr snapshot = openFile(QApplication::arguments().value(1), OperatorRegistry::create(), progress);
+    const SnapshotPtr snapshot = openFile(QApplication::arguments().value(1), makeOperatorRegistry(), progress);
     const auto scene = std::make_shared<const IndexedScene>(buildScene(snapshot, snapshot->graph.entry, {}, progress));
     Canvas canvas;
     canvas.show();

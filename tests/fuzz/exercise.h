@@ -29,7 +29,7 @@ public:
             const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
             look(*snapshot);
             for (const Conversion* conversion : conversions()) {
-                if (conversion->unsupportedReason(*snapshot->document).isEmpty())
+                if (unsupportedReason(*conversion, *snapshot->document).isEmpty())
                     orRefuse([&] { convert(*conversion, snapshot->document, bytes.size()); });
             }
         });
@@ -69,12 +69,12 @@ private:
     {
         QTemporaryFile file;
         require(file.open() && file.write(bytes) == bytes.size() && file.flush(), u"a temporary file"_s);
-        const auto operators = OperatorRegistry::create({file.fileName()});
+        const auto operators = makeOperatorRegistry({file.fileName()});
         const DocumentPtr sample = read(fileBytes(fixturePath(u"ir/small_cnn_0.9.json"_s)));
         totalsOf(takeSnapshot(sample, operators, {}, m_progress)->graph, *operators, m_progress);
         for (const Conversion* conversion : conversions()) {
-            if (conversion->unsupportedReason(*sample).isEmpty())
-                orRefuse([&] { conversion->run(sample, {}, *operators, m_progress); });
+            if (unsupportedReason(*conversion, *sample).isEmpty())
+                orRefuse([&] { irscope::convert(*conversion, sample, {}, *operators, m_progress); });
         }
     }
 
@@ -106,7 +106,8 @@ private:
     void look(const Snapshot& snapshot)
     {
         const Graph& graph = snapshot.graph;
-        snapshot.document->check({}, m_progress);
+        checkDocument(snapshot.document, {}, m_progress);
+        snapshot.document->structuralProblems(m_progress);
         snapshot.document->listing();
         listRecords(snapshot.document->records());
         for (Index function = 0; function < graph.functions.size(); ++function) {
@@ -134,7 +135,8 @@ private:
             settings[option.flag] = option.choices[choice % option.choices.size()].value;
             choice /= option.choices.size();
         }
-        for (const ConversionOutput& output : conversion.run(document, settings, *m_operators, m_progress).outputs) {
+        for (const ConversionOutput& output :
+             irscope::convert(conversion, document, settings, *m_operators, m_progress).outputs) {
             for (Index group = 0; output.changes && group < output.changes->groups().size(); ++group)
                 output.changes->change(group, 0);
             const QByteArray bytes = written(*output.document);
@@ -154,7 +156,7 @@ private:
         }
     }
 
-    std::shared_ptr<const OperatorRegistry> m_operators = OperatorRegistry::create();
+    std::shared_ptr<const OperatorRegistry> m_operators = makeOperatorRegistry();
     Progress m_progress;
 };
 

@@ -15,7 +15,7 @@ namespace irscope::test {
 
 inline const OperatorRegistry& builtInOperators()
 {
-    static const auto operators = OperatorRegistry::create();
+    static const auto operators = makeOperatorRegistry();
     return *operators;
 }
 

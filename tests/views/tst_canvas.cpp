@@ -17,7 +17,7 @@ class CanvasTest : public QObject {
 
     static SnapshotPtr snapshotOf(const QByteArray& bytes)
     {
-        static const auto operators = OperatorRegistry::create();
+        static const auto operators = makeOperatorRegistry();
         Progress progress;
         return takeSnapshot(readDocument(Source::fromBytes(bytes), progress), operators, {}, progress);
     }

@@ -1,6 +1,5 @@
 #include "views/batch/batch_report.h"
 
-#include "model/analysis/review.h"
 #include "model/core/text.h"
 
 namespace irscope {

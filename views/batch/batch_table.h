@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/batch_file.h"
+#include "views/batch/batch_file.h"
 
 #include <QAbstractTableModel>
 

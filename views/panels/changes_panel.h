@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/review.h"
+#include "views/review.h"
 
 #include <QWidget>
 

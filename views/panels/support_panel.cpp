@@ -1,26 +1,25 @@
 #include "views/panels/support_panel.h"
 
 #include "model/core/text.h"
-#include "model/formats/marvell/support_forecast.h"
 
 #include <algorithm>
 
 namespace irscope {
 
-SupportTable marvellSupportTable(const Snapshot& snapshot, Progress& progress)
+SupportTable supportTable(const Accelerator& accelerator, const Snapshot& snapshot, Progress& progress)
 {
     const Graph& graph = snapshot.graph;
-    const std::vector<SupportMark> marks = forecastMarvellSupport(graph, *snapshot.operators, progress);
+    const std::vector<SupportMark> marks = accelerator.forecast(graph, *snapshot.operators, progress);
     const qint64 taken = std::ranges::count(marks, true, &SupportMark::isTaken);
     SupportTable table;
-    table.summary = u"A forecast: Marvell would take %1 of %2 (green); the rest stay on the host (red)."_s.arg(
-        QString::number(taken), counted(std::ssize(marks), u"operator"_s));
+    table.summary = u"A forecast: %1 would take %2 of %3 (green); the rest stay on the host (red)."_s.arg(
+        accelerator.name, QString::number(taken), counted(std::ssize(marks), u"operator"_s));
     table.badges.resize(graph.nodes.size());
     for (const SupportMark& mark : marks) {
         const Node& node = graph.nodes[mark.node];
         const auto color = mark.isTaken ? &Theme::added : &Theme::error;
         table.nodes.push_back(mark.node);
-        table.rows.push_back({{mark.isTaken ? u"Marvell"_s : u"host"_s, node.id, node.op, mark.condition}, color});
+        table.rows.push_back({{mark.isTaken ? accelerator.name : u"host"_s, node.id, node.op, mark.condition}, color});
         table.badges[mark.node] = Theme::light().*color;
     }
     return table;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/accelerator.h"
 #include "model/analysis/snapshot.h"
 #include "views/panels/filter_table.h"
 
@@ -14,7 +15,7 @@ struct SupportTable {
 };
 
 /// Slow, so not for the GUI thread.
-SupportTable marvellSupportTable(const Snapshot& snapshot, Progress& progress);
+SupportTable supportTable(const Accelerator& accelerator, const Snapshot& snapshot, Progress& progress);
 
 /// The table that goes with the canvas's support badges.
 class SupportPanel : public FilterTable {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/analysis/review.h"
 #include "model/diff/comparison.h"
 #include "views/report/report.h"
+#include "views/review.h"
 
 namespace irscope {
 

@@ -8,7 +8,6 @@
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/region_serializer.h"
 #include "model/formats/marvell/support_forecast.h"
-#include "model/formats/tvm/json/ir_document.h"
 
 #include <QSet>
 
@@ -21,16 +20,9 @@ using namespace marvell;
 
 const QString kKeepFlag = u"keep-intermediate"_s;
 
-const RegionDocument* asSerializerGraph(const SourceDocument* document)
+bool isSerialized(const SourceDocument* document)
 {
-    const auto* region = dynamic_cast<const RegionDocument*>(document);
-    return region && region->isSerializerGraph() ? region : nullptr;
-}
-
-[[noreturn]] void refuseFor(const Diagnostic& problem)
-{
-    throw Failure(problem.place, Diagnostic{.message = problem.message, .remedy = problem.remedy}.text(),
-                  problem.record);
+    return document && document->dialect() == Dialect::SerializerGraph;
 }
 
 std::vector<bool> recordsBelow(const Records& records, std::vector<Index> pending, Progress& progress)
@@ -57,10 +49,6 @@ public:
 
     ConversionResult fromSerializerGraph(const RegionDocument& graph) &&
     {
-        for (const Diagnostic& problem : graph.structuralProblems(m_progress)) {
-            if (problem.severity == Severity::Error)
-                refuseFor(problem);
-        }
         const NodeList& nodes = graph.nodes();
         std::vector<Index> records(nodes.size());
         std::iota(records.begin(), records.end(), 0);
@@ -83,15 +71,10 @@ public:
         std::vector<Diagnostic> drawingNotes;
         Graph graph = module.buildGraph(operators, drawingNotes, m_progress);
         std::vector<Index> regions;
-        std::vector<Index> regionRecords;
         for (Index function = 0; function < graph.functions.size(); ++function) {
-            if (isMarvellRegion(graph, function)) {
+            if (isMarvellRegion(graph, function))
                 regions.push_back(function);
-                regionRecords.push_back(graph.functions[function].record);
-            }
         }
-        const std::vector<bool> isInRegion = recordsBelow(module.records(), regionRecords, m_progress);
-        reportProblems(module.check({}, m_progress), Severity::Error, isInRegion);
         if (regions.empty()) {
             markWeights(graph, operators);
             throw Failure(u"the module has no Marvell region. Forecast: %1. Partition it with "
@@ -99,7 +82,6 @@ public:
                           "tvm.ir.save_json"_s.arg(
                               summarizeMarvellSupport(graph, forecastMarvellSupport(graph, operators, m_progress))));
         }
-        reportProblems(drawingNotes, Severity::Warning, isInRegion);
         m_progress.beginStage(u"Exporting regions"_s);
         for (const Index region : regions)
             addRegion(serializeRegion(graph, region, m_result.notes, m_progress), keepsIntermediate);
@@ -107,20 +89,6 @@ public:
     }
 
 private:
-    /// A problem that may lie in a region stops the export. One that lies elsewhere is passed on.
-    void reportProblems(const std::vector<Diagnostic>& problems, Severity least, const std::vector<bool>& isInRegion)
-    {
-        for (Diagnostic problem : problems) {
-            if (problem.severity < least)
-                continue;
-            if (problem.record >= isInRegion.size() || isInRegion[problem.record])
-                refuseFor(problem);
-            problem.severity = Severity::Warning;
-            problem.message += u"; this is outside the regions"_s;
-            m_result.notes.push_back(std::move(problem));
-        }
-    }
-
     QString claimStem(const NodeList& region)
     {
         const QString symbol = region.root()["symbol"_L1].toString();
@@ -187,20 +155,10 @@ public:
     }
     bool replacesSource() const override { return false; }
 
-    QString unsupportedReason(const SourceDocument& document) const override
-    {
-        const auto* module = dynamic_cast<const IrDocument*>(&document);
-        if (asSerializerGraph(&document) || (module && module->table().findSymbol("relay.Function") != kNone))
-            return {};
-        return document.formatId() == marvellFormat().id
-                   ? u"this file is already in Marvell's format"_s
-                   : u"only a Relay module or a TVM serializer graph can be exported to Marvell"_s;
-    }
-
     std::vector<ConversionOption> options(const SourceDocument* document,
                                           const ConversionSettings& /*chosen*/) const override
     {
-        if (asSerializerGraph(document))
+        if (isSerialized(document))
             return {};
         return {{.flag = kKeepFlag,
                  .label = u"Keep intermediate files"_s,
@@ -211,15 +169,23 @@ public:
     ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress) const override
     {
-        if (const QString cause = unsupportedReason(*document); !cause.isEmpty())
-            throw Failure(cause);
-        if (const RegionDocument* graph = asSerializerGraph(document.get()))
-            return Exporter(progress).fromSerializerGraph(*graph);
+        if (isSerialized(document.get()))
+            return Exporter(progress).fromSerializerGraph(static_cast<const RegionDocument&>(*document));
         return Exporter(progress).fromModule(*document, settings.value(kKeepFlag) == "true"_L1, operators);
     }
 };
 
 } // namespace
+
+std::vector<bool> recordsInMarvellRegions(const Records& records, const Graph& graph, Progress& progress)
+{
+    std::vector<Index> regions;
+    for (Index function = 0; function < graph.functions.size(); ++function) {
+        if (isMarvellRegion(graph, function))
+            regions.push_back(graph.functions[function].record);
+    }
+    return regions.empty() ? std::vector<bool>() : recordsBelow(records, std::move(regions), progress);
+}
 
 const Conversion& marvellExport()
 {

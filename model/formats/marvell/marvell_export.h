@@ -8,4 +8,7 @@ namespace irscope {
 /// a backend file. The output that has a region's changes is its nodes or backend file.
 const Conversion& marvellExport();
 
+/// By record, whether the export reads it. Empty for a module without regions.
+std::vector<bool> recordsInMarvellRegions(const Records& records, const Graph& graph, Progress& progress);
+
 } // namespace irscope

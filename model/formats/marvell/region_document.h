@@ -11,15 +11,13 @@ public:
     /// Throws Failure.
     RegionDocument(std::shared_ptr<const Source> source, bool isSerializerGraph, Progress& progress);
 
-    bool isSerializerGraph() const { return m_isSerializerGraph; }
-    /// Problems of the file's own structure; an error among them stops an export.
-    std::vector<Diagnostic> structuralProblems(Progress& progress) const;
-
+    Dialect dialect() const override { return m_isSerializerGraph ? Dialect::SerializerGraph : Dialect::Marvell; }
     QString formatId() const override;
     QString formatName() const override;
     Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
                      Progress& progress) const override;
     std::vector<Diagnostic> check(const QString& release, Progress& progress) const override;
+    std::vector<Diagnostic> structuralProblems(Progress& progress) const override;
     QStringList companionPaths() const override;
     DocumentPtr withCompanion(const DocumentPtr& companion) const override;
 

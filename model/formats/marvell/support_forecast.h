@@ -1,17 +1,8 @@
 #pragma once
 
-#include "model/core/progress.h"
-#include "model/graph/graph.h"
+#include "model/analysis/accelerator.h"
 
 namespace irscope {
-
-class OperatorRegistry;
-
-struct SupportMark {
-    Index node = kNone;
-    bool isTaken = false; ///< by Marvell; otherwise it stays on the host
-    QString condition;    ///< why, as a lower-case clause
-};
 
 /// Which operators of a Relay graph TVM's partition_for_mrvl would hand to Marvell, by the registry's
 /// marvell_* columns, in the order of the nodes. Operators that it removes or folds into constants have no

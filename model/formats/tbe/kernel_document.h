@@ -16,6 +16,7 @@ public:
 
     const Kernel& kernel() const { return m_kernel; }
 
+    Dialect dialect() const override { return Dialect::Tbe; }
     QString formatId() const override;
     QString formatName() const override;
     std::optional<QString> version() const override { return std::nullopt; }

@@ -327,15 +327,6 @@ public:
     }
     bool replacesSource() const override { return false; }
 
-    QString unsupportedReason(const SourceDocument& document) const override
-    {
-        const QString name = document.formatName();
-        const QString id = document.formatId();
-        const bool applies = id == "tosa"_L1 || (id == "tvm-ir"_L1 && name.contains("Relay"_L1));
-        return applies ? QString()
-                       : u"TBE export takes a Relay or TOSA graph, and this file's format is %1"_s.arg(name);
-    }
-
     std::vector<ConversionOption> options(const SourceDocument* /*document*/,
                                           const ConversionSettings& /*chosen*/) const override
     {
@@ -372,8 +363,6 @@ public:
     ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress) const override
     {
-        if (const QString cause = unsupportedReason(*document); !cause.isEmpty())
-            throw Failure(cause);
         Choices choices = readChoices(settings);
         std::vector<Diagnostic> drawingNotes;
         const Graph graph = document->buildGraph(operators, drawingNotes, progress);

@@ -149,6 +149,7 @@ public:
     {
     }
 
+    Dialect dialect() const override { return Dialect::Mlir; }
     QString formatId() const override { return u"mlir"_s; }
     QString formatName() const override { return m_module->target() + u" module"_s; }
     std::optional<QString> version() const override { return m_module->program.stamp.text(); }
@@ -173,10 +174,7 @@ public:
         return {};
     }
 
-    bool canImport(const SourceDocument& other) const override
-    {
-        return dynamic_cast<const TosaDocument*>(&other) != nullptr;
-    }
+    bool canImport(const SourceDocument& other) const override { return other.dialect() == Dialect::Tosa; }
 
     std::optional<ConversionResult> importFrom(const DocumentPtr& other, const OperatorRegistry& operators,
                                                Progress& progress) const override
@@ -206,11 +204,7 @@ ConversionResult importModule(const std::shared_ptr<const TosaDocument>& file, M
                               const OperatorRegistry& operators, Progress& progress)
 {
     progress.beginStage(u"Importing the TOSA graph"_s);
-    ConversionResult result{.notes = file->structuralProblems()};
-    for (const Diagnostic& problem : result.notes) {
-        if (problem.severity == Severity::Error)
-            throw Failure(problem.place, problem.message, problem.record);
-    }
+    ConversionResult result;
     if (const std::optional<Diagnostic> obstacle = mlir == Mlir::V19 ? obstacleIn19(file->program()) : std::nullopt)
         throw Failure(obstacle->place, obstacle->message + u"; choose MLIR 22"_s, obstacle->record);
 

@@ -12,12 +12,11 @@ public:
 
     bool isJson() const { return m_isJson; }
     std::size_t byteCount() const { return m_binary->bytes().size(); }
-    /// What check() reports before it looks at types.
-    const std::vector<Diagnostic>& structuralProblems() const { return m_problems; }
     const tosa::WireTree& tree() const { return *m_tree; }
     /// Refers to this document's bytes.
     const tosa::Program& program() const { return m_program; }
 
+    Dialect dialect() const override { return Dialect::Tosa; }
     QString formatId() const override;
     QString formatName() const override;
     std::optional<QString> version() const override { return m_program.stamp.text(); }
@@ -25,6 +24,7 @@ public:
     Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
                      Progress& progress) const override;
     std::vector<Diagnostic> check(const QString& release, Progress& progress) const override;
+    std::vector<Diagnostic> structuralProblems(Progress& /*progress*/) const override { return m_problems; }
     void write(QIODevice& device, Progress& progress) const override;
 
 private:

@@ -17,14 +17,6 @@ public:
     QString description() const override { return u"Turns a TOSA file into an MLIR module of the tosa dialect."_s; }
     bool replacesSource() const override { return true; }
 
-    QString unsupportedReason(const SourceDocument& document) const override
-    {
-        if (dynamic_cast<const TosaDocument*>(&document))
-            return {};
-        return u"only a TOSA file can be imported as MLIR, and this is %1"_s.arg(
-            document.formatId() == id() ? u"a module already"_s : document.formatName());
-    }
-
     std::vector<ConversionOption> options(const SourceDocument* document,
                                           const ConversionSettings& /*chosen*/) const override
     {
@@ -40,9 +32,7 @@ public:
     ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress) const override
     {
-        const auto file = std::dynamic_pointer_cast<const TosaDocument>(document);
-        if (!file)
-            throw Failure(unsupportedReason(*document));
+        const auto file = std::static_pointer_cast<const TosaDocument>(document);
         const QString version = settings.value(kVersionFlag);
         if (!version.isEmpty() && version != u"19" && version != u"22")
             throw Failure(u"--%1 must be 19 or 22, not \"%2\""_s.arg(kVersionFlag, printable(version)));

@@ -1,5 +1,6 @@
 #include "model/analysis/mac_formula.h"
 #include "model/analysis/totals.h"
+#include "model/catalog/catalog.h"
 #include "tests/model/analysis/analysis_support.h"
 #include "tests/support/suite.h"
 
@@ -159,7 +160,7 @@ private slots:
             {"name": "acme.conv", "macs": ["1 if rank(x0) == 3", "y * (taps + 3 - 1) % 1000"]},
             {"name": "nn.relu", "macs": ["y"]}, {"name": "acme.odd", "macs": ["y *"]},
             {"name": "acme.plain", "category": "npu"}]})json");
-        const auto operators = OperatorRegistry::create({path});
+        const auto operators = makeOperatorRegistry({path});
         const auto totalsFor = [&](const char* op) { return totals(lone(op, {{4}}, {5}, u"taps=3,2"_s), *operators); };
         QCOMPARE(totalsFor("acme.conv").model.macs.text(), u"40"_s);
         QCOMPARE(totalsFor("nn.relu").model.macs.text(), u"5"_s);

@@ -18,7 +18,7 @@ namespace {
 
 SnapshotPtr snapshotOf(const QByteArray& bytes)
 {
-    static const auto kOperators = OperatorRegistry::create();
+    static const auto kOperators = makeOperatorRegistry();
     Progress progress;
     return takeSnapshot(readDocument(Source::fromBytes(bytes), progress), kOperators, {}, progress);
 }

@@ -1,3 +1,4 @@
+#include "model/catalog/catalog.h"
 #include "model/formats/marvell/support_forecast.h"
 #include "model/graph/graph_builder.h"
 #include "tests/support/json_documents.h"
@@ -29,7 +30,7 @@ ConversionResult exported(const DocumentPtr& document, bool keepsIntermediate = 
 {
     Progress progress;
     const ConversionSettings settings{{u"keep-intermediate"_s, keepsIntermediate ? u"true"_s : u"false"_s}};
-    return findConversion(u"marvell"_s)->run(document, settings, builtInOperators(), progress);
+    return convert(*findConversion(u"marvell"_s), document, settings, builtInOperators(), progress);
 }
 
 QJsonObject jsonOf(const ConversionOutput& output)
@@ -518,7 +519,7 @@ private slots:
             return Chain({1, 4, 8, 8})
                 .conv(0)
                 .call("tanh", {1})
-                .marks(*OperatorRegistry::create({folder.filePath(u"ops.json"_s)}));
+                .marks(*makeOperatorRegistry({folder.filePath(u"ops.json"_s)}));
         };
         QCOMPARE(marksWith("rank 4"), u"+nn.conv2d +tanh"_s);
         VERIFY_CONTAINS(failureOf([&] { marksWith("rnak 4"); }), "there is no condition \"rnak\"");

@@ -1,3 +1,4 @@
+#include "model/catalog/catalog.h"
 #include "model/core/source.h"
 #include "model/registry/operator_registry.h"
 #include "tests/support/failures.h"
@@ -56,7 +57,7 @@ void collectOperators(const QString& path, QSet<QString>& names)
 class TestOperatorRegistry : public QObject {
     Q_OBJECT
 
-    std::shared_ptr<const OperatorRegistry> m_builtIn = OperatorRegistry::create();
+    std::shared_ptr<const OperatorRegistry> m_builtIn = makeOperatorRegistry();
     QTemporaryDir m_folder;
 
     QString fileWith(const QByteArray& content, const QString& name = u"mine.json"_s)
@@ -145,7 +146,7 @@ private slots:
         QFETCH(QByteArray, content);
         QFETCH(QString, expected);
         const QString path = fileWith(content);
-        const QString message = test::failureOf([&] { OperatorRegistry::create({path}); });
+        const QString message = test::failureOf([&] { makeOperatorRegistry({path}); });
         QVERIFY2(message.startsWith(path + u": "_s + expected), qPrintable(message));
     }
 
@@ -182,7 +183,7 @@ void TestOperatorRegistry::userFilesAddAndOverride()
             {"name": "add", "description": "first", "color": "#123456", "cycles": 0.5}]})");
     const QString second =
         fileWith(R"({"format_version": 1, "operators": [{"name": "add", "description": "second"}]})", u"2.json"_s);
-    const auto registry = OperatorRegistry::create({first, second});
+    const auto registry = makeOperatorRegistry({first, second});
     QCOMPARE(registry->colorOf(u"acme.b"_s), u"#aa0000"_s);
     QCOMPARE(registry->colorOf(u"npu0_acme_a_1"_s), u"#aa0000"_s);
     QCOMPARE(registry->colorOf(u"nn.max_pool2d"_s), u"#000011"_s);

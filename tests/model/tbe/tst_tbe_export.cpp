@@ -1,3 +1,4 @@
+#include "model/catalog/catalog.h"
 #include "model/formats/tbe/kernel_files.h"
 #include "model/formats/tbe/kernel_summary.h"
 #include "model/formats/tbe/tbe_export.h"
@@ -24,6 +25,7 @@ public:
     {
     }
 
+    Dialect dialect() const override { return Dialect::Tosa; }
     QString formatId() const override { return u"tosa"_s; }
     QString formatName() const override { return u"Relay and TOSA as text"_s; }
     std::optional<QString> version() const override { return std::nullopt; }
@@ -107,7 +109,7 @@ private:
 ConversionResult exported(const DocumentPtr& document, const QString& nodes = {}, const QString& formats = u"graph"_s)
 {
     Progress progress;
-    return tbeExport().run(document, {{u"nodes"_s, nodes}, {u"formats"_s, formats}}, builtInOperators(), progress);
+    return convert(tbeExport(), document, {{u"nodes"_s, nodes}, {u"formats"_s, formats}}, builtInOperators(), progress);
 }
 
 ConversionResult exported(const QString& graph, const QString& nodes = {}, const QString& formats = u"graph"_s)
@@ -229,9 +231,9 @@ private slots:
         writeFile(folder.filePath(u"mine.json"_s),
                   R"({"format_version": 1, "operators": [{"name": "acme.square", "tbe_operator": "Square"}]})");
         Progress progress;
-        const ConversionResult result = tbeExport().run(
-            std::make_shared<const TextGraph>(u"x in [3]; y acme.square [3] x"_s), {{u"device-id"_s, u"2"_s}},
-            *OperatorRegistry::create({folder.filePath(u"mine.json"_s)}), progress);
+        const ConversionResult result =
+            convert(tbeExport(), std::make_shared<const TextGraph>(u"x in [3]; y acme.square [3] x"_s),
+                    {{u"device-id"_s, u"2"_s}}, *makeOperatorRegistry({folder.filePath(u"mine.json"_s)}), progress);
         QCOMPARE(fileNames(result), {u"square_12484080525657478220_2.info"_s});
         QCOMPARE(linesOf(result.notes), QString());
     }
@@ -241,7 +243,7 @@ private slots:
         const DocumentPtr cast = std::make_shared<const TextGraph>(u"x in [2048,2048]; y cast float16[2048,2048] x"_s);
         const auto namesWith = [&](const ConversionSettings& settings) {
             Progress progress;
-            return fileNames(tbeExport().run(cast, settings, builtInOperators(), progress));
+            return fileNames(convert(tbeExport(), cast, settings, builtInOperators(), progress));
         };
         const QStringList real{u"cast_3354813500556329057_0.info"_s};
         QCOMPARE(namesWith({{u"output-data-desc"_s, u"prebuilt"_s}}), real);
@@ -449,12 +451,12 @@ private slots:
         Progress progress;
         for (const QString& flag : {u"formats"_s, u"soc-version"_s, u"device-id"_s, u"output-data-desc"_s})
             QVERIFY(failureOf([&] {
-                        tbeExport().run(document, {{flag, u"../x"_s}}, builtInOperators(), progress);
+                        convert(tbeExport(), document, {{flag, u"../x"_s}}, builtInOperators(), progress);
                     }).startsWith(u"--%1: must be"_s.arg(flag)));
         const ConversionResult result =
-            tbeExport().run(document, {{u"soc-version"_s, u"Ascend310"_s}}, builtInOperators(), progress);
+            convert(tbeExport(), document, {{u"soc-version"_s, u"Ascend310"_s}}, builtInOperators(), progress);
         QVERIFY(writtenBytes(result.outputs[0].document).contains("\"socVersion\": \"Ascend310\""));
-        QVERIFY(!tbeExport().unsupportedReason(*result.outputs[0].document).isEmpty());
+        QVERIFY(!unsupportedReason(tbeExport(), *result.outputs[0].document).isEmpty());
         QCOMPARE(findConversion(u"tbe"_s), &tbeExport());
     }
 

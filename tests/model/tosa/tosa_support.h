@@ -65,7 +65,7 @@ inline QString problemsOf(const DocumentPtr& document)
 inline ConversionResult imported(const DocumentPtr& document, const QString& version = {})
 {
     Progress progress;
-    return findConversion("mlir")->run(document, {{"mlir-version", version}}, builtInOperators(), progress);
+    return convert(*findConversion("mlir"), document, {{"mlir-version", version}}, builtInOperators(), progress);
 }
 
 /// A block in flatc's lenient JSON. Tensors are written "name TYPE [shape] more fields", and

@@ -422,8 +422,8 @@ private slots:
         QCOMPARE(release(documentOf(tosaFixture("every_operator_1.0.tosa"))), "22 MLIR 22 module");
         QCOMPARE(release(dim), "22 MLIR 22 module");
         VERIFY_CONTAINS(failureOf([&] { imported(dim, "18"); }), "must be 19 or 22");
-        VERIFY_CONTAINS(findConversion("mlir")->unsupportedReason(*imported(dim).outputs.at(0).document),
-                        "a module already");
+        VERIFY_CONTAINS(unsupportedReason(*findConversion("mlir"), *imported(dim).outputs.at(0).document),
+                        "already in MLIR's format");
     }
 
     void refusals_data()

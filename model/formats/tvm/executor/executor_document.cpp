@@ -14,25 +14,25 @@ namespace {
 const QString kFormatId = u"tvm-graph"_s;
 const QString kKernelOp = u"tvm_op"_s;
 
-enum class Dialect { Executor, DebugDump, CompiledNnvm, NnvmSymbol, MxnetSymbol };
+enum class Producer { Executor, DebugDump, CompiledNnvm, NnvmSymbol, MxnetSymbol };
 
-Dialect dialectOf(const NodeList& nodes)
+Producer producerOf(const NodeList& nodes)
 {
     const QJsonObject lists = nodes.root()["attrs"_L1].toObject();
     const QJsonObject first = nodes.size() ? nodes.node(0) : QJsonObject();
     if (nodes.hasNamedInputs() || first["op"_L1] == "param"_L1)
-        return Dialect::DebugDump;
+        return Producer::DebugDump;
     if (lists.contains("mxnet_version"_L1) || first.contains("backward_source_id"_L1))
-        return Dialect::MxnetSymbol;
+        return Producer::MxnetSymbol;
     for (Index node = 0; node < nodes.size(); ++node) {
         const QJsonObject members = nodes.node(node);
         if (members["op"_L1] == kKernelOp) {
             const QString function = NodeList::settingsOf(members).value("func_name"_L1).toString();
-            return lists.contains("dtype"_L1) && !function.startsWith("fused_"_L1) ? Dialect::CompiledNnvm
-                                                                                   : Dialect::Executor;
+            return lists.contains("dtype"_L1) && !function.startsWith("fused_"_L1) ? Producer::CompiledNnvm
+                                                                                   : Producer::Executor;
         }
     }
-    return lists.contains("dltype"_L1) ? Dialect::Executor : Dialect::NnvmSymbol;
+    return lists.contains("dltype"_L1) ? Producer::Executor : Producer::NnvmSymbol;
 }
 
 /// The lists in the root's `attrs`. They run over entries, which are the outputs of all nodes in turn.
@@ -124,19 +124,20 @@ class ExecutorDocument : public NodeListDocument {
 public:
     ExecutorDocument(std::shared_ptr<const Source> source, Progress& progress)
         : NodeListDocument(std::move(source), progress)
-        , m_dialect(dialectOf(nodes()))
+        , m_producer(producerOf(nodes()))
     {
     }
 
+    Dialect dialect() const override { return Dialect::ExecutorGraph; }
     QString formatId() const override { return kFormatId; }
     QString formatName() const override
     {
-        static const QMap<Dialect, QString> kNames{{Dialect::Executor, u"TVM executor graph"_s},
-                                                   {Dialect::DebugDump, u"TVM debug dump"_s},
-                                                   {Dialect::CompiledNnvm, u"Compiled NNVM graph"_s},
-                                                   {Dialect::NnvmSymbol, u"NNVM symbol"_s},
-                                                   {Dialect::MxnetSymbol, u"MXNet symbol"_s}};
-        return kNames[m_dialect];
+        static const QMap<Producer, QString> kNames{{Producer::Executor, u"TVM executor graph"_s},
+                                                    {Producer::DebugDump, u"TVM debug dump"_s},
+                                                    {Producer::CompiledNnvm, u"Compiled NNVM graph"_s},
+                                                    {Producer::NnvmSymbol, u"NNVM symbol"_s},
+                                                    {Producer::MxnetSymbol, u"MXNet symbol"_s}};
+        return kNames[m_producer];
     }
 
     Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
@@ -153,8 +154,8 @@ public:
     {
         refuseRelease(*this, release);
         progress.beginStage(u"Checking"_s);
-        std::vector<Diagnostic> problems = checkWiring(argumentOps(), {u"attrs"_s, u"metadata"_s});
-        if (m_dialect != Dialect::NnvmSymbol && m_dialect != Dialect::MxnetSymbol)
+        std::vector<Diagnostic> problems = structuralProblems(progress);
+        if (m_producer != Producer::NnvmSymbol && m_producer != Producer::MxnetSymbol)
             checkCompiled(problems, progress);
         if (m_weights)
             std::ranges::move(m_weights->checkAgainst(graphWithoutWeights(OperatorRegistry(), progress)),
@@ -162,9 +163,14 @@ public:
         return problems;
     }
 
+    std::vector<Diagnostic> structuralProblems(Progress& /*progress*/) const override
+    {
+        return checkWiring(argumentOps(), {u"attrs"_s, u"metadata"_s});
+    }
+
     QStringList companionPaths() const override
     {
-        if (source().path().isEmpty() || m_dialect == Dialect::MxnetSymbol)
+        if (source().path().isEmpty() || m_producer == Producer::MxnetSymbol)
             return {};
         const QFileInfo graph(source().path());
         const QString stem = graph.completeBaseName();
@@ -189,7 +195,7 @@ public:
     }
 
 private:
-    QStringList argumentOps() const { return {m_dialect == Dialect::DebugDump ? u"param"_s : u"null"_s}; }
+    QStringList argumentOps() const { return {m_producer == Producer::DebugDump ? u"param"_s : u"null"_s}; }
 
     Graph graphWithoutWeights(const OperatorRegistry& operators, Progress& progress) const
     {
@@ -258,7 +264,7 @@ private:
             checkList(nodes(), rule, problems);
         if (!nodes().root().contains("node_row_ptr"_L1))
             problems.push_back({Severity::Error, u"node_row_ptr"_s, u"is missing"_s});
-        for (Index node = 0; node < nodes().size() && m_dialect != Dialect::DebugDump; ++node) {
+        for (Index node = 0; node < nodes().size() && m_producer != Producer::DebugDump; ++node) {
             progress.report(node, nodes().size());
             const QJsonValue op = nodes().node(node).value("op"_L1);
             if (op == kKernelOp)
@@ -269,7 +275,7 @@ private:
         }
     }
 
-    Dialect m_dialect;
+    Producer m_producer;
     std::shared_ptr<const ParamsDocument> m_weights;
 };
 

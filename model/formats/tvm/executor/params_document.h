@@ -8,6 +8,7 @@ namespace irscope {
 class ParamsDocument : public WeightsDocument {
 public:
     using WeightsDocument::WeightsDocument;
+    Dialect dialect() const override { return Dialect::Weights; }
     QString formatId() const override;
     QString formatName() const override;
 };

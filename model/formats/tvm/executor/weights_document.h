@@ -32,6 +32,7 @@ public:
     std::vector<Diagnostic> checkAgainst(const Graph& graph) const;
 
     std::optional<QString> version() const override { return std::nullopt; }
+    std::vector<Diagnostic> structuralProblems(Progress& /*progress*/) const override { return m_problems; }
     const Records& records() const override { return *this; }
     Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
                      Progress& progress) const override;

@@ -1,8 +1,8 @@
 #include "model/formats/tvm/json/ir_document.h"
 
-#include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/executor/params_document.h"
+#include "model/formats/tvm/json/damage_check.h"
 #include "model/formats/tvm/json/ir_graph.h"
 #include "model/formats/tvm/json/ir_records.h"
 #include "model/formats/tvm/json/load_check.h"
@@ -10,7 +10,6 @@
 #include "model/formats/tvm/json/record_reader.h"
 #include "model/formats/tvm/json/record_writer.h"
 #include "model/formats/tvm/json/stamp_check.h"
-#include "model/registry/operator_registry.h"
 
 #include <QDir>
 #include <QFileInfo>
@@ -30,6 +29,11 @@ IrDocument::IrDocument(const IrDocument& graph, std::shared_ptr<const WeightsDoc
 {
 }
 
+Dialect IrDocument::dialect() const
+{
+    return dialectOf(*m_table);
+}
+
 QString IrDocument::formatId() const
 {
     return u"tvm-ir"_s;
@@ -37,7 +41,8 @@ QString IrDocument::formatId() const
 
 QString IrDocument::formatName() const
 {
-    return u"TVM "_s + dialectOf(*m_table);
+    const Dialect own = dialect();
+    return own == Dialect::OtherTvmIr ? u"TVM IR"_s : u"TVM "_s + dialectName(own);
 }
 
 std::optional<QString> IrDocument::version() const
@@ -70,14 +75,12 @@ Graph IrDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<
 std::vector<Diagnostic> IrDocument::check(const QString& release, Progress& progress) const
 {
     std::vector<Diagnostic> rows = problemsFor(release, progress);
-    const std::size_t loadRows = rows.size();
     std::ranges::move(programProblems(*irRecords().view(), progress), std::back_inserter(rows));
     if (m_weights) {
         std::vector<Diagnostic> ignored;
         const Graph graph = buildIrGraph(irRecords().view(), ignored, progress);
         std::ranges::move(m_weights->checkAgainst(graph), std::back_inserter(rows));
     }
-    adviseUpgrade(rows, loadRows, release, progress);
     if (m_source && !release.isEmpty() && m_source->bytes().size() != m_source->text().size())
         rows.push_back(
             {Severity::Note,
@@ -86,42 +89,9 @@ std::vector<Diagnostic> IrDocument::check(const QString& release, Progress& prog
     return rows;
 }
 
-void IrDocument::adviseUpgrade(std::vector<Diagnostic>& rows, std::size_t loadRows, const QString& release,
-                               Progress& progress) const
+std::vector<Diagnostic> IrDocument::structuralProblems(Progress& progress) const
 {
-    const auto isError = [](const Diagnostic& row) { return row.severity == Severity::Error; };
-    const std::span<Diagnostic> ofLoading = std::span(rows).first(loadRows);
-    const Conversion* upgrade = findConversion(u"upgrade"_s);
-    if (std::ranges::none_of(ofLoading, isError) || !upgrade->unsupportedReason(*this).isEmpty())
-        return;
-    std::optional<Diagnostic> obstacle;
-    const auto offered = upgrade->options(this, {}).front().choices;
-    for (const ConversionOption::Choice& choice : offered) {
-        const QString& target = choice.value;
-        const bool isAtAnEnd = &choice == &offered.front() || &choice == &offered.back();
-        if (release.isEmpty() ? !isAtAnEnd
-                              : Release::parse(target.toStdString()) != Release::parse(release.toStdString()))
-            continue;
-        try {
-            const DocumentPtr unowned(DocumentPtr(), this);
-            upgrade->run(unowned, {{u"to"_s, target}}, OperatorRegistry(), progress);
-        } catch (const Failure& refusal) {
-            const Diagnostic& cause = refusal.diagnostic();
-            obstacle = {Severity::Note, cause.place, u"an upgrade does not help: "_s + cause.message, cause.record};
-            continue;
-        }
-        for (Diagnostic& row : ofLoading) {
-            if (isError(row))
-                row.remedy = u"an upgrade to %1 mends this"_s.arg(target);
-        }
-        if (std::ranges::none_of(std::span(rows).subspan(loadRows), isError))
-            rows.push_back({.severity = Severity::Note,
-                            .message = u"an upgrade to %1 would mend this"_s.arg(target),
-                            .remedy = u"irscope upgrade --to "_s + target});
-        return;
-    }
-    if (obstacle)
-        rows.push_back(*obstacle);
+    return damageIn(*irRecords().view(), progress);
 }
 
 std::vector<Diagnostic> IrDocument::problemsFor(const QString& release, Progress& progress) const

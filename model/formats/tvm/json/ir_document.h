@@ -19,7 +19,10 @@ public:
 
     const RecordTable& table() const { return *m_table; }
     const std::shared_ptr<const Source>& source() const { return m_source; }
+    /// The first rows of check(), which are about loading.
+    std::vector<Diagnostic> problemsFor(const QString& release, Progress& progress) const;
 
+    Dialect dialect() const override;
     QString formatId() const override;
     QString formatName() const override;
     std::optional<QString> version() const override;
@@ -27,6 +30,7 @@ public:
     Graph buildGraph(const OperatorRegistry& operators, std::vector<Diagnostic>& notes,
                      Progress& progress) const override;
     std::vector<Diagnostic> check(const QString& release, Progress& progress) const override;
+    std::vector<Diagnostic> structuralProblems(Progress& progress) const override;
     QStringList checkableReleases() const override;
     void write(QIODevice& device, Progress& progress) const override;
     QStringList companionPaths() const override;
@@ -35,10 +39,6 @@ public:
 private:
     /// Made on first use, so that a conversion does not pay for it.
     const IrRecords& irRecords() const;
-    std::vector<Diagnostic> problemsFor(const QString& release, Progress& progress) const;
-    /// Tries the upgrade, so the advice is never a guess. It can mend only the first rows, which are about loading.
-    void adviseUpgrade(std::vector<Diagnostic>& rows, std::size_t loadRows, const QString& release,
-                       Progress& progress) const;
 
     std::shared_ptr<const RecordTable> m_table;
     std::shared_ptr<const Source> m_source;

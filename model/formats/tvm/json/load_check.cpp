@@ -142,6 +142,7 @@ public:
         , m_schema(schema)
         , m_progress(progress)
         , m_isRelease(origin == SchemaOrigin::Release)
+        , m_wantsDamageOnly(origin == SchemaOrigin::AllReleases)
         , m_isFfi(table.header().layout == RecordTable::Layout::Ffi)
         , m_tvm(m_isRelease ? u"TVM "_s + schema.release.text() : u"TVM"_s)
         , m_problems(table)
@@ -178,7 +179,10 @@ private:
     template <typename Message>
     void error(LoadProblem problem, Index record, std::string_view subject, const Message& message)
     {
-        m_problems.add(Severity::Error, problem, record, subject, message);
+        const bool isAboutSpelling = problem == LoadProblem::Key || problem == LoadProblem::NotString
+                                     || problem == LoadProblem::Type || problem == LoadProblem::Name;
+        if (!m_wantsDamageOnly || !isAboutSpelling)
+            m_problems.add(Severity::Error, problem, record, subject, message);
     }
 
     const Plan& planOf(Index record)
@@ -222,6 +226,8 @@ private:
     /// The FFI reader passes over keys that it does not know.
     void reportKey(Index record, std::string_view key)
     {
+        if (m_wantsDamageOnly)
+            return;
         m_problems.add(m_isFfi ? Severity::Warning : Severity::Error, LoadProblem::Key, record, key, [&] {
             return u"%1 does not know the %2 %3"_s.arg(m_tvm, record == kNone ? u"top-level key"_s : u"key"_s,
                                                        excerpt(key));
@@ -273,6 +279,8 @@ private:
         if (!field)
             return report(LoadProblem::Missing, [] { return u"is missing"_s; });
         const std::string_view text = field->text();
+        if (m_wantsDamageOnly && expected.kind == FieldKind::Float && parseNumber<double>(text))
+            return; // TVM writes "nan", although it does not read it
         if (expected.kind == FieldKind::Ref && field->isString() != m_isFfi) {
             if (const Index target = m_table.reference(field); target != kNone)
                 return m_targets.push_back(target);
@@ -460,6 +468,7 @@ private:
     const Schema& m_schema;
     Progress& m_progress;
     bool m_isRelease;
+    bool m_wantsDamageOnly;
     bool m_isFfi;
     QString m_tvm;
     ProblemList m_problems;

@@ -8,8 +8,9 @@
 namespace irscope {
 
 enum class SchemaOrigin {
-    Release,  ///< what one release knows, so that release's own demands apply too
-    Inferred, ///< pieced together for a file that no single schema describes
+    Release,     ///< what one release knows, so that release's own demands apply too
+    Inferred,    ///< pieced together for a file that no single schema describes
+    AllReleases, ///< what every release agrees on, so only damage is an error, and no unknown key or name
 };
 
 /// Errors are why the schema's release would not load the table, whatever its stamp says. A problem

@@ -145,16 +145,16 @@ bool hasOptionalArguments(std::string_view op)
     return spellings().operatorsWithOptions.contains(op);
 }
 
-QString dialectOf(const RecordTable& table)
+Dialect dialectOf(const RecordTable& table)
 {
     // Functions decide before anything else, since a TIR function's type can be a Relax or Relay one.
-    static constexpr std::array<std::pair<std::string_view, QLatin1StringView>, 6> kSigns{{
-        {"relax.expr.Function", "Relax"_L1},
-        {"relay.Function", "Relay"_L1},
-        {"tir.PrimFunc", "TIR"_L1},
-        {"relax.", "Relax"_L1},
-        {"relay.", "Relay"_L1},
-        {"tir.", "TIR"_L1},
+    static constexpr std::array<std::pair<std::string_view, Dialect>, 6> kSigns{{
+        {"relax.expr.Function", Dialect::Relax},
+        {"relay.Function", Dialect::Relay},
+        {"tir.PrimFunc", Dialect::Tir},
+        {"relax.", Dialect::Relax},
+        {"relay.", Dialect::Relay},
+        {"tir.", Dialect::Tir},
     }};
     const auto* best = kSigns.end();
     for (Symbol symbol = 0; symbol < table.symbolCount(); ++symbol) {
@@ -162,7 +162,7 @@ QString dialectOf(const RecordTable& table)
         const std::string name = spelt.starts_with("relay.") ? std::string(spelt) : commonTypeName(spelt);
         best = std::find_if(kSigns.begin(), best, [&](const auto& sign) { return name.starts_with(sign.first); });
     }
-    return best == kSigns.end() ? "IR"_L1 : best->second;
+    return best == kSigns.end() ? Dialect::OtherTvmIr : best->second;
 }
 
 Vocabulary::Vocabulary(const RecordTable& table)

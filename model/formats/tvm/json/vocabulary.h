@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/document/dialect.h"
 #include "model/formats/tvm/json/record_table.h"
 
 namespace irscope {
@@ -53,8 +54,7 @@ std::string commonTypeName(std::string_view key);
 bool packsArguments(std::string_view op);
 /// Whether TVM itself calls the Relax operator with another number of arguments than it declares.
 bool hasOptionalArguments(std::string_view op);
-/// "Relay", "Relax", "TIR", or "IR" for a table with nothing of the three.
-QString dialectOf(const RecordTable& table);
+Dialect dialectOf(const RecordTable& table);
 
 /// A table's type keys and field names in the one spelling that the readers use.
 class Vocabulary {

@@ -4,8 +4,6 @@
 #include "model/formats/tvm/upgrade/result_checks.h"
 #include "model/formats/tvm/upgrade/step_runner.h"
 
-#include <future>
-
 namespace irscope::upgrade {
 namespace {
 
@@ -138,12 +136,7 @@ ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& sour
 {
     const RecordTable& table = source->table();
     progress.beginStage(u"Upgrading"_s);
-    auto soundness = std::async([&] {
-        requireSoundIndices(table, origin, progress);
-        requireWholeAttributes(table, origin, progress);
-    });
-    auto chain = std::make_unique<Chain>(table, origin, progress); // only copies the table
-    soundness.get();
+    auto chain = std::make_unique<Chain>(table, origin, progress);
     try {
         chain->advanceTo(target);
         chain->editor().log().beginStep(kFileStep);

@@ -2,7 +2,10 @@
 
 #include "model/core/text.h"
 #include "model/formats/tvm/upgrade/complete_upgrade.h"
+#include "model/formats/tvm/upgrade/result_checks.h"
 #include "model/formats/tvm/upgrade/upstream_upgrade.h"
+
+#include <future>
 
 namespace irscope {
 namespace {
@@ -96,9 +99,7 @@ public:
 
     QString unsupportedReason(const SourceDocument& document) const override
     {
-        const auto* ir = dynamic_cast<const IrDocument*>(&document);
-        if (!ir)
-            return u"only TVM IR JSON can be upgraded, and this is %1"_s.arg(document.formatName());
+        const auto* ir = static_cast<const IrDocument*>(&document);
         if (ir->table().header().layout != RecordTable::Layout::Classic) {
             return u"the file is from TVM %1, and upgrades end at %2"_s.arg(
                 ir->table().stamp() ? stampText(ir->table()) : kFirstFfiRelease.text() + u" or later"_s,
@@ -139,8 +140,6 @@ public:
     ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& /*operators*/, Progress& progress) const override
     {
-        if (const QString reason = unsupportedReason(*document); !reason.isEmpty())
-            throw Failure(reason);
         const auto source = std::static_pointer_cast<const IrDocument>(document);
         const auto to = checkedRelease(settings, kTo, oldestTarget());
         const auto from = checkedRelease(settings, kFrom, oldestSource());
@@ -173,6 +172,21 @@ private:
 };
 
 } // namespace
+
+void requireUpgradable(const SourceDocument& document, const ConversionSettings& settings, Progress& progress)
+{
+    const RecordTable& table = static_cast<const IrDocument&>(document).table();
+    auto from = checkedRelease(settings, kFrom, oldestSource());
+    // TVM's own rules read only the stamp's first characters.
+    if (!from && settings.value(kRules) == kUpstream)
+        from = Release::parse(table.stamp().value_or("").substr(0, 3));
+    if (settings.value(kRules) == kUpstream && (!from || *from < oldestSource()))
+        from = oldestSource();
+    const Origin origin = originOf(table, from);
+    auto attributes = std::async([&] { upgrade::requireWholeAttributes(table, origin, progress); });
+    upgrade::requireSoundIndices(table, origin, progress);
+    attributes.get();
+}
 
 const Conversion& tvmUpgrade()
 {

@@ -19,7 +19,7 @@ struct Opened {
     QString problems(Severity lowest = Severity::Error, const QString& release = {}) const
     {
         Progress progress;
-        return textOf(document->check(release, progress), lowest);
+        return textOf(checkDocument(document, release, progress), lowest);
     }
 
     const Node& node(const QString& id) const { return graph.nodes.at(graph.findNode(id)); }

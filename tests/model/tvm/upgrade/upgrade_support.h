@@ -37,7 +37,7 @@ inline Upgraded upgraded(const DocumentPtr& document, const ConversionSettings& 
     static const OperatorRegistry operators;
     Progress progress;
     try {
-        return {tvmUpgrade().run(document, settings, operators, progress), {}};
+        return {convert(tvmUpgrade(), document, settings, operators, progress), {}};
     } catch (const Failure& failure) {
         return {{}, failure.diagnostic().text()};
     }

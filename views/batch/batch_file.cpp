@@ -1,4 +1,4 @@
-#include "model/analysis/batch_file.h"
+#include "views/batch/batch_file.h"
 
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"

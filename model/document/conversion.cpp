@@ -1,4 +1,4 @@
-#include "model/analysis/review.h"
+#include "model/document/conversion.h"
 
 #include "model/core/text.h"
 

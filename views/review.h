@@ -16,9 +16,4 @@ struct Review {
 
 using ReviewPtr = std::shared_ptr<const Review>;
 
-/// 0 for null.
-qint64 changeCount(const ChangeList* changes);
-/// "renamed", "rewritten", "filled in" or "dropped".
-QString changeKindName(ChangeKind kind);
-
 } // namespace irscope

@@ -1,0 +1,35 @@
+#include "app/cli/inspect.h"
+
+#include "app/cli/console.h"
+#include "model/core/text.h"
+
+#include <future>
+
+namespace irscope {
+
+InspectedFile inspect(ReadFile file, const Invocation& invocation)
+{
+    auto checking =
+        std::async(std::launch::async, [&] { return file.document->structuralProblems(invocation.progress); });
+    InspectedFile result{takeSnapshot(file.document, invocation.operators, std::move(file.notes), invocation.progress)};
+    result.notes = result.snapshot->notes;
+    const std::vector<Diagnostic> problems = checking.get();
+    const auto damage = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
+    const auto warnsOfIt = [&](const Diagnostic& note) {
+        return note.severity != Severity::Note && note.place == damage->place;
+    };
+    if (damage != problems.end() && std::ranges::none_of(result.notes, warnsOfIt)) {
+        result.notes.push_back({Severity::Warning, damage->place, damage->message, damage->record,
+                                u"the file is damaged; irscope check lists its problems"_s});
+    }
+    return result;
+}
+
+SnapshotPtr inspectAndWarn(const QString& path, const Invocation& invocation)
+{
+    const InspectedFile file = inspect(readFile(path, invocation.progress), invocation);
+    printNotes(path, file.notes);
+    return file.snapshot;
+}
+
+} // namespace irscope

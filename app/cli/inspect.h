@@ -1,0 +1,19 @@
+#pragma once
+
+#include "app/cli/command.h"
+
+namespace irscope {
+
+/// A file for a command that works on whatever can be drawn of it.
+struct InspectedFile {
+    SnapshotPtr snapshot;
+    /// The snapshot's, and one warning if the file is damaged.
+    std::vector<Diagnostic> notes;
+};
+
+/// Throws Failure.
+InspectedFile inspect(ReadFile file, const Invocation& invocation);
+/// Reads the file, and prints the notes. Throws Failure.
+SnapshotPtr inspectAndWarn(const QString& path, const Invocation& invocation);
+
+} // namespace irscope

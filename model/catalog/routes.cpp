@@ -1,0 +1,170 @@
+#include "model/catalog/routes.h"
+
+#include "model/catalog/catalog.h"
+#include "model/core/text.h"
+#include "model/formats/marvell/marvell_export.h"
+#include "model/formats/tbe/tbe_export.h"
+#include "model/formats/tosa/tosa_import.h"
+#include "model/formats/tvm/upgrade/tvm_upgrade.h"
+#include "model/graph/graph.h"
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+const Route* findRoute(const Conversion& conversion, Dialect source)
+{
+    const auto found = std::ranges::find_if(
+        routes(), [&](const Route& route) { return route.conversion == &conversion && route.source == source; });
+    return found == routes().end() ? nullptr : &*found;
+}
+
+/// Gives the problems that are no errors. Throws Failure for the first that is one.
+std::vector<Diagnostic> refuseErrors(std::vector<Diagnostic> problems)
+{
+    const auto error = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
+    if (error != problems.end()) {
+        throw Failure(error->place, Diagnostic{.message = error->message, .remedy = error->remedy}.text(),
+                      error->record);
+    }
+    return problems;
+}
+
+std::vector<Diagnostic> problemsOfRegions(const DocumentPtr& module, const OperatorRegistry& operators,
+                                          Progress& progress)
+{
+    std::vector<Diagnostic> drawingNotes;
+    const std::vector<bool> isInRegion =
+        recordsInMarvellRegions(module->records(), module->buildGraph(operators, drawingNotes, progress), progress);
+    if (isInRegion.empty())
+        return module->structuralProblems(progress);
+    std::vector<Diagnostic> problems = checkDocument(module, {}, progress);
+    std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
+    // The export reads the drawing, so it would take over what that had to guess.
+    std::ranges::copy_if(drawingNotes, std::back_inserter(problems),
+                         [](const Diagnostic& note) { return note.severity != Severity::Note; });
+    for (Diagnostic& problem : problems) {
+        const bool isOutside = problem.record < isInRegion.size() && !isInRegion[problem.record];
+        problem.severity = isOutside ? Severity::Warning : Severity::Error;
+        if (isOutside)
+            problem.message += u"; this is outside the regions"_s;
+    }
+    return problems;
+}
+
+/// Gives what the user should know of the input. Throws Failure.
+std::vector<Diagnostic> checkInput(InputCheck check, const DocumentPtr& document, const ConversionSettings& settings,
+                                   const OperatorRegistry& operators, Progress& progress)
+{
+    progress.beginStage(u"Checking"_s);
+    switch (check) {
+    case InputCheck::Upgradable:
+        requireUpgradable(*document, settings, progress);
+        return {};
+    case InputCheck::RegionsLoad:
+        return refuseErrors(problemsOfRegions(document, operators, progress));
+    case InputCheck::Undamaged:
+        break;
+    }
+    return refuseErrors(document->structuralProblems(progress));
+}
+
+ConversionResult withInputNotes(ConversionResult result, std::vector<Diagnostic> notes)
+{
+    // The notes of a result that takes the source's place are shown with it, and its records are others.
+    if (!result.outputs.empty() && result.outputs.front().fileName.isEmpty()) {
+        for (Diagnostic& note : notes)
+            note.record = kNone;
+    }
+    result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
+    return result;
+}
+
+} // namespace
+
+const std::vector<Route>& routes()
+{
+    static const std::vector<Route> all{
+        {Dialect::Relay, Dialect::Relay, &tvmUpgrade(), InputCheck::Upgradable},
+        {Dialect::Relax, Dialect::Relax, &tvmUpgrade(), InputCheck::Upgradable},
+        {Dialect::Tir, Dialect::Tir, &tvmUpgrade(), InputCheck::Upgradable},
+        {Dialect::OtherTvmIr, Dialect::OtherTvmIr, &tvmUpgrade(), InputCheck::Upgradable},
+        {Dialect::Relay, Dialect::Marvell, &marvellExport(), InputCheck::RegionsLoad},
+        {Dialect::SerializerGraph, Dialect::Marvell, &marvellExport()},
+        {Dialect::Tosa, Dialect::Mlir, &tosaImport()},
+        {Dialect::Relay, Dialect::Tbe, &tbeExport()},
+        {Dialect::Tosa, Dialect::Tbe, &tbeExport()},
+    };
+    return all;
+}
+
+const std::vector<const Conversion*>& conversions()
+{
+    static const std::vector<const Conversion*> all = [] {
+        std::vector<const Conversion*> distinct;
+        for (const Route& route : routes()) {
+            if (std::ranges::find(distinct, route.conversion) == distinct.end())
+                distinct.push_back(route.conversion);
+        }
+        return distinct;
+    }();
+    return all;
+}
+
+const Conversion* findConversion(const QString& id)
+{
+    const auto found = std::ranges::find(conversions(), id, &Conversion::id);
+    return found == conversions().end() ? nullptr : *found;
+}
+
+QString sourcesText(const Conversion& conversion)
+{
+    QStringList names;
+    for (const Route& route : routes()) {
+        if (route.conversion == &conversion)
+            names << dialectName(route.source);
+    }
+    const QString last = names.takeLast();
+    return names.isEmpty() ? last : names.join(u", "_s) + u" or "_s + last;
+}
+
+bool isInTargetDialect(const Conversion& conversion, const SourceDocument& document)
+{
+    return std::ranges::any_of(routes(), [&, dialect = document.dialect()](const Route& route) {
+        return route.conversion == &conversion && route.result == dialect && route.source != dialect;
+    });
+}
+
+QString unsupportedReason(const Conversion& conversion, const SourceDocument& document)
+{
+    if (findRoute(conversion, document.dialect()))
+        return conversion.unsupportedReason(document);
+    if (isInTargetDialect(conversion, document))
+        return u"this file is already in %1's format"_s.arg(dialectName(document.dialect()));
+    return u"this file's format is %1, and %2 takes only %3"_s.arg(document.formatName(), conversion.title(),
+                                                                   sourcesText(conversion));
+}
+
+ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
+                         const OperatorRegistry& operators, Progress& progress)
+{
+    if (const QString reason = unsupportedReason(conversion, *document); !reason.isEmpty())
+        throw Failure(reason);
+    const InputCheck check = findRoute(conversion, document->dialect())->inputCheck;
+    std::vector<Diagnostic> notes = checkInput(check, document, settings, operators, progress);
+    return withInputNotes(conversion.run(document, settings, operators, progress), std::move(notes));
+}
+
+ConversionResult importInto(const SourceDocument& host, const DocumentPtr& other, const OperatorRegistry& operators,
+                            Progress& progress)
+{
+    if (host.canImport(*other)) {
+        std::vector<Diagnostic> notes = checkInput(InputCheck::Undamaged, other, {}, operators, progress);
+        if (std::optional<ConversionResult> result = host.importFrom(other, operators, progress))
+            return withInputNotes(std::move(*result), std::move(notes));
+    }
+    throw Failure(u"%1 cannot be imported into %2"_s.arg(other->formatName(), host.formatName()));
+}
+
+} // namespace irscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "model/document/conversion.h"
+
+namespace irscope {
+
+/// What a route demands of its input.
+enum class InputCheck {
+    Undamaged,   ///< no error among its structuralProblems()
+    Upgradable,  ///< no damage that an upgrade would hide; it need not load
+    RegionsLoad, ///< no error in a Marvell region; those elsewhere become warnings
+};
+
+struct Route {
+    Dialect source;
+    Dialect result;
+    const Conversion* conversion;
+    InputCheck inputCheck = InputCheck::Undamaged;
+};
+
+/// --to, --help, the window's menu and toolbar and the batches all derive from this table.
+const std::vector<Route>& routes();
+/// Those of the routes, each once.
+const std::vector<const Conversion*>& conversions();
+/// Null if there is none of that id.
+const Conversion* findConversion(const QString& id);
+
+/// "Relay or TOSA".
+QString sourcesText(const Conversion& conversion);
+/// Whether the document is what the conversion makes of other dialects.
+bool isInTargetDialect(const Conversion& conversion, const SourceDocument& document);
+/// Empty if a route leads from the document through the conversion. Quick.
+QString unsupportedReason(const Conversion& conversion, const SourceDocument& document);
+
+/// Checks the input, and converts it. Touches no file. Throws Failure to refuse.
+ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
+                         const OperatorRegistry& operators, Progress& progress);
+/// The same for SourceDocument::importFrom().
+ConversionResult importInto(const SourceDocument& host, const DocumentPtr& other, const OperatorRegistry& operators,
+                            Progress& progress);
+
+} // namespace irscope

@@ -1,3 +1,4 @@
+#include "app/actions/interrupts.h"
 #include "app/cli/command_line.h"
 #include "app/cli/console.h"
 #include "app/window/main_window.h"
@@ -5,6 +6,8 @@
 
 #include <QApplication>
 #include <QLoggingCategory>
+
+#include <csignal>
 
 namespace {
 
@@ -38,6 +41,8 @@ int runWindow(const CommandLine& line, char** argv)
 
 int runWithoutDisplay(const CommandLine& line, char** argv)
 {
+    // A reader that leaves, as head does, must not stop a batch halfway.
+    std::signal(SIGPIPE, SIG_IGN);
     int argumentCount = 1;
     if (!line.command->draws && !line.flags.contains(u"report"_s)) {
         const QCoreApplication application(argumentCount, argv);
@@ -58,6 +63,7 @@ int main(int argc, char** argv)
 {
     QCoreApplication::setApplicationName(u"irscope"_s);
     QCoreApplication::setApplicationVersion(QStringLiteral(IRSCOPE_VERSION));
+    handleInterrupts();
     CommandLine line;
     try {
         // Which kind of application is needed depends on the arguments, which only an application decodes.
@@ -73,5 +79,5 @@ int main(int argc, char** argv)
         printLine(u"irscope "_s + QCoreApplication::applicationVersion());
     else
         return line.command ? runWithoutDisplay(line, argv) : runWindow(line, argv);
-    return kDone;
+    return finishOutput() ? kDone : kFailed;
 }

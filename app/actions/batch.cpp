@@ -6,7 +6,7 @@
 #include "model/core/text.h"
 
 #include <QCollator>
-#include <QDirIterator>
+#include <QDir>
 #include <QSet>
 
 #include <algorithm>
@@ -16,24 +16,9 @@ namespace {
 
 using State = BatchFile::State;
 
-/// Links to folders are not followed, since they can form a loop.
-QStringList filesBelow(const QString& folder, const QString& outputFolder, Progress& progress)
+QStringList sortedFilesBelow(const QString& folder, const QString& outputFolder, Progress& progress)
 {
-    const QString excluded = outputFolder.isEmpty() ? QString() : resolvedPath(outputFolder);
-    QStringList files;
-    for (QStringList folders{folder}; !folders.isEmpty();) {
-        const QString current = folders.takeLast();
-        if (!QFileInfo(current).isReadable())
-            files << current; // it fails when it is read, rather than passing for empty
-        for (QDirIterator entries(current, QDir::Files | QDir::Dirs | QDir::NoDotAndDotDot); entries.hasNext();) {
-            progress.poll();
-            const QFileInfo entry = entries.nextFileInfo();
-            if (entry.isFile())
-                files << entry.filePath();
-            else if (!entry.isSymLink() && entry.canonicalFilePath() != excluded)
-                folders << entry.filePath();
-        }
-    }
+    QStringList files = listFilesBelow(folder, outputFolder, progress);
     QCollator collator{QLocale(QLocale::English)}; // the C locale cannot sort by number
     collator.setNumericMode(true);
     std::sort(files.begin(), files.end(), collator);
@@ -49,11 +34,12 @@ const Conversion* usualAmong(const std::vector<const Conversion*>& applicable)
 
 ReadFile readAndDescribe(BatchFile& file, Progress& progress)
 {
-    if (const QFileInfo info(file.path); info.isDir() && !info.isReadable())
+    if (const QFileInfo info(file.path); info.isDir())
         throw Failure(u"the folder cannot be read"_s);
     ReadFile read = readFile(file.path, progress);
     file.format = read.document->formatName();
     file.version = read.document->version().value_or(QString());
+    file.companions = read.document->companionPaths();
     file.applicable = conversions();
     std::erase_if(file.applicable,
                   [&](const Conversion* each) { return !unsupportedReason(*each, *read.document).isEmpty(); });
@@ -105,6 +91,42 @@ BatchFile::Outcome outcomeOf(const Conversion& conversion, const ConversionResul
     return outcome;
 }
 
+/// A result with all that goes with it, and where.
+struct Placement {
+    QString place; ///< the file, or an export's folder
+    std::vector<OutputFile> files;
+    Overwrite overwrite;
+    QString copiedWeights;
+};
+
+Placement placeResult(const BatchFile& file, const ReadFile& read, const ConversionResult& result, const BatchRun& run,
+                      Progress& progress)
+{
+    const bool isExport = !file.conversion->replacesSource();
+    const SourceDocument& made = *result.outputs.front().document;
+    const bool keepsFormat = !isExport && made.formatId() == read.document->formatId();
+    const QString weights = run.folder && keepsFormat ? read.attached : QString();
+    Placement placed{.place = run.folder ? run.folder->placeFor(file, result, weights) : run.soleOutput,
+                     .overwrite = run.overwrite};
+    placed.overwrite.except << file.companions;
+    if (!keepsFormat)
+        placed.overwrite.except << file.path;
+    if (isExport)
+        placed.files = outputFilesOf(result.outputs, placed.place, progress);
+    else
+        placed.files = {outputFileOf(made, placed.place, progress)};
+    if (const QString beside = weightsPlaceFor(placed.place, weights);
+        !weights.isEmpty() && !isSameFile(beside, weights)) {
+        placed.files.push_back(copyOfFile(weights, beside));
+        placed.copiedWeights = weights;
+    }
+    if (std::ranges::any_of(placed.files, [&](const OutputFile& each) { return isSameFile(each.path, run.report); }))
+        throw OutputFailure(run.report, u"the report needs a file of its own, and a result has this name"_s);
+    if (run.folder && isExport)
+        run.folder->claim(file, pathsOf(placed.files));
+    return placed;
+}
+
 } // namespace
 
 std::vector<BatchFile> listBatch(const QStringList& paths, const QString& outputFolder, Progress& progress)
@@ -114,7 +136,7 @@ std::vector<BatchFile> listBatch(const QStringList& paths, const QString& output
     QSet<QString> seen;
     const auto add = [&](BatchFile file) {
         const QString place = QDir::cleanPath(QFileInfo(file.path).absoluteFilePath());
-        if (!seen.contains(place))
+        if (!seen.contains(place) || hasLostBytes(place)) // two such names can read the same
             files.push_back(std::move(file));
         seen.insert(place);
     };
@@ -126,7 +148,7 @@ std::vector<BatchFile> listBatch(const QStringList& paths, const QString& output
         // As cp does, a folder among others keeps its name.
         const QString folder = QDir::cleanPath(QFileInfo(path).absoluteFilePath());
         const QDir base(paths.size() > 1 ? QFileInfo(folder).path() : folder);
-        for (const QString& found : filesBelow(path, outputFolder, progress)) {
+        for (const QString& found : sortedFilesBelow(path, outputFolder, progress)) {
             const QString below = base.relativeFilePath(QFileInfo(found).absoluteFilePath());
             add({.path = found, .subfolder = below.section(u'/', 0, -2), .isFromFolder = true});
         }
@@ -159,7 +181,12 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
 {
     SavedResult saved;
     QString place;
+    QString obstacle; // the weights' place, if only that can be taken
     attempt(file, [&] {
+        if (const QString model = run.folder ? run.folder->copiedWith(file.path) : QString(); !model.isEmpty()) {
+            file.outcome = {.state = State::Skipped, .cause = {.message = u"these weights went with "_s + model}};
+            return;
+        }
         const ReadFile read = readAndDescribe(file, progress);
         if (!file.conversion)
             return;
@@ -172,18 +199,27 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
         ConversionResult result =
             convert(conversion, read.document, run.settings.value(conversion.id()), *run.operators, progress);
         result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
-        place = run.folder ? run.folder->placeFor(file, result) : run.soleOutput;
-        if (conversion.replacesSource()) {
-            if (result.outputs.front().document->formatId() != read.document->formatId())
-                requireOtherThan({file.path}, place);
-            saveDocument(*result.outputs.front().document, place, run.existing, progress);
-            saved.paths = {place};
-        } else {
-            saved.paths = saveOutputs(result.outputs, place, run.existing, progress);
+        const Placement placed = placeResult(file, read, result, run, progress);
+        place = placed.place;
+        if (!placed.copiedWeights.isEmpty() && !QFileInfo::exists(place))
+            obstacle = placed.files.back().path;
+        progress.beginStage(u"Writing"_s);
+        writeFiles(placed.files, placed.overwrite, progress);
+        const QStringList written = pathsOf(placed.files);
+        if (!placed.copiedWeights.isEmpty()) {
+            run.folder->noteCopied(placed.copiedWeights, file.name);
+            result.notes.push_back(
+                {Severity::Note,
+                 {},
+                 u"its weights are copied beside the result, as "_s + printable(QFileInfo(written.back()).fileName())});
         }
         file.outcome = outcomeOf(conversion, result);
+        file.outcome.written = written;
+        saved.paths = written.first(std::ssize(result.outputs));
         saved.result = std::move(result);
     });
+    if (file.outcome.state == State::Blocked && !obstacle.isEmpty())
+        place = obstacle;
     if (file.outcome.state == State::Converted || file.outcome.state == State::Blocked) {
         file.outcome.output = place;
         file.outcome.outputName =

@@ -16,10 +16,12 @@ void surveyFile(BatchFile& file, Progress& progress);
 struct BatchRun {
     BatchSettings settings;
     OperatorsPtr operators;
-    Existing existing = Existing::Refuse;
+    Overwrite overwrite;
     /// Null if there is one file, whose result goes to `soleOutput`.
     std::shared_ptr<OutputFolder> folder;
     QString soleOutput;
+    /// Where the report is to go afterwards, if there is one.
+    QString report;
 };
 
 struct SavedResult {

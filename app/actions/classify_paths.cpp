@@ -34,9 +34,9 @@ std::optional<JoinedFiles> joined(const QString& firstPath, const QString& secon
         const DocumentPtr first = readFile(firstPath, progress).document;
         const DocumentPtr second = readFile(secondPath, progress).document;
         if (DocumentPtr whole = first->withCompanion(second))
-            return JoinedFiles{firstPath, {std::move(whole), {}}};
+            return JoinedFiles{firstPath, {std::move(whole), {}, secondPath}};
         if (DocumentPtr whole = second->withCompanion(first))
-            return JoinedFiles{secondPath, {std::move(whole), {}}};
+            return JoinedFiles{secondPath, {std::move(whole), {}, firstPath}};
     } catch (const Failure&) {
         return {}; // the batch table says which of them is bad, and why
     }

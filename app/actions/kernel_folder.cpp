@@ -1,19 +1,22 @@
 #include "app/actions/kernel_folder.h"
 
 #include "app/actions/open.h"
+#include "app/actions/paths.h"
 #include "model/core/text.h"
 
-#include <QDirIterator>
+#include <QFileInfo>
 
 namespace irscope {
 
 QStringList kernelFilesIn(const QString& folder, Progress& progress)
 {
     progress.beginStage(u"Listing the folder"_s);
-    QStringList paths;
-    for (QDirIterator files(folder, {u"*.info"_s}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();
-         progress.poll())
-        paths << files.next();
+    QStringList paths = listFilesBelow(folder, {}, progress);
+    paths.removeIf([](const QString& path) {
+        const QFileInfo file(path);
+        const bool mayBeFolder = file.isDir() || (hasLostBytes(path) && file.suffix().isEmpty());
+        return !mayBeFolder && !path.endsWith(".info"_L1, Qt::CaseInsensitive);
+    });
     paths.sort();
     return paths;
 }

@@ -1,5 +1,6 @@
 #include "app/actions/open.h"
 
+#include "app/actions/paths.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
 
@@ -19,6 +20,7 @@ void attachCompanion(ReadFile& file, Progress& progress)
             if (DocumentPtr whole =
                     file.document->withCompanion(readDocument(Source::fromFile(path, progress), progress))) {
                 file.document = std::move(whole);
+                file.attached = path;
                 file.notes.push_back({Severity::Note, {}, u"%1 lies beside the file and is attached"_s.arg(name)});
                 return;
             }
@@ -35,6 +37,8 @@ void attachCompanion(ReadFile& file, Progress& progress)
 
 ReadFile readFile(const QString& path, Progress& progress)
 {
+    if (hasLostBytes(path))
+        throw Failure(u"its name is not UTF-8, so it cannot be opened; rename it"_s);
     const std::shared_ptr<const Source> source = Source::fromFile(path, progress);
     ReadFile file{readDocument(source, progress), {}};
     if (source->wasOneJsonString())

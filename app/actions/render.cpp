@@ -5,7 +5,7 @@
 
 namespace irscope {
 
-std::vector<Diagnostic> savePicture(Scene scene, const QString& path, Existing existing, Progress& progress)
+std::vector<Diagnostic> savePicture(Scene scene, const QString& path, const Overwrite& overwrite, Progress& progress)
 {
     const PictureFormat& format = pictureFormatOf(path);
     std::vector<Diagnostic> notes;
@@ -16,7 +16,8 @@ std::vector<Diagnostic> savePicture(Scene scene, const QString& path, Existing e
                              counted(scene.refusedExpansions, u"node"_s))});
     }
     progress.beginStage(u"Drawing"_s);
-    saveFile(path, existing, [&](QIODevice& device) { format.write(std::move(scene), device, notes, progress); });
+    const auto write = [&](QIODevice& device) { format.write(std::move(scene), device, notes, progress); };
+    writeFiles({{path, write}}, overwrite, progress);
     return notes;
 }
 

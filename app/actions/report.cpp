@@ -2,26 +2,42 @@
 
 #include "app/actions/check.h"
 #include "model/core/text.h"
+#include "views/batch/batch_report.h"
 #include "views/report/model_report.h"
 
 namespace irscope {
 
-std::vector<Diagnostic> saveReport(Report report, const QString& path, Existing existing, Progress& progress)
+std::vector<Diagnostic> saveReport(Report report, const QString& path, const Overwrite& overwrite, Progress& progress)
 {
     const ReportFormat& format = reportFormatOf(path);
     std::vector<Diagnostic> cuts;
-    saveFile(path, existing,
-             [&](QIODevice& device) { cuts = writeReport(std::move(report), format, device, progress); });
+    const auto write = [&](QIODevice& device) { cuts = writeReport(std::move(report), format, device, progress); };
+    writeFiles({{path, write}}, overwrite, progress);
     return cuts;
 }
 
-std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QString& path, Existing existing,
+std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QString& path, const Overwrite& overwrite,
                                         Progress& progress)
 {
     const ReportFormat& format = reportFormatOf(path);
-    requireOtherThan({subject.path, subject.beforePath}, path);
-    return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path,
-                      existing, progress);
+    Overwrite guarded = overwrite;
+    guarded.except << filesOfModel(subject.path, *subject.snapshot->document);
+    if (subject.comparison)
+        guarded.except << filesOfModel(subject.beforePath, *subject.comparison->before->document);
+    return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path, guarded,
+                      progress);
+}
+
+std::vector<Diagnostic> saveBatchReport(std::span<const BatchFile> files, const BatchSettings& settings,
+                                        const QString& path, const Overwrite& overwrite, Progress& progress)
+{
+    Overwrite guarded = overwrite;
+    for (const BatchFile& file : files) {
+        if (file.mayBeModel())
+            guarded.except << file.path;
+        guarded.except << file.companions << file.outcome.written;
+    }
+    return saveReport(batchReport(files, settings), path, guarded, progress);
 }
 
 } // namespace irscope

@@ -1,36 +1,32 @@
 #pragma once
 
+#include "app/actions/file_writer.h"
+#include "app/actions/paths.h"
 #include "model/document/conversion.h"
-
-#include <functional>
 
 namespace irscope {
 
-/// A failure whose place is the output's path, so that nobody blames the source for it.
-class OutputFailure : public Failure {
-public:
-    OutputFailure(const QString& path, const QString& cause);
-};
+struct Tensor;
 
-class OutputExists : public OutputFailure {
-public:
-    using OutputFailure::OutputFailure;
-};
+/// The file at the path, and those that belong with its document, which no other output may replace.
+QStringList filesOfModel(const QString& path, const SourceDocument& document);
 
-enum class Existing { Refuse, Replace };
+/// These refer to the document until they are written.
+OutputFile outputFileOf(const SourceDocument& document, const QString& path, Progress& progress);
+/// Throws Failure for a name that would leave the folder.
+std::vector<OutputFile> outputFilesOf(const std::vector<ConversionOutput>& outputs, const QString& folder,
+                                      Progress& progress);
+OutputFile copyOfFile(const QString& original, const QString& path);
 
-/// Throws OutputFailure if the path could not be saved to because of what is there.
-void requireRoomFor(const QString& path, Existing existing);
-/// For a picture, a report or another format, which must never take the place of its model. Throws Failure.
-void requireOtherThan(const QStringList& models, const QString& path);
-
-/// Creates the folder. The old file stays whole unless the new one is complete. Throws Failure.
-void saveFile(const QString& path, Existing existing, const std::function<void(QIODevice&)>& write);
-void saveDocument(const SourceDocument& document, const QString& path, Existing existing, Progress& progress);
-/// Writes all the outputs into the folder, or none, and gives their paths. Throws Failure.
-QStringList saveOutputs(const std::vector<ConversionOutput>& outputs, const QString& folder, Existing existing,
+/// These throw Failure.
+void saveDocument(const SourceDocument& document, const QString& path, const Overwrite& overwrite, Progress& progress);
+/// Gives the files' paths.
+QStringList saveOutputs(const std::vector<ConversionOutput>& outputs, const QString& folder, const Overwrite& overwrite,
                         Progress& progress);
+/// As .npy.
+void saveTensor(const Tensor& tensor, const QString& path, const Overwrite& overwrite, Progress& progress);
 
+QStringList pathsOf(const std::vector<OutputFile>& files);
 /// The source's file name, with the extension that the document wants.
 QString fileNameFor(const SourceDocument& document, const QString& sourcePath);
 

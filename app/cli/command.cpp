@@ -16,7 +16,7 @@ Flag forceFlag()
 
 Flag outputFlag(const QString& help)
 {
-    return {u"output"_s, u"OUT"_s, help};
+    return {u"output"_s, u"OUT"_s, help, true};
 }
 
 bool Invocation::wantsJson() const
@@ -24,9 +24,9 @@ bool Invocation::wantsJson() const
     return flags.contains(jsonFlag().name);
 }
 
-Existing Invocation::existing() const
+Overwrite Invocation::overwrite(const QStringList& sources) const
 {
-    return flags.contains(forceFlag().name) ? Existing::Replace : Existing::Refuse;
+    return {flags.contains(forceFlag().name) ? Existing::Replace : Existing::Refuse, sources + operatorFiles};
 }
 
 QString Invocation::output() const

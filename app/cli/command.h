@@ -13,6 +13,7 @@ struct Flag {
     QString name;      ///< "function" for --function
     QString valueName; ///< empty for a switch
     QString help;
+    bool isPath = false;
 };
 
 /// What the user typed, for a command to run.
@@ -21,9 +22,11 @@ struct Invocation {
     QMap<QString, QString> flags; ///< a switch that is set has "true"
     OperatorsPtr operators;
     Progress& progress;
+    QStringList operatorFiles;
 
     bool wantsJson() const;
-    Existing existing() const;
+    /// As --force says, but never an operator file or one of the `sources`.
+    Overwrite overwrite(const QStringList& sources = {}) const;
     /// Throws UsageError if there is none.
     QString output() const;
 };

@@ -14,7 +14,7 @@
 namespace irscope {
 namespace {
 
-const Flag kOperators{u"operators"_s, u"FILE"_s, u"Add operators or override their columns. May be repeated."_s};
+const Flag kOperators{u"operators"_s, u"FILE"_s, u"Add operators or override their columns. May be repeated."_s, true};
 const Flag kHelp{u"help"_s, {}, u"Show this help."_s};
 const Flag kVersion{u"version"_s, {}, u"Show the version."_s};
 const QMap<QString, QString> kShortNames{{u"output"_s, u"o"_s}, {u"help"_s, u"h"_s}};
@@ -96,11 +96,15 @@ CommandLine parseCommandLine(const QStringList& arguments)
     if (!parser.parse(QStringList{u"irscope"_s} + rest))
         throw UsageError(parser.errorText().chopped(1));
     for (const Flag& flag : flags) {
-        if (parser.isSet(flag.name))
-            line.flags.insert(flag.name, flag.valueName.isEmpty() ? u"true"_s : parser.value(flag.name));
+        if (!parser.isSet(flag.name))
+            continue;
+        const QString value = flag.valueName.isEmpty() ? u"true"_s : parser.value(flag.name);
+        if (flag.isPath && hasLostBytes(value))
+            throw UsageError(u"the name after --%1 is not UTF-8"_s.arg(flag.name));
+        line.flags.insert(flag.name, flag.isPath ? pathOnDisk(value) : value);
     }
-    line.files = parser.positionalArguments();
-    line.operatorFiles = parser.values(kOperators.name);
+    std::ranges::transform(parser.positionalArguments(), std::back_inserter(line.files), pathOnDisk);
+    std::ranges::transform(parser.values(kOperators.name), std::back_inserter(line.operatorFiles), pathOnDisk);
     line.wantsHelp = line.flags.contains(kHelp.name);
     line.wantsVersion = line.flags.contains(kVersion.name);
     if (line.command && !line.wantsHelp
@@ -113,14 +117,14 @@ CommandLine parseCommandLine(const QStringList& arguments)
 ExitStatus runCommand(const CommandLine& line)
 {
     Progress progress;
-    Invocation invocation{line.files, line.flags, nullptr, progress};
+    Invocation invocation{line.files, line.flags, nullptr, progress, Settings().operatorFiles() + line.operatorFiles};
     try {
-        invocation.operators = makeOperatorRegistry(Settings().operatorFiles() + line.operatorFiles);
+        invocation.operators = makeOperatorRegistry(invocation.operatorFiles);
         const ProgressLine progressLine(progress);
         const ExitStatus status = line.command->run(invocation);
-        if (flushOutput())
-            return status;
-        complain(u"cannot write to standard output"_s);
+        return finishOutput() ? status : kFailed;
+    } catch (const Cancelled&) {
+        complain(u"cancelled"_s);
     } catch (const UsageError& error) {
         complain(u"%1; see irscope %2 --help"_s.arg(error.diagnostic().text(), line.command->name));
     } catch (const Failure& failure) {

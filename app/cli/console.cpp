@@ -5,8 +5,10 @@
 
 #include <QJsonDocument>
 
+#include <cerrno>
 #include <condition_variable>
 #include <cstdio>
+#include <system_error>
 
 #ifdef Q_OS_WIN
 #include <io.h>
@@ -24,6 +26,13 @@ constexpr qsizetype kWidestAlignedCell = 40;
 
 std::mutex terminalMutex;
 qsizetype progressWidth = 0;
+int firstOutputError = 0;
+
+void noteOutputResult(bool hasSucceeded)
+{
+    if (!hasSucceeded && !firstOutputError)
+        firstOutputError = errno;
+}
 
 void showProgress(const QString& text)
 {
@@ -37,8 +46,11 @@ void write(std::FILE* stream, const QByteArray& bytes)
     const std::scoped_lock lock(terminalMutex);
     showProgress({});
     if (stream == stderr)
-        std::fflush(stdout);
-    std::fwrite(bytes.constData(), 1, bytes.size(), stream);
+        noteOutputResult(std::fflush(stdout) == 0);
+    const auto size = static_cast<std::size_t>(bytes.size());
+    const bool isWritten = std::fwrite(bytes.constData(), 1, size, stream) == size;
+    if (stream == stdout)
+        noteOutputResult(isWritten && !std::ferror(stdout));
 }
 
 } // namespace
@@ -71,9 +83,20 @@ void printJson(const QJsonObject& object)
     write(stdout, QJsonDocument(object).toJson());
 }
 
-bool flushOutput()
+void flushOutput()
 {
-    return std::fflush(stdout) == 0 && !std::ferror(stdout);
+    const std::scoped_lock lock(terminalMutex);
+    noteOutputResult(std::fflush(stdout) == 0);
+}
+
+bool finishOutput()
+{
+    flushOutput();
+    if (!firstOutputError || firstOutputError == EPIPE)
+        return true;
+    complain(u"cannot write to standard output: "_s
+             + QString::fromStdString(std::generic_category().message(firstOutputError)));
+    return false;
 }
 
 void complain(const QString& text)

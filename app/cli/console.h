@@ -15,8 +15,9 @@ void printLine(const QString& line = {});
 /// Rows with their columns lined up, indented by two.
 void printTable(std::vector<QStringList> rows);
 void printJson(const QJsonObject& object);
-/// Whether everything printed so far has arrived.
-bool flushOutput();
+void flushOutput();
+/// Whether everything printed has arrived, or its reader wanted no more. If not, it says why.
+bool finishOutput();
 
 /// "irscope: text" on standard error.
 void complain(const QString& text);

@@ -6,7 +6,6 @@
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
-#include "views/batch/batch_report.h"
 
 #include <QFileInfo>
 
@@ -56,10 +55,11 @@ void appendFlags(const Conversion& conversion, const QString& prefix, std::vecto
 
 void appendCommonFlags(std::vector<Flag>& flags)
 {
-    flags.insert(flags.end(), {{kListChanges, {}, u"List every single change, with before and after."_s},
-                               {kReport, u"FILE"_s, u"Write each file's outcome as .html, .pdf, .md, .csv or .json."_s},
-                               forceFlag(),
-                               jsonFlag()});
+    flags.insert(flags.end(),
+                 {{kListChanges, {}, u"List every single change, with before and after."_s},
+                  {kReport, u"FILE"_s, u"Write each file's outcome as .html, .pdf, .md, .csv or .json."_s, true},
+                  forceFlag(),
+                  jsonFlag()});
 }
 
 ConversionSettings settingsFor(const Conversion& conversion, const Invocation& invocation)
@@ -129,8 +129,26 @@ QString reportPath(const Invocation& invocation)
     } catch (const Failure& failure) {
         throw UsageError(u"--"_s + kReport, failure.diagnostic().message);
     }
-    requireRoomFor(path, invocation.existing());
+    requireRoomFor(path, invocation.overwrite());
     return path;
+}
+
+/// Refuses a report in the place of a source or a result, and takes an earlier report out of the files.
+void makeRoomForReport(const Conversion& conversion, const BatchRun& run, std::vector<BatchFile>& files,
+                       Progress& progress)
+{
+    const bool keepsNames = std::ranges::any_of(
+        routes(), [&](const Route& route) { return route.conversion == &conversion && route.source == route.result; });
+    const auto isInTheWay = [&](BatchFile file) {
+        const bool isAtReport = isSameFile(file.path, run.report);
+        if (!isAtReport && !(run.folder && keepsNames && isSameFile(run.folder->usualPlaceFor(file), run.report)))
+            return false;
+        surveyFile(file, progress);
+        return isAtReport ? file.mayBeModel() : std::ranges::count(file.applicable, &conversion) > 0;
+    };
+    if (isSameFile(run.report, run.soleOutput) || std::ranges::any_of(files, isInTheWay))
+        throw UsageError(u"the report needs a file of its own, not "_s + run.report);
+    std::erase_if(files, [&](const BatchFile& file) { return isSameFile(file.path, run.report); });
 }
 
 ExitStatus convertEach(const Conversion& conversion, const Invocation& invocation)
@@ -140,31 +158,19 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
     const bool isBatch = invocation.files.size() > 1 || QFileInfo(invocation.files.front()).isDir();
     BatchRun run{.settings = {{conversion.id(), settingsFor(conversion, invocation)}},
                  .operators = invocation.operators,
-                 .existing = invocation.existing(),
-                 .soleOutput = output};
+                 .overwrite = invocation.overwrite(),
+                 .soleOutput = output,
+                 .report = report};
     if (isBatch || (conversion.replacesSource() && (output.endsWith(u'/') || QFileInfo(output).isDir())))
         run.folder = std::make_shared<OutputFolder>(output);
     else if (conversion.replacesSource())
-        requireRoomFor(output, run.existing);
+        requireRoomFor(output, run.overwrite);
 
     std::vector<BatchFile> files = listBatch(invocation.files, output, invocation.progress);
-    if (!report.isEmpty()) {
-        const QString taken = resolvedPath(report);
-        // An earlier report may lie among the files, and only a model among them has a format.
-        const auto isSource = [&](BatchFile file) {
-            if (resolvedPath(file.path) != taken)
-                return false;
-            surveyFile(file, invocation.progress);
-            return !file.isFromFolder || !file.format.isEmpty();
-        };
-        if (taken == resolvedPath(output) || std::ranges::any_of(files, isSource))
-            throw UsageError(u"the report needs a file of its own, not "_s + report);
-        std::erase_if(files, [&](const BatchFile& file) { return resolvedPath(file.path) == taken; });
-    }
+    if (!report.isEmpty())
+        makeRoomForReport(conversion, run, files, invocation.progress);
     if (run.folder)
         run.folder->protect(files);
-    if (run.folder && !report.isEmpty())
-        run.folder->protect(std::array{BatchFile{.path = report}});
     QJsonArray entries;
     for (BatchFile& file : files) {
         file.conversion = &conversion;
@@ -172,13 +178,18 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
         QJsonObject entry = tellOutcome(file);
         entry.insert(u"outputs"_s, outputs);
         entries << entry;
+        flushOutput(); // an interrupt must not lose the word of what is written
     }
     if (invocation.wantsJson())
         printJson({{u"files"_s, entries}});
     else if (isBatch)
         printLine(batchSummary(files));
-    if (!report.isEmpty())
-        printNotes(report, saveReport(batchReport(files, run.settings), report, run.existing, invocation.progress));
+    // An export's names show only when it has run.
+    const bool isReportInTheWay = std::ranges::any_of(files, [&](const BatchFile& file) {
+        return file.outcome.blamesOutput && file.outcome.cause.place == printable(report);
+    });
+    if (!report.isEmpty() && !isReportInTheWay)
+        printNotes(report, saveBatchReport(files, run.settings, report, run.overwrite, invocation.progress));
 
     const qint64 failures = countIn(files, State::Failed) + countIn(files, State::Blocked);
     const bool foundNothing = !failures && !countIn(files, State::Converted);

@@ -33,8 +33,7 @@ ExitStatus runRender(const Invocation& invocation)
     const QString& path = invocation.files.front();
     const QString output = invocation.output();
     pictureFormatOf(output);
-    requireOtherThan({path}, output);
-    requireRoomFor(output, invocation.existing());
+    requireRoomFor(output, invocation.overwrite({path}));
 
     const SnapshotPtr snapshot = inspectAndWarn(path, invocation);
     const SceneOptions options{.showsWeights = invocation.flags.contains(kShowWeights),
@@ -44,7 +43,7 @@ ExitStatus runRender(const Invocation& invocation)
                                                .collapsesRepeats = invocation.flags.contains(kCollapseRepeats)}};
     const Index function = chosenFunction(snapshot->graph, invocation.flags.value(kFunction));
     printNotes(path, savePicture(buildScene(snapshot, function, options, invocation.progress), output,
-                                 invocation.existing(), invocation.progress));
+                                 invocation.overwrite(filesOfModel(path, *snapshot->document)), invocation.progress));
     return kDone;
 }
 

@@ -20,8 +20,7 @@ ExitStatus runReport(const Invocation& invocation)
     ReportSubject subject{.path = invocation.files.front(),
                           .beforePath = invocation.flags.value(kAgainst),
                           .hidesPaths = invocation.flags.contains(kNoPaths)};
-    requireOtherThan({subject.path, subject.beforePath}, output);
-    requireRoomFor(output, invocation.existing());
+    requireRoomFor(output, invocation.overwrite({subject.path, subject.beforePath}));
 
     subject.snapshot = inspectAndWarn(subject.path, invocation);
     if (invocation.flags.contains(kAgainst)) {
@@ -34,7 +33,7 @@ ExitStatus runReport(const Invocation& invocation)
         }
         subject.comparison = compare(before, subject.snapshot, invocation.progress);
     }
-    const std::vector<Diagnostic> cuts = saveModelReport(subject, output, invocation.existing(), invocation.progress);
+    const std::vector<Diagnostic> cuts = saveModelReport(subject, output, invocation.overwrite(), invocation.progress);
     printNotes(output, cuts);
     if (invocation.wantsJson()) {
         QJsonArray notes;
@@ -57,7 +56,7 @@ Command reportCommand()
         .usage = u"FILE [--against OLD] -o OUT"_s,
         .summary = u"Writes a report with totals, nodes, problems and the picture."_s,
         .flags = {outputFlag(u"The file to write. Its extension picks the format: %1."_s.arg(extensions.join(u", "_s))),
-                  {kAgainst, u"OLD"_s, u"Add what differs from this file."_s},
+                  {kAgainst, u"OLD"_s, u"Add what differs from this file."_s, true},
                   {kNoPaths, {}, u"Name files without their folders, and leave out source spans and other paths."_s},
                   forceFlag(),
                   jsonFlag()},

@@ -3,7 +3,6 @@
 #include "app/actions/save.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/tab.h"
-#include "model/analysis/npy.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "views/panels/message_bar.h"
@@ -95,19 +94,19 @@ void AnalysisPanels::measureTensor()
 void AnalysisPanels::exportTensor()
 {
     const QString name = m_weights->tensorName().replace(u'/', u'_') + u".npy"_s;
-    chooseOutput(
-        &m_tab, u"Export Tensor"_s, name, {u"NumPy array (*.npy)"_s},
-        [this, tensor = m_weights->tensor()](const QString& path) {
-            m_tab.jobs().start(
-                u"export "_s + QFileInfo(path).fileName(),
-                [tensor, path](Progress& progress) {
-                    saveFile(path, Existing::Replace, [&](QIODevice& device) { writeNpy(*tensor, device, progress); });
-                    return path;
-                },
-                [this](const QString& saved) {
-                    m_tab.messages()->showMessage(Severity::Note, u"Exported."_s, QDir::toNativeSeparators(saved));
-                });
-        });
+    chooseOutput(&m_tab, u"Export Tensor"_s, name, {u"NumPy array (*.npy)"_s},
+                 [this, tensor = m_weights->tensor()](const QString& path) {
+                     m_tab.jobs().start(
+                         u"export "_s + QFileInfo(path).fileName(),
+                         [tensor, path, sources = m_tab.sourceFiles()](Progress& progress) {
+                             saveTensor(*tensor, path, {Existing::Replace, sources}, progress);
+                             return path;
+                         },
+                         [this](const QString& saved) {
+                             m_tab.messages()->showMessage(Severity::Note, u"Exported."_s,
+                                                           QDir::toNativeSeparators(saved));
+                         });
+                 });
 }
 
 void AnalysisPanels::toggleSupport()

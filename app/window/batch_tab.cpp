@@ -4,7 +4,6 @@
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "model/core/text.h"
-#include "views/batch/batch_report.h"
 #include "views/batch/batch_view.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
@@ -181,7 +180,7 @@ void BatchTab::run(Existing existing)
         return chooseOutputFolder(true);
     if (typed == u"~" || typed.startsWith("~/"_L1))
         typed.replace(0, 1, QDir::homePath());
-    const QString path = QDir::cleanPath(QDir(m_commonFolder).absoluteFilePath(typed));
+    const QString path = QDir::cleanPath(QDir(m_commonFolder).absoluteFilePath(pathOnDisk(typed)));
     jobs().drop(kReading);
     collectRows();
     BatchTable& table = m_view->table();
@@ -206,7 +205,7 @@ void BatchTab::run(Existing existing)
                              once = std::make_shared<std::once_flag>()](BatchFile& file, Progress& progress) {
         std::call_once(*once, [&] { folder->protect(sources); });
         if (file.outcome.state != State::Converted || !QFileInfo::exists(file.outcome.output))
-            convertFile(file, {settings, operators.get().registry, existing, folder}, progress);
+            convertFile(file, {settings, operators.get().registry, {existing, {}}, folder}, progress);
     };
     workOn(kConverting, std::move(rows), convertRow, [this] { endRun(false); });
 }
@@ -257,7 +256,7 @@ void BatchTab::chooseReport()
         jobs().start(
             u"save the report"_s,
             [path, files = m_view->table().files(), settings = m_view->table().settings()](Progress& progress) {
-                return saveReport(batchReport(files, settings), path, Existing::Replace, progress);
+                return saveBatchReport(files, settings, path, {Existing::Replace, {}}, progress);
             },
             [this, path](const std::vector<Diagnostic>& cuts) {
                 messages()->showMessage(cuts.empty() ? Severity::Note : Severity::Warning,

@@ -69,6 +69,7 @@ void Document::open(const QString& path)
 void Document::adopt(const QString& path, bool isStored, ReadFile file)
 {
     m_path = path;
+    addSourceFile(file.attached);
     m_jobs.start(
         kOpening,
         [file = std::move(file), operators = m_preferences.operators()](Progress& progress) {
@@ -91,6 +92,9 @@ void Document::start(const QString& path, bool isStored, SnapshotPtr snapshot)
 {
     m_path = path;
     m_storedFormat = isStored ? snapshot->document->formatId() : QString();
+    m_originalPath = isStored ? path : QString();
+    m_originalFormat = m_storedFormat;
+    m_otherSources << snapshot->document->companionPaths();
     watchFile();
     m_ownStamp = m_knownStamp;
     show(std::move(snapshot), nullptr, Status::Applied);
@@ -116,6 +120,11 @@ bool Document::canSaveInPlace() const
     return m_snapshot && m_snapshot->document->formatId() == m_storedFormat;
 }
 
+QStringList Document::sourceFiles() const
+{
+    return QStringList{m_storedFormat.isEmpty() ? QString() : m_path, m_originalPath} + m_otherSources;
+}
+
 bool Document::wasChangedOnDisk() const
 {
     return QFileInfo::exists(m_path) && stampOf(m_path) != m_ownStamp;
@@ -134,8 +143,9 @@ void Document::convert(const Conversion& conversion, const ConversionSettings& s
         [this](const ReviewPtr& review) { propose(Jobs::freedInBackground(review)); });
 }
 
-void Document::importFrom(DocumentPtr other)
+void Document::importFrom(const QString& path, DocumentPtr other)
 {
+    addSourceFile(path);
     discardReview();
     m_jobs.start(
         kConverting,
@@ -178,10 +188,13 @@ void Document::discardReview()
 
 void Document::save(const QString& path, const std::function<void()>& then)
 {
+    Overwrite overwrite{Existing::Replace, m_otherSources};
+    if (m_snapshot->document->formatId() != m_originalFormat)
+        overwrite.except << m_originalPath;
     m_jobs.start(
         kSaving,
-        [path, document = m_snapshot->document](Progress& progress) {
-            saveDocument(*document, path, Existing::Replace, progress);
+        [path, overwrite, document = m_snapshot->document](Progress& progress) {
+            saveDocument(*document, path, overwrite, progress);
             return document;
         },
         [this, path, then](const DocumentPtr& saved) {

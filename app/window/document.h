@@ -36,11 +36,15 @@ public:
     bool canSaveInPlace() const;
     /// By another program, since it was opened or saved.
     bool wasChangedOnDisk() const;
+    /// The files that it was made from or is stored in, which no export may replace.
+    QStringList sourceFiles() const;
+    /// For a file that was attached.
+    void addSourceFile(const QString& path) { m_otherSources << path; }
     QUndoStack& history() { return m_history; }
 
     /// These two end in a pending review.
     void convert(const Conversion& conversion, const ConversionSettings& settings);
-    void importFrom(DocumentPtr other);
+    void importFrom(const QString& path, DocumentPtr other);
     /// The pending one, or else the one last applied or undone. May be null.
     ReviewPtr review() const { return m_pending ? m_pending : m_lastReview; }
     ChangesPanel::Status reviewStatus() const { return m_pending ? ChangesPanel::Status::Pending : m_lastStatus; }
@@ -78,6 +82,9 @@ private:
     QUndoStack m_history;
     QString m_path;
     QString m_storedFormat; ///< empty if the path does not hold the document
+    QString m_originalPath; ///< as it was opened, which only a file of the same format may replace
+    QString m_originalFormat;
+    QStringList m_otherSources;
     QFileSystemWatcher m_watcher;
     QTimer m_awaitingReturn;                   ///< what is gone cannot be watched, and its folder may be gone too
     std::pair<QDateTime, qint64> m_ownStamp;   ///< of the file as it was opened or saved

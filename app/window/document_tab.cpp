@@ -222,12 +222,14 @@ void DocumentTab::startConversion(const Conversion& conversion)
 bool DocumentTab::attach(const QString& path, const ReadFile& file)
 {
     const DocumentPtr own = m_document.snapshot()->document;
-    if (DocumentPtr whole = own->withCompanion(file.document))
+    if (DocumentPtr whole = own->withCompanion(file.document)) {
+        m_document.addSourceFile(path);
         m_document.refresh(std::move(whole));
-    else if (DocumentPtr graph = file.document->withCompanion(own))
-        openInNewTab(path, true, {std::move(graph), {}});
-    else
+    } else if (DocumentPtr graph = file.document->withCompanion(own)) {
+        openInNewTab(path, true, {std::move(graph), {}, m_document.path()});
+    } else {
         return false;
+    }
     return true;
 }
 
@@ -255,7 +257,7 @@ void DocumentTab::receive(const QString& path, QPoint point)
                         [this, path, file] { compareWith(path, file); });
         if (m_document.snapshot()->document->canImport(*file.document)) {
             menu->addAction(themedIcon(u"import"_s), u"&Import into This Module"_s, this,
-                            [this, file] { m_document.importFrom(file.document); });
+                            [this, path, file] { m_document.importFrom(path, file.document); });
         }
         menu->popup(point);
     });
@@ -266,7 +268,7 @@ void DocumentTab::chooseFileToAttach()
     chooseModel(this, u"Attach or Import"_s, false, [this](const QString& path) {
         readOther(path, [this, path](const ReadFile& file) {
             if (!attach(path, file))
-                m_document.importFrom(file.document);
+                m_document.importFrom(path, file.document);
         });
     });
 }

@@ -19,6 +19,7 @@ public:
     explicit DocumentTab(Preferences& preferences, QWidget* parent = nullptr);
 
     QString path() const override { return m_document.path(); }
+    QStringList sourceFiles() const override { return m_document.sourceFiles(); }
     bool isModified() const override { return m_document.isModified(); }
     Canvas* canvas() const override;
     void fit() override;

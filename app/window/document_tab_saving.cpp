@@ -58,7 +58,7 @@ bool DocumentTab::hasSomethingToSave() const
 QString DocumentTab::suggestedPath(const QString& fileName) const
 {
     const bool isOnDisk = !path().startsWith(u':') && QFileInfo(path()).isAbsolute();
-    return isOnDisk ? QFileInfo(path()).dir().filePath(fileName) : fileName;
+    return isOnDisk ? pathIn(QFileInfo(path()).path(), fileName) : fileName;
 }
 
 void DocumentTab::save(const std::function<void()>& then)
@@ -101,7 +101,7 @@ void DocumentTab::exportOutputs()
 {
     chooseFolder(this, u"Save Files Into"_s, [this, review = m_document.review()](const QString& folder) {
         const qint64 clashes = std::ranges::count_if(review->result.outputs, [&](const ConversionOutput& output) {
-            return QFileInfo::exists(QDir(folder).filePath(output.fileName));
+            return QFileInfo::exists(pathIn(folder, output.fileName));
         });
         if (clashes
             && ask(this, u"The folder already has %1 of the same name. Replace?"_s.arg(counted(clashes, u"file"_s)),
@@ -109,12 +109,10 @@ void DocumentTab::exportOutputs()
                    != QMessageBox::Yes) {
             return;
         }
+        const Overwrite overwrite{clashes ? Existing::Replace : Existing::Refuse, m_document.sourceFiles()};
         jobs().start(
             u"save the files"_s,
-            [=](Progress& progress) {
-                return saveOutputs(review->result.outputs, folder, clashes ? Existing::Replace : Existing::Refuse,
-                                   progress);
-            },
+            [=](Progress& progress) { return saveOutputs(review->result.outputs, folder, overwrite, progress); },
             [this, folder](const QStringList& paths) {
                 messages()->showMessage(
                     Severity::Note, u"Saved."_s,
@@ -135,9 +133,8 @@ void DocumentTab::exportPicture()
     chooseOutput(this, u"Export Picture"_s, suggestedPath(name), filters, [this, scene](const QString& chosen) {
         jobs().start(
             u"export the picture"_s,
-            [scene, chosen, model = path()](Progress& progress) {
-                requireOtherThan({model}, chosen);
-                return savePicture(*scene, chosen, Existing::Replace, progress);
+            [scene, chosen, sources = m_document.sourceFiles()](Progress& progress) {
+                return savePicture(*scene, chosen, {Existing::Replace, sources}, progress);
             },
             [this, chosen](const std::vector<Diagnostic>& notes) {
                 messages()->showMessage(notes.empty() ? Severity::Note : Severity::Warning,

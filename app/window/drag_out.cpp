@@ -28,10 +28,10 @@ QString freshFolder()
 QStringList writeResult(const Review& review, const QString& sourcePath, Progress& progress)
 {
     if (!review.replacement)
-        return saveOutputs(review.result.outputs, freshFolder(), Existing::Refuse, progress);
+        return saveOutputs(review.result.outputs, freshFolder(), {Existing::Refuse, {}}, progress);
     const SourceDocument& document = *review.replacement->document;
-    const QString path = QDir(freshFolder()).filePath(fileNameFor(document, sourcePath));
-    saveDocument(document, path, Existing::Refuse, progress);
+    const QString path = pathIn(freshFolder(), fileNameFor(document, sourcePath));
+    saveDocument(document, path, {Existing::Refuse, {}}, progress);
     return {path};
 }
 

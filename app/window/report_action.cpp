@@ -63,13 +63,15 @@ void chooseReport(Tab* tab, bool hidesPaths)
     const QFileInfo source(subject.path);
     const QString name = source.completeBaseName() + u"-report."_s + reportFormats().front().extension;
     const bool isOnDisk = !subject.path.startsWith(u':') && source.isAbsolute();
-    chooseOutput(
-        tab, u"Report"_s, isOnDisk ? source.dir().filePath(name) : name, filters, [tab, subject](const QString& path) {
-            tab->jobs().start(
-                u"write the report"_s,
-                [=](Progress& progress) { return saveModelReport(subject, path, Existing::Replace, progress); },
-                [=](const std::vector<Diagnostic>& cuts) { announce(*tab->messages(), path, cuts); });
-        });
+    chooseOutput(tab, u"Report"_s, isOnDisk ? pathIn(source.path(), name) : name, filters,
+                 [tab, subject](const QString& path) {
+                     tab->jobs().start(
+                         u"write the report"_s,
+                         [=, sources = tab->sourceFiles()](Progress& progress) {
+                             return saveModelReport(subject, path, {Existing::Replace, sources}, progress);
+                         },
+                         [=](const std::vector<Diagnostic>& cuts) { announce(*tab->messages(), path, cuts); });
+                 });
 }
 
 } // namespace

@@ -20,6 +20,8 @@ public:
     /// The file or folder that it shows.
     virtual QString path() const = 0;
     virtual QString title() const;
+    /// The files that it shows, which nothing that it exports may replace.
+    virtual QStringList sourceFiles() const { return {path()}; }
     virtual bool isModified() const { return false; }
     /// The one that the zoom actions work on, if it has one.
     virtual Canvas* canvas() const { return nullptr; }

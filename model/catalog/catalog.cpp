@@ -28,7 +28,7 @@ DocumentPtr readDocument(const std::shared_ptr<const Source>& source, Progress& 
         if (format.recognises(*source))
             return format.read(source, progress);
     }
-    throw UnknownFormat(describeUnreadable(*source));
+    refuseUnreadable(*source);
 }
 
 std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& operatorFiles)

@@ -11,8 +11,11 @@ public:
     using Failure::Failure;
 };
 
-/// Why no format reads the file: what it is, if resources/formats/related.json knows. Throws
-/// Failure, with the place, for broken JSON.
-QString describeUnreadable(const Source& source);
+/// Says what the file is, if resources/formats/related.json knows. Throws UnknownFormat, or a plain Failure for broken
+/// JSON and for what stands in the place of a model that did not arrive.
+[[noreturn]] void refuseUnreadable(const Source& source);
+
+/// Whether the name ends as some format's files do.
+bool hasModelSuffix(const QString& path);
 
 } // namespace irscope

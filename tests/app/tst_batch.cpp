@@ -321,6 +321,21 @@ private Q_SLOTS:
         QCOMPARE(user.dragFrom(rows, user.cellPoint(1, 0)), QStringList{user.at("out/b.mlir")});
     }
 
+    void weightsFollowInTheWindowToo()
+    {
+        const BatchUser user;
+        user.model("in/net.json");
+        const QString weights = user.file("in/net.params", fileBytes(fixturePath("executor/multi_output.params")));
+        user.file("out/net.params", "precious");
+        user.drop({user.at("in")});
+        user.runInto(user.at("out"));
+        VERIFY_HOLDS(user.cells(BatchTable::kResult)[0], "net.params was there already");
+        user.click(user.window->currentTab()->messages()->findChild<QPushButton*>());
+        QCOMPARE(fileBytes(user.at("out/net.params")), fileBytes(weights));
+        QCOMPARE(user.dragFrom(user.find<QTableView>("Batch")->viewport(), user.cellPoint(0, 0)),
+                 (QStringList{user.at("out/net.json"), user.at("out/net.params")}));
+    }
+
     void anUnsavedResultCanBeDraggedOut()
     {
         const BatchUser user;
@@ -373,20 +388,39 @@ private Q_SLOTS:
         const BatchUser user;
         const QString model = user.model("a.json");
         for (const QStringList& rest : {QStringList{user.at("r.docx")}, QStringList{user.file("r.md", "precious")},
-                                        QStringList{model, "--force"}}) {
+                                        QStringList{model, "--force"}, QStringList{user.at("out/a.json")}}) {
             QCOMPARE(irscopeRun(QStringList{"upgrade", model, "-o", user.at("out/"), "--report"} + rest).status, 2);
             QVERIFY(!QFileInfo::exists(user.at("out")));
         }
-        QCOMPARE(
-            irscopeRun({"upgrade", model, "-o", user.at("out/"), "--report", user.at("out/a.json"), "--force"}).status,
-            0);
-        QCOMPARE(referenceFaults(user.at("out/a-2.json"), "0.19"), "");
 
         const QString inFolder = user.model("in/b.json");
         const QByteArray original = fileBytes(inFolder);
         QCOMPARE(irscopeRun({"upgrade", user.at("in"), "-o", user.at("other"), "--report", inFolder, "--force"}).status,
                  2);
         QCOMPARE(fileBytes(inFolder), original);
+    }
+
+    void nothingThatTheWindowSavesReplacesASource()
+    {
+        BatchUser user;
+        const auto saveOver = [&](const QString& path) {
+            const QByteArray before = fileBytes(path);
+            user.willAnswer(QMessageBox::Yes);
+            user.chooseInFileDialog(path);
+            return fileBytes(path) == before && user.message().contains("would replace");
+        };
+        user.drop({user.model("a.json"), user.model("b.json")});
+        user.runInto("out");
+        for (const char* name : {"a.json", "out/b.json"}) {
+            user.click(user.find<QPushButton>("Save report"));
+            QVERIFY(saveOver(user.at(name)));
+        }
+
+        user.restart();
+        user.drop({user.file("c.tosa", fileBytes(tosaModel()))});
+        user.convert("TOSA import");
+        user.press(QKeySequence::Save);
+        QVERIFY(saveOver(user.at("c.tosa")));
     }
 
     void theCommandLineTakesAFolder()

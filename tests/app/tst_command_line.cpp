@@ -303,7 +303,7 @@ private Q_SLOTS:
         for (const QString& last : {QString(300, 'x'), QString("../escaped.json")}) {
             QVERIFY_THROWS_EXCEPTION(
                 Failure, saveOutputs({{QFileInfo(old).fileName(), document}, {"new.json", document}, {last, document}},
-                                     at("out"), Existing::Replace, progress));
+                                     at("out"), {Existing::Replace, {}}, progress));
             QCOMPARE(namesIn(at("out")).size(), 2);
             QCOMPARE(namesIn(m_folder->path()), QStringList{"out"});
             QCOMPARE(fileBytes(old), "precious");

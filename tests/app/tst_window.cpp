@@ -291,7 +291,7 @@ private Q_SLOTS:
         user.press(QKeySequence::Open);
         user.chooseInFileDialog(fixturePath("executor/multi_output.json"));
         QVERIFY(!user.toolButton("Upgrade")->isEnabled());
-        VERIFY_HOLDS(user.toolButton("Upgrade")->toolTip(), "TVM IR JSON");
+        VERIFY_HOLDS(user.toolButton("Upgrade")->toolTip(), "Upgrade takes only Relay, Relax, TIR or other TVM IR");
     }
 
     void searchAndKeysMoveTheSelection()

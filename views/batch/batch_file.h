@@ -22,6 +22,7 @@ struct BatchFile {
         bool blamesOutput = false; ///< the cause's place is the output's path
         QString output;            ///< the file that was written, or an export's folder
         QString outputName;        ///< the same below the output folder
+        QStringList written;       ///< every file
         QString made;              ///< "TVM Relay 0.19.0", or "4 files"
         std::vector<ChangeGroup> changes;
         std::vector<Diagnostic> notes;
@@ -34,12 +35,15 @@ struct BatchFile {
     bool isFromFolder = false;
     QString format; ///< empty until it has been read
     QString version;
+    QStringList companions; ///< the files that lie beside it and belong with it
     std::vector<const Conversion*> applicable;
     const Conversion* conversion = nullptr;
     Outcome outcome;
 
     /// Forgets the outcome. Null leaves the file out.
     void choose(const Conversion* chosen);
+    /// Not a stray file that a folder held, such as an earlier report.
+    bool mayBeModel() const { return !isFromFolder || !format.isEmpty() || outcome.state != State::Skipped; }
     qint64 changeCount() const;
     /// What was made, or why nothing was.
     QString resultText() const;

@@ -137,8 +137,13 @@ QMimeData* BatchTable::mimeData(const QModelIndexList& indexes) const
 {
     QList<QUrl> results;
     for (const QModelIndex& index : indexes) {
-        if (index.column() == kFile)
-            results << QUrl::fromLocalFile(m_files[index.row()].outcome.output);
+        if (index.column() != kFile)
+            continue;
+        const BatchFile::Outcome& outcome = m_files[index.row()].outcome;
+        // An export goes as its folder, and a model with its weights.
+        for (const QString& path :
+             outcome.written.contains(outcome.output) ? outcome.written : QStringList{outcome.output})
+            results << QUrl::fromLocalFile(path);
     }
     auto* files = new QMimeData;
     files->setUrls(results);

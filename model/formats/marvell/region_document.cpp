@@ -260,7 +260,7 @@ QStringList RegionDocument::companionPaths() const
         return {};
     static const QRegularExpression kEnding(uR"((-nodes|\.graph|\.backend)?\.json$)"_s);
     const QFileInfo file(source().path());
-    const QString byName = file.dir().filePath(file.fileName().remove(kEnding) + u"-consts.json"_s);
+    const QString byName = file.path() + u'/' + file.fileName().remove(kEnding) + u"-consts.json"_s;
     const QString bySymbol = file.dir().filePath(fileStem(nodes().root()["symbol"_L1].toString()) + u"-consts.json"_s);
     return {QFileInfo::exists(byName) ? byName : bySymbol};
 }

@@ -180,8 +180,9 @@ public:
             names << stem.chopped(5) + u"param.params"_s << stem.chopped(5) + u"params.params"_s;
         if (graph.suffix() == "graph"_L1)
             names << u"../../parameters/"_s + names.first();
-        const auto found = std::ranges::find_if(names, [&](const QString& name) { return graph.dir().exists(name); });
-        return {graph.dir().filePath(found == names.end() ? names.first() : *found)};
+        const auto found = std::ranges::find_if(
+            names, [&](const QString& name) { return QFileInfo::exists(graph.path() + u'/' + name); });
+        return {graph.path() + u'/' + (found == names.end() ? names.first() : *found)};
     }
 
     DocumentPtr withCompanion(const DocumentPtr& companion) const override

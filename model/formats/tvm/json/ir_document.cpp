@@ -11,7 +11,6 @@
 #include "model/formats/tvm/json/record_writer.h"
 #include "model/formats/tvm/json/stamp_check.h"
 
-#include <QDir>
 #include <QFileInfo>
 
 namespace irscope {
@@ -129,7 +128,7 @@ QStringList IrDocument::companionPaths() const
     if (!m_source || m_source->path().isEmpty())
         return {};
     const QFileInfo file(m_source->path());
-    return {file.dir().filePath(file.completeBaseName() + u".params"_s)};
+    return {file.path() + u'/' + file.completeBaseName() + u".params"_s};
 }
 
 DocumentPtr IrDocument::withCompanion(const DocumentPtr& companion) const

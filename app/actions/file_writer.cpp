@@ -94,13 +94,29 @@ private:
                 return count = ::write(m_descriptor, bytes.data(), std::min(bytes.size(), kMostBytesAWrite));
             };
             m_error = m_progress.isCancelled() || isInterrupted() ? ECANCELED : errorOf(stage, call);
-            bytes.remove_prefix(m_error ? 0 : static_cast<std::size_t>(count));
+            if (m_error)
+                return;
+            bytes.remove_prefix(static_cast<std::size_t>(count));
+            keepDiskBusy(static_cast<std::size_t>(count));
         }
+    }
+
+    /// The disk starts on what is written while the rest is being made. Its errors show in the final sync.
+    void keepDiskBusy(std::size_t written)
+    {
+        m_bytesInCache += written;
+        if (m_bytesInCache < kMostBytesAWrite)
+            return;
+        m_bytesInCache = 0;
+#ifdef SYNC_FILE_RANGE_WRITE
+        ::sync_file_range(m_descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
     }
 
     int m_descriptor;
     const Progress& m_progress;
     std::string m_buffer;
+    std::size_t m_bytesInCache = 0;
     int m_error = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "model/formats/tvm/json/load_check.h"
 
 #include <algorithm>
+#include <future>
 
 namespace irscope::upgrade {
 namespace {
@@ -107,15 +108,13 @@ std::optional<Diagnostic> firstLoadError(const RecordTable& table, Release relea
     return error == problems.end() ? std::nullopt : std::optional(*error);
 }
 
-void requireSoundIndices(const RecordTable& table, const Origin& origin, Progress& progress)
+namespace {
+
+void requireSoundRecords(const RecordTable& table, Index first, Index end, const Origin& origin, Progress& progress)
 {
-    if (table.header().root >= table.size())
-        failDamaged(table, kNone, u"the root points outside the table"_s);
-    if (!table.isNull(0))
-        failDamaged(table, 0, u"the first record is not the null record"_s);
     const std::vector<const Schema*> schemas = schemasFrom(origin.earliest);
     std::vector<std::optional<Limits>> limitsOfType(table.symbolCount());
-    for (Index record = 0; record < table.size(); ++record) {
+    for (Index record = first; record < end; ++record) {
         progress.poll();
         if (std::ranges::any_of(table.items(record), [&](Index item) { return item >= table.size(); }))
             failDamaged(table, record, u"its data points outside the table"_s);
@@ -128,6 +127,20 @@ void requireSoundIndices(const RecordTable& table, const Origin& origin, Progres
                             u"its field %1 points outside its table"_s.arg(printable(table.nameOf(name))));
         }
     }
+}
+
+} // namespace
+
+void requireSoundIndices(const RecordTable& table, const Origin& origin, Progress& progress)
+{
+    if (table.header().root >= table.size())
+        failDamaged(table, kNone, u"the root points outside the table"_s);
+    if (!table.isNull(0))
+        failDamaged(table, 0, u"the first record is not the null record"_s);
+    const Index half = table.size() / 2;
+    auto secondHalf = std::async([&] { requireSoundRecords(table, half, table.size(), origin, progress); });
+    requireSoundRecords(table, 0, half, origin, progress);
+    secondHalf.get();
 }
 
 void dropForeignKeys(RecordEditor& editor, Progress& progress)

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Tells whether a TVM release would load an IR JSON file, without TVM.
+"""Tells whether a TVM release would load an IR JSON file, without TVM
+and without any code or table of irscope's.
 
     tvm_check.py FILE [--release 0.9] [--same-as TWIN]
     tvm_check.py --batch < JOBS
@@ -22,7 +23,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-SCHEMAS = Path(__file__).resolve().parents[2] / "resources" / "tvm" / "schema"
+TABLES = Path(__file__).with_name("tvm_tables.json")
 CHECKABLE = [f"0.{minor}" for minor in range(7, 20)]
 TOP_KEYS = {"root", "nodes", "b64ndarrays", "attrs"}
 NODE_KEYS = {"type_key", "repr_str", "repr_b64", "attrs", "keys", "data"}
@@ -45,22 +46,20 @@ BINDERS = {"relay.Var", "tir.Var", "tir.SizeVar", "TypeVar"}
 
 @functools.cache
 def schema_of(release: str) -> Json:
-    """Each release is stored as its differences from another; null removes an entry."""
-    stored = json.loads((SCHEMAS / f"{release}.json").read_text(encoding="utf-8"))
-    base = schema_of(stored["base"]) if stored["base"] else {}
-    stored["types"] = {key: None if fields is None else {field["name"]: field for field in fields}
-                       for key, fields in stored["types"].items()}
+    minor = int(release.split(".")[1])
     schema: Json = {"release": release}
-    for table in ("types", "operators", "leaf_types", "type_relations"):
-        merged = {**base.get(table, {}), **stored[table]}
-        schema[table] = {name: entry for name, entry in merged.items() if entry is not None}
+    for table, names in json.loads(TABLES.read_bytes()).items():
+        schema[table] = {name: entry for name, runs in names.items() for run, entry in runs.items()
+                         if int(run.split("-")[0]) <= minor <= int(run.split("-")[1])}
+    schema["types"] = {name: dict(field.split(":") for field in fields.split())
+                       for name, fields in schema["types"].items()}
     return schema
 
 
 def references(node: Json, schema: Json) -> list[int]:
     fields = schema["types"].get(node.get("type_key", ""), {})
     attrs = node.get("attrs", {})
-    return list(node.get("data", [])) + [int(attrs[f]) for f in fields if fields[f]["kind"] == "ref"]
+    return list(node.get("data", [])) + [int(attrs[name]) for name, kind in fields.items() if kind == "ref"]
 
 
 def record_faults(doc: Json, schema: Json) -> Iterator[str]:
@@ -79,8 +78,7 @@ def record_faults(doc: Json, schema: Json) -> Iterator[str]:
         elif key == "EnvFunc" and node.get("repr_str") not in schema["type_relations"]:
             yield f"{where}: function {node.get('repr_str')} does not exist in this release"
         elif key in schema["types"]:
-            for name, field in schema["types"][key].items():
-                kind = field["kind"]
+            for name, kind in schema["types"][key].items():
                 limit = {"ref": count, "tensor": len(doc.get("b64ndarrays", []))}.get(kind)
                 if name not in attrs:
                     yield f"{where}: field {name} is missing"
@@ -119,9 +117,9 @@ def structure_faults(doc: Json, schema: Json) -> Iterator[str]:
                 yield f"node {index} ({key}): this release wants runtime.BoxInt, not IntImm"
         if key == "relay.Call" and nodes[int(attrs["op"])].get("type_key") == "Op":
             name = nodes[int(attrs["op"])]["repr_str"]
-            operator, given = schema["operators"][name], len(nodes[int(attrs["args"])].get("data", []))
-            if operator["num_inputs"] not in (-1, given):
-                yield f"node {index}: {name} takes {operator['num_inputs']} arguments, has {given}"
+            wanted, given = schema["operators"][name], len(nodes[int(attrs["args"])].get("data", []))
+            if wanted not in (-1, given):
+                yield f"node {index}: {name} takes {wanted} arguments, has {given}"
 
 
 def load_faults(text: str, doc: Json, schema: Json) -> list[str]:
@@ -175,8 +173,6 @@ def differences(ours: Json, twin: Json, schema: Json) -> Iterator[str]:
             continue
         seen.add((a, b, where))
         left, right = plain(ours, a), plain(twin, b)
-        if where.endswith(".padding") and isinstance(left, list) and isinstance(right, list):
-            left, right = left * (4 // len(left)), right * (4 // len(right))
         x, y = ours["nodes"][a], twin["nodes"][b]
         key = x.get("type_key")
         if left is not ... and right is not ...:
@@ -196,19 +192,21 @@ def differences(ours: Json, twin: Json, schema: Json) -> Iterator[str]:
                 yield f"node {a} as {where}: keys {sorted(mine)}, the twin has {sorted(theirs)}"
             else:
                 pending += [(p, q, where) for name in mine for p, q in zip(mine[name], theirs[name])]
-        for name, field in schema["types"].get(key, {}).items() if key == y.get("type_key") and left is ... else ():
+        for name, kind in schema["types"].get(key, {}).items() if key == y.get("type_key") and left is ... else ():
             if name in INCIDENTAL or (key, name) in INFERRED:
                 continue
-            p, q, kind = x["attrs"][name], y["attrs"][name], field["kind"]
+            p, q = x["attrs"][name], y["attrs"][name]
             if kind == "ref":
                 pending.append((int(p), int(q), f"{key}.{name}"))
                 continue
             if kind == "tensor":
                 p, q = ours["b64ndarrays"][int(p)], twin["b64ndarrays"][int(q)]
-            elif kind == "float":
-                p, q = (f"{float(value):.6g}" for value in (p, q))
+            elif kind == "float" and float(p) in (float(q), float(f"{float(q):.6g}")):
+                continue  # until 0.7, TVM wrote six digits
             elif kind == "dtype":
                 p, q = ("" if value in ("handle", "void") else value for value in (p, q))
+            elif name == "compute_dtype" and (p, q) == ("int64", "None"):
+                continue  # an upgrade keeps the old arithmetic, where a twin takes its release's default
             if p != q:
                 yield f"node {a}: {key}.{name} is {p[:40]!r}, the twin has {q[:40]!r}"
 

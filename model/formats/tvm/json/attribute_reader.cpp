@@ -99,7 +99,7 @@ std::vector<Attribute> AttributeReader::read(Index record)
         if (wasCutShort())
             return attributes;
         for (const IrView::Entry& entry : m_view.entries(record))
-            attributes.push_back({entry.key, value(entry.value)});
+            appendEntry(entry, attributes);
         std::ranges::stable_sort(attributes, std::less(), &Attribute::name);
         return attributes;
     }
@@ -114,6 +114,20 @@ std::vector<Attribute> AttributeReader::read(Index record)
     for (const auto& [facts, field] : fields)
         attributes.push_back({nameOf(field->name()), fieldValue(record, *field, *facts)});
     return attributes;
+}
+
+/// A map of tensors, such as a module's const_name_to_constant, is spread out: as one text it would lose their values.
+void AttributeReader::appendEntry(const IrView::Entry& entry, std::vector<Attribute>& attributes)
+{
+    const std::vector<IrView::Entry> inner =
+        m_depth == 0 && !wasCutShort() ? m_view.entries(entry.value) : std::vector<IrView::Entry>();
+    const auto isTensor = [&](const IrView::Entry& it) {
+        return m_view.form(it.value) == Form::NDArray || m_view.form(it.value) == Form::Constant;
+    };
+    if (std::ranges::none_of(inner, isTensor))
+        return attributes.push_back({entry.key, value(entry.value)});
+    for (const IrView::Entry& member : inner)
+        attributes.push_back({entry.key + u'.' + member.key, value(member.value)});
 }
 
 AttributeValue AttributeReader::fieldValue(Index record, const IrView::Field& field,

@@ -18,6 +18,7 @@ public:
     bool wasCutShort() const { return m_budget < 0; }
 
 private:
+    void appendEntry(const IrView::Entry& entry, std::vector<Attribute>& attributes);
     AttributeValue unguardedValue(Index record);
     AttributeValue fieldValue(Index record, const IrView::Field& field, const FileSchema::FieldFacts& facts);
     AttributeValue number(Index record) const;

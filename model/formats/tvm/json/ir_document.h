@@ -21,6 +21,8 @@ public:
     const std::shared_ptr<const Source>& source() const { return m_source; }
     /// The first rows of check(), which are about loading.
     std::vector<Diagnostic> problemsFor(const QString& release, Progress& progress) const;
+    /// The attached .params, or null.
+    const std::shared_ptr<const WeightsDocument>& weights() const { return m_weights; }
 
     Dialect dialect() const override;
     QString formatId() const override;

@@ -46,13 +46,20 @@ public:
         return found;
     }
 
+    const std::vector<Index>& constants() const { return m_constants; }
+
     bool writes(const KernelParameter& parameter) const
     {
         return m_written.contains(parameter.buffer == kNone ? parameter.variable : dataOf(parameter.buffer));
     }
 
 private:
-    Index dataOf(Index buffer) const { return m_view.field(buffer, "data") ? m_view.child(buffer, "data") : buffer; }
+    Index dataOf(Index buffer) const
+    {
+        if (const auto owner = m_ownerOf.find(buffer); owner != m_ownerOf.end())
+            return owner->second;
+        return m_view.field(buffer, "data") ? m_view.child(buffer, "data") : buffer;
+    }
     Index dataIn(Index record) const { return dataOf(m_view.child(record, "buffer")); }
 
     void note(Index record)
@@ -60,6 +67,14 @@ private:
         const std::string_view type = m_view.typeName(record);
         if (type == "tir.Buffer") {
             m_bufferOf.emplace(dataOf(record), record);
+        } else if (type == "tir.DeclBuffer") {
+            // From 0.26 a view of another buffer says so by a call of buffer_data.
+            const Index call = m_view.child(record, "data");
+            if (const auto owner = m_view.list(call, "args");
+                owner.size() == 1 && m_view.name(m_view.child(call, "op")) == "tirx.buffer_data"_L1) {
+                m_ownerOf.emplace(m_view.child(record, "buffer"), dataOf(owner.front()));
+                m_bound.insert(m_view.child(record, "buffer"));
+            }
         } else if (type == "tir.BufferStore") {
             m_written.insert(dataIn(record));
         } else if (type == "tir.Store") {
@@ -73,6 +88,8 @@ private:
             m_bound.insert(dataIn(record));
         } else if (type.starts_with("tir.Allocate")) {
             m_bound.insert(m_view.child(record, "buffer_var"));
+            if (type == "tir.AllocateConst")
+                m_constants.push_back(record);
         } else {
             m_bound.insert(m_view.child(record, type == "tir.For" ? "loop_var" : "var"));
         }
@@ -80,7 +97,9 @@ private:
 
     const IrView& m_view;
     std::vector<Index> m_variables;
+    std::vector<Index> m_constants;
     std::unordered_map<Index, Index> m_bufferOf;
+    std::unordered_map<Index, Index> m_ownerOf;
     std::unordered_set<Index> m_bound;
     std::unordered_set<Index> m_written;
 };
@@ -140,6 +159,19 @@ void readKernel(GraphContext& context, Index function, Index record)
             builder.addNode({.kind = NodeKind::Input, .function = function, .record = port.record, .name = port.name});
         graph.values.back().type = port.type;
         inputs.push_back({builder.resultOf(node), u"argument"_s});
+    }
+    for (const Index constant : uses.constants()) {
+        // Once a pass has moved the data to the module, it is among the model's attributes.
+        const auto tensor = view.tensor(view.child(constant, "data"));
+        if (!tensor)
+            continue;
+        const Index node = builder.addNode({.kind = NodeKind::Constant,
+                                            .function = function,
+                                            .record = constant,
+                                            .name = view.name(view.child(constant, "buffer_var"))});
+        graph.values.back().type = builder.addType(ValueType::of(*tensor));
+        graph.values.back().tensor = tensor;
+        inputs.push_back({builder.resultOf(node), u"weight"_s});
     }
     const bool isExpression = !isFunction && !view.field(record, "extents") && !view.dtype(record).isEmpty()
                               && (!view.field(record, "body") || view.typeName(record) == "tir.Let");

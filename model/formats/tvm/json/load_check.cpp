@@ -16,7 +16,21 @@ using LeafKey = RecordTable::Leaf::Key;
 constexpr Release kFirstWithReprStr{0, 7};
 constexpr Release kFirstNeedingDictAttrs{0, 16};
 
-enum class LoadProblem { Key, NotString, Type, Name, Missing, Malformed, Dangling, Map, Tensor, Cycle, Demand, Arity };
+enum class LoadProblem {
+    Key,
+    NotString,
+    Type,
+    Name,
+    Missing,
+    Malformed,
+    Dangling,
+    Map,
+    Tensor,
+    Cycle,
+    Demand,
+    Arity,
+    Option
+};
 
 /// What a type needs checked beyond its fields.
 enum class Role { Unknown, Plain, Map, Operator, Relation, Tensor, RelayCall, NeedsDictAttrs, SplitAttrs };
@@ -276,6 +290,8 @@ private:
             error(problem, record, expected.name,
                   [&] { return u"field %1 %2"_s.arg(excerpt(expected.name), cause()); });
         };
+        if (!field && m_isFfi && expected.hasDefault)
+            return;
         if (!field)
             return report(LoadProblem::Missing, [] { return u"is missing"_s; });
         const std::string_view text = field->text();
@@ -311,7 +327,9 @@ private:
     {
         switch (role) {
         case Role::Unknown:
-            return error(LoadProblem::Type, record, {}, [&] { return u"%1 does not have this type"_s.arg(m_tvm); });
+            if (!reportBuildOption(record, u"type"_s, m_table.typeName(record)))
+                error(LoadProblem::Type, record, {}, [&] { return u"%1 does not have this type"_s.arg(m_tvm); });
+            return;
         case Role::Map:
             return checkMap(record);
         case Role::Operator:
@@ -337,10 +355,10 @@ private:
         return leaf && leaf->key != LeafKey::ReprB64 ? leaf->text : "";
     }
 
-    /// A schema of the FFI layout lists Relax's operators only, and not TIR's.
+    /// The schema of 0.25 lists Relax's operators only, and not TIR's.
     bool hasOperator(std::string_view name) const
     {
-        return m_schema.op(name) || (m_isFfi && name.starts_with("tirx."));
+        return m_schema.op(name) || (m_isFfi && name.starts_with("tirx.") && !m_schema.op("tirx.exp"));
     }
 
     /// A schema lists Relay's type relations, and not the functions that derive a Relax call's type.
@@ -350,11 +368,22 @@ private:
                || (name.starts_with("tvm.relax.struct_info.") && m_schema.type("relax.FuncStructInfo"));
     }
 
+    /// Whether some builds of the release have the name.
+    bool reportBuildOption(Index record, const QString& noun, std::string_view name)
+    {
+        const QString option = buildOptionFor(name, m_schema.release);
+        if (!option.isEmpty())
+            m_problems.add(Severity::Warning, LoadProblem::Option, record, name, [&] {
+                return u"only builds of %1 with %2 have the %3 %4"_s.arg(m_tvm, option, noun, excerpt(name));
+            });
+        return !option.isEmpty();
+    }
+
     void checkName(Index record, const QString& noun, bool isKnown)
     {
-        if (isKnown)
-            return;
         const std::string_view name = nameIn(record);
+        if (isKnown || reportBuildOption(record, noun, name))
+            return;
         error(LoadProblem::Name, record, name, [&] {
             return name.empty() ? u"the %1 has no name"_s.arg(noun)
                                 : u"%1 does not have the %2 %3"_s.arg(m_tvm, noun, excerpt(name));

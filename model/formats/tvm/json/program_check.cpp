@@ -10,6 +10,8 @@
 namespace irscope {
 namespace {
 
+constexpr Release kFirstWithBareScalars{0, 26};
+
 enum class ProgramProblem { NotList, NotExpression, Arity, Item };
 enum class Holds { Expression, Expressions, List };
 
@@ -77,7 +79,7 @@ private:
     {
         const Form form = m_view.form(record);
         const bool isScalar = form == Form::Number || form == Form::Tir || form == Form::TirVar;
-        return isExpression(form) || (isScalar && m_schemas.empty()) || form == Form::PrimFunc
+        return isExpression(form) || (isScalar && m_hasBareScalars) || form == Form::PrimFunc
                || m_view.schema().isForeign(m_table.type(record));
     }
 
@@ -155,6 +157,7 @@ private:
     const IrView& m_view;
     const RecordTable& m_table;
     const std::vector<const Schema*>& m_schemas;
+    bool m_hasBareScalars = m_schemas.empty() || m_schemas.front()->release >= kFirstWithBareScalars;
     ProblemList m_problems;
     std::vector<bool> m_isListChecked;
     QHash<QString, Index> m_globals;

@@ -139,6 +139,17 @@ const OperatorSchema* Schema::op(std::string_view name) const
     return lookUp(operators, name);
 }
 
+QString buildOptionFor(std::string_view name, Release release)
+{
+    static const QJsonArray kBuilds = jsonResource(u":/tvm/names.json"_s)["optional_builds"_L1].toArray();
+    for (const QJsonValue build : kBuilds) {
+        const bool isInTime = Release::parse(textOf(build["since"_L1])) <= release && release < kFirstFfiRelease;
+        if (isInTime && build["names"_L1].toArray().contains(decodedText(name)))
+            return build["option"_L1].toString();
+    }
+    return {};
+}
+
 const std::vector<Release>& knownReleases()
 {
     static const std::vector<Release> releases = [] {

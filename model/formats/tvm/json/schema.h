@@ -76,6 +76,10 @@ const std::vector<Release>& knownReleases();
 /// Loaded on first use, from any thread. Null for a release without a schema.
 const Schema* schemaOf(Release release);
 
+/// The build option that gives the release this operator, type or function, such as "the PyTorch backend". Empty if
+/// there is none. Schemas are of builds without such options.
+QString buildOptionFor(std::string_view name, Release release);
+
 /// Releases from this one on use the FFI layout.
 constexpr Release kFirstFfiRelease{0, 22};
 

@@ -65,8 +65,11 @@ void addSchemaColumns(OperatorRegistry& registry)
 {
     std::map<std::string_view, OperatorHistory> histories;
     for (std::size_t position = 0; position < knownReleases().size(); ++position) {
-        for (const auto& [name, op] : schemaOf(knownReleases()[position])->operators)
-            histories[name].add(position, *op);
+        for (const auto& [name, op] : schemaOf(knownReleases()[position])->operators) {
+            // These respell the tir. operators, and never stand in a graph.
+            if (!name.starts_with("tirx."))
+                histories[name].add(position, *op);
+        }
     }
     const QString allSchemas = u"TVM's schemas"_s;
     for (const auto& [name, history] : histories) {

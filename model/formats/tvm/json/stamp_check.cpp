@@ -9,7 +9,7 @@
 namespace irscope {
 namespace {
 
-enum class StampProblem { ForeignType, DistantType, LaterField, ForeignName, DistantName };
+enum class StampProblem { ForeignType, DistantType, LaterField, ForeignName, DistantName, Option };
 
 const Diagnostic* firstError(const std::vector<Diagnostic>& rows)
 {
@@ -55,12 +55,22 @@ private:
         return u"neither TVM %1 nor %2"_s.arg(m_near.back()->release.text(), m_near.front()->release.text());
     }
 
+    /// Whether some builds have the name.
+    bool reportBuildOption(Index record, const QString& noun, std::string_view name)
+    {
+        const QString option = buildOptionFor(name, m_provenance.release.value_or(m_provenance.byDistance.front()));
+        if (!option.isEmpty())
+            m_problems.add(Severity::Warning, StampProblem::Option, record, name,
+                           [&] { return u"only builds of TVM with %1 have %2%3"_s.arg(option, noun, excerpt(name)); });
+        return !option.isEmpty();
+    }
+
     void addType(Symbol symbol)
     {
         const FileSchema::TypeFacts& facts = m_view.schema().type(symbol);
         const std::string_view name = m_table.nameOf(symbol);
         const bool isNear = std::ranges::find(m_near, facts.source) != m_near.end();
-        if (m_view.schema().isForeign(symbol)) {
+        if (m_view.schema().isForeign(symbol) && !reportBuildOption(facts.firstRecord, u"the type "_s, name)) {
             m_problems.add(foreignSeverity(), StampProblem::ForeignType, facts.firstRecord, {}, [&] {
                 return u"no release that irscope knows has this type (%1); it may be a fork's or a newer release's"_s
                     .arg(counted(facts.recordCount, u"record"_s));
@@ -115,7 +125,10 @@ private:
         };
         if (std::ranges::any_of(m_near, has))
             return;
-        const QString subject = (isOperator ? u"the operator "_s : u"the function "_s) + excerpt(name);
+        const QString noun = isOperator ? u"the operator "_s : u"the function "_s;
+        if (reportBuildOption(record, noun, name))
+            return;
+        const QString subject = noun + excerpt(name);
         if (std::ranges::none_of(m_provenance.byDistance, has, schemaOf))
             m_problems.add(foreignSeverity(), StampProblem::ForeignName, record, name,
                            [&] { return u"no release that irscope knows has "_s + subject; });

@@ -48,6 +48,7 @@ public:
         if (const auto problem = firstLoadError(m_editor->table(), target, m_progress))
             throw Refusal(problem->record, u"That release would not load it: %1."_s.arg(problem->message));
         reportUnreadFields(*m_editor, target, m_progress);
+        reportBuildOptions(*m_editor, target);
     }
 
 private:

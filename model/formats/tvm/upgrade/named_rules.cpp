@@ -52,6 +52,27 @@ private:
     Index m_attrs;
 };
 
+/// A window's padding has a number for each end of each axis. The name of its type says how many axes there are.
+std::size_t sideCount(const RecordTable& table, Index attributes)
+{
+    const std::string_view type = table.typeName(attributes);
+    return 2 * static_cast<std::size_t>(type[type.find_first_of("123")] - '0');
+}
+
+std::vector<Index> paddingOf(const RecordTable& table, Index attributes)
+{
+    const auto items = table.items(table.reference(attributes, "padding"));
+    return {items.begin(), items.end()};
+}
+
+/// Empty unless the file's types show both.
+Integers kernelExtents(const RecordEditor& editor, Index call)
+{
+    const CallFacts facts(editor, call);
+    const Integers extents{facts.extent(1, "kernel_layout", 'H'), facts.extent(1, "kernel_layout", 'W')};
+    return std::ranges::min(extents) > 0 && std::ranges::max(extents) <= INT32_MAX ? extents : Integers();
+}
+
 // Tests. Each says whether the two releases may compute something else, so also when the records do not tell.
 
 /// With no padding to take back, the added rows lie beyond the kernel's reach and are zero either way.
@@ -171,6 +192,24 @@ bool hasWideFirstExtent(const RecordEditor& editor, Index call)
     const auto extents = table.items(table.reference(tensorTypeOf(table, argumentOf(table, call, 0)), "shape"));
     const auto* dtype = extents.empty() ? nullptr : table.field(extents.front(), "dtype");
     return dtype && dtype->text() != "int32";
+}
+
+bool paddingIsShort(const RecordEditor& editor, Index attributes)
+{
+    const std::size_t count = paddingOf(editor.table(), attributes).size();
+    return count == 1 || 2 * count == sideCount(editor.table(), attributes);
+}
+
+bool paddingHasOtherEnds(const RecordEditor& editor, Index attributes)
+{
+    const RecordTable& table = editor.table();
+    const Integers sides = integersOf(table, table.reference(attributes, "padding")).value_or(Integers());
+    return sides.size() > 2 && sides != Integers{sides[0], sides[1], sides[0], sides[1]};
+}
+
+bool kernelIsKnown(const RecordEditor& editor, Index call)
+{
+    return !kernelExtents(editor, call).empty();
 }
 
 bool methodHasCapitals(const RecordEditor& editor, Index attributes)
@@ -327,6 +366,29 @@ void swapKernelChannels(RecordEditor& editor, Index attributes)
     editor.set(attributes, "kernel_layout", editor.textFor(editor.schemaOfField(attributes, "kernel_layout"), *layout));
 }
 
+/// The order is every leading side, then every trailing side, so the long form repeats the short one.
+void padEverySide(RecordEditor& editor, Index attributes)
+{
+    const std::vector<Index> given = paddingOf(editor.table(), attributes);
+    std::vector<Index> sides(sideCount(editor.table(), attributes));
+    for (std::size_t side = 0; side < sides.size(); ++side)
+        sides[side] = given[side % std::min(given.size(), sides.size() / 2)];
+    editor.set(attributes, "padding", editor.referenceTo(editor.appendArray(sides)));
+}
+
+void stateKernelSize(RecordEditor& editor, Index call)
+{
+    const Integers extents = kernelExtents(editor, call);
+    std::vector<Index> items(extents.size());
+    std::ranges::transform(extents, items.begin(), [&](std::int64_t extent) {
+        return editor.appendInteger(editor.table().keepNumber(extent));
+    });
+    // Calls with other kernels may share the attributes.
+    const Index attributes = editor.appendCopy(editor.table().reference(call, "attrs"));
+    editor.set(attributes, "kernel_size", editor.referenceTo(editor.appendArray(items)));
+    editor.set(call, "attrs", editor.referenceTo(attributes));
+}
+
 void lowerMethod(RecordEditor& editor, Index attributes)
 {
     const QByteArray method = QByteArray::fromStdString(editor.valueText(attributes, "method").value_or("")).toLower();
@@ -428,6 +490,9 @@ NamedTest namedTest(std::string_view name)
                                     {"reduces_empty_axis_list", reducesEmptyAxisList},
                                     {"may_have_zero_point", mayHaveZeroPoint},
                                     {"has_wide_first_extent", hasWideFirstExtent},
+                                    {"padding_is_short", paddingIsShort},
+                                    {"padding_has_other_ends", paddingHasOtherEnds},
+                                    {"kernel_is_known", kernelIsKnown},
                                     {"method_has_capitals", methodHasCapitals},
                                     {"exceeds_int64", exceedsInt64}});
 }
@@ -437,6 +502,8 @@ NamedAction namedAction(std::string_view name)
     return byName<NamedAction>(name, {{"rename_global_key", renameGlobalKey},
                                       {"take_variable_name", takeVariableName},
                                       {"swap_kernel_channels", swapKernelChannels},
+                                      {"pad_every_side", padEverySide},
+                                      {"state_kernel_size", stateKernelSize},
                                       {"lower_method", lowerMethod},
                                       {"align_condition_with_rows", alignConditionWithRows},
                                       {"restore_buffer_shapes", restoreBufferShapes},

@@ -52,6 +52,13 @@ Limits limitsOf(const RecordTable& table, Index record, const std::vector<const 
     return limits;
 }
 
+/// Of any length and sign. A step would take one that is no index for the text of an older release.
+bool isWholeNumber(std::string_view text)
+{
+    text.remove_prefix(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
+    return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 [[noreturn]] void failDamaged(const RecordTable& table, Index record, const QString& what)
 {
     throw Failure(record == kNone ? QString() : table.place(record), what + u", so the file is damaged"_s, record);
@@ -122,7 +129,7 @@ void requireSoundRecords(const RecordTable& table, Index first, Index end, const
         for (const auto& [name, limit] : known ? *known : known.emplace(limitsOf(table, record, schemas))) {
             const auto* field = table.field(record, name);
             const auto index = field ? parseNumber<std::uint64_t>(field->text()) : std::nullopt;
-            if (index && *index >= limit)
+            if (index ? *index >= limit : field && isWholeNumber(field->text()))
                 failDamaged(table, record,
                             u"its field %1 points outside its table"_s.arg(printable(table.nameOf(name))));
         }
@@ -162,6 +169,21 @@ void dropForeignKeys(RecordEditor& editor, Progress& progress)
             logAll(record, table.foreignMembers(record));
             table.setForeignMembers(record, {});
         }
+    }
+}
+
+void reportBuildOptions(RecordEditor& editor, Release target)
+{
+    const auto& lists = editor.recordsByType();
+    const RecordTable& table = editor.table();
+    const Symbol type = table.findSymbol("Op");
+    for (const Index record : type < lists.size() ? std::span(lists[type]) : std::span<const Index>()) {
+        const std::string name = table.leafText(record);
+        if (const QString option = schemaOf(target)->op(name) ? QString() : buildOptionFor(name, target);
+            !option.isEmpty())
+            editor.remark(
+                Severity::Warning, record,
+                u"only builds of TVM %1 with %2 have the operator %3"_s.arg(target.text(), option, printable(name)));
     }
 }
 

@@ -20,5 +20,7 @@ void dropForeignKeys(RecordEditor& editor, Progress& progress);
 /// TVM ignores a field that it does not know. Warns of each, and throws Refusal for an operator's attribute
 /// that a later release reads.
 void reportUnreadFields(RecordEditor& editor, Release target, Progress& progress);
+/// Warns of operators that not every build of the target has.
+void reportBuildOptions(RecordEditor& editor, Release target);
 
 } // namespace irscope::upgrade

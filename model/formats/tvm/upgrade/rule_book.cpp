@@ -72,7 +72,8 @@ private:
                   .calls = textsOf(stored["calls"_L1]),
                   .keepsMeaning = stored["keeps_meaning"_L1].toBool(),
                   .since = textOf(stored["since"_L1]),
-                  .isForEarlierStamps = stored["earlier_stamps_only"_L1].toBool()};
+                  .isForEarlierStamps = stored["earlier_stamps_only"_L1].toBool(),
+                  .repeats = stored["repeats"_L1].toBool()};
         if (stored["evidence"_L1].isString())
             rule.evidence = namedEvidence(textOf(stored["evidence"_L1]));
         for (const QJsonValue entry : stored["when"_L1].toArray())
@@ -219,6 +220,8 @@ const std::vector<Step>& completeSteps()
             if (QFile::exists(path))
                 found.push_back(reader.step(jsonResource(path).object()));
         }
+        for (std::size_t next = 1; next < found.size(); ++next)
+            std::ranges::copy_if(found[next - 1].rules, std::back_inserter(found[next].rules), &Rule::repeats);
         return found;
     }();
     return steps;

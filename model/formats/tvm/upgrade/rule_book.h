@@ -79,6 +79,9 @@ struct Rule {
     NamedEvidence evidence = nullptr;
     /// Leaves alone a file that is stamped with the step's own release.
     bool isForEarlierStamps = false;
+    /// For a form that later releases still read, so that it dates no file: the rule runs in its own step and
+    /// in every later one, except in those that are behind the file.
+    bool repeats = false;
 
     bool coversType(std::string_view type) const;
     bool renamesType() const;

@@ -217,7 +217,7 @@ private:
     {
         const Age stampAge = m_origin.ageAt(m_step);
         if ((rule.outcome == Rule::Outcome::Change && actions.empty())
-            || (rule.isForEarlierStamps && stampAge != Age::Older))
+            || (rule.isForEarlierStamps && stampAge != Age::Older) || (rule.repeats && stampAge == Age::Newer))
             return;
         std::optional<Age> age = rule.since.empty() ? std::optional(Age::Older) : std::nullopt;
         bool hasWarned = false;

@@ -5,15 +5,40 @@
 #include "model/formats/tvm/json/record_reader.h"
 #include "tests/support/paths.h"
 
+#include <QDataStream>
 #include <QJsonArray>
 #include <QJsonObject>
 #include <QRandomGenerator>
+#include <QTest>
 
 namespace irscope::test {
 
 inline QByteArray irFixture(const QString& name)
 {
     return fileBytes(fixturePath("ir/" + name + ".json"));
+}
+
+inline QStringList irFixturePaths()
+{
+    QStringList paths = filesBelow(fixturePath("ir"), "*.json");
+    QTest::qCompare(paths.size(), qsizetype{16}, "the IR fixtures", "their count", __FILE__, __LINE__);
+    return paths;
+}
+
+/// As TVM serializes a tensor. Codes 0 and 2 are integers and floats.
+template <typename Element>
+QByteArray tvmTensorBytes(quint8 code, const std::vector<qint64>& shape, const std::vector<Element>& elements)
+{
+    QByteArray bytes;
+    QDataStream stream(&bytes, QIODevice::WriteOnly);
+    stream.setByteOrder(QDataStream::LittleEndian);
+    stream << quint64{0xDD5E40F096B4A13F} << quint64{0} << qint32{1} << qint32{0} << static_cast<qint32>(shape.size())
+           << code << static_cast<quint8>(8 * sizeof(Element)) << quint16{1};
+    for (const qint64 extent : shape)
+        stream << extent;
+    const auto size = static_cast<qint64>(elements.size() * sizeof(Element));
+    stream << size;
+    return bytes + QByteArray(reinterpret_cast<const char*>(elements.data()), size);
 }
 
 inline RecordTable tableOf(const QByteArray& bytes)

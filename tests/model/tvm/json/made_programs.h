@@ -52,8 +52,8 @@ private:
     int m_count = 1;
 };
 
-/// `y = exp(x)` as the source of TVM 0.26 says that it is saved. No TVM wrote it.
-constexpr const char* kUnifiedTypes = R"({"root_index":21,"metadata":{"tvm_version":"0.26.0"},"nodes":[{"type":"None"},
+/// `y = exp(x)` in the types of TVM 0.26, as a release without a schema might save it. No TVM wrote it.
+constexpr const char* kUnifiedTypes = R"({"root_index":21,"metadata":{"tvm_version":"0.27.0"},"nodes":[{"type":"None"},
     {"type":"ir.PrimType","data":{"span":0,"dtype":"int64"}},
     {"type":"ffi.String","data":"n"},
     {"type":"ir.Var","data":{"span":0,"ty":1,"name":2}},

@@ -64,8 +64,15 @@ class IrCheckTest : public QObject {
 private slots:
     void soundFilesPassTheirRelease()
     {
-        for (const QString& path : filesBelow(fixturePath("ir"), "*.json"))
+        for (const QString& path : irFixturePaths())
             QCOMPARE(errorsIn(fileBytes(path), path.section('_', -1).chopped(5)), "");
+    }
+
+    void theNewestReleaseHasASchema()
+    {
+        QCOMPARE(Opened(irFixture("scalars_0.26")).problems(Severity::Note), "");
+        VERIFY_CONTAINS(errorsIn(edited(irFixture("scalars_0.26"), "\"relax.call_tir\"", "\"tirx.odd\""), "0.26"),
+                        "TVM 0.26 does not have the operator tirx.odd");
     }
 
     void namesEachFault_data()
@@ -192,6 +199,7 @@ private slots:
             for (const int minor : {own.minorNumber, own.minorNumber + 1, random.bounded(7, 20)})
                 trials.append({QString("0.%1").arg(std::clamp(minor, 7, 19)), path});
         }
+        QCOMPARE(trials.size(), 1239);
         compareWithReference(trials);
     }
 

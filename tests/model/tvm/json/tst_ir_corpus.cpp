@@ -60,7 +60,7 @@ private slots:
                 COMPARE_IN(file, textOf(opened.notes) + opened.problems(Severity::Note), QString());
             }
         }
-        QVERIFY(files > 1000);
+        QCOMPARE(files, 1185);
     }
 
     void expectationsHold()
@@ -97,18 +97,30 @@ private slots:
             // Each release loads its own files, except that 0.19 does not read the "nan" that it writes.
             COMPARE_IN(path, opened.problems(Severity::Note).isEmpty(), !path.contains("0.19/nonfinite"));
         }
-        QVERIFY(files > 50);
+        QCOMPARE(files, 88);
     }
 
     void relaxIsTheSameInBothLayouts()
     {
-        const QStringList paths = filesBelow(sharedPath("corpus/relax/0.19"), "*.expect.json");
-        QVERIFY(paths.size() > 15);
+        const QStringList paths = filesBelow(sharedPath("corpus/relax/0.25"), "*.expect.json");
+        QCOMPARE(paths.size(), 19);
         for (const QString& path : paths) {
-            const Opened older(fileBytes(path.chopped(12)));
-            const Opened newer(fileBytes(path.chopped(12).replace("/0.19/", "/0.25/")));
+            const Opened older(fileBytes(path.chopped(12).replace("/0.25/", "/0.19/")));
+            const Opened newer(fileBytes(path.chopped(12)));
             const QString entry = older.graph.functions[older.graph.entry].name;
             COMPARE_IN(path, newer.lines(entry), older.lines(entry));
+        }
+    }
+
+    void everyModuleOfTheNewestReleasePasses()
+    {
+        QStringList paths = filesBelow(sharedPath("corpus/relax/0.26"), "*.json");
+        paths.removeIf([](const QString& path) { return path.endsWith(".expect.json"); });
+        QCOMPARE(paths.size(), 197);
+        for (const QString& path : paths) {
+            const Opened opened(fileBytes(path));
+            COMPARE_IN(path, textOf(opened.notes) + opened.problems(Severity::Note), QString());
+            COMPARE_IN(path, opened.problems(Severity::Note, "0.26"), QString());
         }
     }
 
@@ -138,7 +150,7 @@ private slots:
                          qPrintable(path + '\n' + listing));
             }
         }
-        QVERIFY(kernels > 100);
+        QCOMPARE(kernels, 177);
     }
 
     void reportsFilesFromTheWild()

@@ -307,7 +307,7 @@ private slots:
         QRandomGenerator random(3);
         const int rounds =
             qEnvironmentVariableIsSet("IRSCOPE_ROUNDS") ? qEnvironmentVariableIntValue("IRSCOPE_ROUNDS") : 60;
-        for (const QString& path : filesBelow(fixturePath("ir"), "*.json")) {
+        for (const QString& path : irFixturePaths()) {
             if (path.contains("nonfinite"))
                 continue; // not JSON, which withOneFault() needs
             QByteArray bytes;

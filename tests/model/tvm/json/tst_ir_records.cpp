@@ -73,13 +73,13 @@ private slots:
         QCOMPARE(entriesOf(records, 7), (QStringList{"dtype = float32", "shape -> 8", "span = 0 (null)"}));
         QCOMPARE(entriesOf(records, 29), QStringList{"main -> 3"});
         QCOMPARE(records.typeName(22) + ' ' + records.summary(22), "relay.Call clip");
-        for (const QString& path : filesBelow(fixturePath("ir"), "*.json"))
+        for (const QString& path : irFixturePaths())
             QCOMPARE(Opened(fileBytes(path)).brokenPromise(), "");
     }
 
     void savesAnUneditedFileByteForByte()
     {
-        for (const QString& path : filesBelow(fixturePath("ir"), "*.json"))
+        for (const QString& path : irFixturePaths())
             QCOMPARE(writtenBytes(Opened(fileBytes(path)).document), fileBytes(path));
     }
 

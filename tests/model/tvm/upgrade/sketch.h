@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/core/source.h"
+#include "model/core/text.h"
 #include "model/formats/tvm/json/schema.h"
 
 #include <QHash>
@@ -16,6 +18,7 @@ namespace irscope::test {
 ///   {"call": OP, "args": [...], ...}  a relay.Call; a number for "args" stands for that many variables
 ///   {"var": SHAPE, "dtype": ...}      a relay.Var, without a type if the shape is null
 ///   {"_": TYPE, "leaf": TEXT}, {"_": "Map", "keys": [...], "items": [...]}
+///   {"_": "relay.Constant", "tensor": BASE64}
 ///   {"id": NAME, ...}, {"same": NAME} one record in two places
 class RecordSketch {
 public:
@@ -26,7 +29,7 @@ public:
         const int index = sketch.add(root);
         return QJsonDocument(QJsonObject{{"root", index},
                                          {"nodes", sketch.m_nodes},
-                                         {"b64ndarrays", QJsonArray()},
+                                         {"b64ndarrays", sketch.m_tensors},
                                          {"attrs", QJsonObject{{"tvm_version", stamp}}}})
             .toJson(QJsonDocument::Compact);
     }
@@ -43,10 +46,12 @@ private:
         if (value.isString())
             return add(QJsonObject{{"_", "runtime.String"}, {"leaf", value}});
         if (value.isDouble()) {
-            const bool isWhole = value.toDouble() == value.toInt();
-            return add(QJsonObject{{"_", isWhole ? "IntImm" : "FloatImm"},
-                                   {"dtype", isWhole ? "int32" : "float32"},
-                                   {"value", QString::number(value.toDouble())}});
+            const bool isWhole = value.toInteger(0) == value.toInteger(1);
+            const char* integerType = value.toInteger() == value.toInt() ? "int32" : "int64";
+            return add(QJsonObject{
+                {"_", isWhole ? "IntImm" : "FloatImm"},
+                {"dtype", isWhole ? integerType : "float32"},
+                {"value", isWhole ? QString::number(value.toInteger()) : QString::number(value.toDouble())}});
         }
         if (value.isArray())
             return add(QJsonObject{{"_", "Array"}, {"items", value}});
@@ -54,12 +59,22 @@ private:
             return 0;
         QJsonObject object = value.toObject();
         if (object.contains("same"))
-            return m_ids.value(object["same"].toString());
+            return indexOf(object["same"].toString());
         const QString id = object.take("id").toString();
-        return m_ids[id] = addRecord(expanded(object));
+        return addRecord(expanded(object), indexOf(id));
     }
 
-    QJsonObject expanded(QJsonObject object) const
+    /// A name's record has its place from the first mention on, which may come before its sketch.
+    int indexOf(const QString& id)
+    {
+        if (id.isEmpty() || !m_ids.contains(id)) {
+            m_ids[id] = static_cast<int>(m_nodes.size());
+            m_nodes.append(QJsonValue());
+        }
+        return m_ids[id];
+    }
+
+    QJsonObject expanded(QJsonObject object)
     {
         if (object.contains("call")) {
             QJsonArray arguments = object.value("args").toArray();
@@ -69,6 +84,9 @@ private:
             object["_"] = "relay.Call";
             object["op"] = callee;
             object["args"] = arguments;
+        } else if (object.contains("tensor")) {
+            m_tensors.append(object.take("tensor"));
+            object["data"] = QString::number(m_tensors.size() - 1);
         } else if (!object.contains("_")) {
             const QJsonValue shape = object.take("var");
             const QJsonObject type{
@@ -79,13 +97,11 @@ private:
         return object;
     }
 
-    int addRecord(QJsonObject object)
+    int addRecord(QJsonObject object, int index)
     {
         QString type = object.take("_").toString();
         if (type.startsWith('@'))
             type = "relay.attrs." + type.mid(1) + "Attrs";
-        const int index = static_cast<int>(m_nodes.size());
-        m_nodes.append(QJsonValue());
         QJsonObject node{{"type_key", type}};
         if (object.contains("leaf")) {
             node[m_isOldest && type != "runtime.String" ? "global_key" : "repr_str"] = object["leaf"];
@@ -131,7 +147,14 @@ private:
     const Schema& m_schema;
     bool m_isOldest;
     QJsonArray m_nodes{QJsonObject{{"type_key", ""}}};
+    QJsonArray m_tensors;
     QHash<QString, int> m_ids;
 };
+
+/// The root is a sketch as JSON text. Without a stamp, the file has that of the release.
+inline QByteArray sketched(const QByteArray& root, const QString& records, const QString& stamp = {})
+{
+    return RecordSketch::file(parseJson(viewOf('[' + root + ']'))[0], records, stamp.isNull() ? records + ".0" : stamp);
+}
 
 } // namespace irscope::test

@@ -10,11 +10,6 @@ using namespace irscope::test;
 
 namespace {
 
-QByteArray sketched(const QByteArray& root, const QString& records, const QString& stamp = {})
-{
-    return RecordSketch::file(parseJson(viewOf('[' + root + ']'))[0], records, stamp.isNull() ? records + ".0" : stamp);
-}
-
 QByteArray relu(const QString& records, const QString& stamp = {})
 {
     return sketched(R"({"call": "nn.relu", "args": [{"var": [2]}]})", records, stamp);
@@ -105,6 +100,11 @@ private slots:
         row("a dangling field",
             edited(sketched(R"({"_": "relay.Module"})", "0.6"), R"("functions":"0")", R"("functions":"2")"), {},
             "its field functions points outside");
+        for (const char* index : {"18446744073709551616", "4294967298", "-1"})
+            row(index,
+                edited(sketched(R"({"_": "TypeVar", "name_hint": "t"})", "0.8"), R"("name_hint":"2")",
+                       edited(R"("name_hint":"N")", "N", index)),
+                {}, "its field name_hint points outside");
         row("a dangling item", edited(sketched(R"([{"_": "relay.Id"}])", "0.6"), "[2]", "[3]"), {},
             "data points outside");
         row("a dangling root", edited(old, R"("root":1)", R"("root":99)"), {}, "root points outside");
@@ -137,6 +137,31 @@ private slots:
         ReferenceCheck unloadable;
         unloadable.add("upstream", upstream.bytes(), "0.9");
         QVERIFY(unloadable.faults().contains("field span is missing"));
+    }
+
+    void theReferenceTellsAShortPaddingFromItsTwin()
+    {
+        const QTemporaryDir folder;
+        writeFile(folder.filePath("twin"), sketched(R"({"_": "@Conv2D", "padding": [1, 2, 1, 2]})", "0.9"));
+        ReferenceCheck reference;
+        reference.add("short", sketched(R"({"_": "@Conv2D", "padding": [1, 2]})", "0.9"), "0.9",
+                      folder.filePath("twin"));
+        VERIFY_CONTAINS(reference.faults(), "padding: [1.0, 2.0], the twin has [1.0, 2.0, 1.0, 2.0]");
+    }
+
+    void anOperatorOfSomeBuildsIsNamedSoAndUpgraded()
+    {
+        const QByteArray call = R"({"call": "torch_op", "args": 1,
+            "attrs": {"_": "@TorchFunction", "serialized_function": "PK", "len": "2"}})";
+        for (const char* stamp : {"0.9.0", "0.10.dev0"}) {
+            const DocumentPtr source = documentOf(sketched(call, "0.9", stamp));
+            VERIFY_CONTAINS(problemLines(source), "with the PyTorch backend (USE_LIBTORCH) have the operator torch_op");
+            QVERIFY2(!problemLines(source).contains("error: "), qPrintable(problemLines(source)));
+            const Upgraded result = upgraded(source, {});
+            VERIFY_EMPTY(result.refusal);
+            VERIFY_CONTAINS(textOf(result.result.notes, Severity::Warning), "only builds of TVM 0.19 with the PyTorch");
+        }
+        VERIFY_CONTAINS(problemLines(documentOf(sketched(call, "0.8"))), "TVM 0.8 does not have the operator torch_op");
     }
 
     void upstreamRulesKeepTheirFaults()
@@ -315,6 +340,7 @@ private slots:
                 }
             }
         }
+        QCOMPARE_GT(reference.count(), 100); // most faults are refused, and the number follows the cases
         VERIFY_EMPTY(reference.faults());
     }
 };

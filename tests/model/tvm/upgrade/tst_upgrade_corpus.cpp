@@ -4,6 +4,8 @@
 #include <QDir>
 #include <QTest>
 
+#include <array>
+
 using namespace irscope;
 using namespace irscope::test;
 
@@ -11,6 +13,8 @@ namespace {
 
 constexpr int kOldest = 6;
 constexpr int kNewest = 19;
+/// By source release: how many of its networks and operators the later releases have too.
+constexpr std::array kTwinCounts{947, 990, 898, 806, 720, 640, 560, 492, 400, 320, 240, 160, 80};
 
 QString corpusPath(const QString& relative)
 {
@@ -25,10 +29,23 @@ QStringList namesIn(const QString& folder, const QStringList& kinds)
         for (const QString& file : QDir(folder + '/' + kind).entryList({"*.json"}))
             names << kind + '/' + file;
     }
+    const int minor = folder.section('.', -1).toInt();
+    const bool isFull = minor <= 9 || minor == 13 || minor == kNewest;
+    const QMap<QString, qsizetype> counts{{"nets", !isFull       ? 1
+                                                   : minor == 13 ? 13
+                                                                 : 15},
+                                          {"ops", minor == kOldest ? 68
+                                                  : minor <= 9     ? 77
+                                                                   : 79},
+                                          {"tir", isFull ? 3 : 0}};
+    qsizetype expected = 0;
+    for (const QString& kind : kinds)
+        expected += counts[kind];
+    QTest::qCompare(names.size(), expected, qPrintable(folder), "its count of files", __FILE__, __LINE__);
     return names;
 }
 
-/// Empty where the corpus has none.
+/// Empty where the corpus has none. namesIn() makes sure that none has gone missing.
 QString twinOf(const QString& name, int from, int to)
 {
     const bool differs =
@@ -69,13 +86,16 @@ private slots:
                 QVERIFY2(straight.refusal.isEmpty(), qPrintable(name + ": " + straight.refusal));
                 QCOMPARE(straight.document()->version(), release(to) + ".0");
                 const bool roundsAnew = name == "ops/qnn_quantize.json" && from < 9 && to >= 9;
-                QCOMPARE(straight.result.notes.size(), roundsAnew ? 1U : 0U);
+                const bool requantizes = name == "ops/qnn_add.json" && from < 9 && to >= 9;
+                QCOMPARE(straight.result.notes.size(), roundsAnew || requantizes ? 1U : 0U);
+                QCOMPARE(textOf(straight.result.notes).contains("requantize_config"), requantizes);
                 QCOMPARE(textOf(straight.result.notes).contains("exactly halfway"), roundsAnew);
                 stepwise = upgraded(stepwise, {{"to", release(to)}}).bytes();
                 QVERIFY2(straight.bytes() == stepwise, qPrintable(name + " differs step by step at " + release(to)));
                 reference.add(name, stepwise, release(to), twinOf(name, from, to));
             }
         }
+        QCOMPARE(reference.twinCount(), kTwinCounts.at(from - kOldest));
         VERIFY_EMPTY(reference.faults());
     }
 
@@ -182,6 +202,7 @@ private slots:
               "mlc_op_pattern_a", "mlc_op_pattern_b", "mlc_redpajama", "mlc_rwkv_large", "mlc_with_purity",
               "slicer_constants", "slicer_relay_module", "snu_constant"})
             paths << sharedPath(QString("corpus/wild/%1.json").arg(name));
+        QCOMPARE(paths.size(), 39);
         ReferenceCheck reference;
         for (const QString& path : paths) {
             const Upgraded result = upgraded(fileBytes(path), {});

@@ -305,7 +305,10 @@ private slots:
         for (const QJsonValue example : casesOf(stepTo(to)))
             tested << example["rules"].toString().split(' ');
         for (const Rule& rule : stepTo(to).rules) {
-            QVERIFY2(tested.contains(rule.id), qPrintable(rule.id));
+            const Step& step = stepTo(to);
+            const bool isRepeated = &step != &completeSteps().front() && rule.repeats
+                                    && std::ranges::count((&step - 1)->rules, rule.id, &Rule::id) > 0;
+            QVERIFY2(isRepeated || tested.contains(rule.id), qPrintable(rule.id));
             QVERIFY2(std::ranges::count(stepTo(to).rules, rule.id, &Rule::id) == 1 && rule.why.endsWith('.'),
                      qPrintable(rule.id));
         }

@@ -53,7 +53,7 @@ inline QString release(int minor)
     return "0." + QString::number(minor);
 }
 
-/// Collects files for one run of tests/tools/tvm_check.py, which shares no code with irscope.
+/// Collects files for one run of tests/tools/tvm_check.py, which shares no code or table with irscope.
 class ReferenceCheck {
 public:
     void add(const QString& name, const QByteArray& bytes, const QString& release, const QString& twin = {})
@@ -61,10 +61,13 @@ public:
         const QString path =
             m_folder.filePath(QString("%1 to %2 #%3").arg(name, release).arg(++m_count).replace('/', ' '));
         writeFile(path, bytes);
+        m_twinCount += !twin.isEmpty();
         m_jobs += QJsonDocument(QJsonArray{path, release, twin}).toJson(QJsonDocument::Compact) + '\n';
     }
 
     bool isEmpty() const { return m_count == 0; }
+    int count() const { return m_count; }
+    int twinCount() const { return m_twinCount; }
 
     /// Empty if there were files and all pass.
     QString faults() const
@@ -84,6 +87,7 @@ private:
     QTemporaryDir m_folder;
     QByteArray m_jobs;
     int m_count = 0;
+    int m_twinCount = 0;
 };
 
 } // namespace irscope::test

@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "model/analysis/verdict.h"
+#include "model/analysis/weight_check.h"
 #include "model/core/text.h"
 
 #include <QDir>
@@ -48,7 +49,8 @@ ExitStatus runCheck(const Invocation& invocation)
         return checkKernelFolder(invocation);
     const QString release = invocation.flags.value(kRelease);
     const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);
-    const std::vector<Diagnostic> found = checkFile(*snapshot, release, invocation.progress);
+    std::vector<Diagnostic> found = checkFile(*snapshot, release, invocation.progress);
+    std::ranges::move(weightsWithNan(snapshot->graph, invocation.progress), std::back_inserter(found));
     if (invocation.wantsJson()) {
         QJsonArray problems;
         QJsonArray notes;

@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "model/catalog/common_release.h"
 #include "model/core/text.h"
-#include "model/diff/comparison.h"
 
 #include <future>
 
@@ -54,9 +54,9 @@ ExitStatus runDiff(const Invocation& invocation)
     }
     printNotes(invocation.files[0], before.notes);
     printNotes(invocation.files[1], after.notes);
-    const Comparison comparison = compare(before.snapshot, after.snapshot, invocation.progress);
+    const Comparison comparison = compareInCommonRelease(before.snapshot, after.snapshot, invocation.progress);
     if (invocation.wantsJson()) {
-        printJson(diffJson(*comparison.diff, before.snapshot->graph, after.snapshot->graph));
+        printJson(diffJson(*comparison.diff, comparison.before->graph, comparison.after->graph));
     } else {
         printDifferences(*comparison.changes, invocation.flags.contains(kAll));
         printLine(diffSummary(*comparison.diff));

@@ -2,6 +2,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "model/catalog/common_release.h"
 #include "model/core/text.h"
 #include "views/report/model_report.h"
 
@@ -31,7 +32,8 @@ ExitStatus runReport(const Invocation& invocation)
             complain(subject.beforePath, failure);
             return kFailed;
         }
-        subject.comparison = compare(before, subject.snapshot, invocation.progress);
+        subject.comparison = compareInCommonRelease(before, subject.snapshot, invocation.progress);
+        subject.snapshot = subject.comparison->after;
     }
     const std::vector<Diagnostic> cuts = saveModelReport(subject, output, invocation.overwrite(), invocation.progress);
     printNotes(output, cuts);

@@ -1,5 +1,6 @@
 #include "app/window/compare_tab.h"
 
+#include "model/catalog/common_release.h"
 #include "model/core/text.h"
 
 namespace irscope {
@@ -24,7 +25,8 @@ CompareTab::CompareTab(const Preferences& preferences, const QString& beforePath
     jobs().start(
         kComparing,
         [before, after = std::move(after)](Progress& progress) {
-            return compare(before, takeSnapshot(after.document, before->operators, after.notes, progress), progress);
+            return compareInCommonRelease(
+                before, takeSnapshot(after.document, before->operators, after.notes, progress), progress);
         },
         [this](Comparison comparison) { present(std::move(comparison)); });
 }
@@ -75,7 +77,9 @@ void CompareTab::swapSides()
 {
     jobs().start(
         kComparing,
-        [old = m_view->comparison()](Progress& progress) { return compare(old.after, old.before, progress); },
+        [old = m_view->comparison()](Progress& progress) {
+            return compareInCommonRelease(old.after, old.before, progress);
+        },
         [this](Comparison comparison) {
             std::swap(m_paths[0], m_paths[1]);
             present(std::move(comparison));

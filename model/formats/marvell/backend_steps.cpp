@@ -312,7 +312,7 @@ void BackendSteps::addRootFields()
 QByteArray BackendSteps::nameConstants(const std::vector<NamedTensor>& constants)
 {
     QHash<QString, const Tensor*> byName;
-    for (const auto& [name, tensor] : constants)
+    for (const auto& [name, tensor, possibleDtypes] : constants)
         byName.insert(name, tensor.get());
     ConstsWriter consts;
     for (Index number = 0; number < m_kernels.size(); ++number) {
@@ -341,7 +341,7 @@ QByteArray BackendSteps::nameConstants(const std::vector<NamedTensor>& constants
         m_nodes[m_inputCount + number] = members;
     }
     // What is left belongs to bare operators, and keeps its name unless a kernel's constant has taken that.
-    for (const auto& [name, tensor] : constants) {
+    for (const auto& [name, tensor, possibleDtypes] : constants) {
         if (!byName.contains(name))
             continue;
         const QString freeName = consts.has(name) ? name + u"_bare"_s : name;

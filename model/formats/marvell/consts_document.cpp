@@ -11,7 +11,7 @@ namespace {
 /// Returns what is wrong with the item, or nothing.
 QString readTensor(const QJsonObject& item, Tensor& tensor)
 {
-    const auto shape = wholeNumbers(item["shape"_L1]);
+    const auto shape = extentsIn(item["shape"_L1]);
     tensor.shape = shape.value_or(std::vector<std::int64_t>());
     tensor.dtype = item["dtype"_L1].toString();
     const QJsonValue data = item["data_base64"_L1];
@@ -29,6 +29,8 @@ QString readTensor(const QJsonObject& item, Tensor& tensor)
         return u"its dtype is missing or unknown"_s;
     if (!shape || needed < 0 || qMulOverflow(needed, width, &needed))
         return u"its shape is missing or no list of possible extents"_s;
+    if (!wholeNumbers(item["shape"_L1]))
+        return u"its shape has a number written as text"_s;
     if (needed != bytes->size())
         return u"it holds %1, but %2 takes %3"_s.arg(counted(bytes->size(), u"byte"_s), ValueType::of(tensor).text())
             .arg(needed);

@@ -62,7 +62,7 @@ std::optional<ValueType> outputTypeOf(const QJsonObject& attributes, Index outpu
     const auto item = [&](QLatin1StringView key) {
         return (isSerializerGraph ? attributes[key][0] : attributes[key])[output];
     };
-    const auto sizes = wholeNumbers(item("shape"_L1));
+    const auto sizes = extentsIn(item("shape"_L1));
     const QString dtype = item("dtype"_L1).toString();
     if (!sizes || dtype.isEmpty() || std::ranges::any_of(*sizes, [](std::int64_t size) { return size < 0; }))
         return std::nullopt;

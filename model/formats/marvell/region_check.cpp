@@ -114,9 +114,13 @@ std::vector<Diagnostic> malformedNodes(const NodeList& nodes, bool isSerializerG
         else if (members["op"_L1] != ops.last() && !nodes.inputsOf(node).empty())
             report(u"only a kernel can have inputs"_s);
         for (Index output = 0; output < std::max<Index>(1, nodes.outputCount(node)); ++output) {
-            if (outputTypeOf(attributes, output, isSerializerGraph))
+            const QJsonValue shape = (isSerializerGraph ? attributes["shape"_L1][0] : attributes["shape"_L1])[output];
+            const bool isDrawn = outputTypeOf(attributes, output, isSerializerGraph).has_value();
+            if (isDrawn && wholeNumbers(shape))
                 continue;
-            report(u"output %1 has no static shape or no dtype"_s.arg(output));
+            report((isDrawn ? u"the shape of output %1 has a number written as text"_s
+                            : u"output %1 has no static shape or no dtype"_s)
+                       .arg(output));
             break;
         }
         const QJsonValue stated = attributes["num_inputs"_L1];

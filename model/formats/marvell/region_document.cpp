@@ -31,7 +31,7 @@ std::vector<Attribute> attributesOf(const QJsonObject& settings)
 
 std::optional<ValueType> typeOfSummary(const QJsonValue& summary)
 {
-    const auto sizes = wholeNumbers(summary["shape"_L1]);
+    const auto sizes = extentsIn(summary["shape"_L1]);
     return sizes ? std::optional(ValueType::tensor(summary["dtype"_L1].toString(), *sizes)) : std::nullopt;
 }
 
@@ -184,6 +184,7 @@ Graph RegionDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vec
     }
     addConstantsAndOperands(builder);
     addOutputs(builder);
+    noteMissingShapes(builder.graph(), notes);
     return std::move(builder).finish(progress);
 }
 

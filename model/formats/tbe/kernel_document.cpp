@@ -26,9 +26,16 @@ QString KernelDocument::formatName() const
     return kNames[static_cast<int>(m_kernel.form)];
 }
 
-Graph KernelDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
+Graph KernelDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& notes,
                                  Progress& progress) const
 {
+    const auto lacksShape = [](const Descriptor& tensor) { return isPresent(tensor) && !tensor.originalShape; };
+    const auto damaged = std::ranges::find_if(m_kernel.entries, [&](const KernelEntry& entry) {
+        return std::ranges::any_of(entry.inputs, lacksShape) || std::ranges::any_of(entry.outputs, lacksShape);
+    });
+    if (damaged != m_kernel.entries.end())
+        notes.push_back({Severity::Warning, printable(damaged->name.isEmpty() ? damaged->type : damaged->name),
+                         u"an ori_shape is missing or cannot be read, so its tensor has no shape"_s, damaged->record});
     return graphOfKernel(m_kernel, progress);
 }
 

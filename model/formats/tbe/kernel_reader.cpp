@@ -6,6 +6,8 @@
 #include <QJsonObject>
 #include <QtEndian>
 
+#include <cmath>
+
 namespace irscope::tbe {
 namespace {
 
@@ -85,11 +87,35 @@ void appendFields(std::vector<Attribute>& attributes, const Json& object,
     }
 }
 
+/// Also one that another tool wrote as 4.0 or "4".
+std::optional<std::int64_t> extentOf(const Json& value)
+{
+    if (isInt64(value))
+        return value.get<std::int64_t>();
+    const std::optional<double> number =
+        value.is_number() ? value.get<double>() : parseNumber<double>(textOf(value).toStdString());
+    if (!number || *number != std::trunc(*number) || std::abs(*number) >= 0x1p53)
+        return std::nullopt;
+    return static_cast<std::int64_t>(*number);
+}
+
 std::optional<Shape> shapeOf(const Json& value)
 {
-    if (!value.is_array() || !std::all_of(value.begin(), value.end(), isInt64))
+    if (!value.is_array())
         return std::nullopt;
-    return value.get<Shape>();
+    Shape shape;
+    for (const Json& item : value) {
+        const std::optional<std::int64_t> extent = extentOf(item);
+        if (!extent)
+            return std::nullopt;
+        shape.push_back(*extent);
+    }
+    return shape;
+}
+
+bool holdsIntegers(const Json& shape)
+{
+    return std::all_of(shape.begin(), shape.end(), isInt64);
 }
 
 std::shared_ptr<const Tensor> constantOf(const Json& descriptor, const std::optional<Shape>& shape)
@@ -162,6 +188,9 @@ private:
             descriptor.state = Descriptor::State::Stub;
         else if (!descriptor.deviceShape || !descriptor.originalShape || descriptor.dtype.isEmpty())
             complain(u"the tensor \"%1\" lacks a valid shape, ori_shape or dtype"_s.arg(printable(descriptor.name)));
+        else if (!holdsIntegers(member(json, "shape")) || !holdsIntegers(member(json, "ori_shape")))
+            complain(
+                u"the tensor \"%1\" has an extent written as text or with a point"_s.arg(printable(descriptor.name)));
         descriptor.constant = constantOf(json, descriptor.originalShape);
         appendFields(descriptor.fields, json, {"name", "data_type", "valid"});
         return descriptor;

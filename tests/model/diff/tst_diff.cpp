@@ -1,7 +1,10 @@
 #include "model/analysis/snapshot.h"
 #include "model/catalog/catalog.h"
+#include "model/catalog/common_release.h"
 #include "model/registry/operator_registry.h"
 #include "tests/model/diff/diff_support.h"
+#include "tests/model/tvm/upgrade/sketch.h"
+#include "tests/model/tvm/upgrade/upgrade_support.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
 
@@ -26,6 +29,18 @@ SnapshotPtr snapshotOf(const QByteArray& bytes)
 Graph graphOf(const QString& path)
 {
     return snapshotOf(fileBytes(path))->graph;
+}
+
+QString textOfComparison(const SnapshotPtr& before, const SnapshotPtr& after)
+{
+    Progress progress;
+    const Comparison found = compareInCommonRelease(before, after, progress);
+    return textOf(*found.diff, found.before->graph, found.after->graph);
+}
+
+QString textOfComparison(const QByteArray& before, const QByteArray& after)
+{
+    return textOfComparison(snapshotOf(before), snapshotOf(after));
 }
 
 QString compared(const DiffSketch& before, const DiffSketch& after)
@@ -335,10 +350,85 @@ private Q_SLOTS:
         QCOMPARE(after->nodes[list.nodesOf(0, 0).after].id, "scale");
     }
 
-    void fixturesEqualThemselves()
+    void aConstantInsideAKernelOrAnAttributeMapIsAWeight()
     {
-        for (const QString& path : filesBelow(fixturePath("ir"), "*.json"))
-            QCOMPARE(path + textOfDiff(graphOf(path), graphOf(path)), path);
+        const auto withArray = [](QByteArray root, float first) {
+            const QByteArray array = R"({"_": "runtime.NDArray", "leaf": "DATA"})";
+            root.replace("ARRAY", edited(array, "DATA", tvmTensorBytes<float>(2, {2}, {first, 2}).toBase64()));
+            return sketched(root, "0.15");
+        };
+        const auto kernel = [&](float first) {
+            return withArray(R"({"_": "tir.PrimFunc", "body": {"_": "tir.AllocateConst", "dtype": "float32",
+                                 "extents": [2], "buffer_var": {"_": "tir.Var", "name": "k"}, "data": ARRAY}})",
+                             first);
+        };
+        QCOMPARE(textOfComparison(kernel(1.5), kernel(1.5)), "");
+        QCOMPARE(textOfComparison(kernel(1.5), kernel(2.5)),
+                 "~loops_0 weight weight: float32[2] 1.5, 2 > float32[2] 2.5, 2");
+        const auto module = [&](float first) {
+            return withArray(R"({"_": "IRModule", "attrs": {"_": "DictAttrs", "__dict__": {"_": "Map",
+                                 "keys": ["constants"], "items": [{"_": "Map", "keys": ["w"], "items": [ARRAY]}]}}})",
+                             first);
+        };
+        QCOMPARE(textOfComparison(module(1.5), module(2.5)),
+                 "~model attribute constants.w: float32[2] 1.5, 2 > float32[2] 2.5, 2");
+    }
+
+    void defaultsAndSpellingsOfAReleaseAreNoDifference()
+    {
+        const auto network = [](const QByteArray& padValue) {
+            const QByteArray root = R"({"call": "nn.pad", "attrs": {"_": "@Pad", "pad_value": "VALUE"}, "args": [
+                {"call": "image.resize", "attrs": {"_": "@Resize", "method": "bilinear"}, "args": [
+                {"call": "nn.max_pool2d", "attrs": {"_": "@MaxPool2D", "padding": [1, 1]}, "args": [{"var": [4]}]}]}]})";
+            return sketched(edited(root, "VALUE", padValue), "0.7");
+        };
+        const QByteArray later = upgraded(network("1"), {}).bytes();
+        QCOMPARE(textOfComparison(network("1"), later), "");
+        QCOMPARE(textOfComparison(later, network("1")), "");
+        QCOMPARE(textOfComparison(network("2"), later), "~pad_0 weight pad_val: float32[] 2 > float32[] 1");
+
+        // The comparison still shows the file's own records and release.
+        Progress progress;
+        const SnapshotPtr older = snapshotOf(network("1"));
+        const SnapshotPtr shown = compareInCommonRelease(older, snapshotOf(later), progress).before;
+        QVERIFY(shown->document == older->document);
+        for (const Node& node : shown->graph.nodes)
+            QVERIFY(node.record == kNone || node.record < older->document->records().count());
+    }
+
+    void aSpellingThatChangedItsMeaningIsADifference()
+    {
+        const QByteArray call =
+            R"({"call": "nn.conv2d_transpose", "args": [{"var": [1, 4, 8, 8]}, {"var": [4, 4, 3, 3]}],
+                                    "attrs": {"_": "@Conv2DTranspose", "kernel_layout": "OIHW"}})";
+        VERIFY_CONTAINS(textOfComparison(sketched(call, "0.7"), sketched(call, "0.8")), "kernel_layout: IOHW > OIHW");
+    }
+
+    void everyCorpusFileEqualsItsUpgrade()
+    {
+        REQUIRE_CORPUS();
+        int equal = 0;
+        int refused = 0;
+        for (const QString& path : filesBelow(sharedPath("corpus/tvm"), "*.json")) {
+            if (!path.contains(QRegularExpression("/0[.]([6-9]|13)/(ops|nets|tir)/")))
+                continue;
+            const SnapshotPtr source = snapshotOf(fileBytes(path));
+            const Upgraded result = upgraded(source->document, {});
+            if (result.refusal.isEmpty())
+                QCOMPARE(path + textOfComparison(source, snapshotOf(result.bytes())), path);
+            ++(result.refusal.isEmpty() ? equal : refused);
+        }
+        QCOMPARE(std::pair(equal, refused), std::pair(501, 13));
+    }
+
+    void fixturesEqualTheirRewrittenFiles()
+    {
+        for (const QString& path : irFixturePaths()) {
+            const auto copy = std::make_shared<const IrDocument>(tableOf(fileBytes(path)));
+            const bool isWritten = copy->table().header().layout == RecordTable::Layout::Classic;
+            const QByteArray rewritten = isWritten ? writtenBytes(copy) : "\xEF\xBB\xBF" + fileBytes(path);
+            QCOMPARE(path + textOfComparison(fileBytes(path), rewritten), path);
+        }
         QCOMPARE(textOfDiff(graphOf(fixturePath("ir/closure_0.19.json")), graphOf(fixturePath("ir/closure_0.25.json"))),
                  "");
     }
@@ -392,10 +482,10 @@ private Q_SLOTS:
                 const QString relative = folder.relativeFilePath(path);
                 if (relative.startsWith("0.") && !relative.contains(".expect") && !relative.endsWith("facts.json")
                     && std::ranges::none_of(notTwins, [&](const QString& it) { return relative.endsWith(it); }))
-                    twins[relative.section('/', 1)] << path;
+                    twins[corpus + relative.mid(relative.indexOf('/'))] << path;
             }
         }
-        QVERIFY(twins.size() > 100);
+        QCOMPARE(twins.size(), 295);
         for (const QStringList& paths : std::as_const(twins)) {
             std::vector<Graph> graphs;
             std::ranges::transform(paths, std::back_inserter(graphs), graphOf);
@@ -419,10 +509,15 @@ private Q_SLOTS:
             const QString json = path.chopped(4) + "json";
             if (path.contains("/legacy/") || !QFile::exists(json))
                 continue;
-            QCOMPARE(path + textOfDiff(graphOf(path), graphOf(json)), path);
+            // The JSON of these has lost half of each table.
+            static const QRegularExpression kLossy(
+                "/(0[.][67]0/quant_net_i8|0[.]70/every_operator|ops/table_[^/]*)[.]tosa$");
+            const QString differences = textOfDiff(graphOf(path), graphOf(json));
+            QVERIFY2(path.contains(kLossy) ? differences.contains(" attribute table: ") : differences.isEmpty(),
+                     qPrintable(path + differences));
             ++pairCount;
         }
-        QVERIFY(pairCount > 30);
+        QCOMPARE(pairCount, 161);
         for (const char* release : {"0.80", "1.0"}) {
             const QString folder = sharedPath("corpus/tosa") + '/' + release;
             QCOMPARE(textOfDiff(graphOf(folder + "/conv_net_f32.tosa"), graphOf(folder + "/shuffled_operators.tosa")),

@@ -53,7 +53,7 @@ public:
 
     void describe(Index entry, GraphBuilder& builder) const
     {
-        const auto sizes = wholeNumbers(m_shapes.at(entry));
+        const auto sizes = extentsIn(m_shapes.at(entry));
         const QString dtype = m_dtypes.at(entry).toString();
         Value& value = builder.graph().values[entry];
         if (sizes || !dtype.isEmpty())
@@ -74,6 +74,7 @@ private:
 
 struct ListRule {
     QString key;
+    QString tag;
     bool isRequired;
     QString wording;
     bool (*accepts)(const QJsonValue& item);
@@ -91,6 +92,9 @@ void checkList(const NodeList& nodes, const ListRule& rule, std::vector<Diagnost
     const QJsonArray items = tagged[1].toArray();
     if (tagged.isUndefined() && !rule.isRequired)
         return;
+    if (!tagged.isUndefined() && (tagged[0] != rule.tag || tagged.toArray().size() != 2))
+        problems.push_back(
+            {Severity::Error, u"attrs."_s + rule.key, u"must be the tag \"%1\" and one list"_s.arg(rule.tag)});
     if (items.size() < nodes.entryCount())
         problems.push_back({Severity::Error, u"attrs."_s + rule.key,
                             u"lists %1, but the nodes have %2"_s.arg(counted(items.size(), u"item"_s),
@@ -108,16 +112,54 @@ void checkList(const NodeList& nodes, const ListRule& rule, std::vector<Diagnost
 void checkKernel(const NodeList& nodes, Index node, std::vector<Diagnostic>& problems)
 {
     const QJsonObject settings = NodeList::settingsOf(nodes.node(node));
-    if (!settings["func_name"_L1].isString())
-        problems.push_back(nodes.problemAt(node, u"the kernel has no func_name"_s));
     const auto checkCount = [&](const QString& key, std::size_t actual) {
-        if (settings[key] == QString::number(actual))
-            return;
-        const QString stated = settings.contains(key) ? jsonText(settings[key]) : u"missing"_s;
-        problems.push_back(nodes.problemAt(node, u"%2 is %3, but should be \"%1\""_s.arg(actual).arg(key, stated)));
+        if (settings[key].isString() && settings[key] != QString::number(actual))
+            problems.push_back(nodes.problemAt(
+                node, u"%2 is %3, but should be \"%1\""_s.arg(actual).arg(key, jsonText(settings[key]))));
     };
     checkCount(u"num_inputs"_s, nodes.inputsOf(node).size());
     checkCount(u"num_outputs"_s, nodes.outputCount(node));
+}
+
+/// What the runtime's reader demands of a node, beyond its wiring.
+void checkNodeKeys(const NodeList& nodes, Index node, std::vector<Diagnostic>& problems)
+{
+    static const QStringList kNodeKeys{u"op"_s, u"name"_s, u"inputs"_s, u"attrs"_s, u"attr"_s, u"control_deps"_s};
+    const auto report = [&](const QString& message) { problems.push_back(nodes.problemAt(node, message)); };
+    const QJsonObject members = nodes.node(node);
+    if (!members.contains("inputs"_L1))
+        report(u"it has no \"inputs\", which the runtime requires even if the list is empty"_s);
+    for (const QString& key : members.keys()) {
+        if (!kNodeKeys.contains(key))
+            report(u"the runtime refuses the key %1"_s.arg(jsonText(key)));
+    }
+    const bool isKernel = members["op"_L1] == kKernelOp;
+    if (!isKernel && !members.contains("attrs"_L1) && !members.contains("attr"_L1))
+        return;
+    const QJsonObject settings = NodeList::settingsOf(members);
+    for (const auto key : {"func_name"_L1, "num_inputs"_L1, "num_outputs"_L1, "flatten_data"_L1}) {
+        if (!settings.contains(key))
+            report((isKernel ? u"the kernel has no %1, which the runtime requires"_s
+                             : u"it has attrs without %1, which the runtime requires of all attrs"_s)
+                       .arg(key));
+    }
+    for (auto setting = settings.begin(); setting != settings.end(); ++setting) {
+        if (!setting.value().isString())
+            report(u"%1 is %2, but the runtime reads only strings"_s.arg(printable(setting.key()),
+                                                                         jsonText(setting.value())));
+    }
+}
+
+/// The runtime can step over only two kinds of value that it has no use for.
+void checkOtherLists(const NodeList& nodes, std::span<const ListRule> known, std::vector<Diagnostic>& problems)
+{
+    const QJsonObject lists = nodes.root()["attrs"_L1].toObject();
+    for (const QString& key : lists.keys()) {
+        const QJsonValue tag = lists[key][0];
+        if (std::ranges::count(known, key, &ListRule::key) == 0 && tag != "list_int"_L1 && tag != "size_t"_L1)
+            problems.push_back({Severity::Error, u"attrs."_s + printable(key),
+                                u"the runtime refuses an unknown key unless its tag is list_int or size_t"_s});
+    }
 }
 
 class ExecutorDocument : public NodeListDocument {
@@ -145,6 +187,8 @@ public:
     {
         addSourceNotes(notes);
         Graph graph = graphWithoutWeights(operators, progress);
+        if (isCompiled())
+            noteMissingShapes(graph, notes);
         if (m_weights)
             m_weights->attachTo(graph);
         return graph;
@@ -154,8 +198,9 @@ public:
     {
         refuseRelease(*this, release);
         progress.beginStage(u"Checking"_s);
-        std::vector<Diagnostic> problems = structuralProblems(progress);
-        if (m_producer != Producer::NnvmSymbol && m_producer != Producer::MxnetSymbol)
+        std::vector<Diagnostic> problems =
+            checkWiring(argumentOps(), {u"attrs"_s, u"metadata"_s}, isRun() ? Severity::Error : Severity::Warning);
+        if (isCompiled())
             checkCompiled(problems, progress);
         if (m_weights)
             std::ranges::move(m_weights->checkAgainst(graphWithoutWeights(OperatorRegistry(), progress)),
@@ -196,6 +241,9 @@ public:
     }
 
 private:
+    bool isCompiled() const { return m_producer != Producer::NnvmSymbol && m_producer != Producer::MxnetSymbol; }
+    /// Whether the graph executor is meant to read it.
+    bool isRun() const { return isCompiled() && m_producer != Producer::DebugDump; }
     QStringList argumentOps() const { return {m_producer == Producer::DebugDump ? u"param"_s : u"null"_s}; }
 
     Graph graphWithoutWeights(const OperatorRegistry& operators, Progress& progress) const
@@ -257,16 +305,23 @@ private:
     {
         const auto isIndex = [](const QJsonValue& item) { return item.toInt(-1) >= 0; };
         static const std::vector<ListRule> kRules{
-            {u"shape"_s, true, u"a list of extents"_s, isShape},
-            {u"dltype"_s, true, u"a type's name"_s, [](const QJsonValue& item) { return !item.toString().isEmpty(); }},
-            {u"storage_id"_s, true, u"a buffer's number"_s, isIndex},
-            {u"device_index"_s, false, u"a device's number"_s, isIndex}};
+            {u"shape"_s, u"list_shape"_s, true, u"a list of extents"_s, isShape},
+            {u"dltype"_s, u"list_str"_s, true, u"a type's name"_s,
+             [](const QJsonValue& item) { return !item.toString().isEmpty(); }},
+            {u"storage_id"_s, u"list_int"_s, true, u"a buffer's number"_s, isIndex},
+            {u"device_index"_s, u"list_int"_s, false, u"a device's number"_s, isIndex},
+            {u"storage_scope"_s, u"list_str"_s, false, u"a scope's name"_s,
+             [](const QJsonValue& item) { return item.isString(); }}};
         for (const ListRule& rule : kRules)
             checkList(nodes(), rule, problems);
         if (!nodes().root().contains("node_row_ptr"_L1))
             problems.push_back({Severity::Error, u"node_row_ptr"_s, u"is missing"_s});
-        for (Index node = 0; node < nodes().size() && m_producer != Producer::DebugDump; ++node) {
+        if (!isRun())
+            return;
+        checkOtherLists(nodes(), kRules, problems);
+        for (Index node = 0; node < nodes().size(); ++node) {
             progress.report(node, nodes().size());
+            checkNodeKeys(nodes(), node, problems);
             const QJsonValue op = nodes().node(node).value("op"_L1);
             if (op == kKernelOp)
                 checkKernel(nodes(), node, problems);

@@ -51,6 +51,18 @@ std::optional<std::vector<std::int64_t>> wholeNumbers(const QJsonValue& value)
     return value.isArray() ? std::optional(std::move(numbers)) : std::nullopt;
 }
 
+std::optional<std::vector<std::int64_t>> extentsIn(const QJsonValue& value)
+{
+    if (auto numbers = wholeNumbers(value); numbers || !value.isArray())
+        return numbers;
+    QJsonArray items;
+    for (const QJsonValue item : value.toArray()) {
+        const auto number = parseNumber<double>(item.toString().toStdString());
+        items.append(number ? QJsonValue(*number) : item);
+    }
+    return wholeNumbers(items);
+}
+
 QJsonArray numbersJson(const std::vector<std::int64_t>& numbers)
 {
     QJsonArray list;

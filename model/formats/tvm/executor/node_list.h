@@ -66,6 +66,8 @@ private:
 QString jsonText(const QJsonValue& value);
 /// The numbers of a list of whole numbers; nothing for any other value.
 std::optional<std::vector<std::int64_t>> wholeNumbers(const QJsonValue& value);
+/// For drawing a shape: as wholeNumbers(), but a number may also be written as text.
+std::optional<std::vector<std::int64_t>> extentsIn(const QJsonValue& value);
 QJsonArray numbersJson(const std::vector<std::int64_t>& numbers);
 
 } // namespace irscope

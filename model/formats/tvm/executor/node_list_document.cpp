@@ -205,14 +205,26 @@ void NodeListDocument::addSourceNotes(std::vector<Diagnostic>& notes) const
                          "has several outputs"_s});
 }
 
-std::vector<Diagnostic> NodeListDocument::checkWiring(const QStringList& argumentOps,
-                                                      const QStringList& knownKeys) const
+void NodeListDocument::noteMissingShapes(const Graph& graph, std::vector<Diagnostic>& notes) const
+{
+    const auto values = std::span(graph.values).first(m_nodes->entryCount());
+    const auto lacksShape = [&](const Value& value) { return value.type == kNone || !graph.types[value.type].shape; };
+    if (const auto first = std::ranges::find_if(values, lacksShape); first != values.end()) {
+        const QString count = counted(std::ranges::count_if(values, lacksShape), u"output"_s);
+        notes.push_back(m_nodes->problemAt(
+            first->producer, u"its type is missing or cannot be read, which leaves %1 without a shape"_s.arg(count),
+            Severity::Warning));
+    }
+}
+
+std::vector<Diagnostic> NodeListDocument::checkWiring(const QStringList& argumentOps, const QStringList& knownKeys,
+                                                      Severity ofUnknownKeys) const
 {
     std::vector<Diagnostic> problems = m_nodes->problems();
     m_nodes->checkArgumentNodes(argumentOps, problems);
     for (const QString& key : m_nodes->root().keys()) {
         if (!kWiringKeys.contains(key) && !knownKeys.contains(key))
-            problems.push_back({Severity::Warning, printable(key), u"this top-level key is not part of the format"_s});
+            problems.push_back({ofUnknownKeys, printable(key), u"this top-level key is not part of the format"_s});
     }
     return problems;
 }

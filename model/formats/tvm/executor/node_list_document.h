@@ -26,8 +26,11 @@ protected:
     std::vector<Operand> operandsOf(Index node) const;
     void addOutputs(GraphBuilder& builder) const;
     void addSourceNotes(std::vector<Diagnostic>& notes) const;
-    /// The wiring's problems, and a warning for each top-level key that is neither wiring nor known.
-    std::vector<Diagnostic> checkWiring(const QStringList& argumentOps, const QStringList& knownKeys) const;
+    /// For a format that gives every output a shape: one warning if the graph lacks any.
+    void noteMissingShapes(const Graph& graph, std::vector<Diagnostic>& notes) const;
+    /// The wiring's problems, and one for each top-level key that is neither wiring nor known.
+    std::vector<Diagnostic> checkWiring(const QStringList& argumentOps, const QStringList& knownKeys,
+                                        Severity ofUnknownKeys = Severity::Warning) const;
 
 private:
     std::shared_ptr<const Source> m_source;

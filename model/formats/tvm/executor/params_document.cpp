@@ -5,21 +5,51 @@
 
 #include <QtEndian>
 
+#include <algorithm>
+
 namespace irscope {
 namespace {
 
 constexpr quint64 kMagic = 0xF7E58D4F05049CB7;
 constexpr std::size_t kNumberBytes = sizeof(quint64);
+constexpr std::size_t kSampledBytes = 256;
+
+/// A file does not name its release. Its headers may prove the type codes; otherwise a tensor that would be a
+/// boolean or an e3m4, which hardly any model has, is taken for TVM's early float8 unless it starts as booleans do.
+class CodeEvidence {
+public:
+    void add(const TvmTensor& stored)
+    {
+        if (stored.provenCodes && m_proven != TypeCodes::Dlpack)
+            m_proven = stored.provenCodes;
+        if (stored.possibleDtypes.isEmpty() && stored.provenCodes != TypeCodes::EarlyTvm)
+            return;
+        m_matters |= stored.tensor.dtype != "bool"_L1 || !stored.possibleDtypes.isEmpty();
+        const auto isTruthValue = [](char byte) { return byte == 0 || byte == 1; };
+        m_looksEarly = m_looksEarly || !stored.tensor.dtype.startsWith("bool"_L1)
+                       || !std::ranges::all_of(stored.tensor.bytes(0, kSampledBytes), isTruthValue);
+    }
+
+    bool needsEarlyCodes() const { return m_matters && (m_proven ? m_proven == TypeCodes::EarlyTvm : m_looksEarly); }
+
+private:
+    std::optional<TypeCodes> m_proven;
+    bool m_matters = false;
+    bool m_looksEarly = false;
+};
 
 class ParamsReader {
 public:
-    explicit ParamsReader(std::shared_ptr<const Source> source)
+    ParamsReader(std::shared_ptr<const Source> source, TypeCodes codes)
         : m_source(std::move(source))
         , m_rest(m_source->bytes())
+        , m_codes(codes)
     {
     }
 
-    DocumentPtr read(Progress& progress) &&
+    const CodeEvidence& evidence() const { return m_evidence; }
+
+    DocumentPtr read(Progress& progress)
     {
         progress.beginStage(u"Reading tensors"_s);
         take(2 * kNumberBytes, u"its header"_s);
@@ -61,7 +91,7 @@ private:
     TvmTensor readHeader(const QString& where) const
     {
         try {
-            return readTvmTensor(m_rest, Tensor::Encoding::Raw, m_source);
+            return readTvmTensor(m_rest, Tensor::Encoding::Raw, m_source, m_codes);
         } catch (const Failure& failure) {
             // There is no index, so a wrong byte count is what makes the next tensor unreadable.
             if (!m_problems.empty())
@@ -82,14 +112,24 @@ private:
         m_rest.remove_prefix(stored.tensor.byteCount);
         if (!stored.problem.isEmpty())
             m_problems.push_back({Severity::Error, where, stored.problem, position});
-        m_tensors.push_back({name, std::make_shared<const Tensor>(std::move(stored.tensor))});
+        m_evidence.add(stored);
+        m_tensors.push_back({name, std::make_shared<const Tensor>(std::move(stored.tensor)), stored.possibleDtypes});
     }
 
     std::shared_ptr<const Source> m_source;
     std::string_view m_rest;
+    TypeCodes m_codes;
+    CodeEvidence m_evidence;
     std::vector<NamedTensor> m_tensors;
     std::vector<Diagnostic> m_problems;
 };
+
+DocumentPtr readParams(const std::shared_ptr<const Source>& source, Progress& progress)
+{
+    ParamsReader reader(source, TypeCodes::Dlpack);
+    DocumentPtr document = reader.read(progress);
+    return reader.evidence().needsEarlyCodes() ? ParamsReader(source, TypeCodes::EarlyTvm).read(progress) : document;
+}
 
 } // namespace
 
@@ -113,8 +153,7 @@ Format tvmParamsFormat()
                     return source.bytes().size() >= kNumberBytes
                            && qFromLittleEndian<quint64>(source.bytes().data()) == kMagic;
                 },
-            .read = [](const std::shared_ptr<const Source>& source,
-                       Progress& progress) { return ParamsReader(source).read(progress); }};
+            .read = readParams};
 }
 
 } // namespace irscope

@@ -20,6 +20,15 @@ bool agrees(const ValueType& declared, const Tensor& tensor)
            && (!declared.shape || std::ranges::equal(*declared.shape, tensor.shape, fits));
 }
 
+std::shared_ptr<const Tensor> asDeclared(const NamedTensor& stored, const ValueType* declared)
+{
+    if (!declared || !stored.possibleDtypes.contains(declared->dtype))
+        return stored.tensor;
+    auto tensor = std::make_shared<Tensor>(*stored.tensor);
+    tensor->dtype = declared->dtype;
+    return tensor;
+}
+
 std::vector<Index> entryInputs(const Graph& graph)
 {
     return graph.entry == kNone ? std::vector<Index>() : graph.nodesOfKind(graph.entry, NodeKind::Input);
@@ -71,7 +80,7 @@ void WeightsDocument::attachTo(Graph& graph) const
             continue;
         node.isWeight = true;
         Value& value = graph.values[node.results.first];
-        value.tensor = m_tensors[position].tensor;
+        value.tensor = asDeclared(m_tensors[position], graph.typeOf(&value));
         if (value.type == kNone) {
             value.type = static_cast<Index>(graph.types.size());
             graph.types.push_back(ValueType::of(*value.tensor));
@@ -93,9 +102,9 @@ std::vector<Diagnostic> WeightsDocument::checkAgainst(const Graph& graph) const
         if (position == kNone)
             continue;
         isMatched[position] = true;
-        const Tensor& tensor = *m_tensors[position].tensor;
-        if (const ValueType* declared = graph.typeOf(graph.mainValue(node)); declared && !agrees(*declared, tensor))
-            warn(position, u"it is %1, but the graph expects %2"_s.arg(ValueType::of(tensor).text(), declared->text()),
+        const ValueType* declared = graph.typeOf(graph.mainValue(node));
+        if (const auto tensor = asDeclared(m_tensors[position], declared); declared && !agrees(*declared, *tensor))
+            warn(position, u"it is %1, but the graph expects %2"_s.arg(ValueType::of(*tensor).text(), declared->text()),
                  node.record);
     }
     for (Index position = 0; position < m_tensors.size(); ++position) {
@@ -112,7 +121,7 @@ Graph WeightsDocument::buildGraph(const OperatorRegistry& /*operators*/, std::ve
     const Index function = builder.addFunction({.name = u"weights"_s});
     for (Index position = 0; position < m_tensors.size(); ++position) {
         progress.report(position, m_tensors.size());
-        const auto& [name, tensor] = m_tensors[position];
+        const auto& [name, tensor, possibleDtypes] = m_tensors[position];
         const Index node =
             builder.addNode({.kind = NodeKind::Constant, .function = function, .record = position, .name = name});
         Value& value = builder.graph().values[builder.resultOf(node)];

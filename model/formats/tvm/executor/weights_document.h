@@ -10,6 +10,8 @@ namespace irscope {
 struct NamedTensor {
     QString name;
     std::shared_ptr<const Tensor> tensor;
+    /// What a graph may call its dtype, where the file leaves that open.
+    QStringList possibleDtypes;
 };
 
 /// A file of named tensors and nothing else. Each tensor is a record, and is drawn as a constant.

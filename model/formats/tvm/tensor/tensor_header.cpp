@@ -42,6 +42,23 @@ QString scalarName(int code, int bits, TypeCodes codes)
     return (kFamilies.contains(code) ? kFamilies[code] : u"code%1_"_s.arg(code)) + QString::number(bits);
 }
 
+QStringList possibleNames(int code, int bits)
+{
+    if (bits != 8 || (code != 6 && code != 7))
+        return {};
+    // 0.20 has the early codes under the later names.
+    return {scalarName(code, bits, TypeCodes::EarlyTvm), scalarName(code, bits, TypeCodes::Dlpack),
+            code == 6 ? u"float8_e4m3fn"_s : u"float8_e5m2"_s};
+}
+
+std::optional<TypeCodes> codesProvenBy(int code, int bits)
+{
+    // A one-bit boolean outlived the early codes, but until 0.23 no other meaning of code 6 was written.
+    if ((code == 1 && bits == 1) || (code == 8 && bits == 4))
+        return TypeCodes::EarlyTvm;
+    return code >= 8 && code <= 17 ? std::optional(TypeCodes::Dlpack) : std::nullopt;
+}
+
 std::size_t decodedSize(std::string_view stored, Tensor::Encoding encoding)
 {
     return encoding == Tensor::Encoding::Raw ? stored.size() : (stored.find_last_not_of('=') + 1) * 3 / 4;
@@ -70,9 +87,12 @@ TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std:
         throw Failure(u"the tensor's rank of %1 is not between 0 and %2"_s.arg(rank).arg(kHighestRank));
     const int bits = static_cast<quint8>(head[kTypeOffset + 1]);
     const int lanes = qFromLittleEndian<quint16>(head.constData() + kTypeOffset + 2);
-    tensor.dtype = scalarName(static_cast<quint8>(head[kTypeOffset]), bits, codes);
-    if (lanes != 1)
-        tensor.dtype += u'x' + QString::number(lanes);
+    const int code = static_cast<quint8>(head[kTypeOffset]);
+    const QString suffix = lanes == 1 ? QString() : u'x' + QString::number(lanes);
+    tensor.dtype = scalarName(code, bits, codes) + suffix;
+    QStringList possibleDtypes = possibleNames(code, bits);
+    for (QString& dtype : possibleDtypes)
+        dtype += suffix;
 
     const QByteArray numbers = headerBytes(tensor, kExtentsOffset, (rank + 1) * sizeof(qint64));
     tensor.shape.resize(rank + 1);
@@ -92,7 +112,7 @@ TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std:
         problem = u"the tensor states %1, but %2 takes %3"_s.arg(counted(stated, u"byte"_s), typeText()).arg(needed);
     else if (available < stated)
         problem = u"the tensor holds %1, but %2 takes %3"_s.arg(counted(available, u"byte"_s), typeText()).arg(needed);
-    return {std::move(tensor), problem};
+    return {std::move(tensor), problem, possibleDtypes, codesProvenBy(code, bits)};
 }
 
 } // namespace irscope

@@ -1,3 +1,5 @@
+#include "model/analysis/weight_check.h"
+#include "tests/model/tvm/json/ir_support.h"
 #include "tests/support/json_documents.h"
 #include "tests/support/suite.h"
 
@@ -5,6 +7,8 @@
 #include <QRandomGenerator>
 #include <QTemporaryDir>
 #include <QTest>
+
+#include <cmath>
 
 using namespace irscope;
 using namespace irscope::test;
@@ -47,7 +51,9 @@ void compareWithExpectation(const QString& path, const QJsonObject& expected)
     QCOMPARE(document->formatId(), expected["format"_L1].toString());
     QVERIFY(!document->version());
     QCOMPARE(document->records().count(), static_cast<Index>(expected["records"_L1].toInt()));
-    QVERIFY2(!problemLines(document).contains("error: "_L1), qPrintable(problemLines(document)));
+    // Its author added a key that TVM's own runtime refuses.
+    const int errors = path.endsWith("slicer_unet_slice.json"_L1) ? 1 : 0;
+    QVERIFY2(problemLines(document).count("error: "_L1) == errors, qPrintable(problemLines(document)));
     QCOMPARE(writtenBytes(document), fileBytes(path));
     const Graph graph = drawn(document);
     QVERIFY(std::ranges::count(graph.operands, kNone, &Operand::value) == 0);
@@ -74,6 +80,13 @@ int compareFolder(const QString& folder)
         ++compared;
     }
     return compared;
+}
+
+/// A .params file of the tensors p0 and p1.
+DocumentPtr paramsOf(const QByteArray& first, const QByteArray& second)
+{
+    const QByteArray model = fileBytes(fixturePath(u"executor/float8.params"_s));
+    return documentOf(model.left(model.indexOf("\x3F\xA1\xB4\x96")) + first + second);
 }
 
 DocumentPtr wild(const QString& name)
@@ -116,8 +129,8 @@ private slots:
     void corpusMeetsItsExpectations()
     {
         REQUIRE_CORPUS();
-        QVERIFY(compareFolder(sharedPath(u"corpus/executor"_s)) >= 7);
-        QVERIFY(compareFolder(sharedPath(u"corpus/wild"_s)) >= 15);
+        QCOMPARE(compareFolder(sharedPath(u"corpus/executor"_s)), 7);
+        QCOMPARE(compareFolder(sharedPath(u"corpus/wild"_s)), 15);
     }
 
     void kernelsHaveShortLabelsAndOutputsTheirOwnStorage()
@@ -200,7 +213,7 @@ private slots:
                                               {u"slicer_relay_param_save.json"_s, u"TVM weights"_s}};
         for (const QString& name : dialects.keys())
             QCOMPARE(wild(name)->formatName(), dialects[name]);
-        VERIFY_CONTAINS(problemLines(wild(u"slicer_unet_slice.json"_s)), "warning: extra: ");
+        VERIFY_CONTAINS(problemLines(wild(u"slicer_unet_slice.json"_s)), "error: extra: ");
         const Graph lenet = drawn(wild(u"nnvm_lenet.json"_s));
         QCOMPARE(std::ranges::count(lenet.nodes, true, &Node::isWeight), 8);
         QCOMPARE(lenet.typeText(lenet.mainValue(lenet.nodes[1])), u"float32[20,1,5,5]"_s);
@@ -225,6 +238,17 @@ private slots:
         row("nodes/4/inputs/0", "[7, 0, 0]", "node 7, which runs later");
         row("nodes/4/attrs/num_outputs", "'2'", "num_outputs is");
         row("nodes/4/attrs/func_name", "", "the kernel has no func_name");
+        row("nodes/4/attrs/flatten_data", "", "the kernel has no flatten_data, which the runtime requires");
+        row("nodes/4/attrs/num_inputs", "", "the kernel has no num_inputs");
+        row("nodes/4/attrs/flatten_data", "0", "flatten_data is 0, but the runtime reads only strings");
+        row("nodes/0/inputs", "", "error: node 0 (features): it has no \"inputs\"");
+        row("nodes/0/attrs", "{}", "error: node 0 (features): it has attrs without func_name");
+        row("nodes/0/note", "'x'", "error: node 0 (features): the runtime refuses the key \"note\"");
+        row("extra", "1", "error: extra: this top-level key");
+        row("attrs/shape/0", "'list_int'", "error: attrs.shape: must be the tag \"list_shape\"");
+        row("attrs/layout", "['list_str', []]", "error: attrs.layout: the runtime refuses an unknown key");
+        row("attrs/storage_scope", "['list_str', [1]]", "the storage_scope of output 0 is 1");
+        row("attrs/shape/1/5", "[2, '3']", "the shape of output 1 is");
         row("nodes/4", "null", "node 4: a node must be an object");
         row("heads/0", "[11, 0, 0]", "heads: head 0 refers to node 11");
         row("heads", "", "heads: is missing");
@@ -242,6 +266,76 @@ private slots:
         const DocumentPtr document = documentOf(withValueAt(jsonFile(kGraph), path, jsonLiteral(value)));
         VERIFY_CONTAINS(problemLines(document), expected);
         QVERIFY(drawn(document).nodes.size() >= 11);
+    }
+
+    void whatTheRuntimeStepsOverIsNoProblem()
+    {
+        QJsonValue graph = withValueAt(jsonFile(kGraph), u"metadata"_s, QJsonObject());
+        graph = withValueAt(graph, u"nodes/4/control_deps"_s, QJsonArray());
+        QCOMPARE(problemLines(documentOf(withValueAt(graph, u"attrs/count"_s, jsonLiteral("['size_t', 3]")))),
+                 QString());
+    }
+
+    void anExtentIsShownHoweverItIsWrittenOrElseAWarning()
+    {
+        const QByteArray marked =
+            QJsonDocument(withValueAt(jsonFile(kGraph), u"attrs/shape/1/0"_s, u"SHAPE"_s).toObject()).toJson();
+        const auto shown = [&](const char* shape) {
+            Progress progress;
+            std::vector<Diagnostic> notes;
+            const Graph graph = documentOf(QByteArray(marked).replace("\"SHAPE\"", shape))
+                                    ->buildGraph(builtInOperators(), notes, progress);
+            return linesOf(notes) + graph.typeText(&graph.values[0]);
+        };
+        QCOMPARE(shown(R"([1.0, "16", "2.0"])"), u"float32[1,16,2]"_s);
+        VERIFY_CONTAINS(shown("[1.5, 16]"), "warning: node 0 (features): its type is missing or cannot be read");
+    }
+
+    void earlyFloat8CodesAreToldFromLaterOnes()
+    {
+        const auto weightsOf = [](const DocumentPtr& document) {
+            QStringList dtypes;
+            for (const Value& value : drawn(document).values) {
+                if (value.tensor)
+                    dtypes << value.tensor->dtype;
+            }
+            return dtypes.join(u' ');
+        };
+        const DocumentPtr both = openWithCompanions(fixturePath(u"executor/float8.json"_s));
+        QCOMPARE(weightsOf(both), u"e4m3_float8 e5m2_float8"_s);
+        QCOMPARE(problemLines(both), QString());
+        QCOMPARE(weightsOf(openWithCompanions(fixturePath(u"executor/float8.params"_s))), u"e4m3_float8 e5m2_float8"_s);
+
+        const auto codeSix = [](const std::vector<quint8>& elements) { return tvmTensorBytes(6, {4}, elements); };
+        const QByteArray zerosAndOnes = codeSix({0, 1, 1, 0});
+        const QByteArray other = tvmTensorBytes<float>(2, {4}, {1, 2, 3, 4});
+        QCOMPARE(weightsOf(paramsOf(zerosAndOnes, other)), u"bool float32"_s);
+        QCOMPARE(weightsOf(paramsOf(codeSix({0, 0x38, 1, 0}), other)), u"e4m3_float8 float32"_s);
+        QCOMPARE(weightsOf(paramsOf(zerosAndOnes, QByteArray(zerosAndOnes).replace(28, 2, "\1\1"))),
+                 u"e4m3_float8 bool"_s);
+        QCOMPARE(weightsOf(paramsOf(tvmTensorBytes<quint8>(7, {1}, {9}), tvmTensorBytes<quint8>(10, {1}, {9}))),
+                 u"float8_e3m4 float8_e4m3fn"_s);
+        for (const QString& dtype : {u"e4m3_float8"_s, u"float8_e4m3fn"_s, u"bool"_s}) {
+            const QJsonValue graph = withValueAt(jsonFile(fixturePath(u"executor/float8.json"_s)), u"attrs/dltype/1"_s,
+                                                 QJsonArray{dtype, u"float32"_s, u"float32"_s});
+            const DocumentPtr told = documentOf(graph)->withCompanion(paramsOf(zerosAndOnes, other));
+            QCOMPARE(weightsOf(told), dtype + u" float32"_s);
+            QCOMPARE(problemLines(told), QString());
+        }
+    }
+
+    void aWeightWithNanIsNamed()
+    {
+        Progress progress;
+        const DocumentPtr weights =
+            paramsOf(tvmTensorBytes<float>(2, {4}, {1, 2, std::numeric_limits<float>::infinity(), 4}),
+                     tvmTensorBytes<float>(2, {4}, {1, std::nanf(""), 3, 4}));
+        QCOMPARE(linesOf(weightsWithNan(drawn(weights), progress)),
+                 u"note: p1: the weight holds NaN in 1 of its 4 elements\n"_s);
+        const DocumentPtr graph = documentOf(fileBytes(fixturePath(u"executor/float8.json"_s)))->withCompanion(weights);
+        VERIFY_CONTAINS(linesOf(weightsWithNan(drawn(graph), progress)),
+                        "note: p1 (operand of tvmgen_default_fused_cast");
+        QVERIFY(!problemLines(graph).contains("NaN"_L1)); // which runs whenever the window opens a file
     }
 
     void anyValueAnywhereIsSurvived()

@@ -310,12 +310,22 @@ private Q_SLOTS:
         }
     }
 
+    void checkNamesABoundWeightWithNan()
+    {
+        // Eight characters of base64 are six bytes, which set every bit of one float.
+        QByteArray model = fileBytes(fixturePath("ir/small_cnn_0.9.json"));
+        writeFile(at("nan.json"), model.replace(model.indexOf("P6G0") + 96, 8, "////////"));
+        const Run run = irscopeRun({"check", at("nan.json")});
+        VERIFY_HOLDS(run.out, "(weight of conv2d_0): the weight holds NaN in 1 of its 216 elements");
+        QCOMPARE(run.status, 0);
+    }
+
     void exportsTheMarvellCorpus()
     {
         REQUIRE_CORPUS();
         const QJsonObject edgeCases = jsonIn(sharedPath("corpus/marvell/edge/index.json")).object();
         const QStringList modules = filesBelow(sharedPath("corpus/marvell"), "module.json");
-        QVERIFY(modules.size() > edgeCases.size());
+        QCOMPARE(modules.size(), 48);
         for (const QString& module : modules) {
             const QDir folder = QFileInfo(module).dir();
             const QString name = folder.dirName();

@@ -67,16 +67,20 @@ void compareFiles(const ConversionResult& result, const QString& folder)
 }
 
 /// Adds a row for each case folder below the fixtures and the corpus that has the file.
-void addCases(const QString& file, bool isEdge)
+void addCases(const QString& file, bool isEdge, int inFixtures, int inCorpus)
 {
+    int count = 0;
     QTest::addColumn<QString>("folder");
     for (const QString& root : {fixture({}), corpus({})}) {
         for (const QString& path : filesBelow(root, file)) {
             const QString folder = QFileInfo(path).path();
-            if (folder.contains("/edge/"_L1) == isEdge && !folder.endsWith("no_region"_L1))
+            if (folder.contains("/edge/"_L1) == isEdge && !folder.endsWith("no_region"_L1)) {
                 QTest::newRow(qPrintable(folder.section(u'/', isEdge ? -4 : -3))) << folder;
+                ++count;
+            }
         }
     }
+    QCOMPARE(count, inFixtures + (hasCorpus() ? inCorpus : 0));
 }
 
 QMap<QString, int> takenOperators(const Graph& graph)
@@ -161,23 +165,30 @@ private slots:
     void theWholeCorpusIsRun()
     {
         REQUIRE_CORPUS();
-        QVERIFY(filesBelow(corpus({}), u"module.json"_s).size() >= 47);
+        QCOMPARE(filesBelow(corpus({}), u"module.json"_s).size(), 48);
     }
 
-    void exportEqualsTvm_data() { addCases(u"module.json"_s, false); }
+    void exportEqualsTvm_data() { addCases(u"module.json"_s, false, 2, 24); }
     void exportEqualsTvm()
     {
         QFETCH(QString, folder);
         const ConversionResult result = exported(openWithCompanions(folder + u"/module.json"_s));
         compareFiles(result, folder);
-        if (folder.endsWith("pool_pad"_L1))
-            VERIFY_CONTAINS(linesOf(result.notes), "count_include_pad is 0");
         QCOMPARE(std::ssize(result.notes), folder.endsWith("pool_pad"_L1) ? 1 : 0);
         for (const ConversionOutput& output : result.outputs)
             QCOMPARE(problemLines(output.document), QString());
     }
 
-    void edgeCasesDoWhatTheIndexSays_data() { addCases(u"module.json"_s, true); }
+    /// The partitioner has already put the pad into the layer, so the files are TVM's although the mean differs.
+    void aPadInAPartitionedAverageKeepsTvmsFilesAndIsWarnedOf()
+    {
+        const ConversionResult result = exported(openWithCompanions(fixture(u"pool_pad/module.json"_s)));
+        compareFiles(result, fixture(u"pool_pad"_s));
+        QVERIFY(linesOf(result.notes).startsWith("warning: "_L1));
+        VERIFY_CONTAINS(linesOf(result.notes), "count_include_pad is 0");
+    }
+
+    void edgeCasesDoWhatTheIndexSays_data() { addCases(u"module.json"_s, true, 6, 23); }
     void edgeCasesDoWhatTheIndexSays()
     {
         QFETCH(QString, folder);
@@ -204,7 +215,7 @@ private slots:
                                : QString());
     }
 
-    void serializerGraphGivesTheBackendFile_data() { addCases(u"*0.graph.json"_s, false); }
+    void serializerGraphGivesTheBackendFile_data() { addCases(u"*0.graph.json"_s, false, 2, 24); }
     void serializerGraphGivesTheBackendFile()
     {
         QFETCH(QString, folder);
@@ -228,7 +239,9 @@ private slots:
                                              {u"pad_and_padding"_s, u"its window and padding do not turn"_s},
                                              {u"pad_channels"_s, u"its kernel"_s},
                                              {u"squeeze_rank_5"_s, u"it expects [1]"_s}};
-        for (const QString& path : filesBelow(corpus(u"edge"_s), u"*.graph.json"_s)) {
+        const QStringList paths = filesBelow(corpus(u"edge"_s), u"*.graph.json"_s);
+        QCOMPARE(paths.size(), 38);
+        for (const QString& path : paths) {
             const QString name = path.section(u'/', -3, -3);
             if (name == "pad_nonzero"_L1) // the value is gone without a trace
                 continue;
@@ -319,6 +332,8 @@ private slots:
         row("graph/batch_size", "'9'", "error: batch_size: the batch is 9");
         row("graph/num_subgraph_inputs", "1", "num_subgraph_inputs: must be \"1\"");
         row("graph/nodes/1/attrs/shape", "", "output 0 has no static shape");
+        row("graph/nodes/2/attrs/shape", "[[1, '5']]", "the shape of output 0 has a number written as text");
+        row("consts/tvmgen_mrvl_main_1_const_1/shape", "[1, '5']", "its shape has a number written as text");
         row("graph/nodes/2/attrs/bias_const_name", "", "num_inputs is \"3\", but should be \"2\"");
         row("consts/tvmgen_mrvl_main_1_const_1", "", "error: node 2 (tvmgen_mrvl_main_1): its bias constant");
         row("consts/tvmgen_mrvl_main_1_const_1/data_base64", "'AAAA'", "it holds 3 bytes, but float32[1,5] takes 20");
@@ -339,6 +354,24 @@ private slots:
         const DocumentPtr both = alone->withCompanion(documentOf(damaged["consts"_L1]));
         VERIFY_CONTAINS(problemLines(both), expected);
         QVERIFY(drawn(both).nodes.size() >= 10);
+    }
+
+    void anExtentIsShownHoweverItIsWrittenOrElseAWarning()
+    {
+        for (const QString& ending : {u".graph.json"_s, u"-nodes.json"_s}) {
+            const QByteArray file = QJsonDocument(jsonFile(fixture(u"two_regions/tvmgen_mrvl_main_1"_s + ending)))
+                                        .toJson(QJsonDocument::Compact);
+            const auto shown = [&](const QByteArray& shape) {
+                Progress progress;
+                std::vector<Diagnostic> notes;
+                const Graph graph = documentOf(QByteArray(file).replace("[1,5]", shape))
+                                        ->buildGraph(builtInOperators(), notes, progress);
+                const Node& output = graph.nodes[graph.nodesOfKind(0, NodeKind::Output).front()];
+                return linesOf(notes) + graph.typeText(graph.mainValue(output));
+            };
+            QCOMPARE(shown(R"([1.0,"7"])"), u"float32[1,7]"_s);
+            VERIFY_CONTAINS(shown(R"([1,"x"])"), "its type is missing or cannot be read");
+        }
     }
 
     void anyValueInARegionFileIsSurvived()
@@ -463,8 +496,10 @@ private slots:
 
     void forecastEqualsThePartitioner()
     {
-        for (const QString& source :
-             filesBelow(fixture({}), u"source.json"_s) + filesBelow(corpus({}), u"source.json"_s)) {
+        const QStringList sources =
+            filesBelow(fixture({}), u"source.json"_s) + filesBelow(corpus({}), u"source.json"_s);
+        QCOMPARE(sources.size(), 1 + (hasCorpus() ? 39 : 0));
+        for (const QString& source : sources) {
             const Graph partitioned = drawn(openWithCompanions(source.chopped(11) + u"module.json"_s));
             // Counted without the forecast: whatever is not in main is in a region.
             QMap<QString, int> inRegions;

@@ -100,12 +100,15 @@ private slots:
 
     void everyTvmOperatorIsDescribedAndHasAKnownCategory()
     {
+        int described = 0;
         for (const QString& op : m_builtIn->names()) {
             if (text(op, column::kReleases).isEmpty())
                 continue;
+            ++described;
             QVERIFY2(!text(op, column::kDescription).isEmpty(), qPrintable(op));
             QVERIFY2(m_builtIn->categories().contains(m_builtIn->categoryOf(op)), qPrintable(op));
         }
+        QCOMPARE(described, 702);
     }
 
     void colorsAreDistinctAndReadable()
@@ -164,7 +167,7 @@ private slots:
                 collectOperators(path, names);
         }
         names -= {{}, u"null"_s, u"param"_s, u"input"_s, u"const"_s, u"tvm_op"_s};
-        QVERIFY(names.size() > 150);
+        QCOMPARE(names.size(), 262);
         const auto descriptions = m_builtIn->map<QString>(column::kDescription);
         for (const QString& name : names) {
             const bool isKernel = name.startsWith("tvmgen_"_L1) || name.startsWith("fused_"_L1);

@@ -138,7 +138,7 @@ private slots:
             QCOMPARE(compact(comparable(entriesOf(kernel.json))), compact(comparable(entriesOf(fileBytes(path)))));
             ++reproduced;
         }
-        QCOMPARE_GE(reproduced, 20);
+        QCOMPARE(reproduced, 20);
     }
 
     void writesTheSameBytesAsMindSpore()

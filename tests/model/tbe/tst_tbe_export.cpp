@@ -2,8 +2,8 @@
 #include "model/formats/tbe/kernel_files.h"
 #include "model/formats/tbe/kernel_summary.h"
 #include "model/formats/tbe/tbe_export.h"
-#include "model/graph/graph_builder.h"
 #include "tests/model/tbe/tbe_support.h"
+#include "tests/model/tbe/text_program.h"
 #include "tests/support/failures.h"
 #include "tests/support/suite.h"
 
@@ -16,95 +16,15 @@ using namespace irscope::test;
 
 namespace {
 
-/// A graph with a node on each line: `id op dtype[shape] operand,operand {attributes}`. The op `in`
-/// is an input, `const` holds the int64 list `value`, and a missing dtype is float32.
-class TextGraph final : public SourceDocument {
-public:
-    explicit TextGraph(QString text)
-        : m_text(std::move(text))
-    {
-    }
-
-    Dialect dialect() const override { return Dialect::Tosa; }
-    QString formatId() const override { return u"tosa"_s; }
-    QString formatName() const override { return u"Relay and TOSA as text"_s; }
-    std::optional<QString> version() const override { return std::nullopt; }
-    const Records& records() const override { throw Failure(u"no records"_s); }
-    std::vector<Diagnostic> check(const QString& /*release*/, Progress& /*progress*/) const override { return {}; }
-    void write(QIODevice& device, Progress& /*progress*/) const override { writeAll(device, m_text.toStdString()); }
-
-    Graph buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
-                     Progress& progress) const override
-    {
-        GraphBuilder builder;
-        builder.addFunction({.name = u"main"_s});
-        QHash<QString, Index> values;
-        for (const QString& line : m_text.split(u';'))
-            addNode(builder, line.simplified(), values);
-        return std::move(builder).finish(progress);
-    }
-
-private:
-    static Index addType(GraphBuilder& builder, const QString& text)
-    {
-        if (text.contains(u'&')) {
-            ValueType tuple{.kind = ValueType::Kind::Tuple};
-            for (const QString& field : text.split(u'&'))
-                tuple.fields.push_back(addType(builder, field));
-            return builder.addType(tuple);
-        }
-        tbe::Shape shape;
-        for (const QString& extent : text.section(u'[', 1).chopped(1).split(u',', Qt::SkipEmptyParts))
-            shape.push_back(extent.toLongLong());
-        return builder.addType(
-            ValueType::tensor(text.startsWith(u'[') ? u"float32"_s : text.section(u'[', 0, 0), shape));
-    }
-
-    static std::shared_ptr<const Tensor> integers(const QJsonArray& list)
-    {
-        const auto elements = std::make_shared<std::vector<std::int64_t>>();
-        for (const QJsonValue element : list)
-            elements->push_back(element.toInteger());
-        const std::string_view bytes(reinterpret_cast<const char*>(elements->data()), 8 * elements->size());
-        return std::make_shared<const Tensor>(Tensor{.dtype = u"int64"_s,
-                                                     .shape = {list.size()},
-                                                     .stored = bytes,
-                                                     .owner = elements,
-                                                     .byteCount = bytes.size()});
-    }
-
-    static void addNode(GraphBuilder& builder, const QString& line, QHash<QString, Index>& values)
-    {
-        static const QHash<QString, NodeKind> kKinds{{u"in"_s, NodeKind::Input},
-                                                     {u"const"_s, NodeKind::Constant},
-                                                     {u"item"_s, NodeKind::Structure},
-                                                     {u"tuple"_s, NodeKind::Structure}};
-        static const QRegularExpression kBareWord(u"\\b(?!true|false)([A-Za-z]\\w*)"_s);
-        const QStringList words = line.section(u'{', 0, 0).simplified().split(u' ');
-        const QString settings = u'{' + line.section(u'{', 1).replace(kBareWord, u"\"\\1\""_s);
-        const QJsonObject json = QJsonDocument::fromJson(settings.toUtf8()).object();
-        std::vector<Attribute> attributes;
-        for (const QString& name : json.keys())
-            attributes.push_back({name, valueOf(json[name])});
-        const NodeKind kind = kKinds.value(words[1], NodeKind::Operator);
-        const Index node = builder.addNode({.kind = kind,
-                                            .function = 0,
-                                            .name = words[0],
-                                            .op = kind == NodeKind::Input ? QString() : words[1],
-                                            .attributes = builder.addAttributes(attributes)});
-        std::vector<Operand> operands;
-        for (const QString& operand : words.value(3).split(u',', Qt::SkipEmptyParts))
-            operands.push_back({values.value(operand.section(u'=', -1), kNone),
-                                operand.contains(u'=') ? operand.section(u'=', 0, 0) : QString()});
-        builder.setOperands(node, operands);
-        builder.graph().values.back().type = addType(builder, words[2]);
-        if (kind == NodeKind::Constant)
-            builder.graph().values.back().tensor = integers(json["value"_L1].toArray());
-        values.insert(words[0], builder.resultOf(node));
-    }
-
-    QString m_text;
-};
+/// Throws Failure if the file has a problem, so that no case rests on one that no compiler could have written.
+DocumentPtr program(const QString& text)
+{
+    DocumentPtr document = documentOf(programFile(text));
+    if (const QString problems = checked(*document);
+        problems.contains("error: "_L1) || problems.contains("warning: "_L1))
+        throw Failure(u"the test's program is not sound: "_s + problems);
+    return document;
+}
 
 ConversionResult exported(const DocumentPtr& document, const QString& nodes = {}, const QString& formats = u"graph"_s)
 {
@@ -114,7 +34,7 @@ ConversionResult exported(const DocumentPtr& document, const QString& nodes = {}
 
 ConversionResult exported(const QString& graph, const QString& nodes = {}, const QString& formats = u"graph"_s)
 {
-    return exported(std::make_shared<const TextGraph>(graph), nodes, formats);
+    return exported(program(graph), nodes, formats);
 }
 
 /// The dtype and the format stand only where they are not float32 and the default.
@@ -217,6 +137,7 @@ private slots:
                 QTest::newRow(lines[line].mid(2))
                     << QString(lines[line + 1]).replace(u"NHWC:"_s, kChannelsLast) << QString(lines[line + 2]);
         }
+        QCOMPARE(std::ranges::count_if(lines, [](const QByteArray& line) { return line.startsWith("# "); }), 55);
     }
     void oneNode()
     {
@@ -232,7 +153,7 @@ private slots:
                   R"({"format_version": 1, "operators": [{"name": "acme.square", "tbe_operator": "Square"}]})");
         Progress progress;
         const ConversionResult result =
-            convert(tbeExport(), std::make_shared<const TextGraph>(u"x in [3]; y acme.square [3] x"_s),
+            convert(tbeExport(), documentOf(programFile(u"x in [3]; y acme.square [3] x"_s)),
                     {{u"device-id"_s, u"2"_s}}, *makeOperatorRegistry({folder.filePath(u"mine.json"_s)}), progress);
         QCOMPARE(fileNames(result), {u"square_12484080525657478220_2.info"_s});
         QCOMPARE(linesOf(result.notes), QString());
@@ -240,7 +161,7 @@ private slots:
 
     void theHashedChoicesGiveTheNameOfARealKernel()
     {
-        const DocumentPtr cast = std::make_shared<const TextGraph>(u"x in [2048,2048]; y cast float16[2048,2048] x"_s);
+        const DocumentPtr cast = program(u"x in [2048,2048]; y cast float16[2048,2048] x"_s);
         const auto namesWith = [&](const ConversionSettings& settings) {
             Progress progress;
             return fileNames(convert(tbeExport(), cast, settings, builtInOperators(), progress));
@@ -253,9 +174,10 @@ private slots:
 
     void whatAKernelMayComputeOtherwiseGetsAWarning()
     {
-        QVERIFY(linesOf(exported(u"x in [4]; y CAST int32[4] x"_s).notes).startsWith(u"warning: y: CAST rounds"_s));
+        QVERIFY(
+            linesOf(exported(u"x in [4]; y CAST int32[4] x"_s, u"y"_s).notes).startsWith(u"warning: y: CAST rounds"_s));
         QCOMPARE(linesOf(exported(u"x in [4]; y cast int32[4] x"_s).notes), QString());
-        QCOMPARE(linesOf(exported(u"x in int8[4]; y MUL int32[4] x,x"_s).notes).trimmed(),
+        QCOMPARE(linesOf(exported(u"x in int8[4]; y MUL int32[4] x,x {shift: 0}"_s, u"y"_s).notes).trimmed(),
                  u"warning: y: the operator table does not list Mul from int8 ND to int32 ND"_s);
         QVERIFY(
             linesOf(exported(u"x in [2,3]; g in [3]; y nn.layer_norm [2,3] x,g,g {axis: 1, epsilon: 1, scale: false}"_s)
@@ -347,9 +269,9 @@ private slots:
 
     void aScopeLooksThroughTuplesAndKeepsNamesApart()
     {
-        const QString graph =
-            u"s_1 in [4]; s split [2]&[2] s_1 {axis: 0}; i item [2] s {index: 1}; j item [2] s {index: 0};"
-            "t tuple [2]&[2] i,j; y concatenate [4] t {axis: 0}"_s;
+        const QString graph = u"s_1 in [4]; s split [2]&[2] s_1 {axis: 0, indices_or_sections: 2}; i item [2] s "
+                              u"{index: 1}; j item [2] s {index: 0};"
+                              "t tuple [2]&[2] i,j; y concatenate [4] t {axis: 0}"_s;
         QCOMPARE(kernelText(graph, u"s,y"_s), u"Split [4] -> [2] [2] [0,2]; ConcatD [2] [2] -> [4] [0]"_s);
         const ConversionResult result = exported(graph, u"s,i,j,t,y"_s);
         QVERIFY(linesOf(result.notes).contains(u"warning: s, y: this scope may not compile"_s));
@@ -405,7 +327,7 @@ private slots:
                 }
             }
         }
-        QCOMPARE_GT(compared, 500);
+        QCOMPARE(compared, 732);
     }
 
     void tosaSettingsAreFoundAsAttributesAndAsOperands()
@@ -436,7 +358,7 @@ private slots:
                 exportEachNode(path, u"graph"_s, names);
             kernels += names.size();
         }
-        QCOMPARE_GT(kernels, 300);
+        QCOMPARE(kernels, 325);
         for (const QString& version : {u"0.60"_s, u"0.90"_s, u"1.0"_s}) {
             const QString net = sharedPath(u"corpus/tosa/%1/conv_net_f32.tosa"_s.arg(version));
             QCOMPARE(kernelText(documentOf(fileBytes(net)), u"conv2d_4,clamp_5"_s),
@@ -447,7 +369,7 @@ private slots:
 
     void settingsAreChecked()
     {
-        const DocumentPtr document = std::make_shared<const TextGraph>(kConvolution);
+        const DocumentPtr document = program(kConvolution);
         Progress progress;
         for (const QString& flag : {u"formats"_s, u"soc-version"_s, u"device-id"_s, u"output-data-desc"_s})
             QVERIFY(failureOf([&] {
@@ -462,10 +384,23 @@ private slots:
 
     void aDeepChainNeedsNoStack()
     {
-        QString chain = u"n0 in [4]"_s;
-        for (int link = 1; link <= 100'000; ++link)
-            chain += u"; n%1 exp [4] n%2"_s.arg(link).arg(link - 1);
-        const ConversionResult result = exported(chain, {}, u"ascend"_s);
+        // The one call is repeated on its own result.
+        const QJsonValue file = QJsonDocument::fromJson(programFile(u"x in [4]; y exp [4] x"_s)).object();
+        QJsonArray records = file["nodes"_L1].toArray();
+        const auto recordOf = [&](const QString& type) {
+            const auto hasIt = [&](const QJsonValue& record) { return record["type_key"_L1] == type; };
+            return std::find_if(records.cbegin(), records.cend(), hasIt) - records.cbegin();
+        };
+        const QString letValue = u"%1/attrs/value"_s.arg(recordOf(u"relay.Let"_s));
+        qint64 last = recordOf(u"relay.Call"_s);
+        const QJsonValue call = records.at(last);
+        for (int link = 1; link < 100'000; ++link) {
+            records.append(QJsonObject{{u"type_key"_s, u"Array"_s}, {u"data"_s, QJsonArray{last}}});
+            last = records.size();
+            records.append(withValueAt(call, u"attrs/args"_s, QString::number(last - 1)));
+        }
+        const QJsonValue chain = withValueAt(file, u"nodes"_s, withValueAt(records, letValue, QString::number(last)));
+        const ConversionResult result = exported(documentOf(chain), {}, u"ascend"_s);
         QCOMPARE(result.outputs.size(), 1U);
         QCOMPARE(result.outputs[0].changes->groups()[0].count, 100'000U);
     }

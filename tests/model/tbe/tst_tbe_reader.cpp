@@ -134,7 +134,7 @@ private slots:
             const QByteArray changed = fileBytes(path).replace("ai_core", "ai_cpu");
             QVERIFY2(checked(*documentOf(changed)).contains(u"was edited"_s), qPrintable(path));
         }
-        QCOMPARE_GE(kernels, 30);
+        QCOMPARE(kernels, 30);
     }
 
     void aScopeIsDrawnWithItsFormats()
@@ -205,6 +205,23 @@ private slots:
         QVERIFY(
             checked(*documentOf(rewired)).endsWith(u"error: op_list[6] (Add): no entry gives the input \"nowhere\""_s));
         QVERIFY(isSound(*documentOf(edited("net/conv", "other/name"))));
+    }
+
+    void anExtentIsShownHoweverItIsWrittenOrElseAWarning()
+    {
+        const auto withShape = [&](const char* shape) {
+            return documentOf(QJsonDocument(m_bare).toJson(QJsonDocument::Compact).replace("[1,20,8,8]", shape));
+        };
+        for (const char* shape : {"[1.0,20,8,8]", R"([1,"20",8,8])"}) {
+            const Graph graph = drawn(withShape(shape));
+            QCOMPARE(graph.typeText(&graph.values[0]), u"float16[1,20,8,8] NC1HWC0[1,2,8,8,16]"_s);
+            VERIFY_CONTAINS(checked(*withShape(shape)), "has an extent written as text or with a point");
+        }
+        Progress progress;
+        std::vector<Diagnostic> notes;
+        withShape("[1.5,20,8,8]")->buildGraph(builtInOperators(), notes, progress);
+        QCOMPARE(linesOf(notes),
+                 u"warning: net/x: an ori_shape is missing or cannot be read, so its tensor has no shape\n"_s);
     }
 
     void filesAsPeopleSaveThemVerify()

@@ -4,6 +4,9 @@ find_package(nlohmann_json 3.11 REQUIRED)
 target_link_libraries(irscope_model PRIVATE nlohmann_json::nlohmann_json)
 irscope_embed(irscope_model formats/*.json operators/*.json tbe/*.json tosa/* tvm/*.json)
 
+find_package(LibArchive REQUIRED)
+target_link_libraries(irscope_model PRIVATE LibArchive::LibArchive)
+
 find_package(FlatBuffers REQUIRED)
 target_link_libraries(irscope_model PRIVATE flatbuffers::flatbuffers)
 

@@ -1,10 +1,9 @@
 #include "model/analysis/npy.h"
 
-#include "model/analysis/tensor_elements.h"
+#include "model/core/dtype.h"
+#include "model/core/tensor_elements.h"
 #include "model/core/text.h"
 #include "model/document/document.h"
-
-#include <QHash>
 
 namespace irscope {
 namespace {
@@ -14,11 +13,12 @@ constexpr qsizetype kAlignment = 64;
 
 QByteArray descriptorOf(const ElementFormat& format)
 {
-    static const QHash<QString, QByteArray> kDescriptors{
-        {u"bool"_s, "|b1"},    {u"uint1"_s, "|b1"},   {u"int8"_s, "|i1"},   {u"int16"_s, "<i2"},  {u"int32"_s, "<i4"},
-        {u"int64"_s, "<i8"},   {u"uint8"_s, "|u1"},   {u"uint16"_s, "<u2"}, {u"uint32"_s, "<u4"}, {u"uint64"_s, "<u8"},
-        {u"float16"_s, "<f2"}, {u"float32"_s, "<f4"}, {u"float64"_s, "<f8"}};
-    return kDescriptors.value(format.scalar);
+    const DType type = DType::parse(format.scalar);
+    const bool isIeee = type == DType::Float16 || type == DType::Float32 || type == DType::Float64;
+    if (type.bits() < 8 || type == DType::Int48 || (type.isFloat() && !isIeee))
+        return {};
+    const char kind = type.isFloat() ? 'f' : type.isUnsigned() ? 'u' : type.isInteger() ? 'i' : 'b';
+    return (type.bits() == 8 ? "|"_ba : "<"_ba) + kind + QByteArray::number(type.bits() / 8);
 }
 
 QByteArrayList extentsOf(const Tensor& tensor, const ElementFormat& format)

@@ -1,8 +1,8 @@
 #include "model/analysis/totals.h"
 
 #include "model/analysis/mac_counter.h"
-#include "model/analysis/tensor_elements.h"
 #include "model/analysis/weights.h"
+#include "model/core/tensor_elements.h"
 #include "model/core/text.h"
 
 #include <QLocale>

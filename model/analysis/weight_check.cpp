@@ -1,6 +1,6 @@
 #include "model/analysis/weight_check.h"
 
-#include "model/analysis/tensor_elements.h"
+#include "model/core/tensor_elements.h"
 #include "model/core/text.h"
 
 #include <algorithm>

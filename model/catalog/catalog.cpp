@@ -9,6 +9,7 @@
 #include "model/formats/tvm/executor/params_document.h"
 #include "model/formats/tvm/json/ir_document.h"
 #include "model/formats/tvm/json/schema_columns.h"
+#include "model/formats/tvm/relay/relay_operators.h"
 #include "model/registry/operator_registry.h"
 
 namespace irscope {
@@ -33,7 +34,10 @@ DocumentPtr readDocument(const std::shared_ptr<const Source>& source, Progress& 
 
 std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& operatorFiles)
 {
-    const auto addColumns = [](OperatorRegistry& registry) { addSchemaColumns(registry); };
+    const auto addColumns = [](OperatorRegistry& registry) {
+        addSchemaColumns(registry);
+        addRelayLiftings(registry);
+    };
     return OperatorRegistry::create(addColumns, operatorFiles);
 }
 

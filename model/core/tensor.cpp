@@ -1,89 +1,15 @@
 #include "model/core/tensor.h"
 
+#include "model/core/dtype.h"
 #include "model/core/text.h"
 
-#include <QFloat16>
-#include <QtEndian>
 #include <QtNumeric>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 
 namespace irscope {
 namespace {
-
-struct ElementType {
-    QLatin1StringView dtype;
-    std::size_t bytes;
-    QString (*text)(const char* element);
-};
-
-template <typename Integer>
-QString integerText(const char* element)
-{
-    return QString::number(qFromLittleEndian<Integer>(element));
-}
-
-template <typename Float>
-QString floatText(const char* element)
-{
-    return numberText(qFromLittleEndian<Float>(element));
-}
-
-QString halfText(const char* element)
-{
-    return numberText(static_cast<float>(qFromLittleEndian<qfloat16>(element)));
-}
-
-QString bfloatText(const char* element)
-{
-    return numberText(std::bit_cast<float>(static_cast<quint32>(qFromLittleEndian<quint16>(element)) << 16));
-}
-
-template <FloatFormat format>
-QString float8Text(const char* element)
-{
-    return numberText(format.valueOf(static_cast<unsigned char>(*element)));
-}
-
-QString int48Text(const char* element)
-{
-    return QString::number(qint64{qFromLittleEndian<qint16>(element + 4)} << 32 | qFromLittleEndian<quint32>(element));
-}
-
-QString boolText(const char* element)
-{
-    return *element ? u"true"_s : u"false"_s;
-}
-
-constexpr std::array<ElementType, 17> kElementTypes{{
-    {"bool"_L1, 1, boolText},
-    {"uint1"_L1, 1, boolText},
-    {"int8"_L1, 1, integerText<qint8>},
-    {"int16"_L1, 2, integerText<qint16>},
-    {"int32"_L1, 4, integerText<qint32>},
-    {"int48"_L1, 6, int48Text},
-    {"int64"_L1, 8, integerText<qint64>},
-    {"uint8"_L1, 1, integerText<quint8>},
-    {"uint16"_L1, 2, integerText<quint16>},
-    {"uint32"_L1, 4, integerText<quint32>},
-    {"uint64"_L1, 8, integerText<quint64>},
-    {"float8_e4m3fn"_L1, 1, float8Text<kFloat8E4M3>},
-    {"float8_e5m2"_L1, 1, float8Text<kFloat8E5M2>},
-    {"float16"_L1, 2, halfText},
-    {"bfloat16"_L1, 2, bfloatText},
-    {"float32"_L1, 4, floatText<float>},
-    {"float64"_L1, 8, floatText<double>},
-}};
-
-const ElementType* elementType(const QString& dtype)
-{
-    const auto* found = std::find_if(kElementTypes.begin(), kElementTypes.end(),
-                                     [&](const ElementType& type) { return type.dtype == dtype; });
-    return found == kElementTypes.end() ? nullptr : found;
-}
 
 QByteArray slice(std::string_view all, std::size_t first, std::size_t count)
 {
@@ -132,29 +58,21 @@ QByteArray Tensor::bytes(std::size_t first, std::size_t count) const
 
 std::vector<QString> Tensor::leadingValues(std::size_t count) const
 {
-    std::vector<QString> values;
-    if (dtype == "int4"_L1) { // two to a byte, the low half first
+    const DType type = DType::parse(dtype);
+    if (!type.isKnown())
+        return {};
+    if (type.bits() < 8) // the last byte may be half used
         count = std::min<std::size_t>(count, std::max<std::int64_t>(elementCount(), 0));
-        for (const char pair : bytes(0, (count + 1) / 2)) {
-            values.push_back(QString::number(static_cast<qint8>(pair << 4) >> 4));
-            values.push_back(QString::number(static_cast<qint8>(pair) >> 4));
-        }
-        values.resize(std::min(values.size(), count));
-        return values;
-    }
-    const ElementType* type = elementType(dtype);
-    if (!type)
-        return values;
-    const QByteArray elements = bytes(0, count * type->bytes);
-    for (std::size_t at = 0; at + type->bytes <= viewOf(elements).size(); at += type->bytes)
-        values.push_back(type->text(elements.constData() + at));
+    const QByteArray elements = bytes(0, (count * type.bits() + 7) / 8);
+    std::vector<QString> values(std::min(count, viewOf(elements).size() * 8 / type.bits()));
+    for (std::size_t position = 0; position < values.size(); ++position)
+        values[position] = type.textOf(type.bitsAt(elements.constData(), position));
     return values;
 }
 
 std::size_t elementBytes(const QString& dtype)
 {
-    const ElementType* type = elementType(dtype);
-    return type ? type->bytes : 0;
+    return DType::parse(dtype).bits() / 8;
 }
 
 } // namespace irscope

@@ -1,7 +1,7 @@
 #include "model/diff/value_comparison.h"
 
-#include "model/analysis/tensor_elements.h"
 #include "model/core/failure.h"
+#include "model/core/tensor_elements.h"
 #include "model/core/text.h"
 
 #include <QHash>

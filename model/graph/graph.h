@@ -51,7 +51,8 @@ struct Value {
     Index type = kNone;
     QString name; ///< only where the file names values apart from nodes
     std::shared_ptr<const Tensor> tensor;
-    Range attributes; ///< such as its storage or device
+    Range attributes;            ///< such as its storage or device
+    bool isTypeInferred = false; ///< rather than stored in the file
 };
 
 enum class FunctionKind : std::uint8_t {

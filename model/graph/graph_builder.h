@@ -11,6 +11,12 @@ namespace irscope {
 /// a reader can add all nodes first and wire them afterwards.
 class GraphBuilder {
 public:
+    /// Starting from a finished graph is for adding types to it.
+    explicit GraphBuilder(Graph graph = {})
+        : m_graph(std::move(graph))
+    {
+    }
+
     Index addFunction(Function function);
     /// Adds the node with that many untyped results, which are neighbours from `resultOf(node)` on.
     Index addNode(Node node, Index resultCount = 1);

@@ -1,3 +1,4 @@
+#include "model/core/dtype.h"
 #include "model/core/failure.h"
 #include "model/formats/tbe/rules.h"
 
@@ -40,13 +41,8 @@ void floatOnly(NodeLowering& node)
 /// Infinity for a dtype whose range is not known.
 double largestValue(const QString& dtype)
 {
-    static const QHash<QString, double> kFloats{{u"float16"_s, 65504},
-                                                {u"bfloat16"_s, 0x1.fep127},
-                                                {u"float32"_s, std::numeric_limits<float>::max()},
-                                                {u"float64"_s, std::numeric_limits<double>::max()}};
-    const int bits = dtype.section(u"int"_s, 1).toInt();
-    return bits > 0 ? std::ldexp(1, bits - !dtype.startsWith(u'u')) - 1
-                    : kFloats.value(dtype, std::numeric_limits<double>::infinity());
+    const DType type = DType::parse(dtype);
+    return type.isKnown() ? type.largest() : std::numeric_limits<double>::infinity();
 }
 
 void clamp(NodeLowering& node)

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/core/scope_tree.h"
 #include "model/formats/tvm/json/graph_context.h"
-#include "model/formats/tvm/json/scope_tree.h"
 
 namespace irscope {
 

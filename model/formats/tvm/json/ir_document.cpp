@@ -57,6 +57,11 @@ const IrRecords& IrDocument::irRecords() const
     return *m_records;
 }
 
+const IrView& IrDocument::view() const
+{
+    return *irRecords().view();
+}
+
 const Records& IrDocument::records() const
 {
     return irRecords();

@@ -8,6 +8,7 @@
 namespace irscope {
 
 class IrRecords;
+class IrView;
 class WeightsDocument;
 
 /// What TVM's save_json wrote: Relay, Relax or TIR, of any release.
@@ -19,6 +20,8 @@ public:
 
     const RecordTable& table() const { return *m_table; }
     const std::shared_ptr<const Source>& source() const { return m_source; }
+    /// Made on first use.
+    const IrView& view() const;
     /// The first rows of check(), which are about loading.
     std::vector<Diagnostic> problemsFor(const QString& release, Progress& progress) const;
     /// The attached .params, or null.

@@ -15,10 +15,12 @@ const QString kEscapes = u"TVM reads no \\u escape, so such characters are now w
 /// steps that are behind it find nothing to do.
 class Chain {
 public:
-    Chain(const RecordTable& source, const Origin& origin, Progress& progress)
+    Chain(const RecordTable& source, const Origin& origin, Progress& progress,
+          QHash<Index, QString>* refusals = nullptr)
         : m_source(source)
         , m_origin(origin)
         , m_progress(progress)
+        , m_refusals(refusals)
     {
         start();
     }
@@ -56,12 +58,16 @@ private:
     {
         m_editor.reset();
         m_editor = std::make_unique<RecordEditor>(m_source);
+        m_editor->refusals = m_refusals;
+        if (m_refusals)
+            m_refusals->clear();
         m_nextStep = 0;
     }
 
     const RecordTable& m_source;
     Origin m_origin;
     Progress& m_progress;
+    QHash<Index, QString>* m_refusals;
     std::unique_ptr<RecordEditor> m_editor;
     std::size_t m_nextStep = 0;
 };
@@ -152,6 +158,21 @@ ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& sour
                       u"cannot go to TVM %1. %2"_s.arg(target.text(), reason), record);
     }
     return finish(source, chain->editor(), origin, target);
+}
+
+ReadableTable upgradeForReading(const RecordTable& source, const Origin& origin, Progress& progress)
+{
+    requireSoundIndices(source, origin, progress);
+    requireWholeAttributes(source, origin, progress);
+    QHash<Index, QString> refusals;
+    Chain chain(source, origin, progress, &refusals);
+    try {
+        chain.advanceTo(completeSteps().back().to);
+    } catch (const Refusal& refusal) {
+        throw Failure(refusal.reason.chopped(1));
+    }
+    chain.editor().table().setStamp(completeSteps().back().to.text().toStdString() + ".0");
+    return {std::move(chain.editor().table()), refusals};
 }
 
 } // namespace irscope::upgrade

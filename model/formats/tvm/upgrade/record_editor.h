@@ -3,6 +3,8 @@
 #include "model/formats/tvm/upgrade/change_log.h"
 #include "model/formats/tvm/upgrade/rule_book.h"
 
+#include <QHash>
+
 namespace irscope::upgrade {
 
 /// Why a record cannot be taken further. The chain adds how far the file can go.
@@ -39,6 +41,8 @@ public:
     const ChangeLog& log() const { return *m_log; }
     /// Tells the user once, however many records it holds for.
     void remark(Severity severity, Index record, const QString& message);
+    /// Where it is set, a step notes a record that it refuses here and goes on.
+    QHash<Index, QString>* refusals = nullptr;
     /// Ends the editing.
     ConversionResult finish();
 

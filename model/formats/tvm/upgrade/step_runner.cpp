@@ -76,7 +76,11 @@ private:
             m_editor.workFor(record);
             try {
                 visit(record);
-            } catch (const Refusal&) {
+            } catch (const Refusal& refusal) {
+                if (m_editor.refusals) {
+                    m_editor.refusals->insert(record, refusal.reason);
+                    continue;
+                }
                 if (mayBeReachable(record))
                     throw;
                 m_editor.log().explain(kUnused);

@@ -1,0 +1,162 @@
+#include "model/analysis/npz.h"
+
+#include "model/analysis/npy.h"
+#include "model/program/errors.h"
+#include "model/program/ops/strided.h"
+
+#include <QBuffer>
+#include <QRegularExpression>
+#include <QtEndian>
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <clocale>
+
+namespace irscope {
+namespace {
+
+using program::Array;
+
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
+/// libarchive converts names through the C locale, which need not be one of UTF-8.
+class Utf8Locale {
+public:
+    Utf8Locale() = default;
+    Q_DISABLE_COPY_MOVE(Utf8Locale)
+    ~Utf8Locale()
+    {
+        uselocale(m_previous);
+        if (m_utf8)
+            freelocale(m_utf8);
+    }
+
+private:
+    locale_t m_utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    locale_t m_previous = uselocale(m_utf8);
+};
+
+Array decodeNpy(std::string_view bytes, Progress& progress)
+{
+    if (bytes.size() < 12 || !bytes.starts_with(kNpyMagic))
+        throw Failure(u"this is no array of NumPy"_s);
+    const bool isFirstVersion = bytes[6] == 1;
+    const std::size_t headerSize =
+        isFirstVersion ? qFromLittleEndian<quint16>(&bytes[8]) : qFromLittleEndian<quint32>(&bytes[8]);
+    bytes.remove_prefix(isFirstVersion ? 10 : 12);
+    const QString header = decodedText(bytes.substr(0, std::min<std::size_t>(headerSize, 10'000)));
+    bytes.remove_prefix(std::min(headerSize, bytes.size()));
+
+    static const QRegularExpression kDescriptor(uR"('descr':\s*'([<>|=])([biuf])(\d)')"_s);
+    static const QRegularExpression kShape(uR"('shape':\s*\(([\d\s,]*)\))"_s);
+    static const QRegularExpression kFortran(uR"('fortran_order':\s*True)"_s);
+    static const QHash<QString, QString> kKinds{{u"i"_s, u"int"_s}, {u"u"_s, u"uint"_s}, {u"f"_s, u"float"_s}};
+    const QRegularExpressionMatch descriptor = kDescriptor.match(header);
+    const QRegularExpressionMatch shape = kShape.match(header);
+    if (!descriptor.hasMatch() || !shape.hasMatch())
+        throw Failure(u"the array holds no booleans, integers or floats: its header is "_s
+                      + printable(elided(header.trimmed(), 100)));
+    const int width = descriptor.captured(3).toInt();
+    Tensor tensor{.dtype = descriptor.captured(2) == u"b" ? u"bool"_s
+                                                          : kKinds[descriptor.captured(2)] + QString::number(8 * width),
+                  .stored = bytes,
+                  .byteCount = bytes.size()};
+    for (const QString& extent : shape.captured(1).remove(u' ').split(u',', Qt::SkipEmptyParts))
+        tensor.shape.push_back(parseNumber<std::int64_t>(extent.toStdString()).value_or(-1));
+    std::string swapped(descriptor.captured(1) == u">" && width > 1 ? bytes : "");
+    for (std::size_t first = 0; !swapped.empty() && first + width <= swapped.size(); first += width)
+        std::reverse(&swapped[first], &swapped[first] + width);
+    if (!swapped.empty())
+        tensor.stored = swapped;
+    Array array = Array::of(tensor, progress);
+    if (!header.contains(kFortran))
+        return array;
+    const program::Ints strides = program::stridesOf({tensor.shape.rbegin(), tensor.shape.rend()});
+    return program::stridedCopy(array, tensor.shape, {strides.rbegin(), strides.rend()});
+}
+
+Failure archiveFailure(archive* zip)
+{
+    const char* cause = archive_error_string(zip);
+    return Failure(printable(std::string_view(cause ? cause : "the archive is cut short")));
+}
+
+QByteArray memberBytes(archive* zip, Progress& progress)
+{
+    QByteArray bytes;
+    std::vector<char> block(1 << 16);
+    for (la_ssize_t count = 0; (count = archive_read_data(zip, block.data(), block.size())) != 0; progress.poll()) {
+        if (count < 0)
+            throw archiveFailure(zip);
+        if (bytes.append(block.data(), count).size() > Source::kMaxBytes)
+            throw Failure(u"the array is larger than the limit of 4 GB"_s);
+    }
+    return bytes;
+}
+
+} // namespace
+
+std::vector<NamedArray> readNumpyFile(const Source& source, Progress& progress)
+{
+    const std::string_view bytes = source.bytes();
+    if (bytes.starts_with(kNpyMagic))
+        return {{{}, decodeNpy(bytes, progress)}};
+    const Utf8Locale locale;
+    const std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
+    archive_read_support_format_zip_seekable(zip.get());
+    if (archive_read_open_memory(zip.get(), bytes.data(), bytes.size()) != ARCHIVE_OK)
+        throw Failure(u"this is neither an .npy file nor a whole .npz file"_s);
+    std::vector<NamedArray> arrays;
+    archive_entry* member = nullptr;
+    for (int status = 0; (status = archive_read_next_header(zip.get(), &member)) != ARCHIVE_EOF;) {
+        if (status != ARCHIVE_OK)
+            throw archiveFailure(zip.get());
+        const QString name = QString::fromUtf8(archive_entry_pathname(member));
+        try {
+            if (name.endsWith(u".npy"))
+                arrays.push_back({name.chopped(4), decodeNpy(viewOf(memberBytes(zip.get(), progress)), progress)});
+        } catch (const Failure& failure) {
+            throw Failure(printable(name), failure.diagnostic().message);
+        }
+    }
+    return arrays;
+}
+
+void writeNpz(std::span<const NamedArray> arrays, QIODevice& device, Progress& progress)
+{
+    const Utf8Locale locale;
+    const std::unique_ptr<archive, int (*)(archive*)> zip(archive_write_new(), archive_write_free);
+    const auto require = [&](bool holds) {
+        if (!holds)
+            throw Failure(u"cannot be written: "_s + device.errorString());
+    };
+    const auto toDevice = [](archive*, void* target, const void* block, std::size_t size) -> la_ssize_t {
+        return static_cast<QIODevice*>(target)->write(static_cast<const char*>(block), static_cast<qint64>(size));
+    };
+    archive_write_set_format_zip(zip.get());
+    archive_write_zip_set_compression_store(zip.get());
+    archive_write_set_bytes_in_last_block(zip.get(), 1);
+    require(archive_write_open(zip.get(), &device, nullptr, toDevice, nullptr) == ARCHIVE_OK);
+    for (const NamedArray& each : arrays) {
+        Tensor tensor = each.array.toTensor();
+        if (!npyRefusal(tensor).isEmpty())
+            tensor = each.array.cast(each.array.dtype().isFloat() ? DType::Float32 : DType::Int64).toTensor();
+        QBuffer npy;
+        npy.open(QIODevice::WriteOnly);
+        writeNpy(tensor, npy, progress);
+        const std::unique_ptr<archive_entry, void (*)(archive_entry*)> member(archive_entry_new(), archive_entry_free);
+        archive_entry_set_pathname(member.get(), QByteArray(each.name.toUtf8() + ".npy").constData());
+        archive_entry_set_mode(member.get(), AE_IFREG | 0644);
+        archive_entry_set_size(member.get(), npy.size());
+        require(archive_write_header(zip.get(), member.get()) == ARCHIVE_OK);
+        for (std::string_view rest = viewOf(npy.data()); !rest.empty();) {
+            const la_ssize_t written = archive_write_data(zip.get(), rest.data(), rest.size());
+            require(written > 0);
+            rest.remove_prefix(written);
+        }
+    }
+    require(archive_write_close(zip.get()) == ARCHIVE_OK);
+}
+
+} // namespace irscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/core/source.h"
+#include "model/program/array.h"
+
+class QIODevice;
+
+namespace irscope {
+
+struct NamedArray {
+    QString name;
+    program::Array array;
+};
+
+/// The arrays of NumPy's .npz, or the one of an .npy, which has no name. Throws Failure.
+std::vector<NamedArray> readNumpyFile(const Source& source, Progress& progress);
+
+/// A dtype that NumPy lacks is written as the next wider one that it has. Throws Failure.
+void writeNpz(std::span<const NamedArray> arrays, QIODevice& device, Progress& progress);
+
+} // namespace irscope

@@ -1,0 +1,36 @@
+#include "model/catalog/lifters.h"
+
+#include "model/formats/tvm/lift/lift_module.h"
+
+#include <algorithm>
+
+namespace irscope {
+namespace {
+
+struct Lifter {
+    Dialect dialect;
+    decltype(&liftDocument) lift;
+};
+
+constexpr Lifter kLifters[]{
+    {Dialect::Relay, liftTvmModule},
+    {Dialect::Relax, liftTvmModule},
+};
+
+} // namespace
+
+bool canLift(Dialect dialect)
+{
+    return std::ranges::count(kLifters, dialect, &Lifter::dialect) > 0;
+}
+
+program::Program liftDocument(const SourceDocument& document, const OperatorRegistry& operators,
+                              const program::ShapeOverrides& overrides, Progress& progress)
+{
+    if (!canLift(document.dialect()))
+        throw Failure(u"a file of %1 does not say what its graph computes"_s.arg(document.formatName()));
+    return std::ranges::find(kLifters, document.dialect(), &Lifter::dialect)
+        ->lift(document, operators, overrides, progress);
+}
+
+} // namespace irscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/core/progress.h"
+
+#include <cstdint>
+
+namespace irscope::program {
+
+/// left[rows, depth] times right[depth, columns], all in row-major order.
+struct Gemm {
+    std::int64_t rows = 0;
+    std::int64_t columns = 0;
+    std::int64_t depth = 0;
+    bool isRightTransposed = false; ///< so it is [columns, depth]
+
+    /// For the three types that arrays hold.
+    template <typename T>
+    void multiply(const T* left, const T* right, T* result, const Progress& progress) const;
+};
+
+} // namespace irscope::program

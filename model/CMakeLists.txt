@@ -7,6 +7,10 @@ irscope_embed(irscope_model formats/*.json operators/*.json tbe/*.json tosa/* tv
 find_package(LibArchive REQUIRED)
 target_link_libraries(irscope_model PRIVATE LibArchive::LibArchive)
 
+# Its own CMake package would ask for OpenCL's headers, which nothing here needs.
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+target_link_libraries(irscope_model PRIVATE ${DNNL_LIBRARY})
+
 find_package(FlatBuffers REQUIRED)
 target_link_libraries(irscope_model PRIVATE flatbuffers::flatbuffers)
 

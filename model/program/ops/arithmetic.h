@@ -2,6 +2,7 @@
 
 #include "model/core/dtype.h"
 
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 
@@ -33,13 +34,19 @@ bool isLess(T left, T right, DType dtype)
 template <typename T>
 T larger(T left, T right, DType dtype)
 {
-    return isLess(left, right, dtype) || std::isnan(right) ? right : left;
+    if constexpr (std::is_integral_v<T>)
+        return isLess(left, right, dtype) ? right : left;
+    else
+        return std::isnan(right) ? right : std::max(left, right);
 }
 
 template <typename T>
 T smaller(T left, T right, DType dtype)
 {
-    return isLess(right, left, dtype) || std::isnan(right) ? right : left;
+    if constexpr (std::is_integral_v<T>)
+        return isLess(right, left, dtype) ? right : left;
+    else
+        return std::isnan(right) ? right : std::min(left, right);
 }
 
 /// How a reduction, a scan or a scatter folds one element into another.

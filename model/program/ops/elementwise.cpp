@@ -21,8 +21,9 @@ void mapPairs(const Evaluation& run, Array& result, const Function& function)
         const In* left = run.in[0].data<In>();
         const In* right = run.in[1].data<In>();
         Out* out = result.mutableData<Out>() + stretch.first;
-        for (std::int64_t element = 0; element < stretch.count; ++element)
-            out[element] = function(left[stretch.at(0, element)], right[stretch.at(1, element)]);
+        const Stretch own = stretch; // which the results cannot alias
+        for (std::int64_t element = 0; element < own.count; ++element)
+            out[element] = function(left[own.at(0, element)], right[own.at(1, element)]);
     });
 }
 
@@ -172,8 +173,8 @@ Array Unary::evaluate(Evaluation& run) const
         const auto map = [&](auto function) {
             std::transform(run.in[0].data<T>(), run.in[0].data<T>() + result.size(), result.mutableData<T>(), function);
         };
-        if (kind == Relu)
-            map([dtype](T x) { return larger<T>(x, 0, dtype); });
+        if (kind == Relu && !dtype.isUnsigned())
+            map([](T x) { return std::max<T>(x, 0); });
         else if constexpr (std::is_integral_v<T>)
             map([&](T x) { return applyUnary(kind, x, dtype); });
         else

@@ -9,6 +9,9 @@
 namespace irscope::program {
 namespace {
 
+/// A large image's patches are made a block at a time.
+constexpr std::int64_t kMostPatchElements = 1 << 21;
+
 Ints spatialPart(const Ints& shape)
 {
     return {shape.begin() + 2, shape.end()};
@@ -123,21 +126,34 @@ Array Conv::evaluate(Evaluation& run) const
         return result;
     const std::int64_t channels = kernel.shape()[1];
     const std::int64_t imageSize = spatialSize(data);
-    const Gemm gemm{kernel.shape()[0] / groups, spatialSize(result), channels * spatialSize(kernel)};
-    const Array table =
-        patchPositions(window, spatialPart(data.shape()), spatialPart(kernel.shape()), spatialPart(result.shape()));
-    const std::span sources(table.data<std::int64_t>(), table.size());
-    Array patches(data.dtype(), {gemm.depth, gemm.columns});
+    const std::int64_t positions = spatialSize(result);
+    Gemm gemm{kernel.shape()[0] / groups, positions, channels * spatialSize(kernel)};
+    // Such a kernel's patches are the image itself.
+    const bool isPointwise = spatialSize(kernel) == 1 && std::ranges::all_of(window, [](const WindowAxis& axis) {
+                                 return axis.stride == 1 && axis.before == 0 && axis.after == 0;
+                             });
+    const Array table = isPointwise ? Array()
+                                    : patchPositions(window, spatialPart(data.shape()), spatialPart(kernel.shape()),
+                                                     spatialPart(result.shape()));
+    const std::int64_t block =
+        isPointwise ? positions : std::clamp<std::int64_t>(kMostPatchElements / (gemm.depth + 1), 1, positions);
+    Array patches(data.dtype(), {isPointwise ? 0 : gemm.depth, block});
     withElementType(data.dtype(), [&]<typename T>(T) {
         for (std::int64_t part = 0; part < data.shape()[0] * groups; ++part) {
-            T* out = patches.mutableData<T>();
-            for (std::int64_t channel = 0; channel < channels; ++channel) {
-                const T* image = data.data<T>() + (part * channels + channel) * imageSize;
-                for (const std::int64_t source : sources)
-                    *out++ = source < 0 ? 0 : image[source];
+            const T* images = data.data<T>() + part * channels * imageSize;
+            for (std::int64_t first = 0; first < positions; first += block) {
+                gemm.columns = std::min(block, positions - first);
+                for (std::int64_t row = 0; row < patches.shape()[0]; ++row) {
+                    const T* image = images + row / (gemm.depth / channels) * imageSize;
+                    const auto* sources =
+                        table.data<std::int64_t>() + row % (gemm.depth / channels) * positions + first;
+                    std::transform(sources, sources + gemm.columns, patches.mutableData<T>() + row * gemm.columns,
+                                   [image](std::int64_t source) { return source < 0 ? 0 : image[source]; });
+                }
+                gemm.multiply(kernel.data<T>() + part % groups * gemm.rows * gemm.depth,
+                              isPointwise ? images : patches.data<T>(),
+                              result.mutableData<T>() + part * gemm.rows * positions + first, run.progress);
             }
-            gemm.multiply(kernel.data<T>() + part % groups * gemm.rows * gemm.depth, patches.data<T>(),
-                          result.mutableData<T>() + part * gemm.rows * gemm.columns, run.progress);
         }
     });
     result.narrow();

@@ -1,4 +1,5 @@
 #include "app/actions/convert.h"
+#include "model/catalog/typed_graph.h"
 
 namespace irscope {
 namespace {

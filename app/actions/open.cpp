@@ -33,25 +33,45 @@ void attachCompanion(ReadFile& file, Progress& progress)
     }
 }
 
+void attachWeights(ReadFile& file, const QString& path, Progress& progress)
+{
+    DocumentPtr weights;
+    try {
+        weights = readDocument(Source::fromFile(path, progress), progress);
+    } catch (const Failure& failure) {
+        throw Failure(u"cannot attach %1: %2"_s.arg(printable(path), failure.diagnostic().text()));
+    }
+    DocumentPtr whole = file.document->withCompanion(weights);
+    if (!whole) {
+        throw Failure(u"cannot attach %1: a file of %2 takes no weights from one of %3"_s.arg(
+            printable(path), file.document->formatName(), weights->formatName()));
+    }
+    file.document = std::move(whole);
+    file.attached = path;
+}
+
 } // namespace
 
-ReadFile readFile(const QString& path, Progress& progress)
+ReadFile readFile(const QString& path, Progress& progress, const ReadOptions& options)
 {
     if (hasLostBytes(path))
         throw Failure(u"its name is not UTF-8, so it cannot be opened; rename it"_s);
     const std::shared_ptr<const Source> source = Source::fromFile(path, progress);
-    ReadFile file{readDocument(source, progress), {}};
+    ReadFile file{.document = readDocument(source, progress), .overrides = options.overrides};
     if (source->wasOneJsonString())
         file.notes.push_back(
             {Severity::Note, {}, u"the whole document was saved as one JSON string, and is read from inside it"_s});
-    attachCompanion(file, progress);
+    if (options.paramsPath.isEmpty())
+        attachCompanion(file, progress);
+    else
+        attachWeights(file, options.paramsPath, progress);
     return file;
 }
 
-SnapshotPtr openFile(const QString& path, const OperatorsPtr& operators, Progress& progress)
+SnapshotPtr openFile(const QString& path, const OperatorsPtr& operators, Progress& progress, const ReadOptions& options)
 {
-    ReadFile file = readFile(path, progress);
-    return takeSnapshot(std::move(file.document), operators, std::move(file.notes), progress);
+    ReadFile file = readFile(path, progress, options);
+    return takeSnapshot(std::move(file.document), operators, std::move(file.notes), progress, file.overrides);
 }
 
 } // namespace irscope

@@ -16,8 +16,10 @@ const QString kRelease = u"release"_s;
 
 ExitStatus checkKernelFolder(const Invocation& invocation)
 {
-    if (invocation.flags.contains(kRelease))
-        throw UsageError(u"--release does not go with a folder of kernels"_s);
+    for (const QString& flag : {kRelease, u"params"_s, u"shape"_s, u"dim"_s}) {
+        if (invocation.flags.contains(flag))
+            throw UsageError(u"--%1 does not go with a folder of kernels"_s.arg(flag));
+    }
     const QDir folder(invocation.files.front());
     const QStringList paths = kernelFilesIn(folder.path(), invocation.progress);
     if (paths.isEmpty())
@@ -48,7 +50,7 @@ ExitStatus runCheck(const Invocation& invocation)
     if (QFileInfo(path).isDir())
         return checkKernelFolder(invocation);
     const QString release = invocation.flags.value(kRelease);
-    const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress);
+    const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress, invocation.readOptions);
     std::vector<Diagnostic> found = checkFile(*snapshot, release, invocation.progress);
     std::ranges::move(weightsWithNan(snapshot->graph, invocation.progress), std::back_inserter(found));
     if (invocation.wantsJson()) {

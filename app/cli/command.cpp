@@ -26,7 +26,8 @@ bool Invocation::wantsJson() const
 
 Overwrite Invocation::overwrite(const QStringList& sources) const
 {
-    return {flags.contains(forceFlag().name) ? Existing::Replace : Existing::Refuse, sources + operatorFiles};
+    return {flags.contains(forceFlag().name) ? Existing::Replace : Existing::Refuse,
+            sources + operatorFiles + QStringList{readOptions.paramsPath}};
 }
 
 QString Invocation::output() const

@@ -23,9 +23,11 @@ struct Invocation {
     OperatorsPtr operators;
     Progress& progress;
     QStringList operatorFiles;
+    /// From --params, --shape and --dim, which every command takes.
+    ReadOptions readOptions;
 
     bool wantsJson() const;
-    /// As --force says, but never an operator file or one of the `sources`.
+    /// As --force says, but never an operator file, the weights or one of the `sources`.
     Overwrite overwrite(const QStringList& sources = {}) const;
     /// Throws UsageError if there is none.
     QString output() const;

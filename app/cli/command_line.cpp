@@ -15,6 +15,10 @@ namespace irscope {
 namespace {
 
 const Flag kOperators{u"operators"_s, u"FILE"_s, u"Add operators or override their columns. May be repeated."_s, true};
+const Flag kParams{u"params"_s, u"FILE"_s, u"Attach these weights, rather than a .params file beside the model."_s,
+                   true};
+const Flag kShape{u"shape"_s, u"NAME=SIZES"_s, u"Set an input's shape, as in data=1,3,224,224. May be repeated."_s};
+const Flag kDim{u"dim"_s, u"NAME=SIZE"_s, u"Set a symbolic size, as in seq_len=128. May be repeated."_s};
 const Flag kHelp{u"help"_s, {}, u"Show this help."_s};
 const Flag kVersion{u"version"_s, {}, u"Show the version."_s};
 const QMap<QString, QString> kShortNames{{u"output"_s, u"o"_s}, {u"help"_s, u"h"_s}};
@@ -24,8 +28,40 @@ constexpr qsizetype kHelpWidth = 80;
 std::vector<Flag> flagsOf(const Command* command)
 {
     std::vector<Flag> flags = command ? command->flags : std::vector{kVersion};
+    if (command)
+        flags.insert(flags.end(), {kParams, kShape, kDim});
     flags.insert(flags.end(), {kOperators, kHelp});
     return flags;
+}
+
+/// Reads each NAME=VALUE of the flag. A name may hold "=" too.
+template <typename Value>
+QMap<QString, Value> assignmentsOf(const QCommandLineParser& parser, const Flag& flag, Value (*parse)(const QString&))
+{
+    QMap<QString, Value> values;
+    for (const QString& given : parser.values(flag.name)) {
+        const QString place = u"--%1 %2"_s.arg(flag.name, printable(given));
+        const qsizetype sign = given.lastIndexOf(u'=');
+        if (sign < 1)
+            throw UsageError(place, u"write it as "_s + flag.valueName);
+        if (values.contains(given.first(sign)))
+            throw UsageError(place, u"this name is set twice"_s);
+        try {
+            values.insert(given.first(sign), parse(given.sliced(sign + 1)));
+        } catch (const Failure& failure) {
+            throw UsageError(place, failure.diagnostic().message);
+        }
+    }
+    return values;
+}
+
+ReadOptions readOptionsOf(const QCommandLineParser& parser)
+{
+    const QStringList params = parser.values(kParams.name);
+    if (params.size() > 1 || params.contains(QString()))
+        throw UsageError(u"--params takes one file"_s);
+    return {params.isEmpty() ? QString() : pathOnDisk(params.front()),
+            {assignmentsOf(parser, kShape, program::parseSizes), assignmentsOf(parser, kDim, program::parseSize)}};
 }
 
 /// Removes the command's name from the arguments. Only --operators may stand before it.
@@ -105,6 +141,8 @@ CommandLine parseCommandLine(const QStringList& arguments)
     }
     std::ranges::transform(parser.positionalArguments(), std::back_inserter(line.files), pathOnDisk);
     std::ranges::transform(parser.values(kOperators.name), std::back_inserter(line.operatorFiles), pathOnDisk);
+    if (line.command)
+        line.readOptions = readOptionsOf(parser);
     line.wantsHelp = line.flags.contains(kHelp.name);
     line.wantsVersion = line.flags.contains(kVersion.name);
     if (line.command && !line.wantsHelp
@@ -117,7 +155,8 @@ CommandLine parseCommandLine(const QStringList& arguments)
 ExitStatus runCommand(const CommandLine& line)
 {
     Progress progress;
-    Invocation invocation{line.files, line.flags, nullptr, progress, Settings().operatorFiles() + line.operatorFiles};
+    Invocation invocation{
+        line.files, line.flags, nullptr, progress, Settings().operatorFiles() + line.operatorFiles, line.readOptions};
     try {
         invocation.operators = makeOperatorRegistry(invocation.operatorFiles);
         const ProgressLine progressLine(progress);

@@ -10,6 +10,7 @@ struct CommandLine {
     QStringList files;
     QStringList operatorFiles;
     QMap<QString, QString> flags;
+    ReadOptions readOptions;
     bool wantsHelp = false;
     bool wantsVersion = false;
 };

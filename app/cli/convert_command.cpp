@@ -153,6 +153,9 @@ void makeRoomForReport(const Conversion& conversion, const BatchRun& run, std::v
 
 ExitStatus convertEach(const Conversion& conversion, const Invocation& invocation)
 {
+    const ReadOptions& added = invocation.readOptions;
+    if (!added.paramsPath.isEmpty() || !added.overrides.isEmpty())
+        throw UsageError(u"--params, --shape and --dim do not go with this conversion"_s);
     const QString output = invocation.output();
     const QString report = reportPath(invocation);
     const bool isBatch = invocation.files.size() > 1 || QFileInfo(invocation.files.front()).isDir();

@@ -36,7 +36,7 @@ void printDifferences(const DiffChangeList& changes, bool listsAll)
 ExitStatus runDiff(const Invocation& invocation)
 {
     const auto open = [&](qsizetype file) {
-        ReadFile read = readFile(invocation.files[file], invocation.progress);
+        ReadFile read = readFile(invocation.files[file], invocation.progress, invocation.readOptions);
         // Without the weights beside it, a file could be called equal to one that it differs from.
         if (const auto broken = std::ranges::find(read.notes, Severity::Warning, &Diagnostic::severity);
             broken != read.notes.end())

@@ -11,7 +11,8 @@ InspectedFile inspect(ReadFile file, const Invocation& invocation)
 {
     auto checking =
         std::async(std::launch::async, [&] { return file.document->structuralProblems(invocation.progress); });
-    InspectedFile result{takeSnapshot(file.document, invocation.operators, std::move(file.notes), invocation.progress)};
+    InspectedFile result{
+        takeSnapshot(file.document, invocation.operators, std::move(file.notes), invocation.progress, file.overrides)};
     result.notes = result.snapshot->notes;
     const std::vector<Diagnostic> problems = checking.get();
     const auto damage = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
@@ -22,12 +23,18 @@ InspectedFile inspect(ReadFile file, const Invocation& invocation)
         result.notes.push_back({Severity::Warning, damage->place, damage->message, damage->record,
                                 u"the file is damaged; irscope check lists its problems"_s});
     }
+    const std::vector<Diagnostic>& gaps = result.snapshot->typeGaps;
+    if (const auto clash = std::ranges::find(gaps, Severity::Error, &Diagnostic::severity);
+        clash != gaps.end() && !file.overrides.isEmpty()) {
+        result.notes.push_back({Severity::Warning, clash->place,
+                                u"with %1, %2"_s.arg(file.overrides.text(), clash->message), clash->record});
+    }
     return result;
 }
 
 SnapshotPtr inspectAndWarn(const QString& path, const Invocation& invocation)
 {
-    const InspectedFile file = inspect(readFile(path, invocation.progress), invocation);
+    const InspectedFile file = inspect(readFile(path, invocation.progress, invocation.readOptions), invocation);
     printNotes(path, file.notes);
     return file.snapshot;
 }

@@ -50,32 +50,42 @@ Index Snapshot::nodeHolding(Index record) const
     return kNone;
 }
 
-SnapshotPtr takeSnapshot(DocumentPtr document, std::shared_ptr<const OperatorRegistry> operators,
-                         std::vector<Diagnostic> notes, Progress& progress)
+void completeSnapshot(Snapshot& snapshot, Progress& progress)
 {
-    auto snapshot = std::make_shared<Snapshot>();
-    progress.beginStage(u"Building the graph"_s);
-    Graph& graph = snapshot->graph = document->buildGraph(*operators, notes, progress);
-    nameOperands(graph, *operators);
-    markWeights(graph, *operators);
-    snapshot->operatorCounts = graph.operatorCounts();
+    Graph& graph = snapshot.graph;
+    nameOperands(graph, *snapshot.operators);
+    markWeights(graph, *snapshot.operators);
+    snapshot.hasInferredTypes = std::ranges::any_of(graph.values, &Value::isTypeInferred);
+    snapshot.operatorCounts = graph.operatorCounts();
 
     progress.beginStage(u"Indexing records"_s);
-    const Records& records = document->records();
-    snapshot->referrersOf = indexReferrers(records, progress);
-    snapshot->nodeOfRecord.assign(records.count(), kNone);
+    const Records& records = snapshot.document->records();
+    snapshot.referrersOf = indexReferrers(records, progress);
+    snapshot.nodeOfRecord.assign(records.count(), kNone);
     for (Index node = 0; node < graph.nodes.size(); ++node) {
         const Index record = graph.nodes[node].record;
         if (record >= records.count())
             continue;
-        Index& known = snapshot->nodeOfRecord[record];
+        Index& known = snapshot.nodeOfRecord[record];
         if (known == kNone || graph.nodes[known].kind == NodeKind::Output)
             known = node;
     }
-    snapshot->document = std::move(document);
-    snapshot->operators = std::move(operators);
-    snapshot->notes = std::move(notes);
-    return snapshot;
+}
+
+void placeAtNodes(std::span<Diagnostic> problems, const Graph& graph)
+{
+    QMultiHash<Index, Diagnostic*> unplaced;
+    for (Diagnostic& problem : problems) {
+        if (problem.record != kNone)
+            unplaced.insert(problem.record, &problem);
+    }
+    for (auto node = graph.nodes.begin(); node != graph.nodes.end() && !unplaced.isEmpty(); ++node) {
+        if (node->kind == NodeKind::Output)
+            continue;
+        for (Diagnostic* problem : unplaced.values(node->record))
+            problem->place = u"node "_s + node->id + (problem->place.isEmpty() ? QString() : u", "_s + problem->place);
+        unplaced.remove(node->record);
+    }
 }
 
 } // namespace irscope

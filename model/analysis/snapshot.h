@@ -1,7 +1,9 @@
 #pragma once
 
+#include "model/analysis/lazy_program.h"
 #include "model/document/document.h"
 #include "model/graph/graph.h"
+#include "model/program/shape_overrides.h"
 
 namespace irscope {
 
@@ -12,6 +14,13 @@ struct Snapshot {
     Graph graph;
     /// What came up while opening and drawing it.
     std::vector<Diagnostic> notes;
+    /// The sizes that the user has set. The graph and the program follow them, and the document does not.
+    program::ShapeOverrides overrides;
+    /// Null for a dialect that has none.
+    std::shared_ptr<const LazyProgram> program;
+    /// Why types are missing that should have been inferred.
+    std::vector<Diagnostic> typeGaps;
+    bool hasInferredTypes = false;
     QMap<QString, qint64> operatorCounts;
     IndexLists referrersOf; ///< by record
     std::vector<Index> nodeOfRecord;
@@ -24,7 +33,10 @@ struct Snapshot {
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
-SnapshotPtr takeSnapshot(DocumentPtr document, std::shared_ptr<const OperatorRegistry> operators,
-                         std::vector<Diagnostic> notes, Progress& progress);
+/// Marks the graph's weights, and derives the members that follow `typeGaps`. The catalog's takeSnapshot() calls it.
+void completeSnapshot(Snapshot& snapshot, Progress& progress);
+
+/// Puts the node's id before the place of each problem whose record is a node.
+void placeAtNodes(std::span<Diagnostic> problems, const Graph& graph);
 
 } // namespace irscope

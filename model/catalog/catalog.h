@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/catalog/routes.h"
+#include "model/catalog/typed_graph.h"
 
 namespace irscope {
 

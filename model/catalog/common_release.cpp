@@ -1,6 +1,7 @@
 #include "model/catalog/common_release.h"
 
 #include "model/catalog/routes.h"
+#include "model/catalog/typed_graph.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/json/ir_document.h"
 #include "model/formats/tvm/upgrade/origin.h"
@@ -23,13 +24,16 @@ std::optional<upgrade::Origin> originOnChain(const SourceDocument& document)
 /// An upgrade keeps the indices of the source's records, and appends the others.
 SnapshotPtr withGraphOf(const Snapshot& source, const DocumentPtr& upgraded, Progress& progress)
 {
-    auto snapshot = std::make_shared<Snapshot>(*takeSnapshot(upgraded, source.operators, {}, progress));
+    auto snapshot =
+        std::make_shared<Snapshot>(*takeSnapshot(upgraded, source.operators, {}, progress, source.overrides));
     const Index count = source.document->records().count();
     for (Node& node : snapshot->graph.nodes)
         node.record = node.record < count ? node.record : kNone;
     snapshot->nodeOfRecord.resize(count);
     snapshot->document = source.document;
     snapshot->notes = source.notes;
+    snapshot->program = source.program;
+    snapshot->typeGaps = source.typeGaps;
     snapshot->referrersOf = source.referrersOf;
     return snapshot;
 }

@@ -73,7 +73,21 @@ private:
     std::unordered_map<std::string, Index> m_static;
 };
 
+bool takesInferredType(const Graph& graph, const Node& node)
+{
+    return node.results.count == 1 && node.kind != NodeKind::Constant
+           && graph.functions[node.function].kind != FunctionKind::Kernel;
+}
+
 } // namespace
+
+bool lacksTypes(const Graph& graph)
+{
+    return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+        return node.kind != NodeKind::Structure && takesInferredType(graph, node)
+               && graph.values[node.results.first].type == kNone;
+    });
+}
 
 void addInferredTypes(Graph& graph, const Program& program, bool replaces, Progress& progress)
 {
@@ -92,8 +106,7 @@ void addInferredTypes(Graph& graph, const Program& program, bool replaces, Progr
     }
     graph = std::move(builder.graph());
     for (const Node& node : graph.nodes) {
-        if (node.results.count != 1 || node.kind == NodeKind::Constant
-            || graph.functions[node.function].kind == FunctionKind::Kernel)
+        if (!takesInferredType(graph, node))
             continue;
         const bool isFunction = node.kind == NodeKind::Structure && node.bodies.count > 0;
         const Index found = node.record < typeOfRecord.size() && !isFunction ? typeOfRecord[node.record] : kNone;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/program/operator.h"
+#include "model/program/shape_overrides.h"
 
-#include <QMap>
 #include <QStringList>
 
 #include <deque>
@@ -98,15 +98,6 @@ struct Program {
     QString typeText(Index term) const;
     /// The operations of a region and of those inside it, each before those of its own regions.
     std::vector<Index> operationsIn(const Region& region) const;
-};
-
-/// The sizes that a user has set.
-struct ShapeOverrides {
-    QMap<QString, Ints> shapes; ///< by input
-    QMap<QString, std::int64_t> dims;
-
-    bool isEmpty() const { return shapes.isEmpty() && dims.isEmpty(); }
-    bool operator==(const ShapeOverrides&) const = default;
 };
 
 /// Why the program is no valid SSA, or its types are not those of its operators. Empty if it is sound.

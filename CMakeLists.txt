@@ -32,6 +32,10 @@ function(irscope_target_defaults target)
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${IRSCOPE_WERROR})
 endfunction()
 
+# No benchmark spends its time in these, and -O1 builds them in two thirds of the time.
+set(cold_folders "^(app|views$|views/(batch|compare|panels|report)|model/(catalog|document|registry))")
+string(APPEND cold_folders "|^model/formats/(marvell|tbe|tvm/relax|tvm/relay)")
+
 # Most of a file's time goes into the templates that its neighbours use too. So the private names of a folder's files
 # must differ.
 function(irscope_unite_folders target)
@@ -43,6 +47,11 @@ function(irscope_unite_folders target)
         string(MAKE_C_IDENTIFIER ${folder} group)
         if(NOT folder MATCHES "${IRSCOPE_NO_UNITY}")
             set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        endif()
+        if(folder MATCHES "${cold_folders}")
+            # On the unit, since a file with options of its own would be left out of it.
+            set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx)
+            set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
         endif()
     endforeach()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

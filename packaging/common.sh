@@ -42,3 +42,19 @@ configure() {
 build() {
     cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
 }
+
+stage_times=()
+
+# Runs a command, and prints its time under the given name.
+stage() {
+    local name=$1 start=$SECONDS
+    shift
+    "$@"
+    stage_times+=("$(printf '%-20s %4d s' "$name" $((SECONDS - start)))")
+    echo "${stage_times[-1]}"
+}
+
+print_stages() {
+    echo
+    printf '%s\n' "${stage_times[@]}" "$(printf '%-20s %4d s' "In all" $SECONDS)"
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy and mypy on the given files, or on all. --format rewrites instead.
+# Runs clang-format, clang-tidy, mypy and the check of the layers on the given files, or on all. --format rewrites instead.
 # clang-tidy reads build/, so the files must have been built.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -18,9 +18,25 @@ files=("$@")
 matching '\.(cpp|h)$' | xargs -r clang-format "${format_flags[@]}"
 [[ ${format_flags[0]} != -i ]] || exit 0
 matching '\.py$' | xargs -r mypy --strict --cache-dir build/mypy
-# Without GCC's precompiled headers, which clang cannot read and which would hide a missing include.
+python3 packaging/check_layers.py
+
+# clang-tidy parses the units that the build does, one for each folder, so it meets each file once. The largest go
+# first, so that no core is left waiting at the end.
+units() {
+    local unit
+    local -a sources
+    grep -oP '"file": "\K[^"]+' build/compile_commands.json | grep -vE '/(cmake_pch|mocs_compilation|qrc_)' | sort -u |
+        while read -r unit; do
+            sources=("$unit")
+            [[ $unit != */Unity/* ]] || mapfile -t sources < <(grep -oP '^#include "\K[^"]+' "$unit")
+            if printf '%s\n' "${sources[@]}" | grep -qFf <(matching '\.cpp$'); then
+                echo "$(cat "${sources[@]}" | wc -c) $unit"
+            fi
+        done | sort -rn | cut -d ' ' -f 2-
+}
+# Without GCC's precompiled headers, which clang cannot read, and without the flags that only GCC knows.
 mkdir -p build/lint
-sed -E 's/ -Winvalid-pch -include [^ ]+//' build/compile_commands.json >build/lint/compile_commands.json
-matching '\.cpp$' | xargs -r -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet 2>&1 \
+sed -E 's/ -Winvalid-pch -include [^ ]+//; s/ -Wno-subobject-linkage//' build/compile_commands.json >build/lint/compile_commands.json
+units | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build/lint --config-file .clang-tidy --quiet 2>&1 \
     | { grep -Ev '^[0-9]+ warnings? generated\.$' || true; }
 echo "Lint passed."

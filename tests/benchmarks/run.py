@@ -8,7 +8,7 @@ import targets
 import tosa_import
 from measure import ROOT
 
-PARTS = ["layout", "window", "upgrade", "diff", "quality", "tosa"]
+PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "quality", "tosa"]
 
 
 def main() -> None:

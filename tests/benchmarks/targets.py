@@ -1,5 +1,6 @@
 """Measures each of the product's speed targets, and says whether it holds."""
 import json
+import re
 import shutil
 import statistics
 import sys
@@ -13,6 +14,7 @@ from measure import IRSCOPE, ROOT, ROUNDS, Run, best, once, print_head, print_ro
 
 SHAPES = ["chain", "residual", "transformer", "wide", "tangled"]
 DRIVERS = ROOT / "build/tests"
+ONNX_RUNTIME = ROOT / "build/onnxruntime"
 COPIES_PER_FRAME = 30
 TIMED_OUT = 124
 ROUND_TRIP = "import json, sys; json.dumps(json.load(open(sys.argv[1])), indent=2)"
@@ -126,6 +128,35 @@ class Targets:
                      "--to", "0.9")
         self.upgrade("Upgrade with 500 MB of weights", self.model("residual", 1_000, "ir", 500), 5, 1.3)
 
+    def inference(self) -> None:
+        """Opening is reading the file and laying it out."""
+        typed = self.model("transformer", 100_000, "ir")
+        for version in ("0.6", "0.19"):
+            if version != "0.6":
+                once(IRSCOPE, "upgrade", typed, "--to", version, "-o", self.folder / "upgraded.json", "--force")
+                typed = self.folder / "upgraded.json"
+            untyped = self.folder / "untyped.json"
+            untyped.write_bytes(re.sub(rb'("_checked_type_": ?)"\d+"', rb'\1"0"', typed.read_bytes()))
+            stored, inferred = (best(IRSCOPE, "render", path, "-o", self.output, "--force") for path in (typed, untyped))
+            ratio = inferred.seconds / stored.seconds
+            row(f"Opening untyped Relay {version}, transformer, 100,000", "1.25× the typed file",
+                f"{inferred.seconds:.2f} s, {ratio:.2f}×", inferred.megabytes, ratio <= 1.25)
+
+    def resnet(self) -> None:
+        work, target = "Loading and running ResNet-50", "no slower than ONNX Runtime"
+        python = ONNX_RUNTIME / "bin/python"
+        if not python.exists():
+            print_row(work, target, "skipped: micromamba is needed to install ONNX Runtime", "", "")
+            return
+        script = Path(__file__).with_name("resnet.py")
+        once(python, script, "write", self.folder)
+        peer = min(float(once(python, script, "run", self.folder).output) for _ in range(ROUNDS))
+        model, recorded = self.folder / "resnet.json", self.folder / "resnet.npz"
+        run = best(IRSCOPE, "run", model, "--inputs", recorded, "-o", self.folder / "results.npz", "--force")
+        once(IRSCOPE, "verify", model, recorded, "--inputs", recorded)
+        row(work, target, f"{run.seconds:.2f} s against {peer:.2f} s, with the same results", run.megabytes,
+            run.seconds <= peer)
+
     def diffs(self) -> None:
         for shape, form in [(shape, "graph") for shape in SHAPES] + [("transformer", "ir")]:
             before = self.model(shape, 100_000, form)
@@ -141,7 +172,7 @@ class Targets:
 def report(shared: Path, folder: Path, parts: list[str]) -> None:
     targets = Targets(shared, folder)
     steps = {"layout": [targets.layout], "window": [targets.frames, targets.stalls], "upgrade": [targets.upgrades],
-             "diff": [targets.diffs]}
+             "diff": [targets.diffs], "types": [targets.inference], "run": [targets.resnet]}
     chosen = [step for part in parts for step in steps.get(part, [])]
     if chosen:
         print_head("Targets", "Work", "Target", "Measured", "Peak memory", "Holds")

@@ -9,6 +9,7 @@
 #include "model/formats/tvm/executor/params_document.h"
 #include "model/formats/tvm/json/ir_document.h"
 #include "model/formats/tvm/json/schema_columns.h"
+#include "model/formats/tvm/relax/relax_operators.h"
 #include "model/formats/tvm/relay/relay_operators.h"
 #include "model/registry/operator_registry.h"
 
@@ -37,6 +38,7 @@ std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& 
     const auto addColumns = [](OperatorRegistry& registry) {
         addSchemaColumns(registry);
         addRelayLiftings(registry);
+        addRelaxLiftings(registry);
     };
     return OperatorRegistry::create(addColumns, operatorFiles);
 }

@@ -143,6 +143,11 @@ void LiftingColumn::add(const char* names, std::function<Lifted(const Call&)> li
                        u"built in"_s);
 }
 
+Lifting LiftingColumn::find(const QString& name) const
+{
+    return m_registry.map<Lifting>(m_column).get(name, {});
+}
+
 Index liftCall(const Lifting& lifting, const Call& call)
 {
     const Lifted result = lifting.lift(call);

@@ -33,6 +33,8 @@ public:
     virtual ~Call() = default;
 
     Builder& builder() const { return m_builder; }
+    const QString& name() const { return m_name; }
+    std::span<const Index> terms() const { return m_terms; }
     std::size_t size() const { return m_terms.size(); }
     Index term(std::size_t position) const;
     Expr operator[](std::size_t position) const { return tensorIn(term(position), position); }
@@ -92,6 +94,8 @@ public:
 
     /// `names` are separated by spaces.
     void add(const char* names, std::function<Lifted(const Call&)> lift);
+    /// Of an operator that has been added.
+    Lifting find(const QString& name) const;
 
 private:
     OperatorRegistry& m_registry;

@@ -89,6 +89,8 @@ float nearestCoordinate(Resize::Rounding rounding, float coordinate)
         return std::ceil(coordinate - kSlack);
     case Resize::HalfAway:
         return std::round(coordinate);
+    case Resize::HalfEven:
+        return std::nearbyint(coordinate);
     case Resize::HalfDown:
         return std::ceil(coordinate - 0.5F);
     default:

@@ -12,7 +12,7 @@ enum class Interpolation { Nearest, Linear, Cubic };
 struct Resize {
     /// Where an output lies in the input. The names are ONNX's.
     enum Coordinates { HalfPixel, AlignCorners, Asymmetric, PytorchHalfPixel, TfHalfPixelForNn, TfCropAndResize };
-    enum Rounding { Floor, Ceil, HalfAway, HalfDown, HalfUp };
+    enum Rounding { Floor, Ceil, HalfAway, HalfDown, HalfUp, HalfEven };
 
     Shape sizes;
     Interpolation interpolation = Interpolation::Nearest;

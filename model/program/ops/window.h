@@ -20,6 +20,8 @@ struct WindowAxis {
     {
         return (isCeil ? ceilDiv(travel(input, kernel), stride) : floorDiv(travel(input, kernel), stride)) + 1;
     }
+    /// How many windows can start before the input ends.
+    Dim startsBeforeEnd(const Dim& input) const { return ceilDiv(input + before, stride); }
     /// Of a transposed convolution, whose padding crops its output.
     Dim transposedExtent(const Dim& input, const Dim& kernel) const
     {

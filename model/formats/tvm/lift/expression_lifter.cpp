@@ -43,6 +43,8 @@ void ExpressionLifter::reach(Index record)
         return m_terms.push_back(isCycle ? unsupported(holder, u"an expression"_s, {}, u"it holds itself"_s)
                                          : memo.term);
     }
+    if (form == Form::Var && m_types.isInteger(record)) // from 0.26 a symbolic size can be an operand
+        return m_terms.push_back(m_builder.addTerm({m_types.size(record)}));
     if (form == Form::Var) { // free, so it outlives the call in which it was met
         m_memo[record] = {addInput(record)};
         m_freeVariables.push_back(record);
@@ -212,6 +214,8 @@ Index ExpressionLifter::bindVariable(Index variable, Index term, Index type, boo
     const Index bound = node(
         variable, u"the variable "_s + m_view.name(variable), {&term, 1},
         [&] { return type == kNone ? term : m_types.ascribe(term, type, forgets); }, type);
+    if (m_context.isRelax)
+        m_types.bindSizesOf(variable, bound);
     remember(variable, bound);
     return bound;
 }

@@ -85,10 +85,8 @@ Index ExpressionLifter::addInput(Index variable)
                 return m_builder.termOf(addArgument(given));
             }
             const std::size_t first = m_program.regions[m_builder.region()].arguments.size();
-            const Index made =
-                m_view.typeName(declared) == "PrimType" && DType::parse(m_view.dtype(declared)).isInteger()
-                    ? m_builder.addTerm({m_types.size(variable)})
-                    : m_types.instantiate(declared, addArgument);
+            const Index made = m_types.isInteger(variable) ? m_builder.addTerm({m_types.size(variable)})
+                                                           : m_types.instantiate(declared, addArgument);
             addSizeInputs(variable, made);
             const std::vector<Index>& arguments = m_program.regions[m_builder.region()].arguments;
             for (std::size_t field = first; field < arguments.size() && arguments.size() > first + 1; ++field)

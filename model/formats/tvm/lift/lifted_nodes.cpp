@@ -142,7 +142,7 @@ Index ExpressionLifter::operatorCall(Index record, Terms operands)
     if (!lifting.lift)
         return unsupported(record, name, operands, u"irscope does not know what this operator computes"_s);
     const Index term = node(record, name, operands, [&] {
-        const Index result = liftCall(lifting, RecordCall(m_builder, name, operands, m_view, attributes));
+        const Index result = liftCall(lifting, RecordCall(m_builder, name, operands, m_view, record));
         if (!fewerResults)
             return result;
         const std::vector<Index>& fields = m_program.terms[result].as<Term::Tuple>()->fields;

@@ -52,6 +52,12 @@ AttributeValue RecordCall::attribute(std::string_view name) const
     return numberIn(field->text());
 }
 
+Index RecordCall::argument(std::size_t position) const
+{
+    const std::span<const Index> arguments = m_view.list(m_record, "args");
+    return position < arguments.size() ? arguments[position] : kNone;
+}
+
 AttributeValue RecordCall::literal(std::size_t position) const
 {
     const program::Term& operand = builder().program().terms[term(position)];

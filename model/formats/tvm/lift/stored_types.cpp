@@ -285,6 +285,25 @@ void StoredTypes::bindSizes(Index type, const Shape& shape)
     }
 }
 
+void StoredTypes::bindSizesOf(Index variable, Index term)
+{
+    const Program& program = m_builder.program();
+    const Term& value = program.terms[term];
+    const Index type = m_view.child(variable, "struct_info_");
+    if (const auto* tensor = value.as<Term::Tensor>(); tensor && program.isReshaped)
+        bindSizes(type, program.values[tensor->value].type.shape);
+    else if (value.as<Shape>())
+        bindSizes(type, *value.as<Shape>());
+    else if (value.as<Dim>() && isInteger(variable) && !m_sizes.contains(variable))
+        bind(variable, *value.as<Dim>());
+}
+
+bool StoredTypes::isInteger(Index variable) const
+{
+    const Index type = m_view.child(variable, "struct_info_");
+    return m_view.typeName(type) == "PrimType" && kindOf(type) == Kind::Integer;
+}
+
 Index StoredTypes::ascribe(Index term, Index type, bool forgets)
 {
     m_context.spend();

@@ -46,6 +46,11 @@ public:
     /// Binds the size variables that stand alone in a tensor's or a shape's type.
     void bindSizes(Index type, const Shape& shape);
 
+    /// Binds what a Relax variable's value says of sizes, even if its type is stale.
+    void bindSizesOf(Index variable, Index term);
+    /// Whether a variable is a size itself, as it can be from 0.26 on.
+    bool isInteger(Index variable) const;
+
     /// A callee's size variables are bound for one call.
     std::size_t mark() const { return m_bound.size(); }
     void unbindSince(std::size_t mark);

@@ -33,39 +33,9 @@ Resize::Rounding usualRounding(Resize::Coordinates coordinates)
     return coordinates == Resize::AlignCorners ? Resize::HalfAway : Resize::Floor;
 }
 
-Expr resized(Expr x, Resize resize, DType dtype)
-{
-    const bool isNearest = resize.interpolation == Interpolation::Nearest;
-    if (!isNearest && x.dtype() != DType::Float64)
-        x = cast(x, DType::Float32);
-    // In two dimensions TVM floors on an axis that grows by a whole factor, whatever the rounding.
-    if (isNearest && resize.sizes.size() == 2 && resize.coordinates == Resize::Asymmetric
-        && resize.rounding != Resize::Floor) {
-        Resize whole{partOf(x.shape(), 2), Interpolation::Nearest, Resize::Asymmetric};
-        for (std::size_t axis = 0; axis < 2; ++axis) {
-            if (floorDiv(resize.sizes[axis], whole.sizes[axis]) * whole.sizes[axis] == resize.sizes[axis])
-                whole.sizes[axis] = resize.sizes[axis];
-        }
-        x = whole.sizes == partOf(x.shape(), 2) ? x : x.builder().add(whole, {x});
-    }
-    return cast(x.builder().add(std::move(resize), {x}), dtype);
-}
-
 Expr resize(const Call& c, const Shape& sizes, const std::function<std::vector<double>()>& region)
 {
-    Resize op{sizes, interpolationOf(c), coordinatesOf(c)};
-    op.rounding = c.choice<Resize::Rounding>("rounding_method", {{"", usualRounding(op.coordinates)},
-                                                                 {"floor", Resize::Floor},
-                                                                 {"ceil", Resize::Ceil},
-                                                                 {"round", Resize::HalfAway},
-                                                                 {"round_prefer_floor", Resize::HalfDown},
-                                                                 {"round_prefer_ceil", Resize::HalfUp}});
-    op.cubicAlpha = c.real("cubic_alpha");
-    op.cubicExcludesOutside = c.flag("cubic_exclude");
-    if (op.coordinates == Resize::TfCropAndResize) {
-        op.region = region();
-        op.extrapolation = c.real("extrapolation_value");
-    }
+    const Resize op = resizeOf(c, sizes, region);
     return inChannelsFirst(c, c[0], sizes.size(),
                            [&](Expr x) { return resized(x, op, c.dtype("out_dtype", x.dtype())); });
 }
@@ -142,14 +112,6 @@ Expr cropAndResize(const Call& c, Expr images)
                 c.dtype("out_dtype", images.dtype()));
 }
 
-Expr affineGrid(const Call& c)
-{
-    const Ints size = twoSizes(c, "target_shape");
-    const auto coefficient = [&](std::int64_t column) { return insertAxes(pick(c[0], 2, column), 2, 2); };
-    const auto coordinates = [&](std::size_t axis) { return fractions(c.builder(), size[axis], c[0].dtype()) * 2 - 1; };
-    return coefficient(0) * coordinates(1) + coefficient(1) * insertAxes(coordinates(0), 1) + coefficient(2);
-}
-
 Expr gridSample(const Call& c)
 {
     const auto padding = c.choice<GridSample::Padding>(
@@ -162,6 +124,60 @@ Expr gridSample(const Call& c)
 }
 
 } // namespace
+
+Expr resized(Expr x, Resize resize, DType dtype, bool floorsWholeFactors)
+{
+    const bool isNearest = resize.interpolation == Interpolation::Nearest;
+    if (!isNearest && x.dtype() != DType::Float64)
+        x = cast(x, DType::Float32);
+    // In two dimensions TVM floors on an axis that grows by a whole factor, whatever the rounding.
+    if (floorsWholeFactors && isNearest && resize.sizes.size() == 2 && resize.coordinates == Resize::Asymmetric
+        && resize.rounding != Resize::Floor) {
+        Resize whole{partOf(x.shape(), 2), Interpolation::Nearest, Resize::Asymmetric};
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+            if (floorDiv(resize.sizes[axis], whole.sizes[axis]) * whole.sizes[axis] == resize.sizes[axis])
+                whole.sizes[axis] = resize.sizes[axis];
+        }
+        x = whole.sizes == partOf(x.shape(), 2) ? x : x.builder().add(whole, {x});
+    }
+    return cast(x.builder().add(std::move(resize), {x}), dtype);
+}
+
+Resize resizeOf(const Call& call, const Shape& sizes, const std::function<std::vector<double>()>& region)
+{
+    Resize op{sizes, interpolationOf(call), coordinatesOf(call)};
+    op.rounding = call.choice<Resize::Rounding>("rounding_method", {{"", usualRounding(op.coordinates)},
+                                                                    {"floor", Resize::Floor},
+                                                                    {"ceil", Resize::Ceil},
+                                                                    {"round", Resize::HalfAway},
+                                                                    {"round_prefer_floor", Resize::HalfDown},
+                                                                    {"round_prefer_ceil", Resize::HalfUp}});
+    op.cubicAlpha = call.real("cubic_alpha");
+    op.cubicExcludesOutside = call.flag("cubic_exclude");
+    if (op.coordinates == Resize::TfCropAndResize) {
+        op.region = region();
+        op.extrapolation = call.real("extrapolation_value");
+    }
+    return op;
+}
+
+Expr affineGrid(Expr matrices, const Ints& sizes, bool alignsCorners)
+{
+    const auto rank = std::ssize(sizes);
+    require(mayEqual(matrices.shape(), {matrices.extent(0), rank, rank + 1}), "%1 holds no matrices for %2 axes",
+            matrices.type(), rank);
+    const auto coefficient = [&](std::int64_t column) { return insertAxes(pick(matrices, 2, column), 2, rank); };
+    Expr grid = coefficient(rank);
+    for (std::int64_t column = 0; column < rank; ++column) {
+        const std::int64_t size = sizes[rank - 1 - column];
+        const Expr places =
+            alignsCorners ? fractions(matrices.builder(), size, matrices.dtype())
+                          : (cast(iota(matrices.builder(), size), matrices.dtype()) + 0.5) / static_cast<double>(size);
+        const Expr coordinates = insertAxes(places * 2 - 1, 1, column);
+        grid = grid + coefficient(column) * coordinates;
+    }
+    return grid;
+}
 
 Ints twoSizes(const Call& call, const char* name)
 {
@@ -182,7 +198,7 @@ void addImageLiftings(LiftingColumn& column)
     column.add("nn.upsampling3d dyn.nn.upsampling3d", [](const Call& c) { return upsample(c, 3); });
     column.add("image.crop_and_resize",
                [](const Call& c) { return inChannelsFirst(c, c[0], 2, [&](Expr x) { return cropAndResize(c, x); }); });
-    column.add("image.affine_grid", affineGrid);
+    column.add("image.affine_grid", [](const Call& c) { return affineGrid(c[0], twoSizes(c, "target_shape"), true); });
     column.add("image.grid_sample", gridSample);
 }
 

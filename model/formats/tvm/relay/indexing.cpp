@@ -132,25 +132,6 @@ Expr gatherNd(const Call& c)
     return c.builder().add(GatherNd{c.has("batch_dims") ? c.integer("batch_dims") : 0}, {c[0], coordinates});
 }
 
-Expr advancedIndex(const Call& c)
-{
-    const Exprs operands = c.tuple(0);
-    require(operands.size() > 1, "there are no indices");
-    Exprs indices(operands.begin() + 1, operands.end());
-    Expr common = asIndices(indices.front());
-    for (const Expr& index : indices)
-        common = index.shape() == common.shape() ? common : common + asIndices(index);
-    for (Expr& index : indices)
-        index = broadcast(asIndices(index), common.shape());
-    return c.builder().add(GatherNd(), {operands.front(), stack(indices, -1)});
-}
-
-Combiner combinerOf(const Call& c, const char* name)
-{
-    using enum Combiner;
-    return c.choice<Combiner>(name, {{"update", Replace}, {"add", Sum}, {"mul", Product}, {"min", Min}, {"max", Max}});
-}
-
 Expr scatterElements(const Call& c)
 {
     if (c.text("reduction") == u"mean")
@@ -237,6 +218,24 @@ Expr matrixSetDiag(const Call& c)
 
 } // namespace
 
+Combiner combinerOf(const Call& call, const char* name)
+{
+    using enum Combiner;
+    return call.choice<Combiner>(name,
+                                 {{"update", Replace}, {"add", Sum}, {"mul", Product}, {"min", Min}, {"max", Max}});
+}
+
+Expr stackedIndices(Exprs indices)
+{
+    require(!indices.empty(), "there are no indices");
+    Expr common = asIndices(indices.front());
+    for (const Expr& index : indices)
+        common = index.shape() == common.shape() ? common : common + asIndices(index);
+    for (Expr& index : indices)
+        index = broadcast(asIndices(index), common.shape());
+    return stack(indices, -1);
+}
+
 void addIndexingLiftings(LiftingColumn& column)
 {
     column.add("strided_slice", stridedSlice);
@@ -248,7 +247,11 @@ void addIndexingLiftings(LiftingColumn& column)
         return c.builder().add(GatherElements{c[0].axis(c.integer("axis"))}, {c[0], c[1]});
     });
     column.add("gather_nd", gatherNd);
-    column.add("adv_index", advancedIndex);
+    column.add("adv_index", [](const Call& c) {
+        const Exprs operands = c.tuple(0);
+        const Expr coordinates = stackedIndices({operands.begin() + !operands.empty(), operands.end()});
+        return c.builder().add(GatherNd(), {operands.front(), coordinates});
+    });
     column.add("scatter_elements", scatterElements);
     column.add("scatter_nd", [](const Call& c) {
         return c.builder().add(ScatterNd{combinerOf(c, "mode")}, {c[0], moveAxis(c[1], 0, -1), c[2]});

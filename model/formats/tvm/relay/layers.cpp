@@ -188,10 +188,15 @@ Expr transposedConvolution(const Call& call, Expr data, std::size_t rank, const 
     return convolutionResult(call, call.builder().add(conv, {data, filter ? filter(kernel) : kernel}), rank);
 }
 
+Pool poolOf(const Call& call, std::size_t rank, bool isMax)
+{
+    return {isMax, perAxis(call, "pool_size", rank), windowOf(call, rank), call.flag("ceil_mode"),
+            !isMax && call.flag("count_include_pad")};
+}
+
 Expr pool(const Call& call, Expr data, std::size_t rank, bool isMax)
 {
-    const Pool op{isMax, perAxis(call, "pool_size", rank), windowOf(call, rank), call.flag("ceil_mode"),
-                  !isMax && call.flag("count_include_pad")};
+    const Pool op = poolOf(call, rank, isMax);
     return inChannelsFirst(call, data, rank, [&](Expr x) { return call.builder().add(op, {x}); });
 }
 

@@ -79,16 +79,6 @@ Lifted topK(const Call& c, const Dim& count)
     return c.choice<Lifted>("ret_type", {{"both", both}, {"values", both[0]}, {"indices", both[1]}});
 }
 
-/// The inverse of broadcasting.
-Expr collapseSum(Expr x, const Shape& shape)
-{
-    const std::int64_t added = x.rank() - std::ssize(shape);
-    require(mayEqual(broadcastShape(x.shape(), shape), x.shape()), "%1 does not collapse to %2", x.type(), shape);
-    Ints axes = axesBetween(0, x.rank());
-    std::erase_if(axes, [&](std::int64_t axis) { return axis >= added && shape[axis - added] != 1; });
-    return reshape(sum(x, axes, true), shape);
-}
-
 Expr crossEntropy(Expr logProbabilities, Expr targets)
 {
     const Expr batch = cast(sizeOf(targets.builder(), targets.extent(0)), targets.dtype());
@@ -110,6 +100,15 @@ Expr negativeLogLikelihood(const Call& c)
 }
 
 } // namespace
+
+Expr collapseSum(Expr x, const Shape& shape)
+{
+    const std::int64_t added = x.rank() - std::ssize(shape);
+    require(mayEqual(broadcastShape(x.shape(), shape), x.shape()), "%1 does not collapse to %2", x.type(), shape);
+    Ints axes = axesBetween(0, x.rank());
+    std::erase_if(axes, [&](std::int64_t axis) { return axis >= added && shape[axis - added] != 1; });
+    return reshape(sum(x, axes, true), shape);
+}
 
 void addReductionLiftings(LiftingColumn& column)
 {

@@ -117,11 +117,9 @@ Exprs split(const Call& c)
     if (std::holds_alternative<AttributeValue::List>(c.attribute("indices_or_sections").value)) {
         ends = shapeOf(c.integers("indices_or_sections")) + Shape{extent};
     } else {
-        const std::int64_t count = c.integer("indices_or_sections");
-        require(count > 0 && mayEqual(floorDiv(extent, count) * count, extent),
-                "%1 sections do not divide the extent %2", count, extent);
-        if (count > kMostSections)
-            throw Unsupported(u"it makes more than %1 sections"_s.arg(kMostSections));
+        const std::int64_t count = sectionCount(c);
+        require(mayEqual(floorDiv(extent, count) * count, extent), "%1 sections do not divide the extent %2", count,
+                extent);
         for (std::int64_t section = 1; section <= count; ++section)
             ends.push_back(floorDiv(extent, count) * section);
     }
@@ -181,17 +179,6 @@ Expr dilate(const Call& c)
         x = slice(x, axis, {0, x.extent(axis) - gap});
     }
     return x;
-}
-
-/// `widths` are before and after for one axis, then for the next.
-Expr padded(Expr x, const Shape& widths, Pad::Mode mode, Expr value)
-{
-    require(std::ssize(widths) == 2 * x.rank(), "there are %1 pairs of widths for the %2 axes of %3", widths.size() / 2,
-            x.rank(), x.type());
-    Pad pad{.mode = mode};
-    for (std::size_t width = 0; width < widths.size(); ++width)
-        (width % 2 ? pad.after : pad.before).push_back(widths[width]);
-    return x.builder().add(std::move(pad), {x, cast(value, x.dtype())});
 }
 
 Expr padByCall(const Call& c, const Shape& widths, Expr value)
@@ -258,11 +245,6 @@ Expr batchToSpace(const Call& c)
     return x;
 }
 
-Expr filled(Expr value, DType dtype, Shape shape)
-{
-    return broadcast(cast(reshape(value, {}), dtype), std::move(shape));
-}
-
 Expr arange(const Call& c)
 {
     const Program& program = c.builder().program();
@@ -318,6 +300,30 @@ void addCreation(LiftingColumn& column)
 }
 
 } // namespace
+
+Expr padded(Expr x, const Shape& widths, Pad::Mode mode, Expr value)
+{
+    require(std::ssize(widths) == 2 * x.rank(), "there are %1 pairs of widths for the %2 axes of %3", widths.size() / 2,
+            x.rank(), x.type());
+    Pad pad{.mode = mode};
+    for (std::size_t width = 0; width < widths.size(); ++width)
+        (width % 2 ? pad.after : pad.before).push_back(widths[width]);
+    return x.builder().add(std::move(pad), {x, cast(value, x.dtype())});
+}
+
+Expr filled(Expr value, DType dtype, Shape shape)
+{
+    return broadcast(cast(reshape(value, {}), dtype), std::move(shape));
+}
+
+std::int64_t sectionCount(const Call& call)
+{
+    const std::int64_t count = call.integer("indices_or_sections");
+    require(count > 0, "there must be at least one section");
+    if (count > kMostSections)
+        throw Unsupported(u"it makes more than %1 sections"_s.arg(kMostSections));
+    return count;
+}
 
 void addShapeLiftings(LiftingColumn& column)
 {

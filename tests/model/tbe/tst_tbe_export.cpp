@@ -17,7 +17,7 @@ using namespace irscope::test;
 namespace {
 
 /// Throws Failure if the file has a problem, so that no case rests on one that no compiler could have written.
-DocumentPtr program(const QString& text)
+DocumentPtr soundProgram(const QString& text)
 {
     DocumentPtr document = documentOf(programFile(text));
     if (const QString problems = checked(*document);
@@ -34,7 +34,7 @@ ConversionResult exported(const DocumentPtr& document, const QString& nodes = {}
 
 ConversionResult exported(const QString& graph, const QString& nodes = {}, const QString& formats = u"graph"_s)
 {
-    return exported(program(graph), nodes, formats);
+    return exported(soundProgram(graph), nodes, formats);
 }
 
 /// The dtype and the format stand only where they are not float32 and the default.
@@ -161,7 +161,7 @@ private slots:
 
     void theHashedChoicesGiveTheNameOfARealKernel()
     {
-        const DocumentPtr cast = program(u"x in [2048,2048]; y cast float16[2048,2048] x"_s);
+        const DocumentPtr cast = soundProgram(u"x in [2048,2048]; y cast float16[2048,2048] x"_s);
         const auto namesWith = [&](const ConversionSettings& settings) {
             Progress progress;
             return fileNames(convert(tbeExport(), cast, settings, builtInOperators(), progress));
@@ -369,7 +369,7 @@ private slots:
 
     void settingsAreChecked()
     {
-        const DocumentPtr document = program(kConvolution);
+        const DocumentPtr document = soundProgram(kConvolution);
         Progress progress;
         for (const QString& flag : {u"formats"_s, u"soc-version"_s, u"device-id"_s, u"output-data-desc"_s})
             QVERIFY(failureOf([&] {

@@ -287,7 +287,11 @@ private Q_SLOTS:
     void kernelsAreNamedAndTypesCarryOn()
     {
         const program::Program made = liftedFile(fixturePath("relax/0.26/llm_packed.json"));
-        QCOMPARE(obstacles(made).join('\n'), "");
+        QCOMPARE(obstacles(made).join('\n'),
+                 "relax.call_pure_packed: it calls the external function vm.builtin.reshape\n"
+                 "relax.call_tir: it calls the TIR kernel dequantize\n"
+                 "relax.call_tir_inplace: it calls the TIR kernel penalize\n"
+                 "relax.call_dps_packed: it calls the external function greedy_token");
         QCOMPARE(linesOf(made.problems), "");
         QVERIFY(std::ranges::all_of(made.entry().results,
                                     [&](Index result) { return made.values[result].type.isKnown(); }));

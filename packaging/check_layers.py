@@ -14,6 +14,7 @@ ORDER = [
     ["model/document"],
     ["model/layout", "model/analysis"],
     ["model/diff"],
+    ["model/verify"],
     ["model/formats/tvm/tensor", "model/formats/tosa", "model/formats/tbe"],
     ["model/formats/tvm/executor"],
     ["model/formats/tvm/json"],

@@ -1,6 +1,7 @@
 #include "app/actions/batch.h"
 
 #include "app/actions/convert.h"
+#include "app/actions/verify.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/related_files.h"
 #include "model/core/text.h"
@@ -127,6 +128,29 @@ Placement placeResult(const BatchFile& file, const ReadFile& read, const Convers
     return placed;
 }
 
+Verification verifyResult(const BatchFile& file, const ReadFile& read, const ConversionResult& result,
+                          const BatchVerification& how, const OperatorsPtr& operators, Progress& progress)
+{
+    const ReadOptions& added = how.readOptions;
+    const SnapshotPtr source = added.paramsPath.isEmpty()
+                                   ? takeSnapshot(read.document, operators, {}, progress, added.overrides)
+                                   : openFile(file.path, operators, progress, added);
+    return verifyConversion(source, result, how.options, progress);
+}
+
+/// Throws Failure for a result that computes something else.
+void heed(const Verification& verification, std::vector<Diagnostic>& notes)
+{
+    if (verification.verdict == Verification::Verdict::Differ)
+        throw Failure(u"nothing is written, since the result does not compute what the source does: "_s
+                      + verification.text);
+    if (verification.verdict == Verification::Verdict::CannotTell)
+        notes.push_back({Severity::Warning, u"not verified"_s, verification.text.section(u": "_s, 1)});
+    std::ranges::copy_if(verification.notes, std::back_inserter(notes), [](const Diagnostic& note) {
+        return note.severity != Severity::Note || !note.remedy.isEmpty();
+    });
+}
+
 } // namespace
 
 std::vector<BatchFile> listBatch(const QStringList& paths, const QString& outputFolder, Progress& progress)
@@ -199,6 +223,10 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
         ConversionResult result =
             convert(conversion, read.document, run.settings.value(conversion.id()), *run.operators, progress);
         result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
+        if (run.verification) {
+            saved.verification = verifyResult(file, read, result, *run.verification, run.operators, progress);
+            heed(*saved.verification, result.notes);
+        }
         const Placement placed = placeResult(file, read, result, run, progress);
         place = placed.place;
         if (!placed.copiedWeights.isEmpty() && !QFileInfo::exists(place))
@@ -218,6 +246,10 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
         saved.paths = written.first(std::ssize(result.outputs));
         saved.result = std::move(result);
     });
+    if (saved.verification) {
+        file.outcome.verdict = verdictName(saved.verification->verdict);
+        file.outcome.verdictText = saved.verification->text;
+    }
     if (file.outcome.state == State::Blocked && !obstacle.isEmpty())
         place = obstacle;
     if (file.outcome.state == State::Converted || file.outcome.state == State::Blocked) {

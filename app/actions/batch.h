@@ -2,6 +2,7 @@
 
 #include "app/actions/open.h"
 #include "app/actions/output_folder.h"
+#include "model/verify/verification.h"
 
 namespace irscope {
 
@@ -13,6 +14,12 @@ QString nameBatchFiles(std::span<BatchFile> files);
 /// Finds the file's format and what applies to it, and chooses the usual conversion. Throws only Cancelled.
 void surveyFile(BatchFile& file, Progress& progress);
 
+/// How each result is run beside its source before it is written.
+struct BatchVerification {
+    VerifyOptions options;
+    ReadOptions readOptions; ///< for the run alone
+};
+
 struct BatchRun {
     BatchSettings settings;
     OperatorsPtr operators;
@@ -20,6 +27,7 @@ struct BatchRun {
     /// Null if there is one file, whose result goes to `soleOutput`.
     std::shared_ptr<OutputFolder> folder;
     QString soleOutput;
+    std::optional<BatchVerification> verification;
     /// Where the report is to go afterwards, if there is one.
     QString report;
 };
@@ -27,6 +35,7 @@ struct BatchRun {
 struct SavedResult {
     ConversionResult result;
     QStringList paths; ///< of the result's outputs; empty unless it was converted
+    std::optional<Verification> verification;
 };
 
 /// Reads, converts and saves. What goes wrong becomes the file's outcome, so it throws only Cancelled.

@@ -25,6 +25,7 @@ struct Invocation {
     QStringList operatorFiles;
     /// From --params, --shape and --dim, which every command takes.
     ReadOptions readOptions;
+    QMap<QString, QStringList> allValues; ///< for a flag that may be repeated
 
     bool wantsJson() const;
     /// As --force says, but never an operator file, the weights or one of the `sources`.
@@ -61,6 +62,8 @@ Command checkCommand();
 Command upgradeCommand();
 Command convertCommand();
 Command diffCommand();
+Command runModelCommand();
+Command verifyCommand();
 Command renderCommand();
 Command reportCommand();
 

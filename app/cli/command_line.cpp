@@ -111,8 +111,8 @@ void printFlags(const Command* command)
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        infoCommand(), checkCommand(),  upgradeCommand(), convertCommand(),
-        diffCommand(), renderCommand(), reportCommand(),
+        infoCommand(),     checkCommand(),  upgradeCommand(), convertCommand(), diffCommand(),
+        runModelCommand(), verifyCommand(), renderCommand(),  reportCommand(),
     };
     return all;
 }
@@ -138,6 +138,7 @@ CommandLine parseCommandLine(const QStringList& arguments)
         if (flag.isPath && hasLostBytes(value))
             throw UsageError(u"the name after --%1 is not UTF-8"_s.arg(flag.name));
         line.flags.insert(flag.name, flag.isPath ? pathOnDisk(value) : value);
+        line.allValues.insert(flag.name, parser.values(flag.name));
     }
     std::ranges::transform(parser.positionalArguments(), std::back_inserter(line.files), pathOnDisk);
     std::ranges::transform(parser.values(kOperators.name), std::back_inserter(line.operatorFiles), pathOnDisk);
@@ -156,7 +157,8 @@ ExitStatus runCommand(const CommandLine& line)
 {
     Progress progress;
     Invocation invocation{
-        line.files, line.flags, nullptr, progress, Settings().operatorFiles() + line.operatorFiles, line.readOptions};
+        line.files,       line.flags,    nullptr, progress, Settings().operatorFiles() + line.operatorFiles,
+        line.readOptions, line.allValues};
     try {
         invocation.operators = makeOperatorRegistry(invocation.operatorFiles);
         const ProgressLine progressLine(progress);

@@ -10,6 +10,7 @@ struct CommandLine {
     QStringList files;
     QStringList operatorFiles;
     QMap<QString, QString> flags;
+    QMap<QString, QStringList> allValues;
     ReadOptions readOptions;
     bool wantsHelp = false;
     bool wantsVersion = false;

@@ -3,6 +3,7 @@
 #include "app/cli/change_printer.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/run_flags.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
@@ -19,6 +20,7 @@ using State = BatchFile::State;
 const QString kTo = u"to"_s;
 const QString kReport = u"report"_s;
 const QString kListChanges = u"list-changes"_s;
+const QString kVerify = u"verify"_s;
 
 /// Every conversion but the upgrade, which has a command of its own.
 std::vector<const Conversion*> targets()
@@ -55,11 +57,28 @@ void appendFlags(const Conversion& conversion, const QString& prefix, std::vecto
 
 void appendCommonFlags(std::vector<Flag>& flags)
 {
-    flags.insert(flags.end(),
-                 {{kListChanges, {}, u"List every single change, with before and after."_s},
-                  {kReport, u"FILE"_s, u"Write each file's outcome as .html, .pdf, .md, .csv or .json."_s, true},
-                  forceFlag(),
-                  jsonFlag()});
+    flags.insert(
+        flags.end(),
+        {{kListChanges, {}, u"List every single change, with before and after."_s},
+         {kReport, u"FILE"_s, u"Write each file's outcome as .html, .pdf, .md, .csv or .json."_s, true},
+         forceFlag(),
+         jsonFlag(),
+         {kVerify, {}, u"Run each result beside its source, and do not write one that computes something else."_s}});
+    for (Flag flag : verifyFlags()) {
+        flag.help.prepend(u"For --verify. "_s);
+        flags.push_back(std::move(flag));
+    }
+}
+
+std::optional<BatchVerification> verificationOf(const Invocation& invocation)
+{
+    if (invocation.flags.contains(kVerify))
+        return BatchVerification{verifyOptionsOf(invocation), invocation.readOptions};
+    for (const Flag& flag : verifyFlags()) {
+        if (invocation.flags.contains(flag.name))
+            throw UsageError(u"--%1 goes with --%2"_s.arg(flag.name, kVerify));
+    }
+    return std::nullopt;
 }
 
 ConversionSettings settingsFor(const Conversion& conversion, const Invocation& invocation)
@@ -75,7 +94,7 @@ ConversionSettings settingsFor(const Conversion& conversion, const Invocation& i
 /// Prints what was written, or gives it as JSON.
 QJsonArray describe(const Invocation& invocation, const SavedResult& saved, bool isOneOfMany)
 {
-    const auto& [result, paths] = saved;
+    const auto& [result, paths, verification] = saved;
     const bool listsEach = invocation.flags.contains(kListChanges);
     const bool isBrief = isOneOfMany || paths.size() > 1;
     QJsonArray outputs;
@@ -96,6 +115,9 @@ QJsonArray describe(const Invocation& invocation, const SavedResult& saved, bool
             what += u", "_s + counted(changeCount(output.changes.get()), u"change"_s);
         printLine(u"Wrote %1 (%2)"_s.arg(paths[file], what));
     }
+    if (!invocation.wantsJson() && !paths.isEmpty() && verification
+        && verification->verdict == Verification::Verdict::Agree)
+        printLine(u"Verified: "_s + verification->text);
     return outputs;
 }
 
@@ -109,13 +131,10 @@ QJsonObject tellOutcome(const BatchFile& file)
     else if (outcome.state == State::Skipped)
         complain(u"%1: skipped: %2"_s.arg(file.path, outcome.cause.text()));
     printNotes(file.path, outcome.notes);
-    QJsonArray notes;
-    for (const Diagnostic& note : outcome.notes)
-        notes << jsonOf(note);
     return {{u"source"_s, file.path},
             {u"status"_s, stateName(outcome.state)},
             {u"error"_s, isError ? jsonOf(outcome.cause) : QJsonValue()},
-            {u"notes"_s, notes}};
+            {u"notes"_s, jsonOf(outcome.notes)}};
 }
 
 /// Empty if none is asked for. A name that will not do is refused before any work is done.
@@ -154,15 +173,16 @@ void makeRoomForReport(const Conversion& conversion, const BatchRun& run, std::v
 ExitStatus convertEach(const Conversion& conversion, const Invocation& invocation)
 {
     const ReadOptions& added = invocation.readOptions;
-    if (!added.paramsPath.isEmpty() || !added.overrides.isEmpty())
+    if (!invocation.flags.contains(kVerify) && (!added.paramsPath.isEmpty() || !added.overrides.isEmpty()))
         throw UsageError(u"--params, --shape and --dim do not go with this conversion"_s);
     const QString output = invocation.output();
     const QString report = reportPath(invocation);
     const bool isBatch = invocation.files.size() > 1 || QFileInfo(invocation.files.front()).isDir();
     BatchRun run{.settings = {{conversion.id(), settingsFor(conversion, invocation)}},
                  .operators = invocation.operators,
-                 .overwrite = invocation.overwrite(),
+                 .overwrite = invocation.overwrite(inputPaths(invocation)),
                  .soleOutput = output,
+                 .verification = verificationOf(invocation),
                  .report = report};
     if (isBatch || (conversion.replacesSource() && (output.endsWith(u'/') || QFileInfo(output).isDir())))
         run.folder = std::make_shared<OutputFolder>(output);
@@ -177,9 +197,12 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
     QJsonArray entries;
     for (BatchFile& file : files) {
         file.conversion = &conversion;
-        const QJsonArray outputs = describe(invocation, convertFile(file, run, invocation.progress), isBatch);
+        const SavedResult saved = convertFile(file, run, invocation.progress);
+        const QJsonArray outputs = describe(invocation, saved, isBatch);
         QJsonObject entry = tellOutcome(file);
         entry.insert(u"outputs"_s, outputs);
+        if (run.verification)
+            entry.insert(u"verification"_s, saved.verification ? jsonOf(*saved.verification) : QJsonValue());
         entries << entry;
         flushOutput(); // an interrupt must not lose the word of what is written
     }

@@ -36,12 +36,8 @@ void printDifferences(const DiffChangeList& changes, bool listsAll)
 ExitStatus runDiff(const Invocation& invocation)
 {
     const auto open = [&](qsizetype file) {
-        ReadFile read = readFile(invocation.files[file], invocation.progress, invocation.readOptions);
-        // Without the weights beside it, a file could be called equal to one that it differs from.
-        if (const auto broken = std::ranges::find(read.notes, Severity::Warning, &Diagnostic::severity);
-            broken != read.notes.end())
-            throw Failure(broken->message);
-        return inspect(std::move(read), invocation);
+        return inspect(readWithWeights(invocation.files[file], invocation.readOptions, invocation.progress),
+                       invocation);
     };
     std::future<InspectedFile> second = std::async(std::launch::async, open, 1);
     const InspectedFile before = open(0);

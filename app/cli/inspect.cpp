@@ -39,4 +39,21 @@ SnapshotPtr inspectAndWarn(const QString& path, const Invocation& invocation)
     return file.snapshot;
 }
 
+ReadFile readWithWeights(const QString& path, const ReadOptions& options, Progress& progress)
+{
+    ReadFile read = readFile(path, progress, options);
+    if (const auto broken = std::ranges::find(read.notes, Severity::Warning, &Diagnostic::severity);
+        broken != read.notes.end())
+        throw Failure(broken->message);
+    return read;
+}
+
+SnapshotPtr openWithWeights(const QString& path, const ReadOptions& options, const Invocation& invocation)
+{
+    const ReadFile read = readWithWeights(path, options, invocation.progress);
+    SnapshotPtr snapshot = takeSnapshot(read.document, invocation.operators, {}, invocation.progress, read.overrides);
+    printNotes(path, read.notes);
+    return snapshot;
+}
+
 } // namespace irscope

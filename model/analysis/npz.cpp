@@ -37,6 +37,11 @@ private:
     locale_t m_previous = uselocale(m_utf8);
 };
 
+class NoNumbers : public Failure {
+public:
+    using Failure::Failure;
+};
+
 Array decodeNpy(std::string_view bytes, Progress& progress)
 {
     if (bytes.size() < 12 || !bytes.starts_with(kNpyMagic))
@@ -45,8 +50,10 @@ Array decodeNpy(std::string_view bytes, Progress& progress)
     const std::size_t headerSize =
         isFirstVersion ? qFromLittleEndian<quint16>(&bytes[8]) : qFromLittleEndian<quint32>(&bytes[8]);
     bytes.remove_prefix(isFirstVersion ? 10 : 12);
+    if (headerSize > bytes.size())
+        throw Failure(u"the array's header is cut short"_s);
     const QString header = decodedText(bytes.substr(0, std::min<std::size_t>(headerSize, 10'000)));
-    bytes.remove_prefix(std::min(headerSize, bytes.size()));
+    bytes.remove_prefix(headerSize);
 
     static const QRegularExpression kDescriptor(uR"('descr':\s*'([<>|=])([biuf])(\d)')"_s);
     static const QRegularExpression kShape(uR"('shape':\s*\(([\d\s,]*)\))"_s);
@@ -55,8 +62,8 @@ Array decodeNpy(std::string_view bytes, Progress& progress)
     const QRegularExpressionMatch descriptor = kDescriptor.match(header);
     const QRegularExpressionMatch shape = kShape.match(header);
     if (!descriptor.hasMatch() || !shape.hasMatch())
-        throw Failure(u"the array holds no booleans, integers or floats: its header is "_s
-                      + printable(elided(header.trimmed(), 100)));
+        throw NoNumbers(u"the array holds no booleans, integers or floats: its header is "_s
+                        + printable(elided(header.trimmed(), 100)));
     const int width = descriptor.captured(3).toInt();
     Tensor tensor{.dtype = descriptor.captured(2) == u"b" ? u"bool"_s
                                                           : kKinds[descriptor.captured(2)] + QString::number(8 * width),
@@ -97,6 +104,15 @@ QByteArray memberBytes(archive* zip, Progress& progress)
 
 } // namespace
 
+bool startsLikeNumpyFile(std::string_view head)
+{
+    constexpr std::size_t kNameLengthAt = 26;
+    constexpr std::size_t kNameAt = 30;
+    return head.starts_with(kNpyMagic)
+           || (head.starts_with("PK\3\4") && head.size() > kNameAt
+               && head.substr(kNameAt, qFromLittleEndian<quint16>(&head[kNameLengthAt])).ends_with(".npy"));
+}
+
 std::vector<NamedArray> readNumpyFile(const Source& source, Progress& progress)
 {
     const std::string_view bytes = source.bytes();
@@ -116,6 +132,8 @@ std::vector<NamedArray> readNumpyFile(const Source& source, Progress& progress)
         try {
             if (name.endsWith(u".npy"))
                 arrays.push_back({name.chopped(4), decodeNpy(viewOf(memberBytes(zip.get(), progress)), progress)});
+        } catch (const NoNumbers& failure) {
+            arrays.push_back({name.chopped(4), {}, failure.diagnostic().message});
         } catch (const Failure& failure) {
             throw Failure(printable(name), failure.diagnostic().message);
         }
@@ -139,6 +157,7 @@ void writeNpz(std::span<const NamedArray> arrays, QIODevice& device, Progress& p
     archive_write_set_bytes_in_last_block(zip.get(), 1);
     require(archive_write_open(zip.get(), &device, nullptr, toDevice, nullptr) == ARCHIVE_OK);
     for (const NamedArray& each : arrays) {
+        progress.poll();
         Tensor tensor = each.array.toTensor();
         if (!npyRefusal(tensor).isEmpty())
             tensor = each.array.cast(each.array.dtype().isFloat() ? DType::Float32 : DType::Int64).toTensor();

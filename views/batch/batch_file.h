@@ -26,6 +26,8 @@ struct BatchFile {
         QString made;              ///< "TVM Relay 0.19.0", or "4 files"
         std::vector<ChangeGroup> changes;
         std::vector<Diagnostic> notes;
+        QString verdict;     ///< as verdictName() gives it; empty unless the result was run beside its source
+        QString verdictText; ///< in one line
     };
 
     QString path;

@@ -51,8 +51,11 @@ Report batchReport(std::span<const BatchFile> files, const BatchSettings& settin
     std::vector<ReportRow> outcomes;
     std::vector<ReportRow> changes;
     std::vector<ReportRow> notes;
+    std::vector<ReportRow> verdicts;
     for (const BatchFile& file : files) {
         outcomes.push_back(rowOf(file, settings));
+        if (!file.outcome.verdict.isEmpty())
+            verdicts.push_back({{file.name}, {file.outcome.verdict}, {file.outcome.verdictText}});
         for (const ChangeGroup& group : file.outcome.changes)
             changes.push_back({{file.name},
                                {group.step},
@@ -73,6 +76,8 @@ Report batchReport(std::span<const BatchFile> files, const BatchSettings& settin
     add(u"Files"_s,
         {{u"File"_s}, {u"Format"_s}, {u"Version"_s}, {u"Conversion"_s}, {u"Status"_s}, {u"Result"_s}, {u"Output"_s}},
         outcomes);
+    if (!verdicts.empty())
+        add(u"Verification"_s, {{u"File"_s}, {u"Verdict"_s}, {u"Details"_s}}, verdicts);
     add(u"Changes"_s, {{u"File"_s}, {u"Step"_s}, {u"Kind"_s}, {u"Count"_s, kNumber}, {u"Reason"_s}}, changes);
     add(u"Warnings and notes"_s, {{u"File"_s}, {u"Severity"_s}, {u"Note"_s}}, notes);
     return report;

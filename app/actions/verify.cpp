@@ -1,0 +1,118 @@
+#include "app/actions/verify.h"
+
+#include "app/actions/run.h"
+#include "model/catalog/catalog.h"
+#include "model/catalog/common_release.h"
+#include "model/catalog/lifters.h"
+#include "model/core/text.h"
+#include "model/verify/function_program.h"
+
+#include <QBuffer>
+#include <QFileInfo>
+
+namespace irscope {
+namespace {
+
+DocumentPtr writtenAndRead(const ConversionOutput& output, Progress& progress)
+{
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    progress.beginStage(u"Reading the result back"_s);
+    output.document->write(buffer, progress);
+    try {
+        return readDocument(Source::fromBytes(buffer.data(), output.fileName), progress);
+    } catch (const Failure& failure) {
+        throw Failure(u"the result cannot be read back: "_s + failure.diagnostic().text());
+    }
+}
+
+/// With the other outputs that would lie beside it.
+DocumentPtr readBack(const ConversionOutput& output, const ConversionResult& result, Progress& progress)
+{
+    DocumentPtr document = writtenAndRead(output, progress);
+    for (const QString& path : document->companionPaths()) {
+        const auto other = std::ranges::find(result.outputs, QFileInfo(path).fileName(), &ConversionOutput::fileName);
+        if (other == result.outputs.end())
+            continue;
+        if (DocumentPtr whole = document->withCompanion(writtenAndRead(*other, progress)))
+            return whole;
+    }
+    return document;
+}
+
+/// The function that an exported file is named after, if that is not the entry.
+Index exportedFunction(const Graph& graph, const QString& fileName)
+{
+    const Index function = graph.findFunction(fileName.left(fileName.lastIndexOf(u'-')));
+    return function == graph.entry ? kNone : function;
+}
+
+Verification verifyOutput(const SnapshotPtr& source, const DocumentPtr& written, Index function,
+                          const VerifyOptions& options, Progress& progress)
+{
+    const auto lift = [&](const SourceDocument& document, const OperatorRegistry& operators,
+                          const program::ShapeOverrides& overrides, Progress& lifting) {
+        program::Program whole = liftDocument(document, operators, overrides, lifting);
+        if (function == kNone || &document != source->document.get())
+            return whole;
+        return programOfFunction(std::move(whole), source->graph, function);
+    };
+    const bool isOneDialect = written->dialect() == source->document->dialect();
+    const SnapshotPtr result = takeSnapshot(written, source->operators, {}, progress,
+                                            isOneDialect ? source->overrides : program::ShapeOverrides());
+    return verifyModels(compareInCommonRelease(source, result, progress), lift, options, progress);
+}
+
+} // namespace
+
+Verification verifyComparison(const Comparison& comparison, const VerifyOptions& options, Progress& progress)
+{
+    return verifyModels(comparison, liftDocument, options, progress);
+}
+
+Verification verifySnapshots(const SnapshotPtr& a, const SnapshotPtr& b, const VerifyOptions& options,
+                             Progress& progress)
+{
+    return verifyComparison(compareInCommonRelease(a, b, progress), options, progress);
+}
+
+Verification verifyAgainstArrays(const SnapshotPtr& snapshot, const std::vector<NamedArray>& recorded,
+                                 const VerifyOptions& options, Progress& progress)
+{
+    return verifyRecorded(snapshot, recorded, liftDocument, options, progress);
+}
+
+Verification verifyConversion(const SnapshotPtr& source, const ConversionResult& result, VerifyOptions options,
+                              Progress& progress)
+{
+    using Verdict = Verification::Verdict;
+    options.nameA = u"the source"_s;
+    options.nameB = u"the result"_s;
+    if (const QString reason = unrunnableReason(*source->document); !reason.isEmpty() || result.outputs.empty())
+        return {.text = u"cannot tell: "_s + (reason.isEmpty() ? u"there is no result"_s : reason)};
+    const Dialect target = result.outputs.front().document->dialect();
+    if (!canLift(target))
+        return {.text = u"cannot tell: "_s + unrunnableReason(*result.outputs.front().document)};
+
+    const auto rank = [](const Verification& each) {
+        double error = 0;
+        for (const Verification::Output& output : each.outputs)
+            error = std::max(error, output.distance.largestAbsolute);
+        return std::tuple(each.verdict == Verdict::Differ, each.verdict == Verdict::CannotTell, error);
+    };
+    Verification worst;
+    for (const ConversionOutput& output : result.outputs) {
+        const Index function = exportedFunction(source->graph, output.fileName);
+        const bool isFirst = &output == result.outputs.data();
+        if (!isFirst && (output.document->dialect() != target || function == kNone))
+            continue;
+        Verification own = verifyOutput(source, readBack(output, result, progress), function, options, progress);
+        if (function != kNone && own.verdict != Verdict::Agree)
+            own.text += u", in "_s + printable(output.fileName);
+        if (isFirst || rank(own) > rank(worst))
+            worst = std::move(own);
+    }
+    return worst;
+}
+
+} // namespace irscope

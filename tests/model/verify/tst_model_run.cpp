@@ -196,8 +196,7 @@ private Q_SLOTS:
         for (const Node& node : model->graph.nodes) {
             if (!node.op.startsWith("nn.conv") && node.op != "nn.dense")
                 continue;
-            const Index data = model->graph.operandsOf(node)[0].value;
-            if (model->graph.nodes[model->graph.values[data].producer].op == "zeros") // an LSTM's first state
+            if (node.id == "dense_1" && path.endsWith("lstm.json")) // of the first state, which is zeros
                 continue;
             const double spread = summaryOf(arrayNamed(run.arrays, node.id))
                                       .statistics.finite.value_or(TensorStatistics::Summary())

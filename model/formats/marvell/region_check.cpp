@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/formats/marvell/kernel_facts.h"
+#include "model/program/ops/window.h"
 
 #include <algorithm>
 
@@ -35,9 +36,8 @@ QString wrongWindow(const QJsonObject& attributes, const Shape& data, const Shap
         || data.size() != kImageRank || result.size() != kImageRank || textOf(attributes["ceil_mode"_L1]) == u"1")
         return {};
     for (std::size_t axis = 0; axis < 2; ++axis) {
-        const std::int64_t room =
-            data[axis + 1] + padding[axis] + padding[axis + 2] - (window[axis] - 1) * dilation[axis] - 1;
-        if (strides[axis] > 0 && room / strides[axis] + 1 != result[axis + 1])
+        const program::WindowAxis steps{strides[axis], dilation[axis], padding[axis], padding[axis + 2]};
+        if (steps.stride > 0 && steps.outputExtent(data[axis + 1], window[axis]) != result[axis + 1])
             return u"its window and padding do not turn %1 into %2"_s.arg(shapeJsonText(data), shapeJsonText(result));
     }
     return {};

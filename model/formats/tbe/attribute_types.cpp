@@ -1,5 +1,6 @@
 #include "model/formats/tbe/attribute_types.h"
 
+#include "model/core/dtype.h"
 #include "model/core/text.h"
 
 #include <QHash>
@@ -49,13 +50,13 @@ Converted convertWithoutNarrowing(const AttributeValue& value)
 /// Null for a name that is no type of number.
 Converter numberConverter(const QString& dtype)
 {
-    static const QHash<QString, Converter> kConverters{
-        {u"int8"_s, convert<std::int8_t>},   {u"uint8"_s, convert<std::uint8_t>},
-        {u"int16"_s, convert<std::int16_t>}, {u"uint16"_s, convert<std::uint16_t>},
-        {u"int32"_s, convert<std::int32_t>}, {u"uint32"_s, convert<std::uint32_t>},
-        {u"int64"_s, convert<std::int64_t>}, {u"uint64"_s, convert<std::uint64_t>},
-        {u"float32"_s, convert<float>},      {u"float64"_s, convert<double>}};
-    return kConverters.value(dtype);
+    static const QHash<DType::Id, Converter> kConverters{
+        {DType::Int8, convert<std::int8_t>},   {DType::UInt8, convert<std::uint8_t>},
+        {DType::Int16, convert<std::int16_t>}, {DType::UInt16, convert<std::uint16_t>},
+        {DType::Int32, convert<std::int32_t>}, {DType::UInt32, convert<std::uint32_t>},
+        {DType::Int64, convert<std::int64_t>}, {DType::UInt64, convert<std::uint64_t>},
+        {DType::Float32, convert<float>},      {DType::Float64, convert<double>}};
+    return kConverters.value(DType::parse(dtype).id());
 }
 
 Converted convertNested(const AttributeValue& value, Converter scalar, qsizetype depth)

@@ -8,7 +8,7 @@
 namespace irscope::tbe {
 namespace {
 
-using Layout = NodePlan::Layout;
+using LayoutRule = NodePlan::LayoutRule;
 
 /// Reads the registry's columns for the export, and runs the rule that they name.
 class NodePlanner {
@@ -60,8 +60,8 @@ private:
             throw Failure(u"its tbe_rule \"%1\" is not known"_s.arg(printable(ruleName)));
 
         NodeLowering node(m_flow, index, *spec, m_roles.get(op, {}), amongChannelsLast);
-        for (const QString& setting : m_zeros.get(op, {}))
-            node.takeZero(setting);
+        for (const QString& attribute : m_zeros.get(op, {}))
+            node.takeZero(attribute);
         if (node.isFloat() && node.text(u"nan_mode"_s) == "IGNORE"_L1)
             throw Failure(u"it ignores NaN, which a kernel cannot be told to do"_s);
         m_rules[ruleName](node);
@@ -86,7 +86,7 @@ std::vector<Index> followersOfChannelsLast(const GraphPlan& plans)
         for (Index node = 0; node < plans.size(); ++node) {
             const NodePlan& plan = plans[node];
             for (const PlannedTensor& input : plan.inputs) {
-                const bool isData = plan.layout == Layout::Follows || &input == plan.inputs.data();
+                const bool isData = plan.layoutRule == LayoutRule::Follows || &input == plan.inputs.data();
                 if (isData && input.source.node != kNone && input.request.shape.size() == 4) {
                     add(node, input.source.node);
                     add(input.source.node, node);
@@ -96,7 +96,7 @@ std::vector<Index> followersOfChannelsLast(const GraphPlan& plans)
     });
     std::vector<Index> pending;
     for (Index node = 0; node < plans.size(); ++node) {
-        if (plans[node].layout == Layout::ChannelsLast)
+        if (plans[node].layoutRule == LayoutRule::ChannelsLast)
             pending.push_back(node);
     }
     std::vector<Index> followers;
@@ -105,7 +105,7 @@ std::vector<Index> followersOfChannelsLast(const GraphPlan& plans)
         const Index node = pending.back();
         pending.pop_back();
         for (const Index next : neighbours[node]) {
-            if (plans[next].layout != Layout::Follows || isFound[next])
+            if (plans[next].layoutRule != LayoutRule::Follows || isFound[next])
                 continue;
             isFound[next] = true;
             followers.push_back(next);

@@ -43,9 +43,9 @@ struct KernelEntry {
 };
 
 struct Kernel {
-    enum class Form { Single, Fusion, Legacy };
+    enum class Kind { Single, Fusion, Legacy };
 
-    Form form = Form::Single;
+    Kind kind = Kind::Single;
     QString name;
     QString deviceId;
     std::vector<KernelEntry> entries;

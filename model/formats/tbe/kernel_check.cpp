@@ -15,7 +15,7 @@ bool namesAnotherKernel(const KernelEntry& entry, const Kernel& kernel)
 
 Diagnostic verdictOn(const Kernel& kernel)
 {
-    const QString key = kernel.form == Kernel::Form::Legacy ? u"kernel_name"_s : u"fusion_op_name"_s;
+    const QString key = kernel.kind == Kernel::Kind::Legacy ? u"kernel_name"_s : u"fusion_op_name"_s;
     const QString name = printable(kernel.name);
     const QString expected = printable(kernel.expectedName);
     if (name.isEmpty())
@@ -47,7 +47,7 @@ std::vector<Diagnostic> checkKernel(const Kernel& kernel)
 {
     std::vector<Diagnostic> found{verdictOn(kernel)};
     found.insert(found.end(), kernel.problems.begin(), kernel.problems.end());
-    if (kernel.form == Kernel::Form::Legacy)
+    if (kernel.kind == Kernel::Kind::Legacy)
         return found;
 
     // Names are not hashed, so the wiring needs a check of its own.

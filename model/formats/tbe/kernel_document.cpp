@@ -23,7 +23,7 @@ QString KernelDocument::formatName() const
 {
     static const QStringList kNames{u"MindSpore TBE kernel"_s, u"MindSpore TBE fusion kernel"_s,
                                     u"MindSpore TBE kernel (legacy form)"_s};
-    return kNames[static_cast<int>(m_kernel.form)];
+    return kNames[static_cast<int>(m_kernel.kind)];
 }
 
 Graph KernelDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& notes,

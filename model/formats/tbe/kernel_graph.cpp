@@ -27,14 +27,14 @@ ValueType typeOf(const Descriptor& tensor)
 }
 
 /// A single operator's inputs are named after their slots. A fusion's are not, so the table has to tell.
-QStringList rolesOfInputs(const KernelEntry& entry, Kernel::Form form)
+QStringList rolesOfInputs(const KernelEntry& entry, Kernel::Kind kind)
 {
     static const QRegularExpression kSuffix(u"_(0|optional_|dynamic_(\\d+))$"_s);
     QStringList roles;
     const auto add = [&](const QString& slot, const QString& member) {
         roles << (member.isEmpty() ? slot : slot + u'[' + member + u']');
     };
-    if (form != Kernel::Form::Fusion) {
+    if (kind != Kernel::Kind::Fusion) {
         for (const Descriptor& input : entry.inputs) {
             const QRegularExpressionMatch suffix = kSuffix.match(input.name);
             add(input.name.chopped(suffix.capturedLength()), suffix.captured(2));
@@ -123,7 +123,7 @@ private:
 
     void connect(Index node, const KernelEntry& entry)
     {
-        const QStringList roles = rolesOfInputs(entry, m_kernel.form);
+        const QStringList roles = rolesOfInputs(entry, m_kernel.kind);
         std::vector<Operand> operands;
         for (const Descriptor& input : entry.inputs) {
             const TensorPlace source = m_links.sourceOf(input);

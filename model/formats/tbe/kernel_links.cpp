@@ -29,10 +29,10 @@ void KernelLinks::findSources(const Kernel& kernel)
             }
         }
     };
-    if (kernel.form == Kernel::Form::Fusion)
+    if (kernel.kind == Kernel::Kind::Fusion)
         addOutputsOfEntries(false);
     addOutputsOfEntries(true);
-    if (kernel.form != Kernel::Form::Legacy)
+    if (kernel.kind != Kernel::Kind::Legacy)
         return;
     for (const Descriptor& input : kernel.entries.front().inputs) {
         if (isPresent(input))

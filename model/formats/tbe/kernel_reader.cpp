@@ -168,7 +168,7 @@ public:
 private:
     void complain(const QString& message)
     {
-        const QString place = m_kernel.form == Kernel::Form::Legacy ? u"op_info"_s : u"op_list[%1]"_s.arg(m_record);
+        const QString place = m_kernel.kind == Kernel::Kind::Legacy ? u"op_info"_s : u"op_list[%1]"_s.arg(m_record);
         m_kernel.problems.push_back({Severity::Error, place, message, m_record});
     }
 
@@ -266,7 +266,7 @@ private:
         if (operators == 0)
             m_kernel.problems.push_back({Severity::Error, u"op_list"_s, u"the kernel has no operator"_s});
         const Json& scope = member(m_content, "scope_id");
-        m_kernel.form = operators > 1 || scope.is_number_unsigned() ? Kernel::Form::Fusion : Kernel::Form::Single;
+        m_kernel.kind = operators > 1 || scope.is_number_unsigned() ? Kernel::Kind::Fusion : Kernel::Kind::Single;
         m_kernel.name = textOf(member(m_content, "fusion_op_name"));
     }
 
@@ -275,7 +275,7 @@ private:
         const Json& json = member(m_content, "op_info");
         if (!json.is_object())
             throw Failure(u"op_info"_s, u"must be an object"_s);
-        m_kernel.form = Kernel::Form::Legacy;
+        m_kernel.kind = Kernel::Kind::Legacy;
         m_kernel.likelyRule = HashRule::Legacy;
         m_kernel.name = textOf(member(json, "kernel_name"));
         KernelEntry entry{.record = 0,
@@ -292,7 +292,7 @@ private:
 
     void recomputeName()
     {
-        const bool isLegacy = m_kernel.form == Kernel::Form::Legacy;
+        const bool isLegacy = m_kernel.kind == Kernel::Kind::Legacy;
         const QString stated = m_kernel.name.section(u'_', -2, -2);
         m_kernel.hash = hashBytes(hashInput(m_content, m_kernel.likelyRule));
         if (QString::number(m_kernel.hash) == stated)
@@ -316,7 +316,7 @@ private:
                 functions << (isLegacy ? entry.type : entry.functionName);
         }
         m_kernel.expectedName =
-            kernelName(m_kernel.form == Kernel::Form::Fusion, functions, m_kernel.hash, m_kernel.deviceId);
+            kernelName(m_kernel.kind == Kernel::Kind::Fusion, functions, m_kernel.hash, m_kernel.deviceId);
     }
 
     const Json& m_root;

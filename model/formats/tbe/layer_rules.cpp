@@ -1,5 +1,6 @@
 #include "model/core/failure.h"
 #include "model/formats/tbe/rules.h"
+#include "model/program/ops/window.h"
 
 #include <algorithm>
 
@@ -12,6 +13,11 @@ struct Window {
     Shape stride;
     Shape dilation{1, 1};
     Shape padding;
+
+    program::WindowAxis along(std::size_t axis) const
+    {
+        return {stride[axis], dilation[axis], padding[2 * axis], padding[2 * axis + 1]};
+    }
 };
 
 Shape nchwList(const Shape& pair)
@@ -42,12 +48,10 @@ void useRelayLayout(NodeLowering& node, const QString& attribute)
 void expectWindowResult(const NodeLowering& node, const Window& window, std::int64_t channels)
 {
     Shape shape{node.inputShape()[0], channels};
-    for (const std::size_t axis : {0, 1}) {
-        const std::int64_t padded =
-            node.inputShape()[2 + axis] + window.padding[2 * axis] + window.padding[2 * axis + 1];
-        const std::int64_t reach = (window.size[axis] - 1) * window.dilation[axis] + 1;
-        shape.push_back(padded < reach ? 0 : (padded - reach) / window.stride[axis] + 1);
-    }
+    for (const std::size_t axis : {0, 1})
+        shape.push_back(maxOf(window.along(axis).outputExtent(node.inputShape()[2 + axis], window.size[axis]), 0)
+                            .number()
+                            .value_or(0));
     node.expectOutputShape(shape);
 }
 
@@ -139,8 +143,9 @@ Shape samePadding(const Shape& data, const Window& window)
     Shape padding;
     for (const std::size_t axis : {0, 1}) {
         const std::int64_t extent = data[2 + axis];
-        const std::int64_t lastStart = (extent - 1) / window.stride[axis] * window.stride[axis];
-        const std::int64_t total = std::max<std::int64_t>(lastStart + window.size[axis] - extent, 0);
+        const program::WindowAxis steps{window.stride[axis]};
+        const program::Dim covered = steps.transposedExtent(steps.startsBeforeEnd(extent), window.size[axis]);
+        const std::int64_t total = maxOf(covered - extent, 0).number().value_or(0);
         padding.insert(padding.end(), {total / 2, total - total / 2});
     }
     return padding;

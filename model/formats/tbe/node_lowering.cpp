@@ -1,5 +1,6 @@
 #include "model/formats/tbe/node_lowering.h"
 
+#include "model/core/dtype.h"
 #include "model/core/failure.h"
 #include "model/formats/tbe/attribute_types.h"
 
@@ -30,7 +31,8 @@ PlannedTensor plannedTensor(const GraphTensor& source)
             throw Failure(u"a tensor is empty, or has an extent above 2^31 - 1"_s);
         shape.push_back(extent.size);
     }
-    PlannedTensor tensor = extraTensor(type->dtype == "uint1"_L1 ? u"bool"_s : type->dtype, shape);
+    const DType dtype = DType::parse(type->dtype);
+    PlannedTensor tensor = extraTensor(dtype.isKnown() ? dtype.name() : type->dtype, shape);
     tensor.source = source;
     return tensor;
 }
@@ -88,7 +90,7 @@ NodeLowering::NodeLowering(const Dataflow& flow, Index node, const OperatorSpec&
     for (const Operand& operand : flow.graph().operandsOf(m_node)) {
         for (const GraphTensor& tensor : flow.tensorsOf(operand.value)) {
             m_roles << (operand.role.isEmpty() ? roles.value(position) : operand.role).toLower();
-            // TOSA's shape values are no tensors. A rule takes them as settings, or refuses.
+            // TOSA's shape values are no tensors. A rule takes them as attributes, or refuses.
             const bool isShape = position > 0 && tensor.type && tensor.type->kind == ValueType::Kind::Other;
             plan.inputs.push_back(isShape ? PlannedTensor{.source = tensor} : plannedTensor(tensor));
         }
@@ -223,7 +225,7 @@ void NodeLowering::expectOutputShape(const Shape& shape) const
 
 bool NodeLowering::isFloat() const
 {
-    return plan.inputs.front().graphDtype.contains("float"_L1);
+    return DType::parse(plan.inputs.front().graphDtype).isFloat();
 }
 
 std::int64_t NodeLowering::checkedAxis(std::int64_t axis) const
@@ -245,7 +247,7 @@ void NodeLowering::setChannelsLast()
 {
     if (inputShape().size() != 4 || outputShape().size() != 4)
         throw Failure(u"%1 needs data of rank 4"_s.arg(plan.op->name));
-    plan.layout = NodePlan::Layout::ChannelsLast;
+    plan.layoutRule = NodePlan::LayoutRule::ChannelsLast;
     reorder(plan.inputs.front(), kChannelsLast);
     reorder(plan.outputs.front(), kChannelsLast);
 }
@@ -254,7 +256,7 @@ void NodeLowering::followNeighbours(std::size_t rank)
 {
     if (rank != 4)
         return;
-    plan.layout = NodePlan::Layout::Follows;
+    plan.layoutRule = NodePlan::LayoutRule::Follows;
     m_isReordered = m_amongChannelsLast;
     if (!m_isReordered)
         return;

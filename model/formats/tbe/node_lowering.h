@@ -7,7 +7,7 @@ namespace irscope::tbe {
 /// The axes of an NHWC tensor in NCHW order.
 inline const Shape kChannelsLast{0, 3, 1, 2};
 
-/// What a rule works with: a node's settings and tensors, and the plan that it completes. The plan
+/// What a rule works with: a node's attributes and tensors, and the plan that it completes. The plan
 /// starts with the tensors as the graph has them. Whatever does not fit throws Failure.
 class NodeLowering {
 public:
@@ -25,17 +25,17 @@ public:
     /// From the constant operand with that role, which then is no input, or else from the attribute.
     /// Nested lists are flattened. Empty if there is neither.
     std::optional<Shape> takeIntegers(const QString& name);
-    /// The same for a setting that must be there with `count` values, each from `least` to 2^31 - 1.
+    /// The same for an attribute that must be there with `count` values, each from `least` to 2^31 - 1.
     Shape takeSizes(const QString& name, std::size_t count, std::int64_t least);
-    /// Takes the setting as takeIntegers() does, and refuses unless it is zero or absent.
+    /// Takes the attribute as takeIntegers() does, and refuses unless it is zero or absent.
     void takeZero(const QString& name);
 
-    /// Call it after the settings among the operands are taken.
+    /// Call it after the attributes among the operands are taken.
     void expectInputs(std::size_t count) const;
     const Shape& inputShape(std::size_t position = 0) const;
     const Shape& outputShape() const { return plan.outputs.front().request.shape; }
     void expectRank(std::size_t position, std::size_t rank) const;
-    /// Guards against a setting that was misunderstood: the graph's result must have this shape.
+    /// Guards against an attribute that was misunderstood: the graph's result must have this shape.
     void expectOutputShape(const Shape& shape) const;
     bool isFloat() const;
     bool isUsed(const PlannedTensor& output) const { return m_flow.useCount(output.source) > 0; }

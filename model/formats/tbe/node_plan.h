@@ -21,7 +21,7 @@ struct PlannedTensor {
 
 /// What one node of a graph is as a TBE operator.
 struct NodePlan {
-    enum class Layout {
+    enum class LayoutRule {
         AsInGraph,
         ChannelsLast, ///< the node itself says that its data is NHWC
         Follows,      ///< works on any order of its four axes
@@ -30,7 +30,7 @@ struct NodePlan {
     const OperatorSpec* op = nullptr; ///< null if the node has no kernel
     QString refusal;                  ///< then why
     QString caveat;                   ///< where the kernel may compute something else than the node
-    Layout layout = Layout::AsInGraph;
+    LayoutRule layoutRule = LayoutRule::AsInGraph;
     std::vector<PlannedTensor> inputs;
     std::vector<PlannedTensor> outputs;
     std::vector<Attribute> attributes;

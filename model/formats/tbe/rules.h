@@ -4,7 +4,7 @@
 
 namespace irscope::tbe {
 
-/// Turns a node's settings and tensors into those of its TBE operator. Throws Failure to refuse.
+/// Turns a node's attributes and tensors into those of its TBE operator. Throws Failure to refuse.
 using Rule = void (*)(NodeLowering& node);
 /// By the names that the registry's `tbe_rule` column uses.
 using Rules = QHash<QString, Rule>;

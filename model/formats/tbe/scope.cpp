@@ -169,18 +169,18 @@ public:
     {
         if (input.source.node == kNone)
             return u"#constant%1"_s.arg(m_constantCount++);
-        std::vector<const PlannedTensor*>& forms = m_forms[{input.source.node, input.source.output}];
-        const auto isAlike = [&](const PlannedTensor* form) { return isDescribedAlike(*form, input); };
-        const auto number = std::ranges::find_if(forms, isAlike) - forms.begin();
-        if (number == std::ssize(forms))
-            forms.push_back(&input);
+        std::vector<const PlannedTensor*>& variants = m_variants[{input.source.node, input.source.output}];
+        const auto isAlike = [&](const PlannedTensor* variant) { return isDescribedAlike(*variant, input); };
+        const auto number = std::ranges::find_if(variants, isAlike) - variants.begin();
+        if (number == std::ssize(variants))
+            variants.push_back(&input);
         return ofNode(input.source.node) + (number ? u"#form%1"_s.arg(number + 1) : QString());
     }
 
 private:
     const Graph& m_graph;
     QSet<QString> m_ids;
-    QHash<std::pair<Index, Index>, std::vector<const PlannedTensor*>> m_forms;
+    QHash<std::pair<Index, Index>, std::vector<const PlannedTensor*>> m_variants;
     int m_constantCount = 0;
 };
 

@@ -75,7 +75,7 @@ void tosaCast(NodeLowering& node)
     cast(node);
     if (node.flag(u"input_unsigned"_s))
         throw Failure(u"it reads its operand as unsigned"_s);
-    if (node.isFloat() && node.plan.outputs[0].graphDtype.contains("int"_L1))
+    if (node.isFloat() && DType::parse(node.plan.outputs[0].graphDtype).isInteger())
         node.plan.caveat =
             u"CAST rounds to the nearest integer and saturates, which a Cast kernel cannot be told to do"_s;
 }

@@ -1,5 +1,6 @@
 #include "model/catalog/lifters.h"
 
+#include "model/formats/marvell/lift_region.h"
 #include "model/formats/tvm/lift/lift_module.h"
 
 #include <algorithm>
@@ -15,6 +16,7 @@ struct Lifter {
 constexpr Lifter kLifters[]{
     {Dialect::Relay, liftTvmModule},
     {Dialect::Relax, liftTvmModule},
+    {Dialect::Marvell, liftMarvellRegion},
 };
 
 } // namespace

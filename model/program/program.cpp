@@ -49,7 +49,7 @@ const Region& Program::entry() const
 Dim Program::macsOf(const Operation& operation) const
 {
     if (operation.op->as<Opaque>())
-        return Dim::unknown();
+        return operation.operands.empty() && operation.regions.empty() ? 0 : Dim::unknown(); // such as a missing weight
     if (operation.results.empty())
         return 0;
     return operation.op->macs(OperandTypes(typesOf(*this, operation.operands)), values[operation.results[0]].type);

@@ -3,6 +3,7 @@
 #include "model/analysis/npz.h"
 #include "model/catalog/lifters.h"
 #include "model/program/interpreter.h"
+#include "model/program/ops/control.h"
 #include "tests/support/json_documents.h"
 
 #include <cmath>
@@ -17,6 +18,25 @@ inline program::Program lifted(const DocumentPtr& document, const program::Shape
     if (const QString fault = program::verify(made); !fault.isEmpty())
         throw Failure("the program is not sound: " + fault);
     return made;
+}
+
+/// Why it cannot run, each as "operator: reason".
+inline QStringList obstacleLines(const program::Program& made)
+{
+    QStringList lines;
+    for (const Index operation : program::obstaclesIn(made)) {
+        const auto* opaque = made.operations[operation].op->as<program::Opaque>();
+        lines << opaque->sourceName + ": " + opaque->reason;
+    }
+    return lines;
+}
+
+inline program::Dim totalMacs(const program::Program& made)
+{
+    program::Dim total;
+    for (const Index operation : made.operationsIn(made.entry()))
+        total = total + made.macsOf(made.operations[operation]);
+    return total;
 }
 
 inline QMap<QString, program::Array> arraysIn(const QString& npzPath)

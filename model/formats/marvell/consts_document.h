@@ -8,7 +8,7 @@ namespace irscope::marvell {
 class ConstsDocument : public WeightsDocument {
 public:
     using WeightsDocument::WeightsDocument;
-    Dialect dialect() const override { return Dialect::Marvell; }
+    Dialect dialect() const override { return Dialect::Weights; }
     QString formatId() const override;
     QString formatName() const override;
 };

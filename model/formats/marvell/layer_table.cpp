@@ -2,6 +2,7 @@
 
 #include "model/core/source.h"
 #include "model/core/text.h"
+#include "model/formats/marvell/kernel_facts.h"
 
 #include <QJsonArray>
 #include <QJsonObject>
@@ -31,6 +32,7 @@ LayerRule readRule(const QJsonValue& json)
                    .partsAfter = json["after"_L1].toVariant().toStringList(),
                    .operands = kOperands.value(json["operands"_L1].toString(), Operands::Single),
                    .biasLayout = json["bias_layout"_L1].toString(),
+                   .ownAttributes = json["own_attributes"_L1].toVariant().toStringList(),
                    .pools = json["pools"_L1].toBool(),
                    .ignoresPadding = json["ignores_padding"_L1].toBool(),
                    .hasLayoutsByRank = json["layouts_by_rank"_L1].toBool(),
@@ -68,6 +70,22 @@ const LayerRule* findLayerRule(const QString& key)
 {
     const auto found = layerTable().rules.find(key);
     return found == layerTable().rules.end() ? nullptr : &*found;
+}
+
+const LayerRule* findRuleOfKernel(const QJsonObject& attributes)
+{
+    const QString layerName = textOf(attributes["layer_name"_L1]);
+    QStringList own = attributes.keys();
+    own.removeIf([](const QString& key) {
+        static const QStringList kOfEveryKernel{u"shape"_s, u"dtype"_s, u"num_inputs"_s, u"num_outputs"_s,
+                                                u"mrvl_nodes_idx"_s};
+        return kOfEveryKernel.contains(key) || key.endsWith("_const"_L1);
+    });
+    for (const LayerRule& rule : layerTable().rules) {
+        if (layerName.isEmpty() ? !own.isEmpty() && own == rule.ownAttributes : layerName == rule.layerName)
+            return &rule;
+    }
+    return nullptr;
 }
 
 bool isPart(const QString& op, const QString& part)

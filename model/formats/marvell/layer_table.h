@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QJsonObject>
 #include <QMap>
 #include <QStringList>
 
@@ -23,6 +24,8 @@ struct LayerRule {
     Operands operands = Operands::Single;
     QList<qsizetype> ranks; ///< of the data and the result; empty for any that the format can hold
     QString biasLayout;
+    QStringList
+        ownAttributes; ///< sorted; they tell the operator where it stands bare, which a nodes file does not name
     bool pools = false;
     bool ignoresPadding = false; ///< its own padding is not the same as zeros around the data
     bool hasLayoutsByRank = false;
@@ -34,6 +37,8 @@ struct LayerRule {
 
 /// By `Composite`, or by operator. From resources/formats/marvell_layers.json; null if there is none.
 const LayerRule* findLayerRule(const QString& key);
+/// By the attributes of a kernel in a nodes file; null if there is none.
+const LayerRule* findRuleOfKernel(const QJsonObject& attributes);
 /// Whether the operator can be that part of a layer, such as "flatten".
 bool isPart(const QString& op, const QString& part);
 

@@ -116,6 +116,17 @@ std::shared_ptr<const Tensor> RegionDocument::tensorNamed(const QString& name) c
     return position == kNone ? nullptr : m_consts->tensors()[position].tensor;
 }
 
+std::shared_ptr<const Tensor> RegionDocument::tensorOf(const ConstantUse& use) const
+{
+    const auto tensor = tensorNamed(use.nameInConsts);
+    return tensor && (!use.type || holdsSameElements(*use.type, *tensor)) ? tensor : nullptr;
+}
+
+QString RegionDocument::constsFileName() const
+{
+    return m_consts ? m_consts->fileName() : fileStem(nodes().root()["symbol"_L1].toString()) + u"-consts.json"_s;
+}
+
 void RegionDocument::addNode(Index position, GraphBuilder& builder) const
 {
     const QJsonObject members = nodes().node(position);
@@ -160,9 +171,8 @@ void RegionDocument::addConstantsAndOperands(GraphBuilder& builder) const
             if (operand == operands.end())
                 operand = operands.insert(operand, {value});
             operand->role = use->role;
-            const auto tensor = tensorNamed(use->nameInConsts);
-            const bool fits = tensor && (!use->type || holdsSameElements(*use->type, *tensor));
-            builder.graph().values[value].tensor = fits ? tensor : nullptr;
+            const auto tensor = tensorOf(*use);
+            builder.graph().values[value].tensor = tensor;
             if (const auto type = use->type || !tensor ? use->type : ValueType::of(*tensor))
                 builder.graph().values[value].type = builder.addType(*type);
         }

@@ -21,7 +21,6 @@ public:
     QStringList companionPaths() const override;
     DocumentPtr withCompanion(const DocumentPtr& companion) const override;
 
-private:
     /// A constant that a kernel names.
     struct ConstantUse {
         Index kernel = kNone;
@@ -32,6 +31,15 @@ private:
         Index node = kNone; ///< its const node, in a serializer graph
     };
 
+    /// In the order of their kernels.
+    const std::vector<ConstantUse>& constantUses() const { return m_uses; }
+    /// Null unless the consts file has it, with the type that the kernel states.
+    std::shared_ptr<const Tensor> tensorOf(const ConstantUse& use) const;
+    bool hasConsts() const { return m_consts != nullptr; }
+    /// Of the consts file that is attached, or else of the one that is looked for.
+    QString constsFileName() const;
+
+private:
     void findConstantUses(Progress& progress);
     std::shared_ptr<const Tensor> tensorNamed(const QString& name) const;
     void addNode(Index position, GraphBuilder& builder) const;

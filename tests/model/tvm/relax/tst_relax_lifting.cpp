@@ -1,8 +1,7 @@
-#include "model/program/ops/control.h"
 #include "tests/support/programs.h"
 #include "tests/support/suite.h"
 
-#include <QDir>
+#include <QFileInfo>
 
 using namespace irscope;
 using namespace irscope::test;
@@ -15,24 +14,6 @@ class RelaxLiftingTest : public QObject {
     static program::Program liftedFile(const QString& path, const program::ShapeOverrides& overrides = {})
     {
         return lifted(documentOf(fileBytes(path)), overrides);
-    }
-
-    static QStringList obstacles(const program::Program& made)
-    {
-        QStringList lines;
-        for (const Index operation : program::obstaclesIn(made)) {
-            const auto* opaque = made.operations[operation].op->as<program::Opaque>();
-            lines << opaque->sourceName + ": " + opaque->reason;
-        }
-        return lines;
-    }
-
-    static program::Dim macsOf(const program::Program& made)
-    {
-        program::Dim total;
-        for (const Index operation : made.operationsIn(made.entry()))
-            total = total + made.macsOf(made.operations[operation]);
-        return total;
     }
 
     /// Each input repeats its numbers until it is full.
@@ -94,7 +75,7 @@ private Q_SLOTS:
                     continue;
                 const QString fault = failureOf([&] {
                     program::Program made = lifted(document);
-                    if (obstacles(made).join(' ').contains("TIR kernel")) {
+                    if (obstacleLines(made).join(' ').contains("TIR kernel")) {
                         refused << name;
                         return;
                     }
@@ -106,8 +87,9 @@ private Q_SLOTS:
                         }
                     }
                     ++compared;
-                    const QString difference = obstacles(made).isEmpty() ? differenceFromRecorded(made, recorded, 1e-5)
-                                                                         : obstacles(made).join('\n');
+                    const QString difference = obstacleLines(made).isEmpty()
+                                                   ? differenceFromRecorded(made, recorded, 1e-5)
+                                                   : obstacleLines(made).join('\n');
                     if (!difference.isEmpty())
                         throw Failure(difference);
                 });
@@ -139,7 +121,7 @@ private Q_SLOTS:
                 const program::Program made = lifted(document);
                 if (!made.problems.empty())
                     throw Failure(linesOf(made.problems));
-                for (const QString& line : obstacles(made))
+                for (const QString& line : obstacleLines(made))
                     unlifted << line.section(':', 0, 0);
             });
             if (!fault.isEmpty())
@@ -163,7 +145,7 @@ private Q_SLOTS:
         QStringList refused;
         for (const QString& path : filesBelow(sharedPath("corpus/relax/0.26/ops"), "*.json")) {
             const program::Program made = liftedFile(path);
-            if (!obstacles(made).isEmpty()) {
+            if (!obstacleLines(made).isEmpty()) {
                 refused << QFileInfo(path).completeBaseName();
                 continue;
             }
@@ -245,7 +227,7 @@ private Q_SLOTS:
         QCOMPARE(changedResults("0.20.0"), 0);
         QCOMPARE(changedResults("0.21.0"), 1); // pad
         QCOMPARE(changedResults("0.24.0"), 4); // round, quantize and resize too
-        const QStringList unsure = obstacles(lifted(documentOf(restamped(path, "attrs", "0.21.dev0"))));
+        const QStringList unsure = obstacleLines(lifted(documentOf(restamped(path, "attrs", "0.21.dev0"))));
         QCOMPARE(unsure, QStringList{"relax.nn.pad: its meaning changed in TVM 0.21, and the file does not say whether "
                                      "it was written before that"});
     }
@@ -279,15 +261,15 @@ private Q_SLOTS:
             return (projections + attention) * 2 + tokens * 64 * 256;
         };
         const QString path = fixturePath("relax/0.26/decoder_2.json");
-        QCOMPARE(macsOf(liftedFile(path)).text(), expected(program::Dim::symbol("seq_len")).text());
-        QCOMPARE(macsOf(liftedFile(path, {.dims = {{"seq_len", 100}}})).number(), 12'390'400);
-        QCOMPARE(macsOf(liftedFile(path, {.shapes = {{"tokens", {1, 7}}}})).number(), expected(7).number());
+        QCOMPARE(totalMacs(liftedFile(path)).text(), expected(program::Dim::symbol("seq_len")).text());
+        QCOMPARE(totalMacs(liftedFile(path, {.dims = {{"seq_len", 100}}})).number(), 12'390'400);
+        QCOMPARE(totalMacs(liftedFile(path, {.shapes = {{"tokens", {1, 7}}}})).number(), expected(7).number());
     }
 
     void kernelsAreNamedAndTypesCarryOn()
     {
         const program::Program made = liftedFile(fixturePath("relax/0.26/llm_packed.json"));
-        QCOMPARE(obstacles(made).join('\n'),
+        QCOMPARE(obstacleLines(made).join('\n'),
                  "relax.call_pure_packed: it calls the external function vm.builtin.reshape\n"
                  "relax.call_tir: it calls the TIR kernel dequantize\n"
                  "relax.call_tir_inplace: it calls the TIR kernel penalize\n"

@@ -90,7 +90,7 @@ struct Program {
 
     /// Throws Failure if there is no function.
     const Region& entry() const;
-    /// Unknown for an opaque operation.
+    /// Unknown for an opaque operation that has operands.
     Dim macsOf(const Operation& operation) const;
     /// The tensors in a term, depth first.
     std::vector<Index> valuesIn(Index term) const;

@@ -1,7 +1,10 @@
+#include "model/formats/tvm/lift/lift_module.h"
+#include "model/program/lifting.h"
 #include "tests/support/programs.h"
 #include "tests/support/suite.h"
 
 #include <QFileInfo>
+#include <QRegularExpression>
 
 using namespace irscope;
 using namespace irscope::test;
@@ -209,6 +212,72 @@ private Q_SLOTS:
             const QString difference = differenceFromNumbers(resultsFor(made, each.inputs).front(), each.expected);
             QVERIFY2(difference.isEmpty(), qPrintable(each.name + (": " + difference)));
         }
+    }
+
+    /// No module holds these, so each is a module of another operator or mode, edited.
+    void editedOperatorsGiveValuesWorkedOutByHand()
+    {
+        REQUIRE_CORPUS();
+        const auto difference = [](const char* file, const std::vector<std::pair<QString, QString>>& edits,
+                                   const std::vector<Numbers>& inputs, const Numbers& expected) {
+            const QJsonObject module = jsonFile(sharedPath("corpus/relax/0.26/ops") + '/' + file + ".json");
+            QString text = QJsonDocument(module).toJson(QJsonDocument::Compact);
+            for (const auto& edit : edits)
+                text.replace(QRegularExpression(edit.first),
+                             QString(edit.second).replace("NEW", QString::number(module["nodes"].toArray().size())));
+            return differenceFromNumbers(resultsFor(lifted(documentOf(text.toUtf8())), inputs).front(), expected);
+        };
+        const auto padded = [&](const char* mode, const Numbers& expected) {
+            return difference("nn.pad", {{"constant", mode}}, {{1, 2, 3, 4, 5, 6}}, expected);
+        };
+        QCOMPARE(padded("circular", {2, 3, 1, 2, 3, 5, 6, 4, 5, 6, 2, 3, 1, 2, 3}), "");
+        QCOMPARE(padded("reflect", {3, 2, 1, 2, 3, 6, 5, 4, 5, 6, 3, 2, 1, 2, 3}), "");
+        QCOMPARE(padded("replicate", {1, 1, 1, 2, 3, 4, 4, 4, 5, 6, 4, 4, 4, 5, 6}), "");
+        QCOMPARE(padded("edge", {1.5, 1.5, 1, 2, 3, 1.5, 1.5, 4, 5, 6, 1.5, 1.5, 1.5, 1.5, 1.5}), "");
+        QCOMPARE(difference("mean", {{"relax.mean", "relax.median"}}, {{9, 0, 1, 5, 1, 7, 2, 5, 4, 3, 9, 0}},
+                            {4, 3, 2, 5, 4, 3, 2, 5}),
+                 "");
+        QCOMPARE(difference("atan2", {{"relax.atan2", "relax.outer"}}, {{1, 0, 0, 2}, {1, 2, 3, 4}},
+                            {1, 2, 3, 4, 0, 0, 0, 0, 0, 0, 0, 0, 2, 4, 6, 8}),
+                 "");
+        QCOMPARE(difference("nn.group_norm",
+                            {{"relax.nn.group_norm", "relax.nn.pixel_shuffle"},
+                             {"GroupNormAttrs", "PixelShuffleAttrs"},
+                             {"num_groups", "upscale_factor"}},
+                            {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
+                            {0, 4, 1, 5, 8, 12, 9, 13, 2, 6, 3, 7, 10, 14, 11, 15}),
+                 "");
+        // Equal scores, so each query gives the mean of the values up to its own position.
+        Numbers values;
+        Numbers means;
+        for (const double position : {0, 1, 2}) {
+            values.insert(values.end(), 8, 8 * position);
+            means.insert(means.end(), 8, 4 * position);
+        }
+        QCOMPARE(difference("nn.attention",
+                            {{"\"causal_mask\":[0-9]+", "\"causal_mask\":NEW"},
+                             {"],\"root_index", ",{\"type\":\"ffi.String\",\"data\":\"TopLeft\"}],\"root_index"}},
+                            {{0}, {0}, values}, means),
+                 "");
+    }
+
+    void fewOperatorsAreUnknown()
+    {
+        REQUIRE_CORPUS();
+        const QStringList names =
+            jsonFile(sharedPath("formats/tvm-ffi-schema/0.26.json"))["operators"].toObject().keys().filter(
+                QRegularExpression("^relax[.]"));
+        QStringList unknown;
+        for (const QString& name : names) {
+            if (!builtInOperators().map<program::Lifting>(kTvmLiftingColumn).get(name, {}).lift)
+                unknown << name.section('.', 1);
+        }
+        unknown.sort();
+        QCOMPARE(unknown.join(' '),
+                 "grad.avg_pool2d_backward grad.max_pool2d_backward grad.nll_loss_backward grad.take_backward "
+                 "nn.attention_var_len "
+                 "vision.all_class_non_max_suppression vision.multibox_transform_loc vision.non_max_suppression");
+        QCOMPARE(names.size(), 230);
     }
 
     void aLaterStampChangesTheMeaning()

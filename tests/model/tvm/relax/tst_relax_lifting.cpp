@@ -114,8 +114,7 @@ private Q_SLOTS:
         int count = 0;
         QStringList faults;
         QStringList unlifted;
-        for (const QString& path :
-             filesBelow(sharedPath("corpus/relax"), "*.json") + filesBelow(sharedPath("corpus/wild"), "mlc_*.json")) {
+        for (const QString& path : filesBelow(sharedPath("corpus/relax"), "*.json")) {
             const DocumentPtr document = path.endsWith(".expect.json") ? nullptr : documentOf(fileBytes(path));
             if (!document || document->dialect() != Dialect::Relax)
                 continue;
@@ -138,6 +137,22 @@ private Q_SLOTS:
                  "relax.vision.all_class_non_max_suppression relax.vision.multibox_transform_loc "
                  "relax.vision.non_max_suppression relax.vision.roi_pool");
         QCOMPARE(count, 239);
+    }
+
+    /// Its MLC modules hold kernels alone, so what lifts there is Relay.
+    void modulesFromTheWildHaveNoTypeErrors()
+    {
+        REQUIRE_CORPUS();
+        int count = 0;
+        for (const QString& path : filesBelow(sharedPath("corpus/wild"), "*.json")) {
+            const QByteArray bytes = fileBytes(path);
+            const DocumentPtr document = bytes.contains("type_key") ? documentOf(bytes) : nullptr;
+            if (!document || !canLift(document->dialect()))
+                continue;
+            ++count;
+            QCOMPARE(path + linesOf(lifted(document).problems), path);
+        }
+        QCOMPARE(count, 7);
     }
 
     void everyOperatorButFourRuns()

@@ -2,6 +2,7 @@
 
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
+#include "views/canvas/heat_legend.h"
 #include "views/explore_commands.h"
 #include "views/keyboard.h"
 #include "views/panels/graph_header.h"
@@ -42,6 +43,7 @@ Workspace::Workspace(QWidget* parent)
     : QSplitter(parent)
     , m_navigator(new Navigator)
     , m_canvas(new Canvas)
+    , m_legend(new HeatLegend(*m_canvas))
     , m_header(new GraphHeader(m_canvas))
     , m_listing(new ListingView)
     , m_inspector(new Inspector)
@@ -136,6 +138,7 @@ void Workspace::setSnapshot(const SnapshotPtr& snapshot)
     m_panels->setTabText(m_panels->indexOf(m_problems), u"Problems"_s);
     m_problems->setSnapshot(snapshot);
     m_canvas->setBadges({});
+    m_inspector->setRun(nullptr);
     const bool keepsView = function != kNone && m_canvas->scene() && explored == m_exploration;
     requestScene(function == kNone ? graph.entry : function, keepsNode ? node : kNone,
                  keepsView ? std::optional(m_canvas->view()) : std::nullopt);
@@ -212,6 +215,12 @@ void Workspace::setReview(const ReviewPtr& review, ChangesPanel::Status status)
         showPanel(m_changes);
     else if (!review && m_panels->currentWidget() == m_changes)
         setPanelsOpen(false);
+}
+
+void Workspace::setRun(std::shared_ptr<const RunResult> run)
+{
+    m_inspector->setRun(std::move(run));
+    select(m_node);
 }
 
 void Workspace::showFunction(Index function)

@@ -10,11 +10,13 @@ class QTabWidget;
 namespace irscope {
 
 class GraphHeader;
+class HeatLegend;
 class Inspector;
 class ListingView;
 class Navigator;
 class ProblemsPanel;
 class RecordsPanel;
+struct RunResult;
 
 /// The canvas and the panels of one document, kept on one function and one selection. What takes
 /// time, it asks for by signal.
@@ -30,6 +32,8 @@ public:
     void setScene(const ScenePtr& scene, const std::optional<Listing>& listing);
     void setProblems(std::vector<Diagnostic> problems);
     void setReview(const ReviewPtr& review, ChangesPanel::Status status);
+    /// The values for the inspector, until the next snapshot. May be null.
+    void setRun(std::shared_ptr<const RunResult> run);
 
     void showFunction(Index function);
     /// Selects the node and brings it into view, in whichever function it is. kNone selects nothing.
@@ -69,6 +73,7 @@ public:
     std::vector<Index> selection() const;
     Canvas* canvas() const { return m_canvas; }
     Navigator* navigator() const { return m_navigator; }
+    HeatLegend* legend() const { return m_legend; }
     ChangesPanel* changesPanel() const { return m_changes; }
     ProblemsPanel* problemsPanel() const { return m_problems; }
     RecordsPanel* recordsPanel() const { return m_records; }
@@ -129,6 +134,7 @@ private:
 
     Navigator* m_navigator;
     Canvas* m_canvas;
+    HeatLegend* m_legend;
     GraphHeader* m_header;
     ListingView* m_listing;
     Inspector* m_inspector;

@@ -5,6 +5,7 @@
 #include "app/window/tab.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
+#include "views/canvas/heat_legend.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/support_panel.h"
 #include "views/panels/totals_panel.h"
@@ -35,7 +36,8 @@ AnalysisPanels::AnalysisPanels(Tab& tab, Workspace& workspace)
     workspace.addPanel(m_weights, u"Weights"_s);
     connect(m_totals, &TotalsPanel::tableRequested, this, &AnalysisPanels::countTotals);
     connect(m_totals, &TotalsPanel::nodeChosen, &workspace, &Workspace::showNode);
-    connect(m_totals, &TotalsPanel::colorsChanged, workspace.canvas(), &Canvas::setNodeColors);
+    connect(m_totals, &TotalsPanel::heatChanged, this,
+            [this](const Heat& heat) { m_workspace.legend()->setHeat(m_totals, heat); });
     connect(m_weights, &WeightsPanel::statisticsRequested, this, &AnalysisPanels::measureTensor);
     connect(m_weights, &WeightsPanel::exportRequested, this, &AnalysisPanels::exportTensor);
     connect(m_weights, &WeightsPanel::nodeChosen, &workspace, &Workspace::showNode);

@@ -200,12 +200,13 @@ void BatchTab::run(Existing existing)
     m_runLength = std::ssize(rows);
     m_rowsDone = 0;
     m_view->showRun(0, m_runLength);
+    const auto verification = m_view->verifies() ? std::optional(BatchVerification()) : std::nullopt;
     const auto convertRow = [settings = table.settings(), operators = m_preferences.operators(), existing,
-                             folder = m_folder, sources = table.files(),
+                             folder = m_folder, sources = table.files(), verification,
                              once = std::make_shared<std::once_flag>()](BatchFile& file, Progress& progress) {
         std::call_once(*once, [&] { folder->protect(sources); });
         if (file.outcome.state != State::Converted || !QFileInfo::exists(file.outcome.output))
-            convertFile(file, {settings, operators.get().registry, {existing, {}}, folder}, progress);
+            convertFile(file, {settings, operators.get().registry, {existing, {}}, folder, {}, verification}, progress);
     };
     workOn(kConverting, std::move(rows), convertRow, [this] { endRun(false); });
 }
@@ -220,6 +221,12 @@ void BatchTab::endRun(bool wasCancelled)
     const qint64 blocked = countIn(files, State::Blocked);
     QStringList parts{
         u"%1 converted into the folder “%2”."_s.arg(counted(converted, u"file"_s), QDir(m_folder->path()).dirName())};
+    const auto isVerified = [](const BatchFile& file) {
+        return file.outcome.state == State::Converted
+               && file.outcome.verdict == verdictName(Verification::Verdict::Agree);
+    };
+    if (m_view->verifies() && converted)
+        parts << u"%1 verified."_s.arg(counted(std::ranges::count_if(files, isVerified), u"result"_s));
     if (failed)
         parts << u"%1 failed."_s.arg(counted(failed, u"file"_s));
     if (blocked)

@@ -1,13 +1,19 @@
 #include "app/window/compare_tab.h"
 
+#include "app/actions/run.h"
+#include "app/actions/verify.h"
+#include "app/window/input_files.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
+#include "views/panels/verdict_bar.h"
+#include "views/run_heat.h"
 
 namespace irscope {
 namespace {
 
 const QString kComparing = u"compare the files"_s;
 const QString kDrawing = u"draw the graphs"_s;
+const QString kVerifying = u"verify the models"_s;
 
 } // namespace
 
@@ -53,9 +59,50 @@ void CompareTab::present(Comparison comparison)
     comparison.after = Jobs::freedInBackground(comparison.after);
     comparison.diff = Jobs::freedInBackground(comparison.diff);
     m_view->setComparison(std::move(comparison), names());
+    if (const QString reason = whyNotRunnable(); reason.isEmpty())
+        runOn(m_inputPaths);
+    else
+        m_view->verdictBar()->showUnverified(reason);
     if (isVisible())
         setFocus();
     Q_EMIT stateChanged();
+}
+
+QString CompareTab::whyNotRunnable() const
+{
+    const Comparison& comparison = m_view->comparison();
+    if (!comparison.diff)
+        return u"the files are not compared yet"_s;
+    const QString reason = unrunnableReason(*comparison.before->document);
+    return reason.isEmpty() ? unrunnableReason(*comparison.after->document) : reason;
+}
+
+void CompareTab::runOn(const QStringList& inputPaths)
+{
+    using Verified = std::pair<Verification, BothSides<Heat>>;
+    m_inputPaths = inputPaths;
+    m_view->forgetVerification();
+    m_view->verdictBar()->showWaiting();
+    jobs().start(
+        kVerifying,
+        [inputPaths, comparison = m_view->comparison(), both = names()](Progress& progress) {
+            const VerifyOptions options{.run = {readInputFiles(inputPaths, comparison.before->graph, progress)},
+                                        .nameA = printable(both[0]),
+                                        .nameB = printable(both[1])};
+            Verified verified(verifyComparison(comparison, options, progress), BothSides<Heat>());
+            if (!verified.first.nodes.empty())
+                verified.second = errorHeats(verified.first);
+            return verified;
+        },
+        [this](Verified verified) { m_view->setVerification(verified.first, std::move(verified.second)); });
+}
+
+void CompareTab::showFailure(const QString& job, const Diagnostic& cause)
+{
+    if (job != kVerifying)
+        return Tab::showFailure(job, cause);
+    m_view->verdictBar()->showUnverified(cause.text());
+    m_view->verdictBar()->offer(u"Verify"_s, [this] { runOn(m_inputPaths); });
 }
 
 void CompareTab::draw()

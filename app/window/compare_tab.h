@@ -19,8 +19,13 @@ public:
     QString title() const override;
     Canvas* canvas() const override { return m_view->isEnabled() ? m_view->canvas(1) : nullptr; }
     void fit() override { m_view->fit(); }
+    QString whyNotRunnable() const override;
+    void runOn(const QStringList& inputPaths) override;
     const BothSides<QString>& paths() const { return m_paths; }
     CompareView* view() const { return m_view; }
+
+protected:
+    void showFailure(const QString& job, const Diagnostic& cause) override;
 
 private:
     /// File names, with as many folders as it takes to tell the two apart.
@@ -31,6 +36,7 @@ private:
 
     const Preferences& m_preferences;
     BothSides<QString> m_paths;
+    QStringList m_inputPaths;
     CompareView* m_view;
 };
 

@@ -23,6 +23,7 @@ std::pair<QDateTime, qint64> stampOf(const QString& path)
 } // namespace
 
 const QString Document::kConverting = u"convert the file"_s;
+const QString Document::kImportTitle = u"Import"_s;
 
 class Document::Replacement : public QUndoCommand {
 public:
@@ -150,7 +151,7 @@ void Document::importFrom(const QString& path, DocumentPtr other)
     m_jobs.start(
         kConverting,
         [other = std::move(other), source = m_snapshot](Progress& progress) {
-            return reviewOf(u"Import"_s, source, importInto(*source->document, other, *source->operators, progress),
+            return reviewOf(kImportTitle, source, importInto(*source->document, other, *source->operators, progress),
                             progress);
         },
         [this](const ReviewPtr& review) { propose(review); });

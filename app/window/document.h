@@ -18,6 +18,8 @@ class Document : public QObject {
 public:
     /// The name of the job that converts, whose failures are about this document's records.
     static const QString kConverting;
+    /// The title of importFrom()'s review.
+    static const QString kImportTitle;
 
     Document(Jobs& jobs, const Preferences& preferences, QObject* parent = nullptr);
 
@@ -45,6 +47,8 @@ public:
     /// These two end in a pending review.
     void convert(const Conversion& conversion, const ConversionSettings& settings);
     void importFrom(const QString& path, DocumentPtr other);
+    /// For a conversion of the present snapshot that has run already.
+    void propose(const ReviewPtr& review);
     /// The pending one, or else the one last applied or undone. May be null.
     ReviewPtr review() const { return m_pending ? m_pending : m_lastReview; }
     ChangesPanel::Status reviewStatus() const { return m_pending ? ChangesPanel::Status::Pending : m_lastStatus; }
@@ -69,7 +73,6 @@ private:
 
     void start(const QString& path, bool isStored, SnapshotPtr snapshot);
     void show(SnapshotPtr snapshot, ReviewPtr review, ChangesPanel::Status status);
-    void propose(const ReviewPtr& review);
     void watchFile();
     void noticeFile();
 

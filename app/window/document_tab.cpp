@@ -1,10 +1,13 @@
 #include "app/window/document_tab.h"
 
 #include "app/actions/check.h"
+#include "app/actions/run.h"
 #include "app/window/analysis_panels.h"
 #include "app/window/compare_tab.h"
+#include "app/window/conversion_verifier.h"
 #include "app/window/drag_out.h"
 #include "app/window/file_dialogs.h"
+#include "app/window/model_runner.h"
 #include "model/analysis/search.h"
 #include "model/catalog/routes.h"
 #include "model/core/text.h"
@@ -68,6 +71,9 @@ DocumentTab::DocumentTab(Preferences& preferences, QWidget* parent)
     connectDocument();
     connectWorkspace();
     offerDragOut(*this);
+    // Last, so that they hear of a new snapshot after the workspace has it.
+    m_runner = new ModelRunner(*this);
+    m_verifier = new ConversionVerifier(*this);
 }
 
 void DocumentTab::connectDocument()
@@ -147,6 +153,16 @@ Canvas* DocumentTab::canvas() const
 void DocumentTab::fit()
 {
     m_workspace->canvas()->fit();
+}
+
+QString DocumentTab::whyNotRunnable() const
+{
+    return m_document.snapshot() ? unrunnableReason(*m_document.snapshot()->document) : Tab::whyNotRunnable();
+}
+
+void DocumentTab::runOn(const QStringList& inputPaths)
+{
+    m_runner->run(inputPaths);
 }
 
 void DocumentTab::draw(Index function)

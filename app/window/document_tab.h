@@ -9,6 +9,8 @@ class QStackedWidget;
 namespace irscope {
 
 class AnalysisPanels;
+class ConversionVerifier;
+class ModelRunner;
 class Workspace;
 
 /// A document in its workspace: runs what the panels ask for, and asks the user what actions need.
@@ -23,11 +25,14 @@ public:
     bool isModified() const override { return m_document.isModified(); }
     Canvas* canvas() const override;
     void fit() override;
+    QString whyNotRunnable() const override;
+    void runOn(const QStringList& inputPaths) override;
     bool confirmClose(const std::function<void()>& retry) override;
 
     Document& document() { return m_document; }
     Workspace* workspace() const { return m_workspace; }
     AnalysisPanels& analyses() const { return *m_analyses; }
+    ModelRunner& runner() const { return *m_runner; }
 
     /// Empty if the conversion can be started.
     QString unsupportedReason(const Conversion& conversion) const;
@@ -42,6 +47,8 @@ public:
     void saveAs(const std::function<void()>& then = {});
     void exportPicture();
     void reload();
+    /// Beside the document, if that is on disk.
+    QString suggestedPath(const QString& fileName) const;
 
 protected:
     void showFailure(const QString& job, const Diagnostic& cause) override;
@@ -58,7 +65,8 @@ private:
     ConversionSettings settingsFromSelection(const Conversion& conversion) const;
     void saveTo(const QString& path, const std::function<void()>& then);
     void exportOutputs();
-    QString suggestedPath(const QString& fileName) const;
+    /// Asks the user unless the disagreement is empty.
+    bool savesDespite(const QString& disagreement);
 
     Preferences& m_preferences;
     Document m_document;
@@ -66,6 +74,8 @@ private:
     QLabel* m_placeholder;
     Workspace* m_workspace;
     AnalysisPanels* m_analyses;
+    ModelRunner* m_runner = nullptr;
+    ConversionVerifier* m_verifier = nullptr;
 };
 
 } // namespace irscope

@@ -1,6 +1,7 @@
 // The part of DocumentTab that writes files, and asks before anything could be lost.
 #include "app/actions/render.h"
 #include "app/settings.h"
+#include "app/window/conversion_verifier.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "model/core/text.h"
@@ -85,8 +86,17 @@ void DocumentTab::saveAs(const std::function<void()>& then)
                  [this, then](const QString& chosen) { saveTo(chosen, then); });
 }
 
+bool DocumentTab::savesDespite(const QString& disagreement)
+{
+    return disagreement.isEmpty()
+           || ask(this, disagreement + u"\n\nSave it all the same?"_s, QMessageBox::Save, QMessageBox::Cancel)
+                  == QMessageBox::Save;
+}
+
 void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
 {
+    if (!savesDespite(m_verifier->disagreement()))
+        return;
     m_document.save(path, [this, path, then] {
         Settings().addRecentFile(path);
         messages()->showMessage(
@@ -100,6 +110,8 @@ void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
 void DocumentTab::exportOutputs()
 {
     chooseFolder(this, u"Save Files Into"_s, [this, review = m_document.review()](const QString& folder) {
+        if (!savesDespite(m_verifier->disagreementOf(review)))
+            return;
         const qint64 clashes = std::ranges::count_if(review->result.outputs, [&](const ConversionOutput& output) {
             return QFileInfo::exists(pathIn(folder, output.fileName));
         });

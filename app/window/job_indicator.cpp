@@ -17,7 +17,10 @@ JobIndicator::JobIndicator(QWidget* parent)
     , m_stage(plainLabel())
     , m_bar(new QProgressBar)
 {
-    m_bar->setFixedSize(160, 10);
+    // A long stage must not push the Cancel button off the toolbar.
+    m_stage->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_stage->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    m_bar->setFixedSize(110, 10);
     m_bar->setTextVisible(false);
     m_bar->setAccessibleName(u"Progress"_s);
     auto* cancel = new QToolButton;
@@ -27,8 +30,7 @@ JobIndicator::JobIndicator(QWidget* parent)
     cancel->setToolTip(u"Stop what is running (Ctrl+.)"_s);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(8, 0, 6, 0);
-    layout->addStretch();
-    layout->addWidget(m_stage);
+    layout->addWidget(m_stage, 1);
     layout->addWidget(m_bar);
     layout->addWidget(cancel);
     connect(cancel, &QToolButton::clicked, this, [this] {
@@ -53,7 +55,9 @@ void JobIndicator::refresh()
     if (!isBusy)
         return;
     const Progress::State state = m_jobs->state();
-    m_stage->setText(state.stage.isEmpty() ? u"Working…"_s : state.stage + u'…');
+    layout()->activate();
+    const QString stage = state.stage.isEmpty() ? u"Working…"_s : state.stage + u'…';
+    m_stage->setText(fontMetrics().elidedText(stage, Qt::ElideRight, m_stage->width()));
     m_bar->setMaximum(state.percent < 0 ? 0 : 100);
     m_bar->setValue(state.percent);
 }

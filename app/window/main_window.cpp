@@ -6,6 +6,7 @@
 #include "app/window/classifying_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
+#include "app/window/input_files.h"
 #include "app/window/job_indicator.h"
 #include "app/window/samples.h"
 #include "app/window/window_actions.h"
@@ -243,6 +244,8 @@ void MainWindow::dropEvent(QDropEvent* event)
     auto* batch = qobject_cast<BatchTab*>(currentTab());
     if (batch && !batch->isConverting() && !isKernelMeta(paths))
         batch->add(paths);
+    else if (currentTab() && currentTab()->whyNotRunnable().isEmpty() && areArrayFiles(paths))
+        currentTab()->runOn(paths);
     else if (paths.size() > 1)
         openTogether(paths);
     else if (tab && paths.size() == 1 && QFileInfo(paths.front()).isFile())

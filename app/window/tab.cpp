@@ -28,6 +28,11 @@ QString Tab::title() const
     return QFileInfo(path()).fileName();
 }
 
+QString Tab::whyNotRunnable() const
+{
+    return u"open a model first"_s;
+}
+
 void Tab::setContent(QWidget* content)
 {
     static_cast<QVBoxLayout*>(layout())->addWidget(content, 1);

@@ -26,6 +26,10 @@ public:
     /// The one that the zoom actions work on, if it has one.
     virtual Canvas* canvas() const { return nullptr; }
     virtual void fit() {}
+    /// Empty if runOn() may be called.
+    virtual QString whyNotRunnable() const;
+    /// Runs what it shows on the arrays of these files, and on seeded ones for the inputs that they leave open.
+    virtual void runOn(const QStringList& /*inputPaths*/) {}
     /// May ask the user. If it must save first, it says no and calls `retry` afterwards.
     virtual bool confirmClose(const std::function<void()>& /*retry*/) { return true; }
 

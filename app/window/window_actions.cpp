@@ -10,6 +10,7 @@
 #include "app/window/main_window.h"
 #include "app/window/registry_tab.h"
 #include "app/window/report_action.h"
+#include "app/window/run_actions.h"
 #include "app/window/samples.h"
 #include "model/catalog/catalog.h"
 #include "views/keyboard.h"
@@ -109,6 +110,7 @@ void WindowActions::refresh()
     for (QAction* action : std::as_const(m_zooming))
         action->setEnabled(m_window.currentTab() && m_window.currentTab()->canvas());
     m_support->setChecked(tab && tab->analyses().showsSupport());
+    refreshRunActions(m_running, m_window);
     refreshReportAction(m_report, m_window);
     m_closeTab->setEnabled(m_window.currentTab() != nullptr);
 }
@@ -246,6 +248,8 @@ void WindowActions::addConvertMenu()
     }
     menu->addSeparator();
     m_toolBar->addSeparator();
+    m_running = addRunActions(*this, menu, m_window);
+    m_toolBar->addAction(m_running.front());
     m_toolBar->addAction(
         addForDocument(menu, {u"&Compare…"_s, u"compare"_s, {Qt::CTRL | Qt::Key_K}, u"Compare with another file"_s},
                        &DocumentTab::chooseFileToCompare));

@@ -53,6 +53,7 @@ private:
     QToolBar* m_toolBar;
     QAction* m_closeTab = nullptr;
     QList<QAction*> m_zooming;
+    QList<QAction*> m_running;
     QAction* m_support = nullptr;
     QAction* m_report = nullptr;
     std::vector<DocumentAction> m_documentActions;

@@ -2,10 +2,12 @@
 
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
+#include "model/verify/verification.h"
 #include "views/panels/conversion_dialog.h"
 #include "views/panels/rich_text.h"
 
 #include <QActionGroup>
+#include <QCheckBox>
 #include <QCollator>
 #include <QHeaderView>
 #include <QLabel>
@@ -59,6 +61,8 @@ QString detailsOf(const BatchFile& file)
     QString text = file.name + u": "_s + stateName(file.outcome.state) + u". "_s;
     if (!file.resultText().isEmpty())
         text += sentence(file.resultText());
+    if (file.outcome.verdict == verdictName(Verification::Verdict::Agree))
+        text += u' ' + sentence(file.outcome.verdictText);
     for (const Diagnostic& note : file.outcome.notes) {
         if (text.size() < kLongestDetails)
             text += u' ' + sentence(note.text());
@@ -83,6 +87,7 @@ BatchView::BatchView(QWidget* parent)
     , m_details(plainLabel())
     , m_folder(new QLineEdit)
     , m_choose(button(u"&Choose…"_s, u"Choose the output folder"_s))
+    , m_verify(new QCheckBox(u"Verif&y"_s))
     , m_progress(new QProgressBar)
     , m_run(button(u"&Run"_s, u"Convert the files that are not converted yet"_s))
     , m_cancel(button(u"Cancel"_s, u"Stop, and keep what has been written (Esc)"_s))
@@ -94,6 +99,8 @@ BatchView::BatchView(QWidget* parent)
     m_details->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_folder->setObjectName(u"Output folder"_s);
     m_folder->setPlaceholderText(u"A path, or a name for a new folder beside the files"_s);
+    m_verify->setObjectName(u"Verify"_s);
+    m_verify->setToolTip(u"Run each result beside its source, and write none that computes something else"_s);
     m_progress->setAccessibleName(u"Files done"_s);
     m_progress->setFormat(u"%v of %m"_s);
     m_run->setDefault(true);
@@ -180,6 +187,7 @@ void BatchView::arrange()
     bottom->addWidget(m_folder, 2);
     bottom->addWidget(m_choose);
     bottom->addSpacing(12);
+    bottom->addWidget(m_verify);
     bottom->addWidget(m_progress, 1);
     for (QPushButton* each : {m_run, m_cancel, m_report})
         bottom->addWidget(each);
@@ -203,6 +211,11 @@ QString BatchView::outputFolder() const
 void BatchView::setOutputFolder(const QString& path)
 {
     m_folder->setText(path);
+}
+
+bool BatchView::verifies() const
+{
+    return m_verify->isChecked();
 }
 
 void BatchView::showRun(qint64 done, qint64 total)
@@ -246,7 +259,8 @@ void BatchView::refresh()
                        : files.empty() ? u"Drop files or folders here, or add them above."_s
                                        : u"Click a conversion to change it. Double-click a row to see its changes. "
                                          "Drag a converted row out of the window to copy its result."_s);
-    for (QWidget* each : std::initializer_list<QWidget*>{m_addFiles, m_addFolder, m_options, m_folder, m_choose})
+    for (QWidget* each :
+         std::initializer_list<QWidget*>{m_addFiles, m_addFolder, m_options, m_folder, m_choose, m_verify})
         each->setEnabled(!m_isRunning);
     m_conversion->setEnabled(
         !m_isRunning && std::ranges::any_of(selectedRows(), [&](int each) { return !files[each].applicable.empty(); }));

@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QActionGroup;
+class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QMenu;
@@ -26,6 +27,7 @@ public:
     /// As it was typed.
     QString outputFolder() const;
     void setOutputFolder(const QString& path);
+    bool verifies() const;
     /// Nothing can be chosen between these two.
     void showRun(qint64 done, qint64 total);
     void endRun();
@@ -65,6 +67,7 @@ private:
     QLabel* m_details;
     QLineEdit* m_folder;
     QPushButton* m_choose;
+    QCheckBox* m_verify;
     QProgressBar* m_progress;
     QPushButton* m_run;
     QPushButton* m_cancel;

@@ -1,8 +1,10 @@
 #include "views/compare/compare_view.h"
 
 #include "model/core/text.h"
+#include "model/verify/verification.h"
 #include "views/panels/changes_panel.h"
 #include "views/panels/rich_text.h"
+#include "views/panels/verdict_bar.h"
 #include "views/theme.h"
 
 #include <QCheckBox>
@@ -59,7 +61,7 @@ CompareView::CompareView(QWidget* parent)
     addWidget(top);
     addWidget(m_changes);
     setStretchFactor(0, 1);
-    setSizes({500, 220});
+    setSizes({480, 240});
     setFocusProxy(m_canvases[1]);
     connect(m_changes, &ChangesPanel::changeChosen, this, [this](Index group, Index position) {
         const DiffChangeList::Nodes nodes = m_comparison.changes->nodesOf(group, position);
@@ -77,11 +79,16 @@ QWidget* CompareView::makeBar()
     m_foldsUnchanged = new QCheckBox(u"Fold &unchanged"_s);
     m_foldsUnchanged->setObjectName(u"Fold unchanged"_s);
     m_foldsUnchanged->setToolTip(u"Double-click a fold to open it"_s);
+    m_showsErrors = new QCheckBox(u"&Colour by error"_s);
+    m_showsErrors->setObjectName(u"Colour by error"_s);
+    m_showsErrors->setToolTip(u"Each node's largest error, as a share of its largest value"_s);
+    m_showsErrors->hide();
 
     auto* bar = new QWidget;
     auto* layout = new QHBoxLayout(bar);
     layout->setContentsMargins(4, 3, 10, 3);
-    for (QWidget* control : std::initializer_list<QWidget*>{previous, next, m_foldsUnchanged, fit, swap, m_out})
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{previous, next, m_foldsUnchanged, fit, swap, m_showsErrors, m_out})
         layout->addWidget(control);
     layout->addStretch();
     layout->addWidget(legendLabel());
@@ -91,6 +98,7 @@ QWidget* CompareView::makeBar()
     connect(swap, &QToolButton::clicked, this, &CompareView::swapRequested);
     connect(m_out, &QToolButton::clicked, this, [this] { showFunction(1, graphOf(1).entry); });
     connect(fit, &QToolButton::clicked, this, &CompareView::fit);
+    connect(m_showsErrors, &QCheckBox::toggled, this, &CompareView::showErrors);
     connect(m_foldsUnchanged, &QCheckBox::toggled, this, [this](bool isOn) {
         m_request.foldsUnchanged = isOn;
         m_request.unfolded = {};
@@ -112,6 +120,7 @@ void CompareView::fit()
 QWidget* CompareView::makeSide(int side)
 {
     Canvas* picture = m_canvases.at(side) = new Canvas;
+    m_legends.at(side) = new HeatLegend(*picture);
     QLabel* title = m_titles.at(side) = plainLabel();
     title->setMargin(4);
     title->setIndent(6);
@@ -169,6 +178,50 @@ void CompareView::setComparison(Comparison comparison, const BothSides<QString>&
     requestScenes();
     if (!m_comparison.diff->isEmpty())
         m_changes->step(1);
+    forgetVerification();
+}
+
+VerdictBar* CompareView::verdictBar() const
+{
+    return m_changes->verdictBar();
+}
+
+void CompareView::forgetVerification()
+{
+    m_selectionBeforeVerifying = m_selection;
+    m_errors = {};
+    m_showsErrors->hide();
+    verdictBar()->hide();
+    showErrors();
+}
+
+void CompareView::setVerification(const Verification& verification, BothSides<Heat> errors)
+{
+    m_errors = std::move(errors);
+    m_showsErrors->setVisible(!verification.nodes.empty());
+    m_showsErrors->setChecked(std::ranges::any_of(
+        verification.nodes, [](const Verification::NodeError& node) { return !node.distance.agrees(); }));
+    showErrors();
+    verdictBar()->showVerdict(verification);
+    if (!verification.firstDivergence)
+        return;
+    const BothSides<Index> nodes{verification.firstDivergence->a, verification.firstDivergence->b};
+    verdictBar()->offer(u"Show the node"_s, [this, nodes] { showDivergence(nodes); });
+    if (m_selection == m_selectionBeforeVerifying)
+        showDivergence(nodes);
+}
+
+void CompareView::showDivergence(BothSides<Index> nodes)
+{
+    if (const auto row = m_comparison.firstChangeOf(false, nodes[0]))
+        m_changes->showChange(row->first, row->second);
+    showNodes(nodes);
+}
+
+void CompareView::showErrors()
+{
+    for (const int side : {0, 1})
+        m_legends.at(side)->setHeat(this, m_showsErrors->isChecked() ? m_errors.at(side) : Heat());
 }
 
 void CompareView::requestScenes()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/canvas/heat_legend.h"
 #include "views/compare/compare_scenes.h"
 
 #include <QSplitter>
@@ -11,6 +12,8 @@ class QToolButton;
 namespace irscope {
 
 class ChangesPanel;
+class VerdictBar;
+struct Verification;
 
 /// Two canvases that move together, above the list of their differences.
 class CompareView : public QSplitter {
@@ -22,11 +25,15 @@ public:
     void setComparison(Comparison comparison, const BothSides<QString>& names);
     /// The answer to scenesRequested().
     void setScenes(BothSides<CompareSide> sides);
+    /// Of the comparison on show. Goes to the first divergence, unless the user has gone somewhere since it came.
+    void setVerification(const Verification& verification, BothSides<Heat> errors);
+    void forgetVerification();
     void fit();
 
     const Comparison& comparison() const { return m_comparison; }
     const CompareRequest& request() const { return m_request; }
     Canvas* canvas(int side) const { return m_canvases.at(side); }
+    VerdictBar* verdictBar() const;
     const BothSides<Index>& selection() const { return m_selection; }
 
 Q_SIGNALS:
@@ -42,6 +49,8 @@ private:
     void requestScenes();
     void showFunction(int side, Index function);
     void showNodes(BothSides<Index> nodes);
+    void showDivergence(BothSides<Index> nodes);
+    void showErrors();
     void revealSelection();
     void unfold(int side, Index fold);
     void follow(int leader);
@@ -50,15 +59,19 @@ private:
     CompareRequest m_request;
     BothSides<QString> m_names;
     BothSides<Index> m_selection{kNone, kNone};
+    BothSides<Index> m_selectionBeforeVerifying{kNone, kNone};
+    BothSides<Heat> m_errors;
     BothSides<std::vector<Fold>> m_folds;
     /// From a point of the first picture to its like in the second, as last measured.
     QPointF m_offset;
     bool m_isFollowing = false;
 
     BothSides<Canvas*> m_canvases{};
+    BothSides<HeatLegend*> m_legends{};
     BothSides<QLabel*> m_titles{};
     QToolButton* m_out = nullptr;
     QCheckBox* m_foldsUnchanged = nullptr;
+    QCheckBox* m_showsErrors = nullptr;
     ChangesPanel* m_changes;
 };
 

@@ -5,6 +5,7 @@
 #include "views/panels/drag_handle.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/rich_text.h"
+#include "views/panels/verdict_bar.h"
 
 #include <QHeaderView>
 #include <QLabel>
@@ -78,6 +79,7 @@ QPushButton* namedButton(const QString& text)
 ChangesPanel::ChangesPanel(QWidget* parent)
     : QWidget(parent)
     , m_summary(plainLabel())
+    , m_verdict(new VerdictBar)
     , m_dragHandle(new DragHandle)
     , m_view(namedButton(u"View as &graph"_s))
     , m_export(namedButton(u"Save fi&les…"_s))
@@ -127,6 +129,7 @@ ChangesPanel::ChangesPanel(QWidget* parent)
 
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(top);
+    layout->addWidget(m_verdict);
     layout->addWidget(splitter, 1);
     for (QVBoxLayout* column : {layout, detailsLayout}) {
         column->setContentsMargins({});

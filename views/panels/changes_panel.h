@@ -13,6 +13,7 @@ namespace irscope {
 
 class DragHandle;
 class LazyTable;
+class VerdictBar;
 
 /// The diff panel: what a conversion changed, by file, step and reason, and what to do with the result.
 class ChangesPanel : public QWidget {
@@ -32,6 +33,7 @@ public:
     /// Makes a change of the first output current, without reporting it as chosen.
     void showChange(Index group, Index position);
     DragHandle* dragHandle() const { return m_dragHandle; }
+    VerdictBar* verdictBar() const { return m_verdict; }
 
 Q_SIGNALS:
     void changeChosen(irscope::Index group, irscope::Index position);
@@ -56,6 +58,7 @@ private:
     Index m_output = 0;
     std::function<Index(Index row)> m_recordOfRow;
     QLabel* m_summary;
+    VerdictBar* m_verdict;
     DragHandle* m_dragHandle;
     QPushButton* m_view;
     QPushButton* m_export;

@@ -1,6 +1,7 @@
 #include "views/panels/drag_handle.h"
 
 #include "model/core/text.h"
+#include "views/panels/rich_text.h"
 #include "views/theme.h"
 
 #include <QApplication>
@@ -12,14 +13,21 @@
 namespace irscope {
 
 DragHandle::DragHandle(QWidget* parent)
-    : QPushButton(themedIcon(u"file"_s), u"Drag out"_s, parent)
+    : QPushButton(parent)
 {
+    setWarning({});
     setObjectName(text());
-    setToolTip(u"Drag this into a folder or another program to copy the result there"_s);
     setCursor(Qt::OpenHandCursor);
     setFocusPolicy(Qt::NoFocus);
     setFlat(true);
     connect(this, &QPushButton::clicked, this, [this] { QToolTip::showText(QCursor::pos(), toolTip(), this); });
+}
+
+void DragHandle::setWarning(const QString& warning)
+{
+    setText(warning.isEmpty() ? u"Drag out"_s : u"Drag out anyway"_s);
+    setIcon(themedIcon(warning.isEmpty() ? u"file"_s : u"meaning"_s));
+    setToolTip(plainToolTip({warning, u"Drag this into a folder or another program to copy the result there"_s}));
 }
 
 void DragHandle::setFiles(const QStringList& paths)

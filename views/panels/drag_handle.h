@@ -13,6 +13,8 @@ public:
 
     /// Starts the drag if the user is still pulling. With none, the next press asks again.
     void setFiles(const QStringList& paths);
+    /// Says on the button why the files are doubtful. Empty if they are not.
+    void setWarning(const QString& warning);
 
 Q_SIGNALS:
     void filesRequested();

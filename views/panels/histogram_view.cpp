@@ -24,15 +24,19 @@ void HistogramView::setHistogram(TensorStatistics::Histogram histogram)
 
 void HistogramView::paintEvent(QPaintEvent* /*event*/)
 {
-    const std::vector<std::int64_t>& counts = m_histogram.counts;
+    QPainter painter(this);
+    paintHistogram(painter, QRectF(rect()).adjusted(8, 8, -8, -4), m_histogram, Theme::of(palette()));
+}
+
+void paintHistogram(QPainter& painter, const QRectF& area, const TensorStatistics::Histogram& histogram,
+                    const Theme& theme)
+{
+    const std::vector<std::int64_t>& counts = histogram.counts;
     if (counts.empty())
         return;
-    const Theme& theme = Theme::of(palette());
-    const QRectF area = QRectF(rect()).adjusted(8, 8, -8, -4);
-    const QRectF plot = area.adjusted(0, 0, 0, -fontMetrics().height() - 2);
+    const QRectF plot = area.adjusted(0, 0, 0, -painter.fontMetrics().height() - 2);
     const double tallest = static_cast<double>(std::ranges::max(counts));
     const double step = plot.width() / static_cast<double>(counts.size());
-    QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     for (double left = plot.left(); const std::int64_t count : counts) {
         // An outlier must show, however rare.
@@ -42,8 +46,8 @@ void HistogramView::paintEvent(QPaintEvent* /*event*/)
     }
     painter.fillRect(QRectF(plot.bottomLeft(), QSizeF(plot.width(), 1)), theme.border);
     painter.setPen(theme.dimText);
-    painter.drawText(area, Qt::AlignBottom | Qt::AlignLeft, QString::number(m_histogram.low, 'g', 4));
-    painter.drawText(area, Qt::AlignBottom | Qt::AlignRight, QString::number(m_histogram.high, 'g', 4));
+    painter.drawText(area, Qt::AlignBottom | Qt::AlignLeft, QString::number(histogram.low, 'g', 4));
+    painter.drawText(area, Qt::AlignBottom | Qt::AlignRight, QString::number(histogram.high, 'g', 4));
 }
 
 } // namespace irscope

@@ -6,6 +6,12 @@
 
 namespace irscope {
 
+struct Theme;
+
+/// The bars, with the ends of their range below.
+void paintHistogram(QPainter& painter, const QRectF& area, const TensorStatistics::Histogram& histogram,
+                    const Theme& theme);
+
 class HistogramView : public QWidget {
 public:
     explicit HistogramView(QWidget* parent = nullptr);

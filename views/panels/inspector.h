@@ -6,6 +6,8 @@
 
 namespace irscope {
 
+struct RunResult;
+
 /// Describes the model, a node or a record, with links to what it mentions.
 class Inspector : public QTextBrowser {
     Q_OBJECT
@@ -17,6 +19,10 @@ public:
     void showModel(const SnapshotPtr& snapshot, Index function);
     void showNode(const SnapshotPtr& snapshot, Index node);
     void showRecord(const SnapshotPtr& snapshot, Index record);
+    /// The values that the next pages show, which must be of their snapshot. May be null.
+    void setRun(std::shared_ptr<const RunResult> run) { m_run = std::move(run); }
+
+    QVariant loadResource(int type, const QUrl& name) override;
 
 Q_SIGNALS:
     void nodeChosen(irscope::Index node);
@@ -30,6 +36,7 @@ private:
     void showPage(const QString& html);
 
     QString m_html;
+    std::shared_ptr<const RunResult> m_run;
 };
 
 } // namespace irscope

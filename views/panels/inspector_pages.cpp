@@ -42,6 +42,7 @@ public:
     }
 
     QString html() const { return m_html; }
+    void append(const QString& html) { m_html += html; }
 
     void heading(const QString& title, const QString& subtitle)
     {
@@ -210,7 +211,7 @@ QString roleText(const Node& node)
 
 } // namespace
 
-QString modelPage(const Snapshot& snapshot, Index function)
+QString modelPage(const Snapshot& snapshot, Index function, const QString& values)
 {
     const Graph& graph = snapshot.graph;
     std::vector<std::pair<QString, qint64>> counts(snapshot.operatorCounts.keyValueBegin(),
@@ -225,6 +226,7 @@ QString modelPage(const Snapshot& snapshot, Index function)
                  QStringList{counted(total, u"operator"_s), counted(std::ssize(graph.functions), u"function"_s),
                              counted(snapshot.document->records().count(), u"record"_s)}
                      .join(u" · "_s));
+    page.append(values);
     const Signature signature = signatureOf(graph, function);
     page.ports(u"Inputs"_s, signature.inputs);
     page.ports(u"Outputs"_s, signature.outputs);
@@ -237,7 +239,7 @@ QString modelPage(const Snapshot& snapshot, Index function)
     return page.html();
 }
 
-QString nodePage(const Snapshot& snapshot, Index index)
+QString nodePage(const Snapshot& snapshot, Index index, const QString& values)
 {
     const Graph& graph = snapshot.graph;
     const Node& node = graph.nodes[index];
@@ -250,6 +252,7 @@ QString nodePage(const Snapshot& snapshot, Index index)
     page.heading(node.title(), facts.join(u" · "_s));
     if (node.kind == NodeKind::Operator)
         page.paragraph(snapshot.operators->map<QString>(column::kDescription).get(node.op, {}));
+    page.append(values);
     page.attributes(u"Attributes"_s, graph.attributesOf(node));
     page.bodies(node);
     page.operands(node);

@@ -12,7 +12,7 @@
 
 namespace irscope {
 
-MessageBar::MessageBar(QWidget* parent)
+MessageBar::MessageBar(QWidget* parent, Lifetime lifetime)
     : QFrame(parent)
     , m_label(new QLabel)
     , m_offer(new QPushButton)
@@ -20,24 +20,30 @@ MessageBar::MessageBar(QWidget* parent)
     m_label->setTextFormat(Qt::RichText);
     m_label->setWordWrap(true);
     m_label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_offer->setAccessibleName(u"Offered action"_s); // until it has a text
     auto* dismiss = new QToolButton;
     dismiss->setIcon(themedIcon(u"close"_s));
     dismiss->setAutoRaise(true);
     dismiss->setAccessibleName(u"Dismiss"_s);
     connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
-    connect(m_offer, &QPushButton::clicked, this, [this] {
-        hide();
-        std::exchange(m_action, nullptr)();
+    connect(m_offer, &QPushButton::clicked, this, [this, lifetime] {
+        setVisible(lifetime == Lifetime::Lasting);
+        const std::function<void()> action = m_action; // it may offer another
+        action();
     });
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(14, 6, 6, 6);
     layout->addWidget(m_label, 1);
     layout->addWidget(m_offer, 0, Qt::AlignTop);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
+    if (lifetime == Lifetime::Lasting) {
+        dismiss->hide();
+        layout->setContentsMargins(12, 4, 6, 4);
+    }
     hide();
 }
 
-void MessageBar::showMessage(Severity severity, const QString& title, const QString& detail)
+void MessageBar::showMessage(std::optional<Severity> severity, const QString& title, const QString& detail)
 {
     m_severity = severity;
     m_text = title + u' ' + detail;
@@ -52,6 +58,7 @@ void MessageBar::offer(const QString& text, std::function<void()> action)
 {
     m_action = std::move(action);
     m_offer->setText(text);
+    m_offer->setAccessibleName({});
     m_offer->show();
 }
 
@@ -63,7 +70,8 @@ QString MessageBar::text() const
 void MessageBar::paintEvent(QPaintEvent* /*event*/)
 {
     const Theme& theme = Theme::of(palette());
-    QColor color = m_severity == Severity::Error     ? theme.error
+    QColor color = !m_severity                       ? theme.dimText
+                   : m_severity == Severity::Error   ? theme.error
                    : m_severity == Severity::Warning ? theme.warning
                                                      : theme.added;
     QPainter painter(this);

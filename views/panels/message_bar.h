@@ -5,6 +5,7 @@
 #include <QFrame>
 
 #include <functional>
+#include <optional>
 
 class QLabel;
 class QPushButton;
@@ -16,9 +17,12 @@ class MessageBar : public QFrame {
     Q_OBJECT
 
 public:
-    explicit MessageBar(QWidget* parent = nullptr);
+    enum class Lifetime { UntilDismissed, Lasting };
 
-    void showMessage(Severity severity, const QString& title, const QString& detail = {});
+    explicit MessageBar(QWidget* parent = nullptr, Lifetime lifetime = Lifetime::UntilDismissed);
+
+    /// Without a severity it is neither good news nor bad.
+    void showMessage(std::optional<Severity> severity, const QString& title, const QString& detail = {});
     /// Adds a button to the message that is showing.
     void offer(const QString& text, std::function<void()> action);
     /// Empty while hidden.
@@ -28,7 +32,7 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
-    Severity m_severity = Severity::Note;
+    std::optional<Severity> m_severity;
     QString m_text;
     QLabel* m_label;
     QPushButton* m_offer;

@@ -25,9 +25,6 @@ constexpr std::array<Measure, 4> kMeasures{{{"Parameters"_L1, &Costs::parameters
                                             {"Result bytes"_L1, &Costs::resultBytes},
                                             {"MACs"_L1, &Costs::macs}}};
 enum Column { kNodeColumn, kOperatorColumn, kCountColumn, kFirstMeasure };
-constexpr QRgb kCold = 0x3f6190;
-constexpr QRgb kHot = 0xd3321c;
-constexpr QRgb kUnknown = 0x8a8a8a;
 
 QList<LazyTable::Column> columns()
 {
@@ -46,12 +43,6 @@ QString shortText(const Total& total)
 std::pair<qint64, bool> sortKey(const Total& total)
 {
     return {total.known, total.unknownNodes > 0};
-}
-
-QColor heat(double share)
-{
-    const auto mix = [&](int (*channel)(QRgb)) { return qRound(std::lerp(channel(kCold), channel(kHot), share)); };
-    return {mix(qRed), mix(qGreen), mix(qBlue)};
 }
 
 } // namespace
@@ -102,7 +93,6 @@ TotalsPanel::TotalsPanel(QWidget* parent)
             u"Colour by "_s
             + (measure.total == &Costs::macs ? QString(measure.title) : QString(measure.title).toLower()));
     m_coloring->setObjectName(u"Colour"_s);
-    m_coloring->setToolTip(u"From blue for the least to red for the most. Grey is unknown."_s);
     QHeaderView* header = m_view->horizontalHeader();
     header->setSectionsClickable(true);
     header->setSortIndicatorShown(true);
@@ -184,20 +174,23 @@ void TotalsPanel::arrange()
 
 void TotalsPanel::color()
 {
-    std::vector<QColor> colors;
+    Heat heat;
     if (m_table.snapshot && m_coloring->currentIndex()) {
         const auto measure = kMeasures.at(m_coloring->currentIndex() - 1).total;
         qint64 most = 1;
         for (const TotalsTable::Row& row : m_table.byNode)
             most = std::max<qint64>(most, (row.costs.*measure).known);
-        colors.resize(m_table.snapshot->graph.nodes.size());
+        heat = {kMeasures.at(m_coloring->currentIndex() - 1).title, u"0"_s, Total{most}.text()};
+        heat.colors.resize(m_table.snapshot->graph.nodes.size());
         for (const TotalsTable::Row& row : m_table.byNode) {
             const auto value = (row.costs.*measure).value();
-            colors[row.node] =
-                value ? heat(std::sqrt(static_cast<double>(*value) / static_cast<double>(most))) : kUnknown;
+            if (!value)
+                heat.keys = {{kUnknownHeat, u"unknown"_s}};
+            heat.colors[row.node] =
+                value ? heatColor(std::sqrt(static_cast<double>(*value) / static_cast<double>(most))) : kUnknownHeat;
         }
     }
-    Q_EMIT colorsChanged(colors);
+    Q_EMIT heatChanged(heat);
 }
 
 } // namespace irscope

@@ -2,6 +2,7 @@
 
 #include "model/analysis/snapshot.h"
 #include "model/analysis/totals.h"
+#include "views/canvas/heat.h"
 
 #include <QWidget>
 
@@ -43,8 +44,7 @@ Q_SIGNALS:
     /// The panel is on show and has no table.
     void tableRequested();
     void nodeChosen(irscope::Index node);
-    /// By node; empty for the usual colours.
-    void colorsChanged(const std::vector<QColor>& colors);
+    void heatChanged(const irscope::Heat& heat);
 
 protected:
     void showEvent(QShowEvent* event) override;

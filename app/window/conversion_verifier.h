@@ -1,0 +1,41 @@
+#pragma once
+
+#include "views/review.h"
+
+#include <QObject>
+
+#include <map>
+
+namespace irscope {
+
+class DocumentTab;
+class VerdictBar;
+struct Verification;
+
+/// Runs each conversion's result beside its source in the background, and shows the verdict with the changes.
+class ConversionVerifier : public QObject {
+public:
+    explicit ConversionVerifier(DocumentTab& tab);
+
+    /// The verdict on the review, or on one that led to its source, if it says that they differ. Otherwise empty.
+    QString disagreementOf(ReviewPtr review) const;
+    /// The same for the conversions that made the document as it is.
+    QString disagreement() const;
+
+private:
+    void refresh();
+    void verify();
+    void present(const Verification& verification);
+    void showDivergence(const Verification& verification);
+    void showInterruption(const QString& job, const QString& reason);
+    ReviewPtr reviewThatMade(const SnapshotPtr& snapshot) const;
+
+    DocumentTab& m_tab;
+    VerdictBar& m_bar;
+    std::weak_ptr<const Review> m_review;
+    /// Undo and Redo come back to earlier reviews.
+    std::map<std::weak_ptr<const Review>, std::shared_ptr<const Verification>, std::owner_less<>> m_verdicts;
+    QString m_alarm;
+};
+
+} // namespace irscope

@@ -41,6 +41,10 @@ struct DTypeFacts {
 /// In the order of DType::Id.
 constexpr std::array<DTypeFacts, DType::Float64 + 1> kDTypes{{
     {},
+    {"index"_L1, 64},
+    {"float6_e2m3fn"_L1, 6},
+    {"float6_e3m2fn"_L1, 6},
+    {"mxint8"_L1, 8},
     {.name = "bool"_L1, .bits = 8, .olderName = "uint1"_L1},
     {"int4"_L1, 4},
     {"int8"_L1, 8},
@@ -72,7 +76,7 @@ constexpr std::array<DTypeFacts, DType::Float64 + 1> kDTypes{{
 
 DType DType::parse(QStringView name)
 {
-    for (int id = Float64; id > Unknown && !name.isEmpty(); --id) {
+    for (int id = Float64; id >= Bool && !name.isEmpty(); --id) {
         if (kDTypes[id].name == name || kDTypes[id].olderName == name)
             return static_cast<Id>(id);
     }

@@ -11,6 +11,11 @@ class DType {
 public:
     enum Id : std::uint8_t {
         Unknown,
+        // TOSA declares these four, and nothing computes with them, so they count as not known.
+        ShapeIndex,
+        Float6E2M3Fn,
+        Float6E3M2Fn,
+        MxInt8,
         Bool,
         Int4,
         Int8,
@@ -51,7 +56,7 @@ public:
     QString name() const;
     /// As stored, so 8 for a boolean.
     int bits() const;
-    constexpr bool isKnown() const { return m_id != Unknown; }
+    constexpr bool isKnown() const { return m_id >= Bool; }
     constexpr bool isInteger() const { return m_id >= Int4 && m_id <= UInt64; }
     constexpr bool isUnsigned() const { return m_id >= UInt4 && m_id <= UInt64; }
     constexpr bool isFloat() const { return m_id > UInt64; }

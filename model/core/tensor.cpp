@@ -6,7 +6,6 @@
 #include <QtNumeric>
 
 #include <algorithm>
-#include <cmath>
 
 namespace irscope {
 namespace {
@@ -18,21 +17,6 @@ QByteArray slice(std::string_view all, std::size_t first, std::size_t count)
 }
 
 } // namespace
-
-float FloatFormat::valueOf(std::uint32_t bits) const
-{
-    const int highestExponent = (1 << exponentBits) - 1;
-    const int leadingOne = 1 << mantissaBits;
-    const int exponent = static_cast<int>(bits >> mantissaBits) & highestExponent;
-    const int mantissa = static_cast<int>(bits) & (leadingOne - 1);
-    float size = 0;
-    if (exponent == highestExponent && (hasInfinity || mantissa == leadingOne - 1))
-        size = mantissa ? std::numeric_limits<float>::quiet_NaN() : std::numeric_limits<float>::infinity();
-    else
-        size = std::ldexp(static_cast<float>(mantissa + (exponent ? leadingOne : 0)),
-                          std::max(exponent, 1) - highestExponent / 2 - mantissaBits);
-    return bits >> (exponentBits + mantissaBits) & 1 ? -size : size;
-}
 
 std::int64_t Tensor::elementCount() const
 {

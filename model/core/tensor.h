@@ -30,18 +30,6 @@ struct Tensor {
     std::vector<QString> leadingValues(std::size_t count) const;
 };
 
-/// A binary floating-point format no wider than float32.
-struct FloatFormat {
-    int exponentBits = 0;
-    int mantissaBits = 0;
-    bool hasInfinity = true; ///< if not, the only NaNs are those with every bit set
-
-    float valueOf(std::uint32_t bits) const;
-};
-
-constexpr FloatFormat kFloat8E4M3{4, 3, false};
-constexpr FloatFormat kFloat8E5M2{5, 2};
-
 /// Bytes an element takes, or 0 for a dtype that is not known.
 std::size_t elementBytes(const QString& dtype);
 

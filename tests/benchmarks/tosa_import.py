@@ -48,7 +48,7 @@ def generate(folder: Path, channels: int, layers: int) -> Path:
             file.writelines(json.dumps(item, separators=(",", ":")) + "," for item in items)
             file.write("]")
         file.write("}]}]}")
-    subprocess.run(["flatc", "--binary", "--no-warnings", "-o", folder, ROOT / "resources/tosa/layout-0.fbs", file.name],
+    subprocess.run(["flatc", "--binary", "--no-warnings", "-o", folder, ROOT / "resources/tosa/schema-0.fbs", file.name],
                    check=True)
     return folder / "model.bin"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/tosa/program.h"
+#include "model/formats/tosa/tosa_program.h"
 
 namespace irscope::tosa {
 
@@ -8,50 +8,56 @@ namespace irscope::tosa {
 class Problems {
 public:
     void add(Diagnostic problem);
-    /// For what a file of an older draft layout also shows.
-    void addLayoutSign(Diagnostic problem);
+    /// For what a file of an older draft schema also shows.
+    void addSchemaMismatch(Diagnostic problem);
     /// While set, errors count as warnings.
     void setLenient(bool isLenient) { m_isLenient = isLenient; }
 
-    const std::optional<Diagnostic>& firstLayoutSign() const { return m_layoutSign; }
+    const std::optional<Diagnostic>& firstSchemaMismatch() const { return m_schemaMismatch; }
     std::vector<Diagnostic> rows() const;
 
 private:
     std::vector<Diagnostic> m_rows;
     std::array<Index, 3> m_counts{}; ///< by severity
-    std::optional<Diagnostic> m_layoutSign;
+    std::optional<Diagnostic> m_schemaMismatch;
     bool m_isLenient = false;
+};
+
+/// A TosaTensor or a TosaShape.
+struct Declaration {
+    std::string_view name;
+    Type type;
+    std::shared_ptr<const Tensor> data; ///< packed as in TOSA 1.0
+    Index record = kNone;
 };
 
 /// Reads single tensors and operators, and reports what is wrong with each on its own.
 class Decoder {
 public:
     /// `owner` keeps the buffer alive, which also holds data that lies behind the flatbuffer.
-    Decoder(const Stamp& stamp, std::string_view buffer, std::shared_ptr<const void> owner, Problems& problems);
+    Decoder(const Version& version, std::string_view buffer, std::shared_ptr<const void> owner, Problems& problems);
 
-    /// Of a TosaTensor or a TosaShape.
-    Value value(const WireTable& table);
-    /// Without its operands, results and bodies.
-    Operation operation(const WireTable& table);
-    /// Turns the attributes that are stored as bytes into numbers. `input` may be null.
-    void decodeScalars(Operation& operation, const Element* input, const QString& place);
-    /// Whether anything read so far could only have been written in the final layout.
-    bool hasConfirmedLayout() const { return m_hasConfirmedLayout; }
+    Declaration declaration(const WireTable& table);
+    TosaOperator operatorIn(const WireTable& table);
+    /// Turns the attributes that are stored as bytes into numbers.
+    void decodeScalars(TosaOperator& op, DType input, const WireTable& table);
+    /// Whether anything read so far could only have been written in the final schema.
+    bool hasConfirmedSchema() const { return m_hasConfirmedSchema; }
     /// A warning, if a draft that numbers the types as 0.x does could have written the same tensors.
     std::optional<Diagnostic> doubtAboutTypes() const { return m_hasConfirmedTypes ? std::nullopt : m_doubt; }
 
 private:
-    std::string_view storedBytes(const WireTable& table, const QString& place);
-    std::shared_ptr<const Tensor> unpack(const Value& value, std::string_view bytes, const QString& place);
-    void compareTypeNumbers(const WireTable& table, const Value& value, std::string_view bytes, const QString& place);
-    void readLookupTable(const WireTable& attributes, Operation& operation, const Diagnostic& where);
-    void readSettings(const WireTable& table, Operation& operation, const QString& place);
+    std::string_view storedBytes(const WireTable& table);
+    std::shared_ptr<const Tensor> unpack(const WireTable& table, const Declaration& value, std::string_view bytes);
+    void compareTypeNumbers(const WireTable& table, const Declaration& value, std::string_view bytes);
+    void readLookupTable(const WireTable& attributes, TosaOperator& op, const WireTable& table);
+    void readAttributes(const WireTable& table, TosaOperator& op);
 
-    Stamp m_stamp;
+    Version m_version;
     std::string_view m_buffer;
     std::shared_ptr<const void> m_owner;
     Problems& m_problems;
-    bool m_hasConfirmedLayout = false;
+    bool m_hasConfirmedSchema = false;
     bool m_hasConfirmedTypes = false;
     std::optional<Diagnostic> m_doubt;
 };

@@ -37,28 +37,28 @@ constexpr std::array<Wording, static_cast<std::size_t>(Reason::Meaningless) + 1>
     {Dropped, "The operator does not use this attribute."},
 }};
 
-QString operationText(const Program& program, const Operation& operation)
+QString operationText(const TosaProgram& program, const Operation& operation)
 {
     if (operation.results.empty())
-        return operation.name;
-    return operation.name + u" : "_s + qt(program.values[operation.results.front()].type.text());
+        return operation.op->name();
+    return operation.op->name() + u" : "_s + qt(mlirText(program.values[operation.results.front()].type));
 }
 
-QString constantText(const Program& program, const Operation& constant)
+QString constantText(const TosaProgram& program, const Operation& constant)
 {
-    const Value& value = program.values[constant.results.front()];
-    const Element& element = *value.type.element;
-    const Setting items = element.isFloat() ? Setting{{}, Scalar::read(element, value.data->stored)}
-                                            : Setting{{}, program.constantOf(constant.results[0]).value_or(Integers())};
-    return u"operand %1 : %2"_s.arg(items.text(), qt(value.type.text()));
+    const Type& type = program.values[constant.results.front()].type;
+    const Ints numbers = program.constantOf(constant.results.front()).value_or(Ints());
+    const bool isOneFloat = type.dtype.isFloat() && numbers.size() == 1;
+    return u"operand %1 : %2"_s.arg(shortText(isOneFloat ? elementValue(type.dtype, numbers[0]) : listValue(numbers)),
+                                    qt(mlirText(type)));
 }
 
 QString fieldText(const Operation& operation, std::string_view field, std::string_view otherField)
 {
-    const Setting* setting = operation.find(field);
-    if (!setting)
+    const AttributeValue* value = operatorOf(operation).find(field);
+    if (!value)
         return {};
-    return field == otherField || otherField.empty() ? setting->text() : qt(field) + u" = "_s + setting->text();
+    return (field == otherField || otherField.empty() ? QString() : qt(field) + u" = "_s) + shortText(*value);
 }
 
 } // namespace
@@ -76,7 +76,7 @@ void ImportLog::add(Reason reason, const Entry& entry)
 
 void ImportLog::finish()
 {
-    const QString upgrade = u"TOSA %1 → 1.0"_s.arg(m_module->source->program().stamp.release());
+    const QString upgrade = u"TOSA %1 → 1.0"_s.arg(m_module->source->program().version.release());
     for (std::size_t reason = 0; reason < kWordings.size(); ++reason) {
         if (m_entries[reason].empty())
             continue;
@@ -91,13 +91,13 @@ void ImportLog::finish()
 Change ImportLog::change(Index group, Index position) const
 {
     const Entry& entry = m_entries[group][position];
-    const Program& file = m_module->source->program();
-    const Program& module = m_module->program;
+    const TosaProgram& file = m_module->source->program();
+    const TosaProgram& module = m_module->program;
     if (entry.isValue) {
-        const Value& before = file.values[entry.source];
-        const Value& after = module.values[entry.made];
-        const auto text = [&](const Value& it) {
-            return before.name == after.name ? qt(it.type.text()) : quoted(it.name);
+        const SsaValue& before = file.values[entry.source];
+        const SsaValue& after = module.values[entry.made];
+        const auto text = [&](const SsaValue& it) {
+            return before.name == after.name ? qt(mlirText(it.type)) : quoted(it.name);
         };
         return {u"tensor "_s + quoted(before.name), text(before), text(after), before.record, after.record};
     }

@@ -196,20 +196,20 @@ bool isTosaJson(std::string_view text)
     return !findVersion(text).empty();
 }
 
-QByteArray encodeJsonStamp(std::string_view text)
+QByteArray encodeJsonVersion(std::string_view text)
 {
-    return encode(schemaText(Layout::Before1), "Stamp", '{' + std::string(findVersion(text)) + '}', u"version"_s);
+    return encode(schemaText(Schema::Before1), "VersionOnly", '{' + std::string(findVersion(text)) + '}', u"version"_s);
 }
 
-QByteArray encodeJson(std::string_view text, Layout layout, Progress& progress)
+QByteArray encodeJson(std::string_view text, Schema schema, Progress& progress)
 {
     if (text.size() > kLargestJson)
         throw Failure(u"TOSA JSON is limited to %1; use the binary form"_s.arg(counted(kLargestJson, u"byte"_s)));
     const Survey found = survey(text, progress);
-    QByteArray schema = QByteArray::fromStdString(schemaText(layout));
-    if (found.hasOldCustomNames && layout == Layout::Before1)
-        schema.replace("operator_name", "identifier").replace("domain_name", "config");
-    return encode(schema.toStdString(), "TosaGraph", withTagsFirst(text, found), {});
+    QByteArray source = QByteArray::fromStdString(schemaText(schema));
+    if (found.hasOldCustomNames && schema == Schema::Before1)
+        source.replace("operator_name", "identifier").replace("domain_name", "config");
+    return encode(source.toStdString(), "TosaGraph", withTagsFirst(text, found), {});
 }
 
 } // namespace irscope::tosa

@@ -15,7 +15,7 @@ struct Block {
     WireTable table;
     Index region = kNone;
     std::string_view title;
-    Index body = kNone;
+    Index body = kNone; ///< its region in the program
     bool isOpen = false;
     /// What it, or a block inside it, uses from outside. Variables stand for themselves as declared.
     std::vector<Index> captures;
@@ -36,9 +36,10 @@ void sortUnique(std::vector<Index>& items)
     items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
-bool contradict(const Value& one, const Value& other)
+bool contradict(const Declaration& one, const Declaration& other)
 {
-    return one.type != other.type || (one.data && other.data && one.data->stored != other.data->stored);
+    return mlirText(one.type) != mlirText(other.type)
+           || (one.data && other.data && one.data->stored != other.data->stored);
 }
 
 class Linker {
@@ -51,9 +52,9 @@ public:
     {
     }
 
-    Program run(const Stamp& stamp) &&
+    TosaProgram run(const Version& version) &&
     {
-        m_program.stamp = stamp;
+        m_program.version = version;
         listBlocks();
         if (m_blocks.empty() || m_blocks.front().region != 0)
             m_problems.add({Severity::Error, {}, u"the file has no entry block"_s});
@@ -65,6 +66,8 @@ public:
                 report(block, u"is used by no operator"_s);
             linkBlock(block, nullptr);
         }
+        for (Variable& variable : m_program.variables)
+            variable.initial = m_declarations[variable.value].data;
         return std::move(m_program);
     }
 
@@ -105,20 +108,30 @@ private:
         return kNone;
     }
 
+    Index addValue(Declaration declaration, Index variable = kNone)
+    {
+        const Index value =
+            m_program.addValue({declaration.type, kNone, decodedText(declaration.name), declaration.record});
+        if (variable != kNone)
+            m_program.variablesByValue.insert(value, variable);
+        m_declarations.push_back(std::move(declaration));
+        m_bodies.push_back(kNone);
+        return value;
+    }
+
     /// A block lists again each variable that it sees, under the same source name.
-    Index declareVariable(Scope& scope, Value value, std::string_view sourceName)
+    Index declareVariable(Scope& scope, Declaration value, std::string_view sourceName)
     {
         const Index outer = lookUp(scope.outer, value.name);
-        if (sourceName.empty() && outer != kNone && m_program.values[outer].variable != kNone)
-            sourceName = m_program.values[outer].name;
+        if (sourceName.empty() && m_program.isVariable(outer))
+            sourceName = m_declarations[outer].name;
         value.name = sourceName.empty() ? value.name : sourceName;
         const auto [known, isNew] = m_variablesByName.emplace(value.name, m_program.values.size());
         if (isNew) {
-            value.variable = static_cast<Index>(m_program.variables.size());
-            m_program.variables.push_back(m_program.addValue(std::move(value)));
-            return known->second;
+            m_program.variables.push_back({std::string(value.name), known->second});
+            return addValue(std::move(value), static_cast<Index>(m_program.variables.size() - 1));
         }
-        Value& first = m_program.values[known->second];
+        Declaration& first = m_declarations[known->second];
         if (contradict(first, value))
             report(scope.block, u"gives the variable %1 a second type or initial value"_s.arg(quoted(value.name)));
         else if (!first.data)
@@ -129,16 +142,16 @@ private:
     void declare(Scope& scope, const WireTable& table, const Names& inputs)
     {
         m_progress.report(table.record(), m_tree.count());
-        Value value = m_decoder.value(table);
+        Declaration value = m_decoder.declaration(table);
         const std::string_view name = value.name;
         if (const auto known = scope.declared.find(name); known != scope.declared.end()) {
-            if (contradict(m_program.values[known->second], value))
+            if (contradict(m_declarations[known->second], value))
                 report(scope.block, u"lists two different tensors named %1"_s.arg(quoted(name)));
         } else if (table.number("variable") && !inputs.contains(name)) {
             scope.defined[name] = scope.declared[name] =
                 declareVariable(scope, std::move(value), table.bytes("variable_name"));
         } else {
-            scope.declared[name] = m_program.addValue(std::move(value));
+            scope.declared[name] = addValue(std::move(value));
         }
     }
 
@@ -150,15 +163,14 @@ private:
         Index index = declared == scope.declared.end() ? kNone : declared->second;
         if (index == kNone) {
             report(culprit, u"gives %1, which is not among the block's tensors"_s.arg(quoted(name)));
-            index = m_program.addValue({.name = name});
+            index = addValue({.name = name, .type = {.isRanked = true}});
         }
-        const Value& value = m_program.values[index];
         if (!scope.defined.emplace(name, index).second) {
-            if (value.variable == kNone)
+            if (!m_program.isVariable(index))
                 report(culprit, u"defines %1 a second time"_s.arg(quoted(name)));
-            index = m_program.addValue(value);
+            index = addValue(m_declarations[index], m_program.variableOf(index));
         }
-        m_program.values[index].body = scope.block.body;
+        m_bodies[index] = scope.block.body;
         return index;
     }
 
@@ -170,57 +182,58 @@ private:
             report(culprit, u"uses the undefined name %1, which no input or operator gives"_s.arg(quoted(name)));
             return kNone;
         }
-        const auto written = scope.written.find(m_program.values[value].variable);
+        const auto written = scope.written.find(m_program.variableOf(value));
         return written == scope.written.end() ? value : written->second;
     }
 
-    void giveConstant(const Operation& operation, Value& value)
+    std::shared_ptr<const Tensor> constantOf(const Operation& operation, Index result)
     {
-        // An empty shape field means one element, unless a shape has no data: then it has none.
-        if (value.type.isShape() && value.record != kNone && m_tree.table(value.record).numbers("shape").empty()
-            && !m_tree.table(value.record).number("rank") && m_tree.table(value.record).bytes("data").empty()) {
-            value.type.shape = {0};
-            value.data = makeTensor(value.type, {});
-        }
-        const bool wasReported = value.record == kNone || !m_tree.table(value.record).bytes("data").empty();
-        if (!value.data && !wasReported)
-            report(operation, u"has no value: its tensor holds 0 bytes"_s);
-        if (value.variable != kNone)
+        if (m_program.isVariable(result))
             report(operation, u"gives a variable, so it is unclear whether that is reset on each run"_s);
+        const Declaration& value = m_declarations[result];
+        if (value.data || value.record == kNone || !m_tree.table(value.record).bytes("data").empty())
+            return value.data;
+        // An empty shape field means one element, unless a shape has no data: then it has none.
+        Type& type = m_program.values[result].type;
+        if (isShape(type) && m_tree.table(value.record).numbers("shape").empty()
+            && !m_tree.table(value.record).number("rank")) {
+            type.shape = {0};
+            return makeTensor(type, {});
+        }
+        report(operation, u"has no value: its tensor holds 0 bytes"_s);
+        return nullptr;
     }
 
     /// The Python serializer can list a constant as an input, and then keeps its CONST, without data.
     bool standsForInput(const Scope& scope, const WireTable& table) const
     {
+        if (table.word("op") != "CONST" || !table.names("inputs").empty())
+            return false;
         const std::vector<std::string_view> outputs = table.names("outputs");
         const auto found = outputs.size() == 1 ? scope.defined.find(outputs.front()) : scope.defined.end();
-        if (found == scope.defined.end() || table.word("op") != "CONST" || !table.names("inputs").empty())
+        if (found == scope.defined.end() || m_program.isVariable(found->second))
             return false;
-        const Value& value = m_program.values[found->second];
-        return value.producer == kNone && value.variable == kNone && value.record != kNone
-               && m_tree.table(value.record).bytes("data").empty();
+        const SsaValue& value = m_program.values[found->second];
+        return value.producer == kNone && value.record != kNone && m_tree.table(value.record).bytes("data").empty();
     }
 
-    Index addOperation(Scope& scope, const WireTable& table)
+    void addOperation(Scope& scope, const WireTable& table)
     {
         m_progress.poll();
-        const Index index = m_program.addOperation(m_decoder.operation(table));
+        TosaOperator& op = *m_operators.emplace_back(std::make_shared<TosaOperator>(m_decoder.operatorIn(table)));
+        const Index index = m_program.addOperation({.op = m_operators.back(), .record = table.record()});
         Operation& operation = m_program.operations[index];
         for (const std::string_view name : table.names("outputs")) {
             Index result = define(scope, name, operation);
-            const Index variable = m_program.values[result].variable;
-            const bool isDeclaration = operation.is("VARIABLE") && variable != kNone;
-            if (isDeclaration && m_program.values[m_program.variables[variable]].producer == kNone)
-                result = m_program.variables[variable];
+            if (op.is("VARIABLE") && m_program.isVariable(result)) {
+                const Index declared = m_program.variables[m_program.variableOf(result)].value;
+                result = m_program.values[declared].producer == kNone ? declared : result;
+            }
             operation.results.push_back(result);
-            Value& value = m_program.values[result];
-            value.producer = index;
-            if (operation.isConstant())
-                giveConstant(operation, value);
-            else if (!isDeclaration)
-                value.data = nullptr;
+            m_program.values[result].producer = index;
+            if (op.isConstant())
+                op.value = constantOf(operation, result);
         }
-        return index;
     }
 
     Block* findBlock(const Scope& scope, std::string_view name)
@@ -241,22 +254,24 @@ private:
         if (scope.depth >= kDeepestNesting)
             return u"is nested more than %1 deep"_s.arg(kDeepestNesting);
         const auto meansTheSame = [&](Index value) {
-            return m_program.values[value].variable != kNone || lookUp(&scope, m_program.values[value].name) == value;
+            return m_program.isVariable(value) || lookUp(&scope, m_declarations[value].name) == value;
         };
         return std::ranges::all_of(block->captures, meansTheSame)
                    ? QString()
                    : u"is also used elsewhere, where its outer names mean other values"_s;
     }
 
-    void attachBodies(const Scope& scope, Operation& operation, std::vector<Index>& used)
+    void attachRegions(const Scope& scope, Operation& operation, std::vector<Index>& used)
     {
-        const bool isBranch = operation.is("COND_IF");
-        if (!isBranch && !operation.is("WHILE_LOOP"))
+        const TosaOperator& op = operatorOf(operation);
+        const bool isBranch = op.is("COND_IF");
+        if (!isBranch && !op.is("WHILE_LOOP"))
             return;
-        for (const Setting& setting : operation.settings) {
-            const std::string_view name = operation.get<Text>(setting.name).bytes;
+        for (const Attribute& attribute : op.attributes) {
+            const QByteArray bytes = bytesOf(attribute.value);
+            const std::string_view name = viewOf(bytes);
             const auto complain = [&](const QString& cause) {
-                report(operation, u"its %1 %2 %3"_s.arg(qt(setting.name), quoted(name), cause));
+                report(operation, u"its %1 %2 %3"_s.arg(attribute.name, quoted(name), cause));
             };
             Block* block = findBlock(scope, name);
             if (const QString cause = nestingError(scope, block); !cause.isEmpty()) {
@@ -265,17 +280,17 @@ private:
             }
             if (block->body == kNone)
                 linkBlock(*block, &scope);
-            operation.bodies.push_back(block->body);
+            operation.regions.push_back(block->body);
             used.insert(used.end(), block->captures.begin(), block->captures.end());
 
             const auto checkCount = [&](std::size_t found, std::size_t needed, const QString& noun) {
                 if (found != needed)
                     complain(u"has %1, but needs %2"_s.arg(counted(found, noun)).arg(needed));
             };
-            const Body& body = m_program.bodies[block->body];
+            const Region& body = m_program.regions[block->body];
             const std::size_t passed = operation.operands.size() - (isBranch && !operation.operands.empty());
             checkCount(body.arguments.size(), passed, u"input"_s);
-            checkCount(body.results.size(), setting.name.starts_with("cond") ? 1 : operation.results.size(),
+            checkCount(body.results.size(), attribute.name.startsWith(u"cond") ? 1 : operation.results.size(),
                        u"output"_s);
         }
         if (!isBranch && operation.operands.size() != operation.results.size())
@@ -283,24 +298,25 @@ private:
     }
 
     /// Gives every value and variable that the operation touches, also inside its bodies.
-    std::vector<Index> connect(Scope& scope, Operation& operation)
+    std::vector<Index> connect(Scope& scope, Index index)
     {
+        Operation& operation = m_program.operations[index];
+        const WireTable& table = m_tree.table(operation.record);
         m_progress.poll();
-        for (const std::string_view name : m_tree.table(operation.record).names("inputs"))
+        for (const std::string_view name : table.names("inputs"))
             operation.operands.push_back(use(scope, name, operation));
         const Index input = operation.operands.empty() ? kNone : operation.operands.front();
-        if (!operation.settings.empty())
-            m_decoder.decodeScalars(operation, input == kNone ? nullptr : m_program.values[input].type.element,
-                                    m_program.describe(operation));
+        m_decoder.decodeScalars(*m_operators[index], input == kNone ? DType() : m_program.values[input].type.dtype,
+                                table);
 
         std::vector<Index> used;
-        attachBodies(scope, operation, used);
+        attachRegions(scope, operation, used);
         for (const Index value : used)
-            scope.written.erase(m_program.values[value].variable);
+            scope.written.erase(m_program.variableOf(value));
         used.insert(used.end(), operation.operands.begin(), operation.operands.end());
         for (const Index result : operation.results) {
-            if (const Index variable = m_program.values[result].variable;
-                variable != kNone && !operation.is("VARIABLE"))
+            if (const Index variable = m_program.variableOf(result);
+                variable != kNone && !operatorOf(operation).is("VARIABLE"))
                 used.push_back(scope.written[variable] = result);
         }
         checkVariableAccess(operation);
@@ -309,11 +325,11 @@ private:
 
     void checkVariableAccess(const Operation& operation)
     {
-        const bool isRead = operation.is("VARIABLE_READ");
-        if (!isRead && !operation.is("VARIABLE_WRITE") && !operation.is("VARIABLE"))
+        const bool isRead = operatorOf(operation).is("VARIABLE_READ");
+        if (!isRead && !operatorOf(operation).is("VARIABLE_WRITE") && !operatorOf(operation).is("VARIABLE"))
             return;
         for (const Index value : isRead ? operation.operands : operation.results) {
-            if (value != kNone && m_program.values[value].variable == kNone)
+            if (value != kNone && !m_program.isVariable(value))
                 report(operation, u"%1 is not a variable"_s.arg(quoted(m_program.values[value].name)));
         }
     }
@@ -322,8 +338,8 @@ private:
     {
         std::erase(values, kNone);
         for (Index& value : values) {
-            if (const Index variable = m_program.values[value].variable; variable != kNone)
-                value = m_program.variables[variable];
+            if (const Index variable = m_program.variableOf(value); variable != kNone)
+                value = m_program.variables[variable].value;
         }
         sortUnique(values);
         return values;
@@ -360,7 +376,7 @@ private:
         return order;
     }
 
-    void linkOperations(Scope& scope, Body& body)
+    void linkOperations(Scope& scope, Region& body)
     {
         const auto first = static_cast<Index>(m_program.operations.size());
         for (const WireTable& table : scope.block.table.tables("operators")) {
@@ -370,12 +386,12 @@ private:
         std::vector<std::vector<Index>> needs(m_program.operations.size() - first);
         std::unordered_map<Index, Index> lastAccess;
         for (Index position = 0; position < needs.size(); ++position) {
-            for (const Index index : connect(scope, m_program.operations[first + position])) {
-                const Value& value = m_program.values[index];
-                if (value.variable != kNone) {
+            for (const Index index : connect(scope, first + position)) {
+                const SsaValue& value = m_program.values[index];
+                if (m_program.isVariable(index)) {
                     if (const auto [last, isFirst] = lastAccess.emplace(index, position); !isFirst)
                         needs[position].push_back(std::exchange(last->second, position));
-                } else if (value.body == scope.block.body && value.producer != kNone) {
+                } else if (m_bodies[index] == scope.block.body && value.producer != kNone) {
                     needs[position].push_back(value.producer - first);
                 }
                 noteCapture(scope.block, index);
@@ -387,16 +403,18 @@ private:
 
     void noteCapture(Block& block, Index value) const
     {
-        if (m_program.values[value].variable != kNone || m_program.values[value].body != block.body)
+        if (m_program.isVariable(value) || m_bodies[value] != block.body)
             block.captures.push_back(value);
     }
 
     void linkBlock(Block& block, const Scope* outer)
     {
         block.isOpen = true;
-        block.body = static_cast<Index>(m_program.bodies.size());
-        Body& body = m_program.bodies.emplace_back(
-            Body{.name = block.title, .isNested = outer != nullptr, .record = block.table.record()});
+        block.body = static_cast<Index>(m_program.regions.size());
+        Region& body =
+            m_program.regions.emplace_back(Region{.name = decodedText(block.title), .record = block.table.record()});
+        if (!outer)
+            m_program.functions.push_back(block.body);
         Scope scope{.outer = outer, .block = block, .depth = outer ? outer->depth + 1 : 0};
 
         Names inputs;
@@ -406,10 +424,8 @@ private:
             for (const WireTable& table : block.table.tables(list))
                 declare(scope, table, inputs);
         }
-        for (const std::string_view name : block.table.names("inputs")) {
+        for (const std::string_view name : block.table.names("inputs"))
             body.arguments.push_back(define(scope, name, block));
-            m_program.values[body.arguments.back()].data = nullptr;
-        }
         linkOperations(scope, body);
         for (const std::string_view name : block.table.names("outputs"))
             body.results.push_back(use(scope, name, block));
@@ -423,7 +439,10 @@ private:
     Decoder& m_decoder;
     Problems& m_problems;
     Progress& m_progress;
-    Program m_program;
+    TosaProgram m_program;
+    std::deque<Declaration> m_declarations;                 ///< by value
+    std::vector<Index> m_bodies;                            ///< by value, where it is defined
+    std::vector<std::shared_ptr<TosaOperator>> m_operators; ///< by operation
     std::vector<Block> m_blocks;
     Names m_regionsByName;
     std::map<std::pair<Index, std::string_view>, Index> m_blocksByName;
@@ -432,9 +451,9 @@ private:
 
 } // namespace
 
-Program link(const WireTree& tree, const Stamp& stamp, Decoder& decoder, Problems& problems, Progress& progress)
+TosaProgram link(const WireTree& tree, const Version& version, Decoder& decoder, Problems& problems, Progress& progress)
 {
-    return Linker(tree, decoder, problems, progress).run(stamp);
+    return Linker(tree, decoder, problems, progress).run(version);
 }
 
 } // namespace irscope::tosa

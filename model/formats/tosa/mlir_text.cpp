@@ -17,8 +17,11 @@ const Spellings kIntegerTypes{{"axis", "i32"},       {"input_zp", "i32"}, {"outp
                               {"multiplier", "i32"}, {"perms", "i32"},    {"shift", "i8"}};
 /// Fields and enum values that MLIR calls something else.
 const Spellings kNames{{"output_shape", "out_shape"}, {"input1_zp", "input_zp"}, {"NEAREST", "NEAREST_NEIGHBOR"}};
-/// Enums that are not named after their field.
-const Spellings kEnumNames{{"mode", "resize_mode"}};
+/// The fields that hold an enum, with its name.
+const Spellings kEnumNames{{"mode", "resize_mode"},
+                           {"nan_mode", "nan_mode"},
+                           {"rounding_mode", "rounding_mode"},
+                           {"block_size", "block_size"}};
 
 std::string_view lookUp(const Spellings& spellings, std::string_view key, std::string_view fallback)
 {
@@ -42,12 +45,12 @@ public:
         put("module attributes {tf_saved_model.semantics, tosa.description = ");
         string(m_module.description().toStdString());
         put(", tosa.fbs_version = ");
-        string(m_program.stamp.text().toStdString());
+        string(m_program.version.text().toStdString());
         put("} {");
         endLine(kNone);
-        for (const Index index : m_program.variables)
-            variable(value(index));
-        function(m_program.bodies.front());
+        for (const Variable& declared : m_program.variables)
+            variable(declared);
+        function(m_program.entry());
         put("}");
         endLine(kNone);
         if (m_device)
@@ -56,7 +59,7 @@ public:
     }
 
 private:
-    const Value& value(Index index) const { return m_program.values[index]; }
+    const SsaValue& value(Index index) const { return m_program.values[index]; }
 
     template <typename... Pieces>
     void put(const Pieces&... pieces)
@@ -90,12 +93,12 @@ private:
 
     void names(const std::vector<Index>& values)
     {
-        commaList(values, [&](Index it) { put(value(it).ssaName); });
+        commaList(values, [&](Index it) { put(m_module.ssaNames[it]); });
     }
 
     void types(const std::vector<Index>& values)
     {
-        commaList(values, [&](Index it) { put(value(it).type.text()); });
+        commaList(values, [&](Index it) { put(mlirText(value(it).type)); });
     }
 
     /// Only printable ASCII stands for itself, so no name can end the string or the line.
@@ -112,59 +115,50 @@ private:
         put(shown.size() < bytes.size() ? "…\"" : "\"");
     }
 
-    void nestedLists(const Value& constant)
+    void nestedLists(DType dtype, const Tensor& data)
     {
-        const Integers& shape = constant.type.shape;
-        Integers position(shape.size());
+        const Ints& shape = data.shape;
+        Ints position(shape.size());
         std::size_t open = shape.size();
-        for (std::int64_t element = 0, count = constant.type.elementCount(); element < count; ++element) {
+        for (std::int64_t element = 0, count = data.elementCount(); element < count; ++element) {
             put(element ? ", " : "", std::string(open, '['),
-                Scalar::read(*constant.type.element, constant.data->stored, element).literal());
+                mlirLiteral(dtype, dtype.bitsAt(data.stored.data(), element)));
             for (open = 0; open < shape.size() && ++position.rbegin()[open] == shape.rbegin()[open]; ++open)
                 position.rbegin()[open] = 0;
             m_text.append(open, ']');
         }
     }
 
-    void dense(const Value& constant)
+    void dense(const Type& type, const Tensor& data)
     {
-        const Type& type = constant.type;
-        const std::int64_t count = type.elementCount();
+        const std::int64_t count = data.elementCount();
         // MLIR's own packing of these differs from TOSA's.
-        const bool isPacked = type.element->bits % 8 != 0 || type.element->kind == Element::Kind::Bool;
+        const bool isPacked = type.dtype.bits() % 8 != 0 || type.dtype == DType::Bool;
         put("dense<");
         if (count > kLongestLiteral && !m_device) {
             put("… ", counted(count, u"element"_s).toStdString());
         } else if (count <= kLongestLiteral || isPacked) {
-            nestedLists(constant);
+            nestedLists(storageOf(type.dtype), data);
         } else {
             put("\"0x");
-            for (std::size_t start = 0; start < constant.data->stored.size(); start += kChunk) {
-                const std::string_view chunk = constant.data->stored.substr(start, kChunk);
+            for (std::size_t start = 0; start < data.stored.size(); start += kChunk) {
+                const std::string_view chunk = data.stored.substr(start, kChunk);
                 put(viewOf(QByteArray::fromRawData(chunk.data(), std::ssize(chunk)).toHex()));
             }
             put("\"");
         }
-        put("> : ", type.isShape() ? "tensor<" + std::to_string(count) + "xindex>" : type.text());
+        put("> : ", isShape(type) ? "tensor<" + std::to_string(count) + "xindex>" : mlirText(type));
     }
 
-    void attributeValue(std::string_view /*field*/, bool flag) { put(flag ? "true" : "false"); }
-    void attributeValue(std::string_view /*field*/, Text text) { string(text.bytes); }
-    void attributeValue(std::string_view /*field*/, Bytes bytes) { string(bytes.bytes); }
-
-    void attributeValue(std::string_view /*field*/, Scalar scalar)
+    void element(DType dtype, const AttributeValue& content)
     {
-        put(scalar.literal());
-        if (scalar.element->kind != Element::Kind::Bool)
-            put(" : ", scalar.element->mlir);
+        const auto* real = std::get_if<float>(&content.value);
+        put(mlirLiteral(dtype, real ? dtype.bitsOf(*real) : integersOf(content).front()));
+        if (dtype != DType::Bool)
+            put(" : ", mlirName(dtype));
     }
 
-    void attributeValue(std::string_view field, std::int64_t number)
-    {
-        put(std::to_string(number), " : ", lookUp(kIntegerTypes, field, "i64"));
-    }
-
-    void attributeValue(std::string_view field, const Integers& numbers)
+    void list(std::string_view field, const Ints& numbers)
     {
         put("array<", lookUp(kIntegerTypes, field, "i64"), numbers.empty() ? "" : ": ");
         if (std::ssize(numbers) > kLongestLiteral && !m_device)
@@ -174,95 +168,102 @@ private:
         put(">");
     }
 
-    void attributeValue(std::string_view field, Word word)
+    void enumerator(std::string_view enumName, const std::string& word)
     {
-        const std::string_view name = lookUp(kNames, word.name, word.name);
-        if (const Element* element = findElement(name))
-            put(element->mlir);
-        else if (m_module.mlir == Mlir::V19)
-            string(name);
+        if (m_module.mlir == Mlir::V19)
+            string(lookUp(kNames, word, word));
         else
-            put("#tosa.", lookUp(kEnumNames, field, field), "<", name, ">");
+            put("#tosa.", enumName, "<", lookUp(kNames, word, word), ">");
+    }
+
+    void attribute(const Operation& operation, const std::string& field, const AttributeValue& content)
+    {
+        put(lookUp(kNames, field, field), " = ");
+        if (const auto* flag = std::get_if<bool>(&content.value))
+            put(*flag ? "true" : "false");
+        else if (std::holds_alternative<AttributeValue::List>(content.value))
+            list(field, integersOf(content));
+        else if (field.ends_with("_fp") || field.ends_with("_val"))
+            element(field.ends_with("_fp") ? DType::Float32 : value(operation.operands.front()).type.dtype, content);
+        else if (const Ints number = integersOf(content); !number.empty())
+            put(std::to_string(number.front()), " : ", lookUp(kIntegerTypes, field, "i64"));
+        else if (field == "acc_type")
+            put(mlirName(dtypeNamed(content.text())));
+        else if (kEnumNames.contains(field))
+            enumerator(kEnumNames.at(field), content.text().toStdString());
+        else
+            string(viewOf(bytesOf(content)));
     }
 
     void attributes(const Operation& operation)
     {
-        if (operation.isConstant()) {
+        const TosaOperator& op = operatorOf(operation);
+        if (op.isConstant()) {
             put(m_module.mlir == Mlir::V19 ? " {value = " : " {values = ");
-            dense(value(operation.results.front()));
+            dense(value(operation.results.front()).type, *op.value);
             put("}");
             return;
         }
-        std::vector<const Setting*> plain;
-        std::vector<const Setting*> zeroPoints;
-        for (const Setting& setting : operation.settings) {
-            const bool isGrouped = !operation.signature->quantization.empty() && setting.name.ends_with("_zp");
-            (isGrouped ? zeroPoints : plain).push_back(&setting);
-        }
-        if (operation.settings.empty())
+        if (op.attributes.empty())
             return;
+        std::vector<const Attribute*> plain;
+        std::vector<const Attribute*> zeroPoints;
+        for (const Attribute& it : op.attributes)
+            (!op.definition->quantization.empty() && it.name.endsWith(u"_zp") ? zeroPoints : plain).push_back(&it);
         put(" {");
-        commaList(plain, [&](const Setting* setting) {
-            put(lookUp(kNames, setting->name, setting->name), " = ");
-            std::visit([&](const auto& content) { attributeValue(setting->name, content); }, setting->value);
-        });
+        commaList(plain, [&](const Attribute* it) { attribute(operation, it->name.toStdString(), it->value); });
         if (!zeroPoints.empty()) {
-            put(plain.empty() ? "" : ", ", "quantization_info = #tosa.", operation.signature->quantization, "<");
-            commaList(zeroPoints, [&](const Setting* setting) {
-                put(lookUp(kNames, setting->name, setting->name), " = ",
-                    std::to_string(std::get<std::int64_t>(setting->value)));
+            put(plain.empty() ? "" : ", ", "quantization_info = #tosa.", op.definition->quantization, "<");
+            commaList(zeroPoints, [&](const Attribute* it) {
+                const std::string field = it->name.toStdString();
+                put(lookUp(kNames, field, field), " = ", it->value.text().toStdString());
             });
             put(">");
         }
         put("}");
     }
 
-    void symbol(const Value& variable)
+    void variable(const Variable& variable)
     {
-        put(" @");
-        string(value(m_program.variables[variable.variable]).name);
-    }
-
-    void variable(const Value& variable)
-    {
-        put("  tosa.variable");
-        symbol(variable);
-        if (variable.data) {
+        put("  tosa.variable @");
+        string(variable.name);
+        const SsaValue& declared = value(variable.value);
+        if (variable.initial) {
             put(" = ");
-            dense(variable);
+            dense(declared.type, *variable.initial);
         } else {
-            put(" : ", variable.type.text());
+            put(" : ", mlirText(declared.type));
         }
-        endLine(variable.record);
+        endLine(declared.record);
     }
 
     /// These have a custom form, since their generic one differs between releases.
     void variableAccess(const Operation& operation)
     {
-        const Value& operand = value(operation.operands.front());
-        const Value& result = value(operation.results.front());
-        const bool isRead = operand.variable != kNone;
-        put(isRead ? result.ssaName + " = " : "", m_module.names.at(operation.signature));
-        symbol(isRead ? operand : result);
-        put(isRead ? "" : ", " + operand.ssaName, " : ", (isRead ? result : operand).type.text());
+        const Index operand = operation.operands.front();
+        const Index result = operation.results.front();
+        const bool isRead = m_program.isVariable(operand);
+        put(isRead ? m_module.ssaNames[result] + " = " : "", m_module.nameOf(operation), " @");
+        string(m_program.variables[m_program.variableOf(isRead ? operand : result)].name);
+        put(isRead ? "" : ", " + m_module.ssaNames[operand], " : ", mlirText(value(isRead ? result : operand).type));
     }
 
     void genericForm(const Operation& operation, int level)
     {
         names(operation.results);
         put(operation.results.empty() ? "" : " = ");
-        string(m_module.names.at(operation.signature));
+        string(m_module.nameOf(operation));
         put("(");
         names(operation.operands);
-        put(operation.bodies.empty() ? ")" : ") (");
-        commaList(operation.bodies, [&](Index body) {
+        put(operation.regions.empty() ? ")" : ") (");
+        commaList(operation.regions, [&](Index body) {
             put("{");
             endLine(operation.record);
-            region(m_program.bodies[body], level);
+            region(body, level);
             indent(level);
             put("}");
         });
-        put(operation.bodies.empty() ? "" : ")");
+        put(operation.regions.empty() ? "" : ")");
         attributes(operation);
         put(" : (");
         types(operation.operands);
@@ -271,13 +272,13 @@ private:
         put(")");
     }
 
-    void operations(const Body& body, int level)
+    void operations(const Region& body, int level)
     {
         for (const Index index : body.operations) {
             const Operation& operation = m_program.operations[index];
             m_progress.report(operation.record, m_module.parts.size());
             indent(level);
-            if (operation.is("VARIABLE_READ") || operation.is("VARIABLE_WRITE"))
+            if (operatorOf(operation).is("VARIABLE_READ") || operatorOf(operation).is("VARIABLE_WRITE"))
                 variableAccess(operation);
             else
                 genericForm(operation, level);
@@ -287,24 +288,26 @@ private:
     }
 
     /// One a line, so that each can be selected.
-    void arguments(const Body& body, int level)
+    void arguments(const Region& body, int level)
     {
+        const bool isNested = &body != &m_program.entry();
         Index record = kNone;
         for (std::size_t position = 0; position < body.arguments.size(); ++position) {
-            const Value& argument = value(body.arguments[position]);
+            const SsaValue& argument = value(body.arguments[position]);
             put(position ? "," : "");
             endLine(std::exchange(record, argument.record));
             indent(level + 2);
-            put(argument.ssaName, ": ", argument.type.text());
-            if (!body.isNested)
+            put(m_module.ssaNames[body.arguments[position]], ": ", mlirText(argument.type));
+            if (!isNested)
                 indexPath("input_", position);
         }
-        put(body.isNested ? "):" : ")");
+        put(isNested ? "):" : ")");
         endLine(record);
     }
 
-    void region(const Body& body, int level)
+    void region(Index index, int level)
     {
+        const Region& body = m_program.regions[index];
         if (!body.arguments.empty()) {
             indent(level);
             put("^bb0(");
@@ -316,7 +319,7 @@ private:
         put(") : (");
         types(body.results);
         put(") -> ()");
-        endLine(body.endRecord);
+        endLine(m_module.endRecords[index]);
     }
 
     void indexPath(std::string_view prefix, std::size_t position)
@@ -332,12 +335,12 @@ private:
         }
     }
 
-    void function(const Body& body)
+    void function(const Region& body)
     {
         put("  func.func @main(");
         arguments(body, 1);
         for (std::size_t position = 0; position < body.results.size(); ++position) {
-            put(position ? "          " : "      -> (", value(body.results[position]).type.text());
+            put(position ? "          " : "      -> (", mlirText(value(body.results[position]).type));
             indexPath("output_", position);
             put(position + 1 < body.results.size() ? "," : ")");
             endLine(kNone);
@@ -353,13 +356,13 @@ private:
         names(body.results);
         put(body.results.empty() ? "" : " : ");
         types(body.results);
-        endLine(body.endRecord);
+        endLine(m_module.endRecords.front());
         put("  }");
         endLine(kNone);
     }
 
     const Module& m_module;
-    const Program& m_program;
+    const TosaProgram& m_program;
     QIODevice* m_device;
     Progress& m_progress;
     std::string m_text;

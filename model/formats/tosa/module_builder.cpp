@@ -15,15 +15,30 @@ constexpr std::size_t kFreeBytes = 256 << 20;
 constexpr std::size_t kHighestRank = 32;
 
 /// A name that no variable and no function has.
-std::string unusedName(const Program& program, std::string_view name)
+std::string unusedName(const TosaProgram& program, std::string_view name)
 {
     std::size_t underscores = 1;
-    for (const Index variable : program.variables) {
-        const std::string_view other = program.values[variable].name;
+    for (const Variable& variable : program.variables) {
+        const std::string_view other = variable.name;
         if (other.starts_with(name) && other.find_first_not_of('_', name.size()) == std::string_view::npos)
             underscores = std::max(underscores, other.size() - name.size() + 1);
     }
     return std::string(name) + std::string(underscores, '_');
+}
+
+/// Roughly how much the attributes hold.
+std::size_t attributeBytes(const TosaOperator& op)
+{
+    std::size_t size = 0;
+    for (const Attribute& attribute : op.attributes) {
+        if (const auto* list = std::get_if<AttributeValue::List>(&attribute.value.value))
+            size += list->size() * sizeof(std::int32_t);
+        else if (const auto* text = std::get_if<QString>(&attribute.value.value))
+            size += text->size();
+        else if (const Tensor* bytes = storedBytesOf(attribute.value))
+            size += bytes->byteCount;
+    }
+    return size;
 }
 
 } // namespace
@@ -42,10 +57,10 @@ ModuleBuilder::ModuleBuilder(Module& module, ImportLog& log, const OperatorRegis
 std::vector<Diagnostic> ModuleBuilder::build(Rewrite rewrite) &&
 {
     m_rewrite = rewrite;
-    m_program.stamp = m_file.stamp;
+    m_program.version = m_file.version;
     addPart(Part::Kind::Module, kNone);
     declareVariables();
-    copyBody(0, 0);
+    m_program.functions = {copyRegion(0, 0)};
     return std::move(m_warnings);
 }
 
@@ -69,9 +84,8 @@ void ModuleBuilder::note(Reason reason, std::string_view field, std::string_view
 
 void ModuleBuilder::drop(std::string_view field, Reason reason)
 {
-    const std::optional<Setting> setting = m_program.operations[m_made].take(field);
-    if (setting && !setting->isDefault())
-        note(reason, setting->name);
+    if (const std::optional<AttributeValue> value = m_op->remove(field); value && !isDefault(*value))
+        note(reason, field);
 }
 
 Index ModuleBuilder::addPart(Part::Kind kind, Index index)
@@ -82,66 +96,66 @@ Index ModuleBuilder::addPart(Part::Kind kind, Index index)
 
 Index ModuleBuilder::addValue(Type type)
 {
-    return m_program.addValue({.type = std::move(type), .body = m_body});
+    m_module.ssaNames.emplace_back();
+    return m_program.addValue({.type = std::move(type)});
 }
 
-Index ModuleBuilder::makeOperation(std::string_view op, std::vector<Index> operands, Index result)
+Index ModuleBuilder::addConstant(Place place, const Type& type, std::shared_ptr<const Tensor> data)
 {
-    Operation operation{.operands = std::move(operands), .results = {result}};
-    operation.become(op);
-    return m_program.addOperation(std::move(operation));
-}
-
-Index ModuleBuilder::addConstant(Type type, const Integers& contents)
-{
-    const Index result = addValue(std::move(type));
-    Value& constant = value(result);
-    constant.data = makeTensor(constant.type, contents);
-    addBefore(constant.type.isShape() ? "CONST_SHAPE" : "CONST", {}, result);
+    const Index result = addValue(type);
+    add(place, isShape(type) ? "CONST_SHAPE" : "CONST", {}, result, std::move(data));
     return result;
 }
 
-void ModuleBuilder::addBefore(std::string_view op, std::vector<Index> operands, Index result)
+void ModuleBuilder::add(Place place, std::string_view name, std::vector<Index> operands, Index result,
+                        std::shared_ptr<const Tensor> data)
 {
-    place(makeOperation(op, std::move(operands), result));
+    auto op = std::make_shared<TosaOperator>();
+    op->become(name);
+    op->value = std::move(data);
+    const Index operation = m_program.addOperation({std::move(op), std::move(operands), {result}});
+    if (place == Place::Before)
+        append(operation, true);
+    else
+        m_deferred.push_back(operation);
 }
 
-void ModuleBuilder::addAfter(std::string_view op, std::vector<Index> operands, Index result)
+void ModuleBuilder::moveToOperand(std::string_view field, const Type& type, std::shared_ptr<const Tensor> data,
+                                  Reason reason)
 {
-    m_deferred.push_back(makeOperation(op, std::move(operands), result));
-}
-
-void ModuleBuilder::moveToOperand(std::string_view field, Type type, const Integers& contents, Reason reason)
-{
-    Operation& operation = m_program.operations[m_made];
-    operation.take(field);
-    operation.operands.push_back(addConstant(std::move(type), contents));
+    m_op->remove(field);
+    made().operands.push_back(addConstant(Place::Before, type, std::move(data)));
     noteOperand(reason, field);
+}
+
+void ModuleBuilder::moveToOperand(std::string_view field, const Type& type, const Ints& numbers, Reason reason)
+{
+    moveToOperand(field, type, makeTensor(type, numbers), reason);
 }
 
 void ModuleBuilder::noteOperand(Reason reason, std::string_view field)
 {
-    m_log.add(reason, {m_source, value(m_program.operations[m_made].operands.back()).producer, field});
+    m_log.add(reason, {m_source, m_program.values[made().operands.back()].producer, field});
 }
 
-void ModuleBuilder::place(Index index)
+void ModuleBuilder::append(Index index, bool isAdded)
 {
     Operation& operation = m_program.operations[index];
-    if (!m_module.names.contains(operation.signature)) {
+    if (const TosaOperator& op = operatorOf(operation); !m_module.names.contains(op.definition)) {
         const QString column = u"mlir_%1"_s.arg(static_cast<int>(m_module.mlir));
-        const QString name = m_operators.map<QString>(column).get(operation.name, {});
+        const QString name = m_operators.map<QString>(column).get(op.spelling, {});
         if (name.isEmpty())
             refuse(u"%1 has no such operator"_s.arg(m_module.target()));
-        m_module.names.emplace(operation.signature, name.toStdString());
+        m_module.names.emplace(op.definition, name.toStdString());
     }
     operation.record = addPart(Part::Kind::Operation, index);
-    m_program.bodies[m_body].operations.push_back(index);
+    m_module.parts.back().isAdded = isAdded;
+    m_program.regions[m_region].operations.push_back(index);
     for (const Index result : operation.results) {
-        Value& it = value(result);
-        it.producer = index;
-        it.record = operation.record;
-        if (it.variable == kNone)
-            it.ssaName = '%' + std::to_string(m_resultCount++);
+        m_program.values[result].producer = index;
+        m_program.values[result].record = operation.record;
+        if (!m_program.isVariable(result))
+            m_module.ssaNames[result] = '%' + std::to_string(m_resultCount++);
     }
 }
 
@@ -155,51 +169,59 @@ void ModuleBuilder::spend(std::size_t operations, std::size_t bytes)
             kLargestGrowth));
 }
 
-void ModuleBuilder::requireWritable(const Value& it) const
+void ModuleBuilder::requireWritable(Index source) const
 {
-    const auto require = [&](bool holds, const QString& cause) {
+    const SsaValue& it = m_file.values[source];
+    const auto require = [&](bool holds, const char* cause) {
         if (!holds)
-            throw Failure(u"tensor "_s + quoted(it.name), cause, it.record);
+            throw Failure(u"tensor "_s + quoted(it.name), qt(cause), it.record);
     };
-    require(it.type.element != nullptr, u"has no known element type"_s);
-    require(it.type.shape.size() <= kHighestRank, u"has more than the 32 dimensions that TOSA allows"_s);
-    require(it.variable == kNone || (it.type.isRanked && !it.type.isShape()),
-            u"is a variable, which in MLIR must be a tensor of known rank"_s);
-    require(!it.data || it.type.element->kind != Element::Kind::Opaque,
-            u"is a constant of a block-scaled type, and irscope does not know how those are packed"_s);
-    const WireTable& table = m_module.source->tree().table(it.record);
-    require(!table.number("scale_type") && !table.number("block_shape") && table.bytes("scale_data").empty(),
-            u"carries block scales, which no type of MLIR 22 can hold"_s);
+    require(it.type.dtype != DType::Unknown, "has no known element type");
+    require(it.type.shape.size() <= kHighestRank, "has more than the 32 dimensions that TOSA allows");
+    require(!m_file.isVariable(source) || (it.type.isRanked && !isShape(it.type)),
+            "is a variable, which in MLIR must be a tensor of known rank");
+    require(!isBlockScaled(it.type.dtype) || !m_file.dataOf(source),
+            "is a constant of a block-scaled type, and irscope does not know how those are packed");
+    require(!m_module.source->hasBlockScales(it), "carries block scales, which no type of MLIR 22 can hold");
 }
 
 Index ModuleBuilder::copyValue(Index source)
 {
-    Value copy = m_file.values[source];
-    requireWritable(copy);
-    spend(1, copy.data ? copy.data->byteCount : 0);
-    copy.body = m_body;
-    copy.producer = kNone;
-    const Index made = m_program.addValue(std::move(copy));
-    Value& it = value(made);
-    if (m_module.mlir == Mlir::V22 && it.type.element->kind == Element::Kind::Unsigned) {
-        it.type.element = &elementNamed(it.type.element->name.substr(1));
-        if (it.data)
-            it.data = makeTensor(it.type, it.data->stored, it.data);
-        m_log.add(Reason::Signless, {.source = source, .made = made, .isValue = true});
+    requireWritable(source);
+    spend(1, 0);
+    const Index copy = addValue(originalType(source));
+    SsaValue& it = m_program.values[copy];
+    it.name = m_file.values[source].name;
+    if (m_file.isVariable(source))
+        m_program.variablesByValue.insert(copy, m_file.variableOf(source));
+    if (m_module.mlir == Mlir::V22 && it.type.dtype.isUnsigned()) {
+        it.type.dtype = withSignedness(it.type.dtype, true);
+        m_log.add(Reason::Signless, {.source = source, .made = copy, .isValue = true});
     }
-    return m_copies[source] = made;
+    return m_copies[source] = copy;
+}
+
+/// The same bytes, in the copy's type.
+std::shared_ptr<const Tensor> ModuleBuilder::copyData(Index source, Index copy)
+{
+    std::shared_ptr<const Tensor> data = m_file.dataOf(source);
+    spend(0, data ? data->byteCount : 0);
+    if (!data || madeType(copy).dtype == originalType(source).dtype)
+        return data;
+    return makeTensor(madeType(copy), data->stored, data);
 }
 
 void ModuleBuilder::declareVariables()
 {
-    for (const Index source : m_file.variables) {
-        const Index made = copyValue(source);
-        Value& variable = value(made);
-        variable.record = addPart(Part::Kind::Variable, made);
-        m_program.variables.push_back(made);
+    for (const Variable& source : m_file.variables) {
+        const Index copy = copyValue(source.value);
+        Variable& variable =
+            m_program.variables.emplace_back(Variable{source.name, copy, copyData(source.value, copy)});
+        m_program.values[copy].record = addPart(Part::Kind::Variable, copy);
         if (variable.name.empty() || variable.name == "main") {
-            variable.name = m_module.newNames.emplace_back(unusedName(m_file, variable.name));
-            m_log.add(Reason::VariableName, {.source = source, .made = made, .isValue = true});
+            variable.name = unusedName(m_file, source.name);
+            m_program.values[copy].name = qt(variable.name);
+            m_log.add(Reason::VariableName, {.source = source.value, .made = copy, .isValue = true});
         }
     }
 }
@@ -208,34 +230,33 @@ void ModuleBuilder::declareVariables()
 Index ModuleBuilder::read(Index source)
 {
     const Index copy = m_copies[source];
-    if (m_file.values[source].variable == kNone)
+    if (!m_file.isVariable(source))
         return copy;
-    const Index result = addValue(value(copy).type);
-    addBefore("VARIABLE_READ", {copy}, result);
+    const Index result = addValue(madeType(copy));
+    add(Place::Before, "VARIABLE_READ", {copy}, result);
     return result;
 }
 
 /// Gives the operation its operands and results. `writes` takes each result that a variable is to get.
-void ModuleBuilder::accessVariables(Operation& operation, std::vector<std::pair<Index, Index>>& writes)
+void ModuleBuilder::accessVariables(std::vector<std::pair<Index, Index>>& writes)
 {
-    const auto isVariable = [&](Index source) { return m_file.values[source].variable != kNone; };
-    const bool isCopy = operation.signature->rule == "identity";
-    const bool isWrite = isCopy && isVariable(operation.results[0]);
-    const bool isRead = isCopy && !isWrite && isVariable(operation.operands[0]);
+    const bool isCopy = m_op->definition->rule == "identity";
+    const bool isWrite = isCopy && m_file.isVariable(original().results[0]);
+    const bool isRead = isCopy && !isWrite && m_file.isVariable(original().operands[0]);
     if (const std::string_view access = isWrite ? "VARIABLE_WRITE" : "VARIABLE_READ";
-        (isRead || isWrite) && !operation.is(access)) {
-        operation.become(access);
+        (isRead || isWrite) && !m_op->is(access)) {
+        m_op->become(access);
         note(Reason::VariableAccess);
     }
-    for (Index& operand : operation.operands)
+    for (Index& operand : made().operands)
         operand = isRead ? m_copies[operand] : read(operand);
-    for (Index& result : operation.results) {
+    for (Index& result : made().results) {
         result = copyValue(result);
-        if (Value& it = value(result); it.variable != kNone) {
-            it.name = value(m_program.variables[it.variable]).name;
+        if (const Index variable = m_program.variableOf(result); variable != kNone) {
+            m_program.values[result].name = m_program.values[m_program.variables[variable].value].name;
             if (!isWrite) {
-                const Index variable = std::exchange(result, addValue(it.type));
-                writes.emplace_back(result, variable);
+                const Index written = std::exchange(result, addValue(madeType(result)));
+                writes.emplace_back(result, written);
             }
         }
     }
@@ -246,62 +267,67 @@ void ModuleBuilder::copyOperation(Index source, int depth)
     m_progress.report(std::min(m_spentOperations, m_copies.size()), m_copies.size());
     m_source = source;
     const Operation& original = m_file.operations[source];
-    if (const QString cause = whyIllTyped(m_file, original, m_module.mlir); !cause.isEmpty()) {
-        const bool suits19 = fittingMlir(m_file) == Mlir::V19 && whyIllTyped(m_file, original, Mlir::V19).isEmpty();
+    if (const QString cause = typeError(m_file, original, m_module.mlir); !cause.isEmpty()) {
+        const bool suits19 = fittingMlir(m_file) == Mlir::V19 && typeError(m_file, original, Mlir::V19).isEmpty();
         refuse(u"is not valid for %1: %2%3"_s.arg(m_module.target(), cause,
                                                   suits19 ? u"; MLIR 19 takes this operator"_s : QString()));
     }
-    const bool isShapeConstant = original.isConstant() && originalType(original.results[0]).isShape();
+    const auto op = std::make_shared<TosaOperator>(operatorOf(original));
+    const bool isShapeConstant = op->isConstant() && isShape(originalType(original.results[0]));
     // Variables are declared by the module, and MLIR 19 has constant shapes as attributes.
-    if (original.is("VARIABLE") || (isShapeConstant && m_module.mlir == Mlir::V19))
+    if (op->is("VARIABLE") || (isShapeConstant && m_module.mlir == Mlir::V19))
         return;
 
-    spend(original.operands.size() / 8 + original.results.empty(), original.settingBytes());
-    const Index made = m_made = m_program.addOperation(original);
-    Operation& operation = m_program.operations[made];
+    spend(original.operands.size() / 8 + original.results.empty(), attributeBytes(*op));
+    m_made = m_program.addOperation({op, original.operands, original.results, original.regions});
+    m_op = op.get();
+    Operation& operation = made();
     if (isShapeConstant)
-        operation.become("CONST_SHAPE");
-    if (!operation.bodies.empty())
-        operation.settings.clear();
-    if (!m_module.source->tree().table(original.record).tables("location").empty())
+        op->become("CONST_SHAPE");
+    if (!operation.regions.empty())
+        op->attributes.clear();
+    if (m_module.source->tree().table(original.record).has("location"))
         warn(u"the operators' source locations are not carried into the MLIR"_s);
     std::vector<std::pair<Index, Index>> writes;
-    accessVariables(operation, writes);
-    m_rewrite(operation, *this);
+    accessVariables(writes);
+    if (op->value)
+        op->value = copyData(original.results[0], operation.results[0]);
+    m_rewrite(*op, *this);
     for (const auto& [result, variable] : writes)
-        addAfter("VARIABLE_WRITE", {result}, variable);
+        add(Place::After, "VARIABLE_WRITE", {result}, variable);
 
-    place(made);
+    append(m_made, false);
     const std::vector<Index> deferred = std::exchange(m_deferred, {});
-    for (Index& body : operation.bodies)
-        body = copyBody(body, depth + 1);
+    for (Index& region : operation.regions)
+        region = copyRegion(region, depth + 1);
     m_source = source;
     for (const Index later : deferred)
-        place(later);
+        append(later, true);
 }
 
-Index ModuleBuilder::copyBody(Index source, int depth)
+Index ModuleBuilder::copyRegion(Index source, int depth)
 {
     if (depth > kDeepestNesting)
         refuse(u"is nested more than %1 deep"_s.arg(kDeepestNesting));
-    const Body& original = m_file.bodies[source];
+    const Region& original = m_file.regions[source];
     spend(1 + original.results.size(), 0);
-    const auto made = static_cast<Index>(m_program.bodies.size());
-    const Index outer = std::exchange(m_body, made);
-    Body& body = m_program.bodies.emplace_back(
-        Body{.name = depth ? original.name : "main", .isNested = depth > 0, .record = addPart(Part::Kind::Body, made)});
+    const auto index = static_cast<Index>(m_program.regions.size());
+    const Index outer = std::exchange(m_region, index);
+    Region& region = m_program.regions.emplace_back(
+        Region{.name = depth ? original.name : u"main"_s, .record = addPart(Part::Kind::Region, index)});
+    m_module.endRecords.push_back(kNone);
     for (const Index argument : original.arguments) {
-        const Index copy = body.arguments.emplace_back(copyValue(argument));
-        value(copy).record = addPart(Part::Kind::Argument, copy);
-        value(copy).ssaName = "%arg" + std::to_string(m_argumentCount++);
+        const Index copy = region.arguments.emplace_back(copyValue(argument));
+        m_program.values[copy].record = addPart(Part::Kind::Argument, copy);
+        m_module.ssaNames[copy] = "%arg" + std::to_string(m_argumentCount++);
     }
     for (const Index operation : original.operations)
         copyOperation(operation, depth);
     for (const Index result : original.results)
-        body.results.push_back(read(result));
-    body.endRecord = addPart(Part::Kind::End, made);
-    m_body = outer;
-    return made;
+        region.results.push_back(read(result));
+    m_module.endRecords[index] = addPart(Part::Kind::End, index);
+    m_region = outer;
+    return index;
 }
 
 } // namespace irscope::tosa

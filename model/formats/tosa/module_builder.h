@@ -7,7 +7,7 @@ namespace irscope::tosa {
 /// Copies a file's program into a module, operator by operator, and lets a rewrite adapt each one.
 class ModuleBuilder {
 public:
-    using Rewrite = void (*)(Operation& operation, ModuleBuilder& builder);
+    using Rewrite = void (*)(TosaOperator& op, ModuleBuilder& builder);
 
     ModuleBuilder(Module& module, ImportLog& log, const OperatorRegistry& operators, Progress& progress);
 
@@ -16,21 +16,23 @@ public:
 
     // The rest is for a rewrite, and is about the operator at hand.
 
-    const Program& file() const { return m_file; }
+    const TosaProgram& file() const { return m_file; }
     /// The operator as the file has it.
     const Operation& original() const { return m_file.operations[m_source]; }
     const Type& originalType(Index value) const { return m_file.values[value].type; }
-    Value& value(Index value) { return m_program.values[value]; }
+    /// The operation in the module.
+    Operation& made() { return m_program.operations[m_made]; }
+    const Type& madeType(Index value) const { return m_program.values[value].type; }
 
     /// A value that no operation gives yet.
     Index addValue(Type type);
-    /// Puts a constant in front of the operator.
-    Index addConstant(Type type, const Integers& contents);
-    /// Puts an operation in front of the operator, or behind it.
-    void addBefore(std::string_view op, std::vector<Index> operands, Index result);
-    void addAfter(std::string_view op, std::vector<Index> operands, Index result);
+    enum class Place { Before, After };
+    Index addConstant(Place place, const Type& type, std::shared_ptr<const Tensor> data);
+    void add(Place place, std::string_view name, std::vector<Index> operands, Index result,
+             std::shared_ptr<const Tensor> data = {});
     /// Turns a field into a new last operand.
-    void moveToOperand(std::string_view field, Type type, const Integers& contents, Reason reason);
+    void moveToOperand(std::string_view field, const Type& type, std::shared_ptr<const Tensor> data, Reason reason);
+    void moveToOperand(std::string_view field, const Type& type, const Ints& numbers, Reason reason);
     /// Removes a field, and says so if it held anything.
     void drop(std::string_view field, Reason reason = Reason::Meaningless);
 
@@ -43,20 +45,20 @@ public:
 
 private:
     Index addPart(Part::Kind kind, Index index);
-    Index makeOperation(std::string_view op, std::vector<Index> operands, Index result);
-    void place(Index operation);
+    void append(Index operation, bool isAdded);
     void spend(std::size_t operations, std::size_t bytes);
-    void requireWritable(const Value& value) const;
+    void requireWritable(Index source) const;
     Index copyValue(Index source);
+    std::shared_ptr<const Tensor> copyData(Index source, Index copy);
     Index read(Index source);
     void declareVariables();
-    void accessVariables(Operation& operation, std::vector<std::pair<Index, Index>>& writes);
+    void accessVariables(std::vector<std::pair<Index, Index>>& writes);
     void copyOperation(Index source, int depth);
-    Index copyBody(Index source, int depth);
+    Index copyRegion(Index source, int depth);
 
     Module& m_module;
-    Program& m_program;
-    const Program& m_file;
+    TosaProgram& m_program;
+    const TosaProgram& m_file;
     ImportLog& m_log;
     const OperatorRegistry& m_operators;
     Progress& m_progress;
@@ -66,7 +68,8 @@ private:
     std::vector<Index> m_deferred;
     Index m_source = kNone; ///< the operation at hand, in the file
     Index m_made = kNone;   ///< and in the module
-    Index m_body = kNone;
+    TosaOperator* m_op = nullptr;
+    Index m_region = kNone;
     Index m_resultCount = 0;
     Index m_argumentCount = 0;
     std::size_t m_spentOperations = 0;

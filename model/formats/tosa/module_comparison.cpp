@@ -21,24 +21,25 @@ struct Item {
 class Inventory {
 public:
     Inventory(const Module& module, Progress& progress)
-        : m_program(module.program)
+        : m_module(module)
+        , m_program(module.program)
     {
         add({u"MLIR release"_s, module.target(), nullptr, 0});
         add({u"tosa.description"_s, module.description(), nullptr, 0});
-        add({u"tosa.fbs_version"_s, m_program.stamp.text(), nullptr, 0});
-        for (const Index index : m_program.variables) {
-            const Value& variable = m_program.values[index];
-            add({u"variable "_s + quoted(variable.name), qt(variable.type.text()), variable.data.get(),
-                 variable.record});
+        add({u"tosa.fbs_version"_s, m_program.version.text(), nullptr, 0});
+        for (const Variable& variable : m_program.variables) {
+            const SsaValue& value = m_program.values[variable.value];
+            add({u"variable "_s + quoted(value.name), qt(mlirText(value.type)), variable.initial.get(), value.record});
         }
-        for (const Body& body : m_program.bodies) {
-            const QString place = body.isNested ? u" in "_s + quoted(body.name) : QString();
-            add({u"inputs"_s + place, list(body.arguments, true), nullptr, body.record});
-            for (const Index operation : body.operations) {
+        for (Index index = 0; index < m_program.regions.size(); ++index) {
+            const Region& region = m_program.regions[index];
+            const QString place = m_program.isNested(index) ? u" in "_s + quoted(region.name) : QString();
+            add({u"inputs"_s + place, list(region.arguments, true), nullptr, region.record});
+            for (const Index operation : region.operations) {
                 progress.poll();
                 addOperation(m_program.operations[operation], place);
             }
-            add({u"outputs"_s + place, list(body.results, true), nullptr, body.endRecord});
+            add({u"outputs"_s + place, list(region.results, true), nullptr, module.endRecords[index]});
         }
     }
 
@@ -53,48 +54,51 @@ private:
         items.emplace_back(Key(item.subject, earlier), std::move(item));
     }
 
+    bool isAdded(const Operation& operation) const { return m_module.parts[operation.record].isAdded; }
+
     /// What the import added has no name, and is spelt out where it is used.
     QString spell(Index index) const
     {
-        const Value& value = m_program.values[index];
-        if (!value.name.empty() || value.producer == kNone)
+        const SsaValue& value = m_program.values[index];
+        if (!value.name.isEmpty() || value.producer == kNone)
             return printable(value.name);
-        if (value.data)
-            return Setting{{}, m_program.constantOf(index).value_or(Integers())}.toAttribute().value.text();
+        if (const std::optional<Ints> numbers = m_program.constantOf(index))
+            return listValue(*numbers).text();
         const Operation& producer = m_program.operations[value.producer];
-        return producer.sourceRecord == kNone ? call(producer) : producer.name;
+        return isAdded(producer) ? call(producer) : producer.op->name();
     }
 
     QString list(const std::vector<Index>& values, bool withTypes) const
     {
         QStringList parts;
         for (const Index value : values)
-            parts << (withTypes ? spell(value) + u": "_s + qt(m_program.values[value].type.text()) : spell(value));
+            parts << (withTypes ? spell(value) + u": "_s + qt(mlirText(m_program.values[value].type)) : spell(value));
         return parts.join(u", "_s);
     }
 
     QString call(const Operation& operation) const
     {
-        QString text = operation.name + u'(' + list(operation.operands, false) + u')';
-        for (const Setting& setting : operation.settings)
-            text += u' ' + qt(setting.name) + u'=' + printable(setting.toAttribute().value.text());
+        QString text = operation.op->name() + u'(' + list(operation.operands, false) + u')';
+        for (const Attribute& attribute : operatorOf(operation).attributes)
+            text += u' ' + attribute.name + u'=' + printable(readable(attribute.value).text());
         return text;
     }
 
     void addOperation(const Operation& operation, const QString& place)
     {
-        const Value* first = operation.results.empty() ? nullptr : &m_program.values[operation.results.front()];
-        const bool isNamed = first && !first->name.empty();
-        if (!isNamed && operation.sourceRecord == kNone)
+        const SsaValue* first = operation.results.empty() ? nullptr : &m_program.values[operation.results.front()];
+        const bool isNamed = first && !first->name.isEmpty();
+        if (!isNamed && isAdded(operation))
             return;
         QString text = call(operation);
         for (const Index result : operation.results)
-            text += u" : "_s + qt(m_program.values[result].type.text());
-        add({(isNamed ? u"tensor "_s + quoted(first->name) : operation.name) + place, text,
-             first ? first->data.get() : nullptr, operation.record});
+            text += u" : "_s + qt(mlirText(m_program.values[result].type));
+        add({(isNamed ? u"tensor "_s + quoted(first->name) : operation.op->name()) + place, text,
+             operatorOf(operation).value.get(), operation.record});
     }
 
-    const Program& m_program;
+    const Module& m_module;
+    const TosaProgram& m_program;
     QHash<QString, int> m_counts;
 };
 

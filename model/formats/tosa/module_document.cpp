@@ -1,5 +1,6 @@
 #include "model/formats/tosa/module_document.h"
 
+#include "model/formats/tosa/drawing.h"
 #include "model/formats/tosa/mlir_text.h"
 #include "model/formats/tosa/module_comparison.h"
 #include "model/formats/tosa/rewrites.h"
@@ -14,20 +15,22 @@ public:
     explicit ModuleRecords(const Module& module)
         : m_module(module)
         , m_program(module.program)
+        , m_variables(m_program.variables.size())
     {
+        std::ranges::transform(m_program.variables, m_variables.begin(), &Variable::value);
     }
 
     Index count() const override { return static_cast<Index>(m_module.parts.size()); }
 
     QString typeName(Index record) const override
     {
-        const auto [kind, index] = m_module.parts[record];
+        const auto [kind, index, isAdded] = m_module.parts[record];
         switch (kind) {
         case Part::Kind::Module:
             return u"builtin.module"_s;
         case Part::Kind::Variable:
             return u"tosa.variable"_s;
-        case Part::Kind::Body:
+        case Part::Kind::Region:
             return index == 0 ? u"func.func"_s : u"region"_s;
         case Part::Kind::Argument:
             return u"argument"_s;
@@ -36,14 +39,14 @@ public:
         case Part::Kind::Operation:
             break;
         }
-        return printable(std::string_view(m_module.names.at(m_program.operations[index].signature)));
+        return printable(std::string_view(m_module.nameOf(m_program.operations[index])));
     }
 
     QString summary(Index record) const override
     {
-        const auto [kind, index] = m_module.parts[record];
-        if (kind == Part::Kind::Body)
-            return Setting{{}, Text{m_program.bodies[index].name}}.text();
+        const auto [kind, index, isAdded] = m_module.parts[record];
+        if (kind == Part::Kind::Region)
+            return shortText(AttributeValue{m_program.regions[index].name});
         if (kind == Part::Kind::Variable || kind == Part::Kind::Argument)
             return valueText(index);
         const bool hasResult = kind == Part::Kind::Operation && !m_program.operations[index].results.empty();
@@ -52,7 +55,7 @@ public:
 
     Index entryCount(Index record) const override
     {
-        std::size_t count = settingsOf(record).size();
+        std::size_t count = attributesOf(record).size();
         for (const List& list : listsOf(record))
             count += list.items.size();
         return static_cast<Index>(count);
@@ -71,8 +74,8 @@ public:
                     list.of == Of::Values ? valueText(item) : (typeName(target) + u' ' + summary(target)).trimmed(),
                     target == record ? kNone : target};
         }
-        const Setting& setting = settingsOf(record)[position];
-        return {qt(setting.name), setting.text()};
+        const Attribute& attribute = attributesOf(record)[position];
+        return {attribute.name, shortText(attribute.value)};
     }
 
     void appendTargets(Index record, std::vector<Index>& targets) const override
@@ -86,7 +89,7 @@ public:
     }
 
 private:
-    enum class Of { Values, Operations, Bodies, Records };
+    enum class Of { Values, Operations, Regions, Records };
     struct List {
         std::string_view name;
         Of of;
@@ -98,27 +101,28 @@ private:
         static constexpr Index kEntry = 0;
         const Part& part = m_module.parts[record];
         if (part.kind == Part::Kind::Module)
-            return {{"variables", Of::Values, m_program.variables}, {"functions", Of::Bodies, {&kEntry, 1}}};
+            return {{"variables", Of::Values, m_variables}, {"functions", Of::Regions, {&kEntry, 1}}};
         if (part.kind == Part::Kind::Variable || part.kind == Part::Kind::Argument)
             return {{"results", Of::Values, {&part.index, 1}}};
         if (part.kind == Part::Kind::Operation) {
             const Operation& it = m_program.operations[part.index];
             return {{"operands", Of::Values, it.operands},
                     {"results", Of::Values, it.results},
-                    {"regions", Of::Bodies, it.bodies}};
+                    {"regions", Of::Regions, it.regions}};
         }
-        const Body& body = m_program.bodies[part.index];
+        const Region& region = m_program.regions[part.index];
         if (part.kind == Part::Kind::End)
-            return {{"operands", Of::Values, body.results}};
-        return {{"arguments", Of::Values, body.arguments},
-                {"operations", Of::Operations, body.operations},
-                {"terminators", Of::Records, {&body.endRecord, 1}}};
+            return {{"operands", Of::Values, region.results}};
+        return {{"arguments", Of::Values, region.arguments},
+                {"operations", Of::Operations, region.operations},
+                {"terminators", Of::Records, {&m_module.endRecords[part.index], 1}}};
     }
 
-    std::span<const Setting> settingsOf(Index record) const
+    std::span<const Attribute> attributesOf(Index record) const
     {
-        const auto [kind, index] = m_module.parts[record];
-        return kind == Part::Kind::Operation ? m_program.operations[index].settings : std::span<const Setting>();
+        const auto [kind, index, isAdded] = m_module.parts[record];
+        return kind == Part::Kind::Operation ? operatorOf(m_program.operations[index]).attributes
+                                             : std::span<const Attribute>();
     }
 
     Index recordOf(const List& list, Index item) const
@@ -127,18 +131,19 @@ private:
             return m_program.values[item].record;
         if (list.of == Of::Operations)
             return m_program.operations[item].record;
-        return list.of == Of::Bodies ? m_program.bodies[item].record : item;
+        return list.of == Of::Regions ? m_program.regions[item].record : item;
     }
 
     QString valueText(Index index) const
     {
-        const Value& value = m_program.values[index];
-        return (value.ssaName.empty() ? u'@' + quoted(value.name) : qt(value.ssaName)) + u" : "_s
-               + qt(value.type.text());
+        const SsaValue& value = m_program.values[index];
+        return (m_program.isVariable(index) ? u'@' + quoted(value.name) : qt(m_module.ssaNames[index])) + u" : "_s
+               + qt(mlirText(value.type));
     }
 
     const Module& m_module;
-    const Program& m_program;
+    const TosaProgram& m_program;
+    std::vector<Index> m_variables;
 };
 
 class ModuleDocument final : public SourceDocument {
@@ -152,7 +157,7 @@ public:
     Dialect dialect() const override { return Dialect::Mlir; }
     QString formatId() const override { return u"mlir"_s; }
     QString formatName() const override { return m_module->target() + u" module"_s; }
-    std::optional<QString> version() const override { return m_module->program.stamp.text(); }
+    std::optional<QString> version() const override { return m_module->program.version.text(); }
     const Records& records() const override { return m_records; }
     QString fileSuffix() const override { return u"mlir"_s; }
     std::optional<Listing> listing() const override { return listMlir(*m_module); }
@@ -161,9 +166,7 @@ public:
     Graph buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
                      Progress& progress) const override
     {
-        return m_module->program.toGraph({{u"tosa.description"_s, {m_module->description()}},
-                                          {u"tosa.fbs_version"_s, {m_module->program.stamp.text()}}},
-                                         progress);
+        return drawModule(*m_module, progress);
     }
 
     /// A file with errors is never imported.
@@ -211,7 +214,7 @@ ConversionResult importModule(const std::shared_ptr<const TosaDocument>& file, M
     const auto module = std::make_shared<Module>(Module{.source = file, .mlir = mlir});
     const auto log = std::make_shared<ImportLog>(module);
     for (Diagnostic& warning :
-         ModuleBuilder(*module, *log, operators, progress).build(rewriteFor(file->program().stamp, mlir)))
+         ModuleBuilder(*module, *log, operators, progress).build(rewriteFor(file->program().version, mlir)))
         result.notes.push_back(std::move(warning));
     // The notes are shown with the module, whose records are others.
     for (Diagnostic& note : result.notes)

@@ -4,13 +4,13 @@
 
 namespace irscope::tosa {
 
-struct Stamp {
+struct Version {
     std::int64_t major = 0;
     std::int64_t minor = 60;
     std::int64_t patch = 0;
     bool isDraft = false;
 
-    Layout layout() const { return major == 0 ? Layout::Before1 : Layout::From1; }
+    Schema schema() const { return major == 0 ? Schema::Before1 : Schema::From1; }
     bool isBefore(std::int64_t otherMajor, std::int64_t otherMinor, std::int64_t otherPatch = 0) const
     {
         return std::tuple(major, minor, patch) < std::tuple(otherMajor, otherMinor, otherPatch);
@@ -31,7 +31,7 @@ struct Role {
 };
 
 /// An operator's operands and results in one release. Only the last of either can be a list.
-struct Form {
+struct Signature {
     std::vector<Role> operands;
     std::vector<Role> results;
 
@@ -47,11 +47,11 @@ struct MovedField {
 };
 
 /// A row of resources/tosa/signatures.json.
-struct Signature {
+struct Definition {
     std::string name;
-    std::optional<Form> before1;
-    std::optional<Form> hybrid; ///< 0.90's form with shape operands
-    std::optional<Form> from1;
+    std::optional<Signature> before1;
+    std::optional<Signature> hybrid; ///< 0.90's form with shape operands
+    std::optional<Signature> from1;
     std::string table;             ///< its attribute table in 0.x
     std::vector<MovedField> moved; ///< in the order of the operands
     std::string gains;             ///< the attribute that 1.0 adds
@@ -61,14 +61,14 @@ struct Signature {
     bool isSignless = false;       ///< whether it does the same to an unsigned tensor that is called signed
 
     /// Null if the release lacks the operator.
-    const Form* formIn(const Stamp& stamp, std::size_t operandCount) const;
+    const Signature* signatureIn(const Version& version, std::size_t operandCount) const;
     /// What a 0.x release does, in the words of nan_mode.
-    std::string_view nanModeIn(const Stamp& stamp) const;
+    QString nanModeIn(const Version& version) const;
     /// Which operand a moved field is in 1.0. Past every operand for any other field.
     std::size_t positionOf(std::string_view field) const;
 };
 
 /// Null for a name that is no operator.
-const Signature* findSignature(std::string_view name);
+const Definition* findDefinition(std::string_view name);
 
 } // namespace irscope::tosa

@@ -1,6 +1,7 @@
 #include "model/formats/tosa/tosa_document.h"
 
 #include "model/core/text.h"
+#include "model/formats/tosa/drawing.h"
 #include "model/formats/tosa/json_form.h"
 #include "model/formats/tosa/linker.h"
 #include "model/formats/tosa/rewrites.h"
@@ -18,9 +19,9 @@ bool isBinary(const Source& source)
     return source.bytes().size() >= 8 && source.bytes().substr(4, 4) == "TOSA" && !isTosaJson(source.text());
 }
 
-bool isNewer(const Stamp& stamp)
+bool isNewer(const Version& version)
 {
-    return !stamp.isBefore(1, 2);
+    return !version.isBefore(1, 2);
 }
 
 QString supported()
@@ -29,23 +30,23 @@ QString supported()
 }
 
 /// Empty for an empty version table, which is how releases up to 0.60 wrote their own number.
-std::optional<Stamp> readStamp(std::string_view buffer, Progress& progress)
+std::optional<Version> readVersion(std::string_view buffer, Progress& progress)
 {
-    const WireTree tree(buffer, Layout::Before1, "Stamp", progress);
-    const std::vector<WireTable> version = tree.root().tables("version");
-    if (version.empty())
+    const WireTree tree(buffer, Schema::Before1, "VersionOnly", progress);
+    const std::vector<WireTable> tables = tree.root().tables("version");
+    if (tables.empty())
         throw Failure(u"version"_s, u"the TOSA file has no version table"_s);
-    const WireTable& it = version.front();
+    const WireTable& it = tables.front();
     if (it.isEmpty())
         return {};
-    return Stamp{it.number("_major"), it.number("_minor"), it.number("_patch"), it.number("_draft") != 0};
+    return Version{it.number("_major"), it.number("_minor"), it.number("_patch"), it.number("_draft") != 0};
 }
 
 /// An empty version table is also what the first files with variables have. Their tensors' data is
 /// in a slot that 0.60 does not have.
-bool hasFirstVariablesLayout(std::string_view buffer, Progress& progress)
+bool hasFirstVariablesSchema(std::string_view buffer, Progress& progress)
 try {
-    const WireTree tree(buffer, Layout::FirstVariables, "TosaGraph", progress);
+    const WireTree tree(buffer, Schema::FirstVariables, "TosaGraph", progress);
     for (Index record = 0; record < tree.count(); ++record) {
         if (tree.table(record).has("data"))
             return true;
@@ -62,38 +63,38 @@ TosaDocument::TosaDocument(std::shared_ptr<const Source> source, Progress& progr
     , m_isJson(!isBinary(*m_source))
 {
     progress.beginStage(u"Reading the TOSA graph"_s);
-    const std::optional<Stamp> written = m_isJson ? readStamp(viewOf(encodeJsonStamp(m_source->text())), progress)
-                                                  : readStamp(m_source->bytes(), progress);
-    const Stamp stamp = written.value_or(Stamp());
-    if (!kReleases.contains(stamp.release()) && !isNewer(stamp))
+    const std::optional<Version> written = m_isJson ? readVersion(viewOf(encodeJsonVersion(m_source->text())), progress)
+                                                    : readVersion(m_source->bytes(), progress);
+    const Version version = written.value_or(Version());
+    if (!kReleases.contains(version.release()) && !isNewer(version))
         throw Failure(
             u"version"_s,
             u"TOSA %1 is not supported%2; %3"_s.arg(
-                stamp.text(), stamp.isDraft ? u", as it has an older draft layout"_s : QString(), supported()));
-    const bool isIrregular = !written && !m_isJson && hasFirstVariablesLayout(m_source->bytes(), progress);
+                version.text(), version.isDraft ? u", as it has an older draft layout"_s : QString(), supported()));
+    const bool isIrregular = !written && !m_isJson && hasFirstVariablesSchema(m_source->bytes(), progress);
     try {
-        decode(stamp, isIrregular ? Layout::FirstVariables : stamp.layout(), progress);
+        decode(version, isIrregular ? Schema::FirstVariables : version.schema(), progress);
     } catch (const Failure& failure) {
-        // None of these stamps fixes the layout, so a file that does not decode need not be damaged.
+        // None of these versions fixes the schema, so a file that does not decode need not be damaged.
         const Diagnostic& cause = failure.diagnostic();
-        if (isNewer(stamp))
+        if (isNewer(version))
             throw Failure(cause.place, u"TOSA %1 is newer than irscope knows, and the file does not read as TOSA %2 "
-                                       "(%3)"_s.arg(stamp.text(), kReleases.last(), cause.message));
+                                       "(%3)"_s.arg(version.text(), kReleases.last(), cause.message));
         if (!written)
             throw Failure(cause.place, u"the version table is empty and the file does not read as TOSA 0.60.0 (%1), so "
                                        "it has the older layout without regions, or is damaged; %2"_s.arg(cause.message,
                                                                                                           supported()));
-        if (stamp.layout() == Layout::From1 && stamp.isDraft)
+        if (version.schema() == Schema::From1 && version.isDraft)
             throw Failure(cause.place, u"this TOSA %1 file has an older draft layout, or is damaged (%2); %3, with 1.x "
-                                       "as written since April 2025"_s.arg(stamp.text(), cause.message, supported()));
+                                       "as written since April 2025"_s.arg(version.text(), cause.message, supported()));
         throw;
     }
 }
 
-void TosaDocument::decode(const Stamp& stamp, Layout layout, Progress& progress)
+void TosaDocument::decode(const Version& version, Schema schema, Progress& progress)
 {
-    m_binary = m_isJson ? Source::fromBytes(encodeJson(m_source->text(), layout, progress)) : m_source;
-    m_tree = std::make_unique<const WireTree>(m_binary->bytes(), layout, "TosaGraph", progress);
+    m_binary = m_isJson ? Source::fromBytes(encodeJson(m_source->text(), schema, progress)) : m_source;
+    m_tree = std::make_unique<const WireTree>(m_binary->bytes(), schema, "TosaGraph", progress);
     for (const WireTable& region : m_tree->root().tables("regions")) {
         if (region.hasUnknownFields())
             throw Failure(u"region "_s + quoted(region.bytes("name")), u"has the fields of a block"_s);
@@ -101,21 +102,27 @@ void TosaDocument::decode(const Stamp& stamp, Layout layout, Progress& progress)
 
     Problems problems;
     // JSON has no bytes behind the flatbuffer that a tensor's offset could mean.
-    Decoder decoder(stamp, m_isJson ? std::string_view() : m_binary->bytes(), m_binary, problems);
-    m_program = link(*m_tree, stamp, decoder, problems, progress);
-    if (isNewer(stamp))
+    Decoder decoder(version, m_isJson ? std::string_view() : m_binary->bytes(), m_binary, problems);
+    m_program = link(*m_tree, version, decoder, problems, progress);
+    if (isNewer(version))
         problems.add({Severity::Warning, u"version"_s,
-                      u"TOSA %1 is newer than irscope knows, so the file is read as TOSA %2"_s.arg(stamp.text(),
+                      u"TOSA %1 is newer than irscope knows, so the file is read as TOSA %2"_s.arg(version.text(),
                                                                                                    kReleases.last())});
     else if (const std::optional<Diagnostic> doubt = decoder.doubtAboutTypes(); doubt && !m_isJson)
         problems.add(*doubt); // JSON gives types by name
     m_problems = problems.rows();
-    if (stamp.layout() == Layout::Before1 || !(stamp.isDraft || isNewer(stamp)))
+    if (version.schema() == Schema::Before1 || !(version.isDraft || isNewer(version)))
         return;
-    if (const std::optional<Diagnostic>& sign = problems.firstLayoutSign())
+    if (const std::optional<Diagnostic>& sign = problems.firstSchemaMismatch())
         throw Failure(sign->place, sign->message);
-    if (!isNewer(stamp) && !decoder.hasConfirmedLayout() && !m_program.operations.empty())
+    if (!isNewer(version) && !decoder.hasConfirmedSchema() && !m_program.operations.empty())
         throw Failure(u"no operator has the attribute table that the final layout gives each one"_s);
+}
+
+bool TosaDocument::hasBlockScales(const SsaValue& value) const
+{
+    const WireTable& table = m_tree->table(value.record);
+    return table.number("scale_type") || table.number("block_shape") || !table.bytes("scale_data").empty();
 }
 
 QString TosaDocument::formatId() const
@@ -131,7 +138,7 @@ QString TosaDocument::formatName() const
 Graph TosaDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vector<Diagnostic>& /*notes*/,
                                Progress& progress) const
 {
-    return m_program.toGraph({}, progress);
+    return drawFile(m_program, progress);
 }
 
 std::vector<Diagnostic> TosaDocument::check(const QString& release, Progress& progress) const
@@ -144,11 +151,11 @@ std::vector<Diagnostic> TosaDocument::check(const QString& release, Progress& pr
 
     const Mlir mlir = fittingMlir(m_program);
     Problems problems;
-    for (std::size_t body = 0, count = m_program.usedBodyCount(); body < count; ++body) {
-        for (const Index index : m_program.bodies[body].operations) {
+    for (Index region = 0; region < m_program.usedRegionCount(); ++region) {
+        for (const Index index : m_program.regions[region].operations) {
             progress.poll();
             const Operation& operation = m_program.operations[index];
-            if (const QString cause = whyIllTyped(m_program, operation, mlir); !cause.isEmpty())
+            if (const QString cause = typeError(m_program, operation, mlir); !cause.isEmpty())
                 problems.add({Severity::Error, m_program.describe(operation), cause, operation.record});
         }
     }

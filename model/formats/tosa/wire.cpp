@@ -19,17 +19,17 @@ constexpr std::size_t kLargestExpansion = 32;
 constexpr std::size_t kFreeExpansion = 1 << 20;
 constexpr std::size_t kTableCost = 64;
 
-struct Schema : fb::Parser {
-    explicit Schema(Layout layout) { loadSchema(*this, schemaText(layout)); }
+struct ParsedSchema : fb::Parser {
+    explicit ParsedSchema(Schema schema) { loadSchema(*this, schemaText(schema)); }
 };
 
-const fb::StructDef* tableType(Layout layout, std::string_view name)
+const fb::StructDef* tableType(Schema schema, std::string_view name)
 {
-    static const Schema before1(Layout::Before1);
-    static const Schema from1(Layout::From1);
-    static const Schema firstVariables(Layout::FirstVariables);
-    const Schema& schema = layout == Layout::Before1 ? before1 : layout == Layout::From1 ? from1 : firstVariables;
-    return schema.structs_.Lookup(std::string(name));
+    static const ParsedSchema before1(Schema::Before1);
+    static const ParsedSchema from1(Schema::From1);
+    static const ParsedSchema firstVariables(Schema::FirstVariables);
+    const ParsedSchema& parsed = schema == Schema::Before1 ? before1 : schema == Schema::From1 ? from1 : firstVariables;
+    return parsed.structs_.Lookup(std::string(name));
 }
 
 bool isVectorOf(const FieldDef& field, fb::BaseType element)
@@ -71,13 +71,13 @@ std::string_view stringView(const fb::String& text)
 
 } // namespace
 
-std::string schemaText(Layout layout)
+std::string schemaText(Schema schema)
 {
-    QFile file(layout == Layout::From1 ? u":/tosa/layout-1.fbs"_s : u":/tosa/layout-0.fbs"_s);
+    QFile file(schema == Schema::From1 ? u":/tosa/schema-1.fbs"_s : u":/tosa/schema-0.fbs"_s);
     if (!file.open(QIODevice::ReadOnly))
         throw Failure(file.fileName(), u"this build lacks the resource"_s);
     QByteArray text = file.readAll();
-    if (layout == Layout::FirstVariables)
+    if (schema == Schema::FirstVariables)
         text.replace("variable: bool;", "").replace(" data: [uint8];", " variable: bool; data: [uint8];");
     return text.toStdString();
 }
@@ -89,10 +89,10 @@ void loadSchema(fb::Parser& parser, const std::string& text)
         throw Failure(u"the built-in TOSA schema does not parse: %1"_s.arg(printable(parser.error_)));
 }
 
-WireTable WireTable::absent(Layout layout, std::string_view type)
+WireTable WireTable::absent(Schema schema, std::string_view type)
 {
     WireTable table;
-    table.m_type = tableType(layout, type);
+    table.m_type = tableType(schema, type);
     return table;
 }
 
@@ -157,11 +157,11 @@ std::string_view WireTable::bytes(std::string_view field) const
     return found ? stringView(*found) : std::string_view();
 }
 
-Integers WireTable::numbers(std::string_view field) const
+Ints WireTable::numbers(std::string_view field) const
 {
     const FieldDef* definition = findField(field);
     const auto* list = objectAt<fb::VectorOfAny>(m_table, definition);
-    Integers items(list ? list->size() : 0);
+    Ints items(list ? list->size() : 0);
     for (std::size_t item = 0; item < items.size(); ++item) {
         const fb::BaseType type = definition->value.type.element;
         items[item] = numberAt(list->Data() + item * fb::SizeOf(type), type);
@@ -206,30 +206,31 @@ std::vector<WireTable> WireTable::tables(std::string_view field) const
     return {};
 }
 
-Setting WireTable::setting(const FieldDef& field) const
+AttributeValue WireTable::valueOf(const FieldDef& field) const
 {
     const std::string_view name = field.name;
     if (isVectorOf(field, fb::BASE_TYPE_UCHAR))
-        return {name, Bytes{bytes(name)}};
+        return bytesValue(bytes(name));
     switch (field.value.type.base_type) {
     case fb::BASE_TYPE_VECTOR:
-        return {name, numbers(name)};
+        return listValue(numbers(name));
     case fb::BASE_TYPE_STRING:
-        return {name, Text{bytes(name)}};
+        return stringValue(bytes(name));
     case fb::BASE_TYPE_BOOL:
-        return {name, number(name) != 0};
+        return {number(name) != 0};
     default:
         if (field.value.type.enum_def && !word(name).empty())
-            return {name, Word{word(name)}};
-        return {name, number(name)};
+            return {qt(word(name))};
+        return integerValue(number(name));
     }
 }
 
-std::vector<Setting> WireTable::settings() const
+std::vector<Attribute> WireTable::attributes() const
 {
-    std::vector<Setting> all;
+    std::vector<Attribute> all;
+    all.reserve(m_type->fields.vec.size());
     for (const FieldDef* field : m_type->fields.vec)
-        all.push_back(setting(*field));
+        all.push_back({qt(field->name), valueOf(*field)});
     return all;
 }
 
@@ -363,9 +364,9 @@ private:
     const FieldDef* m_field = nullptr;
 };
 
-WireTree::WireTree(std::string_view buffer, Layout layout, std::string_view rootType, Progress& progress)
+WireTree::WireTree(std::string_view buffer, Schema schema, std::string_view rootType, Progress& progress)
 {
-    Walk(*this, buffer).run(tableType(layout, rootType), progress);
+    Walk(*this, buffer).run(tableType(schema, rootType), progress);
 }
 
 QString WireTree::typeName(Index record) const
@@ -377,9 +378,9 @@ QString WireTree::summary(Index record) const
 {
     const WireTable& it = table(record);
     if (!it.findField("op"))
-        return Setting{{}, Text{it.bytes("name")}}.text();
+        return shortText(it.bytes("name"));
     const std::vector<std::string_view> outputs = it.names("outputs");
-    return qt(it.word("op")) + (outputs.empty() ? QString() : u' ' + Setting{{}, Text{outputs.front()}}.text());
+    return qt(it.word("op")) + (outputs.empty() ? QString() : u' ' + shortText(outputs.front()));
 }
 
 Index WireTree::entryCount(Index record) const
@@ -403,9 +404,9 @@ RecordEntry WireTree::entry(Index record, Index position) const
         const QString name = qt(field->name);
         const QString item = u"%1[%2]"_s.arg(name).arg(position);
         if (isVectorOf(*field, fb::BASE_TYPE_STRING))
-            return {item, Setting{{}, Text{stringView(*objectAt<Strings>(it.m_table, field)->Get(position))}}.text()};
+            return {item, shortText(stringView(*objectAt<Strings>(it.m_table, field)->Get(position)))};
         if (!holdsTables(*field))
-            return {name, it.setting(*field).text()};
+            return {name, shortText(it.valueOf(*field))};
         const Index child = firstChild + position;
         return {isVectorOf(*field, fb::BASE_TYPE_STRUCT) ? item : name,
                 (typeName(child) + u' ' + summary(child)).trimmed(), child};

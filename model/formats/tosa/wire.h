@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/document/document.h"
-#include "model/formats/tosa/setting.h"
+#include "model/formats/tosa/attributes.h"
 
 namespace flatbuffers {
 class Parser;
@@ -12,14 +12,14 @@ struct StructDef;
 
 namespace irscope::tosa {
 
-/// The two families of wire layouts. Within one, each release only appends to the one before.
-enum class Layout {
+/// The two families of wire schemas. Within one, each release only appends to the one before.
+enum class Schema {
     Before1,
     From1,
     FirstVariables, ///< Before1 as the first files with variables have it: a tensor's flag stands before its data
 };
 
-std::string schemaText(Layout layout);
+std::string schemaText(Schema schema);
 /// Throws Failure.
 void loadSchema(flatbuffers::Parser& parser, const std::string& text);
 
@@ -29,7 +29,7 @@ class WireTree;
 class WireTable {
 public:
     /// A table that the file does not hold, with every field at its default.
-    static WireTable absent(Layout layout, std::string_view type);
+    static WireTable absent(Schema schema, std::string_view type);
 
     /// kNone for an absent table.
     Index record() const { return m_record; }
@@ -45,14 +45,14 @@ public:
     std::string_view word(std::string_view field) const;
     /// Of a string or a vector of bytes.
     std::string_view bytes(std::string_view field) const;
-    Integers numbers(std::string_view field) const;
+    Ints numbers(std::string_view field) const;
     std::vector<std::string_view> names(std::string_view field) const;
     /// Of a table, a union or a vector of tables.
     std::vector<WireTable> tables(std::string_view field) const;
     /// The type that a union holds under the tag; empty if there is none.
     std::string_view memberType(std::string_view field, std::int64_t tag) const;
     /// Every field of a table that holds only numbers, strings and vectors of numbers.
-    std::vector<Setting> settings() const;
+    std::vector<Attribute> attributes() const;
 
 private:
     friend class WireTree;
@@ -63,7 +63,7 @@ private:
     const flatbuffers::StructDef* childType(const Field& field) const;
     Index childCount(const Field& field) const;
     Index entryCount(const Field& field) const;
-    Setting setting(const Field& field) const;
+    AttributeValue valueOf(const Field& field) const;
 
     const WireTree* m_tree = nullptr;
     const flatbuffers::Table* m_table = nullptr;
@@ -77,7 +77,7 @@ private:
 class WireTree final : public Records {
 public:
     /// The buffer must outlive the tree. Throws Failure.
-    WireTree(std::string_view buffer, Layout layout, std::string_view rootType, Progress& progress);
+    WireTree(std::string_view buffer, Schema schema, std::string_view rootType, Progress& progress);
     Q_DISABLE_COPY_MOVE(WireTree)
     ~WireTree() override = default;
 

@@ -22,7 +22,7 @@ inline QString tosaFolder(bool ofCorpus)
     return ofCorpus ? sharedPath("corpus/tosa") : fixturePath("tosa");
 }
 
-/// Every binary fixture, or every binary of the corpus that is not of a legacy layout.
+/// Every binary fixture, or every binary of the corpus that is not of a legacy schema.
 inline QStringList tosaFiles(bool ofCorpus)
 {
     QStringList paths = filesBelow(tosaFolder(ofCorpus), "*.tosa");

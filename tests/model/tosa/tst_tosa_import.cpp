@@ -431,9 +431,9 @@ private slots:
         QTest::addColumn<QByteArray>("file");
         QTest::addColumn<QString>("version");
         QTest::addColumn<QString>("cause");
-        const auto row = [](const char* cause, const QString& stamp, const QString& version, const QStringList& tensors,
-                            const QStringList& ops) {
-            QTest::newRow(cause) << model(stamp, {block("main", "a > b", tensors, ops)}) << version << cause;
+        const auto row = [](const char* cause, const QString& release, const QString& version,
+                            const QStringList& tensors, const QStringList& ops) {
+            QTest::newRow(cause) << model(release, {block("main", "a > b", tensors, ops)}) << version << cause;
         };
         const QStringList bytes{"a INT8 [2]", "b INT8 [2]"};
         const QString rescale = "multiplier: [70000], shift: [30], ";

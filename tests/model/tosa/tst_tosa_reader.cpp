@@ -67,10 +67,10 @@ QStringList jsonBeside(const QString& binary)
     return paths;
 }
 
-DocumentPtr binaryOf(const QByteArray& json, tosa::Layout layout)
+DocumentPtr binaryOf(const QByteArray& json, tosa::Schema schema)
 {
     Progress progress;
-    return documentOf(tosa::encodeJson(viewOf(json), layout, progress));
+    return documentOf(tosa::encodeJson(viewOf(json), schema, progress));
 }
 
 struct Compared {
@@ -206,7 +206,7 @@ private slots:
 
     void aBinaryMadeOfCutJsonIsRefusedToo()
     {
-        const DocumentPtr file = binaryOf(tosaFixture("quant_net_i8_0.70.json"), tosa::Layout::Before1);
+        const DocumentPtr file = binaryOf(tosaFixture("quant_net_i8_0.70.json"), tosa::Schema::Before1);
         VERIFY_CONTAINS(failureOf([&] { imported(file); }), "use the original .tosa file");
     }
 
@@ -215,7 +215,7 @@ private slots:
         const auto problems = [](const QString& version, const QString& constant) {
             const QString main = block("main", "a > b", {"a FP16 [2]", "b FP16 [2]", "k " + constant},
                                        {"ABS a > b" + with("Abs", ""), "CONST > k"});
-            return problemLines(binaryOf(model(version, {main}), tosa::Layout::From1));
+            return problemLines(binaryOf(model(version, {main}), tosa::Schema::From1));
         };
         // With its padding, one FP16 is also one FP32, which had that number.
         const QString padded = "FP16 [1] data: [0,60,0,0,0,0,0,0]";
@@ -232,7 +232,7 @@ private slots:
         for (const QString version : {"1.2d", "2.0", "2026.5"}) {
             const auto file = [&](const QString& op) { return model(version, {block("main", "a > b", kPair, {op})}); };
             for (const DocumentPtr& opened :
-                 {documentOf(file("COS a > b")), binaryOf(file("COS a > b"), tosa::Layout::From1)}) {
+                 {documentOf(file("COS a > b")), binaryOf(file("COS a > b"), tosa::Schema::From1)}) {
                 const QString warning = "warning: version: TOSA " + opened->version().value_or("")
                                         + " is newer than irscope knows, so the file is read as TOSA 1.1\n";
                 QCOMPARE(problemLines(opened), warning);

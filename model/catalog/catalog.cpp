@@ -4,6 +4,7 @@
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/support_forecast.h"
 #include "model/formats/tbe/kernel_document.h"
+#include "model/formats/tosa/liftings/tosa_liftings.h"
 #include "model/formats/tosa/tosa_document.h"
 #include "model/formats/tvm/executor/executor_document.h"
 #include "model/formats/tvm/executor/params_document.h"
@@ -39,6 +40,7 @@ std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& 
         addSchemaColumns(registry);
         addRelayLiftings(registry);
         addRelaxLiftings(registry);
+        addTosaLiftings(registry);
     };
     return OperatorRegistry::create(addColumns, operatorFiles);
 }

@@ -1,6 +1,8 @@
 #include "model/catalog/lifters.h"
 
 #include "model/formats/marvell/lift_region.h"
+#include "model/formats/tosa/lifter.h"
+#include "model/formats/tosa/module_document.h"
 #include "model/formats/tvm/lift/lift_module.h"
 
 #include <algorithm>
@@ -17,6 +19,8 @@ constexpr Lifter kLifters[]{
     {Dialect::Relay, liftTvmModule},
     {Dialect::Relax, liftTvmModule},
     {Dialect::Marvell, liftMarvellRegion},
+    {Dialect::Tosa, tosa::liftFile},
+    {Dialect::Mlir, tosa::liftImport},
 };
 
 } // namespace

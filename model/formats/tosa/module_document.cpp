@@ -1,6 +1,7 @@
 #include "model/formats/tosa/module_document.h"
 
 #include "model/formats/tosa/drawing.h"
+#include "model/formats/tosa/lifter.h"
 #include "model/formats/tosa/mlir_text.h"
 #include "model/formats/tosa/module_comparison.h"
 #include "model/formats/tosa/rewrites.h"
@@ -154,6 +155,8 @@ public:
     {
     }
 
+    const Module& module() const { return *m_module; }
+
     Dialect dialect() const override { return Dialect::Mlir; }
     QString formatId() const override { return u"mlir"_s; }
     QString formatName() const override { return m_module->target() + u" module"_s; }
@@ -222,6 +225,12 @@ ConversionResult importModule(const std::shared_ptr<const TosaDocument>& file, M
     log->finish();
     result.outputs.push_back({{}, std::make_shared<const ModuleDocument>(module), log});
     return result;
+}
+
+program::Program liftImport(const SourceDocument& document, const OperatorRegistry& operators,
+                            const program::ShapeOverrides& overrides, Progress& progress)
+{
+    return liftModule(static_cast<const ModuleDocument&>(document).module(), operators, overrides, progress);
 }
 
 } // namespace irscope::tosa

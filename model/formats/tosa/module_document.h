@@ -8,5 +8,8 @@ namespace irscope::tosa {
 /// The one output's document writes the MLIR. Throws Failure to refuse.
 ConversionResult importModule(const std::shared_ptr<const TosaDocument>& file, Mlir mlir,
                               const OperatorRegistry& operators, Progress& progress);
+/// For the document of such an output.
+program::Program liftImport(const SourceDocument& document, const OperatorRegistry& operators,
+                            const program::ShapeOverrides& overrides, Progress& progress);
 
 } // namespace irscope::tosa

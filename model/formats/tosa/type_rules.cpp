@@ -274,8 +274,8 @@ private:
             sameDType();
         const Index shift = operandFor(m_operation, "shift");
         require(shift == kNone || typeOf(shift).dtype == DType::Int8, "shift must be INT8");
-        require(!out().dtype.isFloat() || m_program.integersOf(m_operation, "shift").value_or(Ints{0}) == Ints{0},
-                "shift must be 0 for floating-point operands");
+        require(in().dtype == DType::Int32 || m_program.integersOf(m_operation, "shift").value_or(Ints{0}) == Ints{0},
+                "shift must be 0 unless the operands are INT32");
     }
 
     void clamp() const

@@ -108,4 +108,15 @@ inline QByteArray model(const QString& version, const QStringList& blocks)
         .toUtf8();
 }
 
+/// Each of 60 blocks is both branches of the one before.
+inline DocumentPtr exponentiallySharedBlocks()
+{
+    QStringList blocks;
+    for (int level = 0; level < 60; ++level) {
+        const QString branches = QString("then_branch: 'b%1', else_branch: 'b%1'").arg(level + 1);
+        blocks << block(QString("b%1").arg(level), "c >", {"c BOOL []"}, {"COND_IF c c >" + with("CondIf", branches)});
+    }
+    return documentOf(model("0.80", blocks << block("b60", "c >", {"c BOOL []"}, {})));
+}
+
 } // namespace irscope::test

@@ -356,6 +356,7 @@ private slots:
         row("not per channel", bytes, rescale("multiplier: [4, 2, 1], shift: [3, 3, 3]"), "multiplier must have one");
         row("too few channels", bytes, rescale("multiplier: [4, 2, 1], shift: [3], per_channel: true"), "shift must");
         row("double round", bytes, rescale("multiplier: [4], shift: [3], double_round: true"), "needs scale32");
+        row("shift", bytes, "MUL a a > b" + with("Mul", "shift: 1"), "shift must be 0 unless");
         row("clamp", bytes, "CLAMP a > b" + with("Clamp", "min_int: 2, max_int: 1"), "must not exceed the upper");
         row("cast", {bytes[0], "b FP32 [4]"}, "CAST a > b", "must have the input's shape");
         row("slice", bytes, "SLICE a > b" + with("Slice", "start: [0], size: [2]"), "should be tensor<2xi8>");
@@ -577,13 +578,7 @@ private slots:
 
     void sharedBlocksCannotExplode()
     {
-        QStringList blocks;
-        for (int level = 0; level < 60; ++level) {
-            const QString branches = QString("then_branch: 'b%1', else_branch: 'b%1'").arg(level + 1);
-            blocks << block(QString("b%1").arg(level), "c >", {"c BOOL []"},
-                            {"COND_IF c c >" + with("CondIf", branches)});
-        }
-        const DocumentPtr file = documentOf(model("0.80", blocks << block("b60", "c >", {"c BOOL []"}, {})));
+        const DocumentPtr file = exponentiallySharedBlocks();
         VERIFY_CONTAINS(failureOf([&] { imported(file); }), "shares its blocks or constants so often");
     }
 

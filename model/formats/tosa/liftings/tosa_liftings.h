@@ -1,0 +1,10 @@
+#pragma once
+
+namespace irscope {
+
+class OperatorRegistry;
+
+/// Fills the registry's column of TOSA liftings.
+void addTosaLiftings(OperatorRegistry& registry);
+
+} // namespace irscope

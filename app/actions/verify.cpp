@@ -89,6 +89,7 @@ Verification verifyConversion(const SnapshotPtr& source, const ConversionResult&
                               Progress& progress)
 {
     using Verdict = Verification::Verdict;
+    options.allowsOtherLayout = false; // a region takes its function's place as it is
     options.nameA = u"the source"_s;
     options.nameB = u"the result"_s;
     if (const QString reason = unrunnableReason(*source->document); !reason.isEmpty() || result.outputs.empty())

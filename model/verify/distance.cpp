@@ -17,6 +17,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::int64_t kMedianSample = 1001;
 /// So many elements, or distinct values, are unlikely to agree by chance.
 constexpr std::int64_t kMany = 16;
+/// A float above it is taken for a quantity, although its tolerance may reach a whole number.
+constexpr double kLargestClass = 100;
+constexpr double kClearMargins = 500;
 
 double defaultTolerance(DType dtype)
 {
@@ -184,19 +187,23 @@ Sensitivity sensitivityOf(const Array& value, const Array& probe)
     const double scale = magnitudesOf(value).scale;
     std::int64_t moved = 0;
     std::int64_t graded = 0; // moved, and neither saturated nor a class
+    bool isAnyClear = false; // as the one that a ReLU has left
     std::set<double> distinct;
     forEachReal(value, [&](std::int64_t at, double element) {
         const double margin = 2 * share * (scale + std::abs(element));
         if (!std::isfinite(element) || (isComparable && std::abs(element - probe.realAt(at)) <= margin))
             return;
         ++moved;
-        graded += std::abs(element - std::round(element)) > margin;
+        const bool isLarge = value.dtype().isFloat() && std::abs(element) > kLargestClass;
+        const double fraction = std::abs(isLarge ? element : element - std::round(element));
+        graded += fraction > margin;
+        isAnyClear = isAnyClear || fraction > kClearMargins * margin;
         if (std::ssize(distinct) < kMany && std::abs(element) > margin)
             distinct.insert(element);
     });
     if (4 * (std::ssize(distinct) < kMany ? graded : moved) >= value.size())
         return Sensitivity::Full;
-    return moved >= kMany ? Sensitivity::Broad : moved > 0 ? Sensitivity::Narrow : Sensitivity::None;
+    return moved >= kMany || isAnyClear ? Sensitivity::Broad : moved > 0 ? Sensitivity::Narrow : Sensitivity::None;
 }
 
 } // namespace irscope

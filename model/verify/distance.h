@@ -40,7 +40,7 @@ program::Array withChannelsMoved(const program::Array& array, const program::Int
 enum class Sensitivity {
     None,   ///< it is constant, all NaN, or the same for other inputs
     Narrow, ///< a few elements take a few values, as after an argmax or a saturated softmax
-    Broad,  ///< many elements do
+    Broad,  ///< many elements do, or a few take graded values
     Full,
 };
 

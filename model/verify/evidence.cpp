@@ -81,7 +81,8 @@ Evidence evidenceOf(const AgreeingRun& run, Progress& progress)
     for (std::size_t result = 0; result < run.a.trace.results.size(); ++result) {
         const program::Array& array = run.a.trace.results[result];
         const Sensitivity sensitivity = sensitivityOf(array, run.probe ? run.probe->results[result] : program::Array());
-        if (sensitivity == Sensitivity::Full) {
+        // A model without inputs has no other results than these.
+        if (sensitivity == Sensitivity::Full || (run.a.model.inputs.empty() && !isFeatureless(array))) {
             isAnySettled = true;
             continue;
         }

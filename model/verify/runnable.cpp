@@ -1,6 +1,7 @@
 #include "model/verify/runnable.h"
 
 #include "model/program/ops/control.h"
+#include "model/program/ops/movement.h"
 #include "model/verify/memory.h"
 
 #include <QSet>
@@ -121,6 +122,22 @@ void refuseFaults(std::vector<Diagnostic> faults, const Runnable* model, const Q
     throw Failure({}, u"it cannot run: "_s + texts.join(u"; "_s) + remedy, faults.front().record);
 }
 
+/// A function may say in its body what its signature leaves open, as Relax's match_cast does.
+void takeAssumedSizes(Runnable& model)
+{
+    for (const Index index : model.program.entry().operations) {
+        const program::Operation& operation = model.program.operations[index];
+        if (!operation.op->as<program::Assume>())
+            continue;
+        const auto input = std::ranges::find(model.inputs, operation.operands[0], &Runnable::Input::value);
+        const program::Shape& assumed = model.program.values[operation.results[0]].type.shape;
+        if (input == model.inputs.end() || input->type.shape.size() != assumed.size())
+            continue;
+        for (std::size_t axis = 0; axis < assumed.size(); ++axis)
+            input->type.shape[axis] = moreSpecific(input->type.shape[axis], assumed[axis]);
+    }
+}
+
 /// The values of the symbols that stand alone in the shapes that are known.
 program::SymbolValues symbolsSetBy(const Runnable& model, const QHash<QString, program::Ints>& shapes)
 {
@@ -223,6 +240,7 @@ void setInputShapes(Runnable& model, const QHash<QString, program::Ints>& shapes
     }
     if (!untyped.empty())
         refuseFaults(untyped, &model);
+    takeAssumedSizes(model);
     const program::SymbolValues symbols = symbolsSetBy(model, shapes);
     program::SymbolValues withDefaults = symbols;
     for (const QString& symbol : model.program.symbols)
@@ -232,7 +250,7 @@ void setInputShapes(Runnable& model, const QHash<QString, program::Ints>& shapes
     QHash<QString, program::Ints> settled;
     QStringList chosen;
     for (const Runnable::Input& input : model.inputs) {
-        if (!isOpen(input))
+        if (input.type.isKnown() && program::sizesOf(model.program.values[input.value].type.shape))
             continue;
         settled.insert(input.name, staticShapeOf(input, shapes, symbols, withDefaults));
         const auto isUnset = [&](const program::Dim& extent) { return !extent.evaluated(symbols).isStatic(); };

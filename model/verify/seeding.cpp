@@ -9,6 +9,7 @@
 #include "model/program/ops/normalization.h"
 #include "model/program/ops/pooling.h"
 #include "model/program/ops/reduction.h"
+#include "model/program/ops/sampling.h"
 #include "model/verify/run_options.h"
 
 #include <algorithm>
@@ -187,6 +188,8 @@ private:
                 give(in[operand], roles[operand]);
         } else if (isOneOf<Normalize, Pool, AdaptivePool, Softmax>(operation)) {
             give(in[0], kData);
+        } else if (isOneOf<RoiAlign>(operation)) {
+            give(in[1], {Role::Domain, 0, 0.99}); // a box begins with the number of its image
         } else if (const auto* unary = operation.op->as<Unary>()) {
             give(in[0], domainOf(unary->kind));
         } else if (isOneOf<Binary>(operation)) {

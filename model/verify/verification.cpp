@@ -1,8 +1,8 @@
 #include "model/verify/verification.h"
 
-#include "model/verify/evidence.h"
 #include "model/verify/input_matching.h"
 #include "model/verify/memory.h"
+#include "model/verify/trial.h"
 
 #include <algorithm>
 
@@ -12,174 +12,6 @@ namespace {
 /// Further seeds are tried while a changed branch has not been taken, or a difference has not reached the results.
 constexpr int kMostSeedsForBranches = 8;
 constexpr int kMostSeedsForHiddenDifferences = 3;
-/// Other kernels sum in another order.
-constexpr double kRecordedSlack = 5;
-
-/// One run of A, and what it is compared with.
-struct Trial {
-    program::Arrays arguments;
-    Trace trace;
-    program::Arrays expected;
-    ValuePairs pairs;
-};
-
-/// Turns trials into verdicts.
-struct Judge {
-    const Runnable& a;
-    const Runnable* b;     ///< null for recorded results
-    const GraphDiff* diff; ///< null unless they are of one dialect
-    const VerifyOptions& options;
-    Progress& progress;
-
-    Verification judge(const Trial& trial, std::uint64_t seed) const
-    {
-        Verification result{.verdict = Verification::Verdict::Differ, .seed = seed};
-        std::vector<Index> differing = compareResults(trial, result);
-        if (trial.expected.size() != trial.trace.results.size()) {
-            result.text = u"the results differ: %1 gives %2, and %3 %4"_s.arg(
-                options.nameA, counted(std::ssize(trial.trace.results), u"result"_s), options.nameB,
-                QString::number(trial.expected.size()));
-            locate(trial, differing, result);
-        } else if (!differing.empty()) {
-            locate(trial, differing, result);
-            result.text = u"the results differ"_s + placeOf(result);
-        } else {
-            weigh(trial, result);
-        }
-        listNodes(trial.pairs, result);
-        return result;
-    }
-
-private:
-    /// Gives the values that differ.
-    std::vector<Index> compareResults(const Trial& trial, Verification& result) const
-    {
-        const bool mayTranspose = hasOwnLayout(a) != (b && hasOwnLayout(*b));
-        const auto measure = mayTranspose ? distanceInAnyLayout : distanceBetween;
-        std::vector<Index> differing;
-        for (std::size_t at = 0; at < std::min(trial.expected.size(), trial.trace.results.size()); ++at) {
-            const program::Array& array = trial.trace.results[at];
-            result.outputs.push_back(
-                {outputName(at), array.type(), measure(array, trial.expected[at], options.tolerance)});
-            if (!result.outputs.back().distance.agrees())
-                differing.push_back(a.program.entry().results[at]);
-            if (result.outputs.back().distance.isTransposed)
-                result.notes.push_back(
-                    {Severity::Note, {}, outputName(at) + u" is NCHW on one side and NHWC on the other"_s});
-        }
-        return differing;
-    }
-
-    void weigh(const Trial& trial, Verification& result) const
-    {
-        std::optional<Trace> probe;
-        try {
-            progress.beginStage(u"Running on other inputs"_s);
-            probe = traceOf(a, probeArgumentsFor(a, trial.arguments, result.seed), progress);
-        } catch (const Failure& failure) {
-            result.notes.push_back(
-                {Severity::Warning,
-                 {},
-                 u"whether the results depend on the inputs is not known, since a run on others failed: "_s
-                     + failure.diagnostic().text()});
-        }
-        const Evidence evidence =
-            evidenceOf({{a, trial.trace}, trial.pairs, probe ? &*probe : nullptr, b, diff}, progress);
-        result.verdict = evidence.verdict;
-        if (evidence.verdict != Verification::Verdict::Agree)
-            locate(trial, evidence.differing, result);
-        switch (evidence.verdict) {
-        case Verification::Verdict::Differ:
-            result.text =
-                u"inner values differ%1; the results hide that, since %2"_s.arg(placeOf(result), evidence.weakness);
-            return;
-        case Verification::Verdict::CannotTell:
-            result.text = u"cannot tell: the results agree, but "_s + evidence.weakness;
-            return;
-        case Verification::Verdict::Agree:
-            break;
-        }
-        double largest = 0;
-        for (const Verification::Output& output : result.outputs)
-            largest = std::max(largest, output.distance.largestAbsolute);
-        result.text = largest == 0 ? u"the results agree exactly"_s
-                                   : u"the results agree, with a largest error of %1"_s.arg(largest, 0, 'g', 2);
-        if (evidence.usesInnerValues)
-            result.text += u"; %1, so the values before it were compared too"_s.arg(evidence.weakness);
-        else if (!evidence.weakness.isEmpty())
-            result.notes.push_back({Severity::Warning, {}, evidence.weakness + u", so its agreement shows little"_s});
-    }
-
-    Verification::NodeError errorOf(const ValuePair& pair) const
-    {
-        return {pair.node, pair.otherNode, a.idOf(pair.node), pair.otherName, pair.distance};
-    }
-
-    void locate(const Trial& trial, const std::vector<Index>& differing, Verification& result) const
-    {
-        if (const Index value = firstDivergingValue({a, trial.trace}, trial.pairs, differing); value != kNone) {
-            result.firstDivergence = errorOf(trial.pairs[value]);
-            return;
-        }
-        // No matched node differs, so it is the results' own nodes that do not belong together.
-        for (std::size_t at = 0; b && at < result.outputs.size() && !result.firstDivergence; ++at) {
-            const Index node = a.nodeOfValue[a.program.entry().results[at]];
-            const Index other = b->nodeOfValue[b->program.entry().results[at]];
-            if (!result.outputs[at].distance.agrees() && node != kNone && other != kNone)
-                result.firstDivergence = errorOf({node, other, kNone, b->idOf(other), result.outputs[at].distance});
-        }
-    }
-
-    QString placeOf(const Verification& result) const
-    {
-        if (!result.firstDivergence)
-            return {};
-        const Verification::NodeError& first = *result.firstDivergence;
-        const QString other =
-            first.idA == first.idB ? QString() : u" (%1 in %2)"_s.arg(printable(first.idB), options.nameB);
-        return u", first at "_s + printable(first.idA) + other;
-    }
-
-    void listNodes(const ValuePairs& pairs, Verification& result) const
-    {
-        // Between dialects, a node's partner may be a layer that does more than it.
-        const bool dropsStrays = b && !diff && result.verdict == Verification::Verdict::Agree;
-        const auto rank = [](const ValuePair* pair) {
-            return std::pair(!pair->distance.agrees(), pair->distance.scaled);
-        };
-        std::vector<const ValuePair*> worst(a.graph().nodes.size());
-        for (const Runnable::Site& site : a.sites) {
-            for (const Index value : site.values) {
-                const auto pair = pairs.constFind(value);
-                if (pair != pairs.cend() && (!dropsStrays || pair->distance.agrees())
-                    && (!worst[site.node] || rank(&*pair) > rank(worst[site.node])))
-                    worst[site.node] = &*pair;
-            }
-        }
-        for (Index node = 0; node < worst.size(); ++node) {
-            if (!worst[node])
-                continue;
-            ValuePair pair = *worst[node];
-            if (pair.node != node) { // a tuple, an item or a call, which hands another node's value on
-                if (!diff || diff->afterOfNode[node] == kNone)
-                    continue;
-                pair = {node, diff->afterOfNode[node], kNone, b->idOf(diff->afterOfNode[node]), pair.distance};
-            }
-            result.nodes.push_back(errorOf(pair));
-        }
-    }
-};
-
-/// Puts the model's name before the cause of a Failure.
-template <typename Work>
-auto onBehalfOf(const QString& name, const Work& work)
-{
-    try {
-        return work();
-    } catch (const Failure& failure) {
-        throw Failure(name, failure.diagnostic().text());
-    }
-}
 
 /// The operator nodes that no run has reached so far.
 class Coverage {
@@ -370,7 +202,7 @@ private:
             ofA.add(trial.trace);
             ofB.add(other);
         }
-        return Judge{m_a, &m_b, m_isOneDialect ? &m_diff : nullptr, m_options, m_progress}.judge(trial, seed);
+        return judgeTrial(trial, seed, {m_a, &m_b, m_isOneDialect ? &m_diff : nullptr}, m_options, m_progress);
     }
 
     static QStringList differingNodes(const Verification& result)
@@ -394,116 +226,6 @@ private:
     InputArrays m_fixed; ///< A's inputs that are not seeded
 };
 
-/// Another runtime may well give a wider or a narrower type of the same kind. A cast never changes an integer's value.
-program::Array asRecordedFor(const program::Array& recorded, DType dtype)
-{
-    const program::Array array = fromNumpyDType(recorded, dtype);
-    if (array.dtype().isFloat() != dtype.isFloat())
-        return array;
-    const program::Array cast = array.cast(dtype);
-    return dtype.isFloat() || distanceBetween(cast.cast(array.dtype()), array, {}).agrees() ? cast : array;
-}
-
-/// By their names, or else those that are no inputs in their order.
-program::Arrays recordedResults(const Runnable& model, const std::vector<NamedArray>& recorded,
-                                const InputArrays& named)
-{
-    const std::vector<Index>& values = model.program.entry().results;
-    program::Arrays results;
-    while (named.contains(outputName(results.size())))
-        results.push_back(named[outputName(results.size())]);
-    QStringList names;
-    const bool isByOrder = results.empty();
-    for (const NamedArray& each : recorded) {
-        names << each.name;
-        if (isByOrder && !each.array.isNull()
-            && std::ranges::count(model.inputs, each.name, &Runnable::Input::name) == 0)
-            results.push_back(each.array);
-    }
-    if (results.size() < values.size() || (isByOrder && results.size() > values.size())) {
-        throw Failure(u"it has no array %1; it holds %2"_s.arg(outputName(isByOrder ? 0 : results.size()),
-                                                               names.isEmpty() ? u"nothing"_s : someOf(names)));
-    }
-    for (std::size_t result = 0; result < values.size(); ++result)
-        results[result] = asRecordedFor(results[result], model.program.values[values[result]].type.dtype);
-    return results;
-}
-
-ValuePairs pairWithRecorded(const TracedModel& a, InputArrays named, const Tolerance& tolerance)
-{
-    for (std::size_t result = 0; result < a.trace.results.size(); ++result)
-        named.remove(outputName(result));
-    ValuePairs pairs;
-    for (const Runnable::Site& site : a.model.sites) {
-        for (std::size_t field = 0; field < site.values.size(); ++field) {
-            const Index value = site.values[field];
-            const program::Array& array = a.trace.activations[value];
-            const QString name = tensorName(a.model.graph().nodes[site.node], field, site.values.size());
-            // An array is of a node's first run.
-            const program::Array other = array.isNull() ? array : named.take(name);
-            if (!other.isNull() && !pairs.contains(value))
-                pairs.insert(value, {site.node, kNone, kNone, name,
-                                     distanceInAnyLayout(array, asRecordedFor(other, array.dtype()), tolerance)});
-        }
-    }
-    return pairs;
-}
-
-Verification checkRecorded(const SnapshotPtr& snapshot, const std::vector<NamedArray>& recorded,
-                           const LiftFunction& lift, VerifyOptions options, Progress& progress)
-{
-    options.tolerance.slack *= kRecordedSlack;
-    InputArrays named;
-    std::vector<NamedArray> arrays;
-    for (const NamedArray& each : recorded) {
-        if (!each.array.isNull())
-            named.insert(each.name, each.array);
-        if (!each.name.isEmpty())
-            arrays.push_back(each);
-    }
-    arrays.insert(arrays.end(), options.run.inputs.begin(), options.run.inputs.end());
-    std::vector<Diagnostic> notes;
-    InputArrays given;
-    const Runnable model = onBehalfOf(options.nameA, [&] {
-        Runnable lifted = liftToRun(snapshot, lift, progress);
-        given = givenInputs(lifted, arrays);
-        setInputShapes(lifted, shapesOf(given), lift, notes, progress);
-        if (lifted.program.entry().results.empty())
-            throw Failure(u"it gives no result"_s);
-        return lifted;
-    });
-    Trial trial{.expected = onBehalfOf(options.nameB, [&] { return recordedResults(model, recorded, named); })};
-    requireMemory(model.inputBytes() + 2 * traceBytes(model) + workingBytes(model.program), options.run.memoryLimit);
-    trial.arguments = argumentsFor(model, given, options.run.seed, progress);
-    progress.beginStage(u"Running"_s);
-    trial.trace = onBehalfOf(options.nameA, [&] { return traceOf(model, trial.arguments, progress); });
-    trial.pairs = pairWithRecorded({model, trial.trace}, named, options.tolerance);
-
-    Verification result = Judge{model, nullptr, nullptr, options, progress}.judge(trial, options.run.seed);
-    result.inputs = usedInputs(model, given);
-    noteSeeded(result.inputs, options.run, notes);
-    if (result.verdict == Verification::Verdict::Differ && given.size() < std::ssize(model.inputs))
-        notes.push_back({Severity::Warning,
-                         {},
-                         u"the recorded results may come from other inputs than the seeded ones"_s,
-                         kNone,
-                         u"--inputs gives them"_s});
-    result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
-    return result;
-}
-
-Verification orCannotTell(const Comparison& comparison, std::uint64_t seed, const std::function<Verification()>& work)
-{
-    Verification result{.seed = seed};
-    try {
-        result = work();
-    } catch (const Failure& failure) {
-        result.text = u"cannot tell: "_s + failure.diagnostic().text();
-    }
-    result.comparison = comparison;
-    return result;
-}
-
 } // namespace
 
 QString verdictName(Verification::Verdict verdict)
@@ -518,13 +240,6 @@ Verification verifyModels(const Comparison& comparison, const LiftFunction& lift
 {
     return orCannotTell(comparison, options.run.seed,
                         [&] { return ModelVerifier(comparison, lift, options, progress).verify(); });
-}
-
-Verification verifyRecorded(const SnapshotPtr& snapshot, const std::vector<NamedArray>& recorded,
-                            const LiftFunction& lift, const VerifyOptions& options, Progress& progress)
-{
-    return orCannotTell({snapshot}, options.run.seed,
-                        [&] { return checkRecorded(snapshot, recorded, lift, options, progress); });
 }
 
 } // namespace irscope

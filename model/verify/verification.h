@@ -9,6 +9,8 @@ namespace irscope {
 struct VerifyOptions {
     RunOptions run;
     Tolerance tolerance;
+    /// Whether a result may be NCHW on one side and NHWC on the other, where one is a Marvell graph.
+    bool allowsOtherLayout = true;
     /// How messages call the two.
     QString nameA = QStringLiteral("the first model");
     QString nameB = QStringLiteral("the second model");

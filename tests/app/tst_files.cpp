@@ -2,6 +2,7 @@
 #include "app/actions/interrupts.h"
 #include "app/actions/render.h"
 #include "app/actions/report.h"
+#include "app/actions/run.h"
 #include "tests/app/program_support.h"
 #include "tests/support/json_documents.h"
 #include "tests/support/suite.h"
@@ -87,6 +88,9 @@ QMap<QString, SaveInto> everyKindOfOutput()
         static const std::string bytes(100'000, 'x');
         const Tensor tensor{.dtype = "uint8", .shape = {100'000}, .stored = bytes, .byteCount = bytes.size()};
         saveTensor(tensor, folder + "/a.npy", kForced, progress);
+    };
+    kinds["run"] = [=](const QString& folder) {
+        saveRun(runSnapshot(snapshot, {}, {.arrays = true}, progress), folder + "/a.npz", kForced, progress);
     };
     return kinds;
 }

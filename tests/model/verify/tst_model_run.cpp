@@ -97,6 +97,13 @@ private Q_SLOTS:
         QCOMPARE(linesOf(set.notes), "note: filled from seed 0: data\n");
     }
 
+    void takesSizesThatTheBodyAssumes()
+    {
+        REQUIRE_CORPUS();
+        QCOMPARE(ran(modelAt(sharedPath("corpus/relax/0.19/control_flow.json"))).inputs.at(1).type.text(),
+                 "float32[2,8]");
+    }
+
     void refusesWhatWouldNotFitInMemory()
     {
         const DocumentPtr document = openWithCompanions(netPath("residual_cnn.json"));

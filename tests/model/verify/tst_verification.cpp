@@ -198,6 +198,19 @@ private Q_SLOTS:
         QVERIFY(!distanceInAnyLayout(planar, planar.reshaped(packed.shape()), {}).agrees());
     }
 
+    void tellsWhatAValueShows()
+    {
+        const auto shown = [](const std::vector<double>& value, const std::vector<double>& probe) {
+            return sensitivityOf(vectorOf(value), vectorOf(probe));
+        };
+        QCOMPARE(shown({0.3, 0.7}, {0.4, 0.6}), Sensitivity::Full);
+        QCOMPARE(shown({3e12, -7e11}, {4e12, 6e11}), Sensitivity::Full);
+        QCOMPARE(shown({0, 0, 0, 0, 2.5}, {0, 0, 0, 0, 1.5}), Sensitivity::Broad);
+        QCOMPARE(shown({0, 0.99999, 1e-5}, {1, 0, 0}), Sensitivity::Narrow);
+        QCOMPARE(shown({0.3, 0.7}, {0.3, 0.7}), Sensitivity::None);
+        QCOMPARE(shown({NAN, NAN}, {0.3, 0.7}), Sensitivity::None);
+    }
+
     void agreesAcrossReleases()
     {
         const Verification verification =
@@ -219,6 +232,19 @@ private Q_SLOTS:
             QCOMPARE(divergenceOf(verification), idOfRecord(model, call));
             VERIFY_VERDICT(verified(model, modelOf(editor), {.tolerance = {.absolute = 0.01}}), Verdict::Agree);
         }
+    }
+
+    void namesANodeThatOnlyOneHas()
+    {
+        RecordEditor editor = residualNet();
+        const SnapshotPtr model = modelOf(editor);
+        const Index pool = editor.callsOf("nn.global_avg_pool2d").at(0);
+        const Index added = editor.add(editor.at(editor.items(editor.child(pool, "args"))[0].toInt()));
+        editor.setField(added, "args", editor.field(pool, "args"));
+        editor.setOperator(added, "tanh");
+        editor.set(editor.ownChild(pool, "args"), "data", QJsonArray{static_cast<int>(added)});
+        QCOMPARE(verified(model, modelOf(editor)).text, "the results differ, first at " + idOfRecord(model, pool)
+                                                            + ", which only in the second model follows tanh_0");
     }
 
     void looksBehindASaturatedSoftmax()
@@ -354,7 +380,7 @@ private Q_SLOTS:
         Score attributes;
         Score weights;
         int networks = 0;
-        const int count = qEnvironmentVariableIsSet("IRSCOPE_ALL_MUTATIONS") ? 1000 : 3;
+        const int count = std::max(3, qEnvironmentVariableIntValue("IRSCOPE_MUTATIONS"));
         for (const QString& recorded : filesBelow(sharedPath("corpus/relay/nets"), "*.io.npz")) {
             const QString path = recorded.chopped(7) + ".json";
             const Verification same = verified(modelAt(path), modelAt(path));

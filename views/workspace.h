@@ -72,6 +72,7 @@ public:
     /// The last one chosen is the last.
     std::vector<Index> selection() const;
     Canvas* canvas() const { return m_canvas; }
+    GraphHeader* header() const { return m_header; }
     Navigator* navigator() const { return m_navigator; }
     HeatLegend* legend() const { return m_legend; }
     ChangesPanel* changesPanel() const { return m_changes; }

@@ -33,11 +33,11 @@ const Conversion* usualAmong(const std::vector<const Conversion*>& applicable)
     return found != applicable.end() ? *found : applicable.empty() ? nullptr : applicable.front();
 }
 
-ReadFile readAndDescribe(BatchFile& file, Progress& progress)
+ReadFile readAndDescribe(BatchFile& file, Progress& progress, const ReadOptions& options = {})
 {
     if (const QFileInfo info(file.path); info.isDir())
         throw Failure(u"the folder cannot be read"_s);
-    ReadFile read = readFile(file.path, progress);
+    ReadFile read = readFile(file.path, progress, options);
     file.format = read.document->formatName();
     file.version = read.document->version().value_or(QString());
     file.companions = read.document->companionPaths();
@@ -211,7 +211,7 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
             file.outcome = {.state = State::Skipped, .cause = {.message = u"these weights went with "_s + model}};
             return;
         }
-        const ReadFile read = readAndDescribe(file, progress);
+        const ReadFile read = readAndDescribe(file, progress, run.readOptions);
         if (!file.conversion)
             return;
         const Conversion& conversion = *file.conversion;
@@ -220,8 +220,8 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
             file.outcome = {.state = State::Skipped, .cause = {.message = reason}};
             return;
         }
-        ConversionResult result =
-            convert(conversion, read.document, run.settings.value(conversion.id()), *run.operators, progress);
+        ConversionResult result = convert(conversion, read.document, run.settings.value(conversion.id()),
+                                          *run.operators, progress, read.overrides);
         result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
         if (run.verification) {
             saved.verification = verifyResult(file, read, result, *run.verification, run.operators, progress);

@@ -30,6 +30,7 @@ struct BatchRun {
     std::optional<BatchVerification> verification;
     /// Where the report is to go afterwards, if there is one.
     QString report;
+    ReadOptions readOptions; ///< for every file
 };
 
 struct SavedResult {

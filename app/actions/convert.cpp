@@ -14,8 +14,12 @@ bool replacesSource(const ConversionResult& result)
 ReviewPtr reviewOf(const QString& title, const SnapshotPtr& source, ConversionResult result, Progress& progress)
 {
     SnapshotPtr replacement;
-    if (replacesSource(result))
-        replacement = takeSnapshot(result.outputs.front().document, source->operators, {}, progress);
+    if (replacesSource(result)) {
+        const DocumentPtr& made = result.outputs.front().document;
+        const bool keepsShapes = made->dialect() == source->document->dialect();
+        replacement = takeSnapshot(made, source->operators, {}, progress,
+                                   keepsShapes ? source->overrides : program::ShapeOverrides());
+    }
     return std::make_shared<const Review>(Review{title, std::move(result), source, std::move(replacement)});
 }
 

@@ -56,8 +56,12 @@ ExitStatus runCheck(const Invocation& invocation)
     if (invocation.wantsJson()) {
         QJsonArray problems;
         QJsonArray notes;
-        for (const Diagnostic& diagnostic : found)
-            (diagnostic.severity == Severity::Note ? notes : problems) << jsonOf(diagnostic);
+        for (const Diagnostic& diagnostic : found) {
+            QJsonObject row = jsonOf(diagnostic);
+            const Index node = snapshot->nodeHolding(diagnostic.record);
+            row.insert(u"node"_s, node == kNone ? QJsonValue() : snapshot->graph.nodes[node].id);
+            (diagnostic.severity == Severity::Note ? notes : problems) << row;
+        }
         printJson({{u"format"_s, snapshot->document->formatId()},
                    {u"release"_s, release.isEmpty() ? QJsonValue() : release},
                    {u"errors"_s, countOf(found, Severity::Error)},

@@ -173,8 +173,11 @@ void makeRoomForReport(const Conversion& conversion, const BatchRun& run, std::v
 ExitStatus convertEach(const Conversion& conversion, const Invocation& invocation)
 {
     const ReadOptions& added = invocation.readOptions;
-    if (!invocation.flags.contains(kVerify) && (!added.paramsPath.isEmpty() || !added.overrides.isEmpty()))
-        throw UsageError(u"--params, --shape and --dim do not go with this conversion"_s);
+    if (!followsShapes(conversion) && !invocation.flags.contains(kVerify)
+        && (!added.paramsPath.isEmpty() || !added.overrides.isEmpty())) {
+        throw UsageError(u"this conversion keeps the file's own shapes and weights, so --params, --shape and --dim "
+                         "go with it only for --verify"_s);
+    }
     const QString output = invocation.output();
     const QString report = reportPath(invocation);
     const bool isBatch = invocation.files.size() > 1 || QFileInfo(invocation.files.front()).isDir();
@@ -183,7 +186,8 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
                  .overwrite = invocation.overwrite(inputPaths(invocation)),
                  .soleOutput = output,
                  .verification = verificationOf(invocation),
-                 .report = report};
+                 .report = report,
+                 .readOptions = followsShapes(conversion) ? added : ReadOptions()};
     if (isBatch || (conversion.replacesSource() && (output.endsWith(u'/') || QFileInfo(output).isDir())))
         run.folder = std::make_shared<OutputFolder>(output);
     else if (conversion.replacesSource())

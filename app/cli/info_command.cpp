@@ -1,7 +1,9 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
+#include "model/analysis/totals.h"
 #include "model/core/text.h"
 
 #include <QJsonArray>
@@ -12,6 +14,9 @@ namespace irscope {
 namespace {
 
 constexpr std::size_t kMostRowsPrinted = 40;
+const QString kTotalsFlag = u"totals"_s;
+/// Counting lifts the program, which would double the time that a large typed file takes.
+constexpr std::size_t kMostNodesCountedUnasked = 10'000;
 
 /// Numbers; text for a symbolic size; null for what is unknown.
 QJsonValue shapeOf(const ValueType* type)
@@ -31,15 +36,25 @@ QJsonArray portsAsJson(const std::vector<Port>& ports)
     QJsonArray list;
     for (const Port& port : ports) {
         const bool hasDtype = port.type && !port.type->dtype.isEmpty();
-        list << QJsonObject{{u"name"_s, port.name},
-                            {u"shape"_s, shapeOf(port.type)},
-                            {u"dtype"_s, hasDtype ? port.type->dtype : QJsonValue()}};
+        QJsonObject entry{{u"name"_s, port.name},
+                          {u"shape"_s, shapeOf(port.type)},
+                          {u"dtype"_s, hasDtype ? port.type->dtype : QJsonValue()}};
+        if (port.isTypeInferred)
+            entry.insert(u"inferred"_s, true);
+        list << entry;
     }
     return list;
 }
 
-QJsonObject summaryAsJson(const Snapshot& snapshot, const Signature& signature)
+QJsonObject summaryAsJson(const Snapshot& snapshot, const Signature& signature, const std::optional<Costs>& costs)
 {
+    const auto numberOf = [&](Total Costs::*total) {
+        return costs && ((*costs).*total).isNumber() ? QJsonValue(qint64{((*costs).*total).known}) : QJsonValue();
+    };
+    const QString formula = costs ? costs->macs.formula() : QString();
+    QJsonArray gaps;
+    for (const Diagnostic& gap : snapshot.typeGaps)
+        gaps << jsonOf(gap);
     const SourceDocument& document = *snapshot.document;
     QJsonObject operators;
     for (const auto [name, count] : snapshot.operatorCounts.asKeyValueRange())
@@ -55,7 +70,12 @@ QJsonObject summaryAsJson(const Snapshot& snapshot, const Signature& signature)
             {u"functions"_s, functions},
             {u"inputs"_s, portsAsJson(signature.inputs)},
             {u"outputs"_s, portsAsJson(signature.outputs)},
-            {u"weights"_s, portsAsJson(signature.weights)}};
+            {u"weights"_s, portsAsJson(signature.weights)},
+            {u"types_inferred"_s, snapshot.hasInferredTypes},
+            {u"type_problems"_s, gaps},
+            {u"parameters"_s, numberOf(&Costs::parameters)},
+            {u"macs"_s, numberOf(&Costs::macs)},
+            {u"macs_formula"_s, formula.isEmpty() ? QJsonValue() : formula}};
 }
 
 void printSection(const QString& title, std::vector<QStringList> rows)
@@ -76,11 +96,12 @@ void printPorts(const QString& title, const std::vector<Port>& ports)
     std::vector<QStringList> rows;
     rows.reserve(ports.size());
     for (const Port& port : ports)
-        rows.push_back({port.name, port.type ? port.type->text() : u"type unknown"_s});
+        rows.push_back({port.name, port.typeText()});
     printSection(title, std::move(rows));
 }
 
-void printSummary(const QString& path, const Snapshot& snapshot, const Signature& signature)
+void printSummary(const QString& path, const Snapshot& snapshot, const Signature& signature,
+                  const std::optional<Costs>& costs)
 {
     const Graph& graph = snapshot.graph;
     std::vector<std::pair<qint64, QString>> counts;
@@ -98,9 +119,16 @@ void printSummary(const QString& path, const Snapshot& snapshot, const Signature
     printPorts(u"Outputs"_s, signature.outputs);
     if (counts.empty())
         printPorts(u"Weights"_s, signature.weights);
+    std::vector<QStringList> rows;
+    for (const QString& remark : remarksOnTypes(snapshot))
+        rows.push_back({remark});
+    printSection(u"Types"_s, std::exchange(rows, {}));
+    if (!counts.empty() && costs)
+        printSection(u"Totals"_s, {{u"parameters"_s, costs->parameters.text()}, {u"MACs"_s, costs->macs.text()}});
+    else if (!counts.empty())
+        printSection(u"Totals"_s, {QStringList{u"the model is large; --totals counts its parameters and MACs"_s}});
 
     std::ranges::stable_sort(counts, std::greater(), &std::pair<qint64, QString>::first);
-    std::vector<QStringList> rows;
     rows.reserve(counts.size());
     for (const auto& [count, name] : counts)
         rows.push_back({name, QString::number(count)});
@@ -115,10 +143,14 @@ ExitStatus runInfo(const Invocation& invocation)
     const QString& path = invocation.files.front();
     const SnapshotPtr snapshot = inspectAndWarn(path, invocation);
     const Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
+    std::optional<Costs> costs;
+    if (snapshot->graph.entry != kNone
+        && (snapshot->graph.nodes.size() <= kMostNodesCountedUnasked || invocation.flags.contains(kTotalsFlag)))
+        costs = totalsOf(*snapshot, invocation.progress).model;
     if (invocation.wantsJson())
-        printJson(summaryAsJson(*snapshot, signature));
+        printJson(summaryAsJson(*snapshot, signature, costs));
     else
-        printSummary(path, *snapshot, signature);
+        printSummary(path, *snapshot, signature, costs);
     return kDone;
 }
 
@@ -128,8 +160,9 @@ Command infoCommand()
 {
     return {.name = u"info"_s,
             .usage = u"FILE [--json]"_s,
-            .summary = u"Shows a file's format, version, inputs, outputs and operators."_s,
-            .flags = {jsonFlag()},
+            .summary = u"Shows a file's format, version, inputs, outputs, totals and operators."_s,
+            .flags = {{kTotalsFlag, {}, u"Count parameters and MACs even of a model of more than 10,000 nodes."_s},
+                      jsonFlag()},
             .run = runInfo};
 }
 

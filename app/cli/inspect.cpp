@@ -1,6 +1,7 @@
 #include "app/cli/inspect.h"
 
 #include "app/cli/console.h"
+#include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
 
 #include <future>
@@ -23,12 +24,8 @@ InspectedFile inspect(ReadFile file, const Invocation& invocation)
         result.notes.push_back({Severity::Warning, damage->place, damage->message, damage->record,
                                 u"the file is damaged; irscope check lists its problems"_s});
     }
-    const std::vector<Diagnostic>& gaps = result.snapshot->typeGaps;
-    if (const auto clash = std::ranges::find(gaps, Severity::Error, &Diagnostic::severity);
-        clash != gaps.end() && !file.overrides.isEmpty()) {
-        result.notes.push_back({Severity::Warning, clash->place,
-                                u"with %1, %2"_s.arg(file.overrides.text(), clash->message), clash->record});
-    }
+    if (std::optional<Diagnostic> clash = clashWithOverrides(*result.snapshot))
+        result.notes.push_back(std::move(*clash));
     return result;
 }
 

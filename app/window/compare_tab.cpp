@@ -31,8 +31,9 @@ CompareTab::CompareTab(const Preferences& preferences, const QString& beforePath
     jobs().start(
         kComparing,
         [before, after = std::move(after)](Progress& progress) {
-            return compareInCommonRelease(
-                before, takeSnapshot(after.document, before->operators, after.notes, progress), progress);
+            return compareInCommonRelease(withoutOverrides(before, progress),
+                                          takeSnapshot(after.document, before->operators, after.notes, progress),
+                                          progress);
         },
         [this](Comparison comparison) { present(std::move(comparison)); });
 }

@@ -12,6 +12,7 @@ namespace {
 using Status = ChangesPanel::Status;
 
 const QString kOpening = u"open the file"_s;
+const QString kSettingShapes = u"set the shapes"_s;
 const QString kSaving = u"save the file"_s;
 
 std::pair<QDateTime, qint64> stampOf(const QString& path)
@@ -83,8 +84,19 @@ void Document::refresh(DocumentPtr document)
 {
     m_jobs.start(
         kOpening,
-        [document = std::move(document), operators = m_preferences.operators()](Progress& progress) {
-            return takeSnapshot(document, operators.get().registry, {}, progress);
+        [document = std::move(document), overrides = m_snapshot->overrides, operators = m_preferences.operators()](
+            Progress& progress) { return takeSnapshot(document, operators.get().registry, {}, progress, overrides); },
+        [this](SnapshotPtr snapshot) { show(std::move(snapshot), m_lastReview, m_lastStatus); });
+}
+
+void Document::setShapes(const program::ShapeOverrides& overrides)
+{
+    if (overrides == m_snapshot->overrides)
+        return m_jobs.drop(kSettingShapes);
+    m_jobs.start(
+        kSettingShapes,
+        [overrides, old = m_snapshot](Progress& progress) {
+            return takeSnapshot(old->document, old->operators, {}, progress, overrides);
         },
         [this](SnapshotPtr snapshot) { show(std::move(snapshot), m_lastReview, m_lastStatus); });
 }
@@ -108,6 +120,7 @@ void Document::show(SnapshotPtr snapshot, ReviewPtr review, Status status)
     // Whatever they would give belongs to the document as it was.
     m_jobs.drop(kConverting);
     m_jobs.drop(kOpening);
+    m_jobs.drop(kSettingShapes);
     m_pending = nullptr;
     m_snapshot = Jobs::freedInBackground(std::move(snapshot));
     m_lastReview = std::move(review);
@@ -137,9 +150,12 @@ void Document::convert(const Conversion& conversion, const ConversionSettings& s
     m_jobs.start(
         kConverting,
         [&conversion, settings, source = m_snapshot](Progress& progress) {
-            return reviewOf(conversion.title(), source,
-                            irscope::convert(conversion, source->document, settings, *source->operators, progress),
-                            progress);
+            const program::ShapeOverrides overrides =
+                followsShapes(conversion) ? source->overrides : program::ShapeOverrides();
+            return reviewOf(
+                conversion.title(), source,
+                irscope::convert(conversion, source->document, settings, *source->operators, progress, overrides),
+                progress);
         },
         [this](const ReviewPtr& review) { propose(Jobs::freedInBackground(review)); });
 }

@@ -28,6 +28,8 @@ public:
     void adopt(const QString& path, bool isStored, ReadFile file);
     /// The same document with a companion attached, or under other operator files.
     void refresh(DocumentPtr document);
+    /// The same document with other sizes in force. It stays as it is if they cannot be applied.
+    void setShapes(const program::ShapeOverrides& overrides);
 
     /// Null until it is open.
     const SnapshotPtr& snapshot() const { return m_snapshot; }

@@ -8,14 +8,17 @@
 #include "app/window/drag_out.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/model_runner.h"
+#include "model/analysis/inferred_types.h"
 #include "model/analysis/search.h"
 #include "model/catalog/routes.h"
 #include "model/core/text.h"
 #include "views/panels/conversion_dialog.h"
+#include "views/panels/graph_header.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/navigator.h"
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
+#include "views/panels/shapes_dialog.h"
 #include "views/theme.h"
 #include "views/workspace.h"
 
@@ -89,6 +92,11 @@ void DocumentTab::connectDocument()
         }
         m_workspace->setSnapshot(m_document.snapshot());
         m_analyses->setSnapshot(m_document.snapshot());
+        if (const std::optional<Diagnostic> clash = clashWithOverrides(*m_document.snapshot())) {
+            messages()->showMessage(Severity::Warning, u"The model does not take these shapes."_s,
+                                    sentence(clash->text()));
+            messages()->offer(u"Reset"_s, [this] { m_document.setShapes({}); });
+        }
     });
     connect(&m_document, &Document::reviewChanged, this, [this] {
         m_workspace->setReview(m_document.review(), m_document.reviewStatus());
@@ -134,6 +142,8 @@ void DocumentTab::connectWorkspace()
             },
             [this](std::vector<Diagnostic> problems) { m_workspace->setProblems(std::move(problems)); });
     });
+    connect(m_workspace->header(), &GraphHeader::shapesRequested, this, &DocumentTab::chooseShapes);
+    connect(m_workspace->header(), &GraphHeader::storedShapesRequested, this, [this] { m_document.setShapes({}); });
     const ChangesPanel* changes = m_workspace->changesPanel();
     connect(changes, &ChangesPanel::applyRequested, &m_document, &Document::applyReview);
     connect(changes, &ChangesPanel::discardRequested, &m_document, &Document::discardReview);
@@ -287,6 +297,34 @@ void DocumentTab::chooseFileToAttach()
                 m_document.importFrom(path, file.document);
         });
     });
+}
+
+void DocumentTab::chooseWeights()
+{
+    chooseFile(this, u"Attach Weights"_s, u"TVM weights (*.params)"_s, [this](const QString& path) {
+        readOther(path, [this, path](const ReadFile& file) {
+            if (file.document->dialect() != Dialect::Weights || !attach(path, file)) {
+                messages()->showMessage(
+                    Severity::Error, u"Could not attach %1."_s.arg(QFileInfo(path).fileName()),
+                    u"This model takes no weights from a file of %1."_s.arg(file.document->formatName()));
+            }
+        });
+    });
+}
+
+void DocumentTab::chooseShapes()
+{
+    jobs().start(
+        u"find the sizes that can be set"_s,
+        [snapshot = m_document.snapshot()](Progress& progress) {
+            return settableSizesOf(*withoutOverrides(snapshot, progress), progress);
+        },
+        [this](SettableSizes sizes) {
+            auto* dialog = new ShapesDialog(std::move(sizes), m_document.snapshot()->overrides, this);
+            dialog->setAttribute(Qt::WA_DeleteOnClose);
+            connect(dialog, &QDialog::accepted, this, [this, dialog] { m_document.setShapes(dialog->overrides()); });
+            dialog->open();
+        });
 }
 
 void DocumentTab::chooseFileToCompare()

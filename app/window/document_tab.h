@@ -41,6 +41,8 @@ public:
     void receive(const QString& path, QPoint point);
     void chooseFileToAttach();
     void chooseFileToCompare();
+    void chooseWeights();
+    void chooseShapes();
 
     bool hasSomethingToSave() const;
     void save(const std::function<void()>& then = {});

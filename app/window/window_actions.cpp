@@ -247,6 +247,21 @@ void WindowActions::addConvertMenu()
             [conversion](DocumentTab& tab) { return tab.unsupportedReason(*conversion); }));
     }
     menu->addSeparator();
+    addForDocument(menu, {u"Attach &Weights…"_s}, &DocumentTab::chooseWeights, [](DocumentTab& tab) {
+        const Dialect dialect = tab.document().snapshot()->document->dialect();
+        return unless(dialect == Dialect::Relay || dialect == Dialect::Relax || dialect == Dialect::ExecutorGraph,
+                      u"this format takes no .params file"_s);
+    });
+    addForDocument(menu, {u"Set &Shapes…"_s, {}, {Qt::CTRL | Qt::Key_G}}, &DocumentTab::chooseShapes,
+                   [](DocumentTab& tab) {
+                       return unless(tab.document().snapshot()->program != nullptr,
+                                     u"this format does not say how its shapes follow from the inputs"_s);
+                   });
+    addForDocument(
+        menu, {u"Reset S&hapes"_s, {}, {Qt::CTRL | Qt::SHIFT | Qt::Key_G}},
+        [](DocumentTab& tab) { tab.document().setShapes({}); },
+        [](DocumentTab& tab) { return unless(!tab.document().snapshot()->overrides.isEmpty(), u"none are set"_s); });
+    menu->addSeparator();
     m_toolBar->addSeparator();
     m_running = addRunActions(*this, menu, m_window);
     m_toolBar->addAction(m_running.front());

@@ -54,7 +54,7 @@ MacCounter::Count MacCounter::count(const Graph& graph, const Node& node)
     if (!formula)
         return {.isKernel = isKernel};
     return {isKernel ? evaluateOnAnyPair(*formula, graph, node) : formula->evaluate(graph, node), isKernel,
-            !formula->isZero()};
+            !formula->isZero(), m_usersFormulas.contains(formula)};
 }
 
 bool MacCounter::hasFormula(const QString& op)
@@ -71,9 +71,15 @@ const MacFormula* MacCounter::formulaOf(Index entry)
         const QString category = m_operators.map<QString>(column::kCategory).get(entry, {});
         if (alternatives.isEmpty() && kCategoriesWithoutMacs.contains(category))
             alternatives << u"0"_s;
+        const auto isUsers = [&](const QString& name) {
+            const int priority = m_operators.cell(entry, name).priority;
+            return priority > 0 && priority != OperatorRegistry::kBuiltInPriority;
+        };
         try {
             if (!alternatives.isEmpty())
                 formula.emplace(alternatives, m_operators.map<QStringList>(kMacAxes).get(entry, {}));
+            if (formula && (isUsers(kMacs) || isUsers(kMacAxes)))
+                m_usersFormulas.insert(&*formula);
         } catch (const Failure& failure) {
             m_problems.push_back({Severity::Warning, u"the MAC formula of "_s + printable(m_operators.nameOf(entry)),
                                   failure.diagnostic().message});

@@ -3,13 +3,16 @@
 #include "model/analysis/mac_formula.h"
 #include "model/core/failure.h"
 
+#include <QSet>
+
 #include <map>
 
 namespace irscope {
 
 class OperatorRegistry;
 
-/// The multiply-accumulates of single operators and compiled kernels, by the registry's formulas.
+/// The multiply-accumulates of single operators and compiled kernels, by the registry's formulas. The built-in ones
+/// serve what has no typed program.
 class MacCounter {
 public:
     explicit MacCounter(const OperatorRegistry& operators);
@@ -19,6 +22,8 @@ public:
         bool isKernel = false;
         /// A convolution or matrix product, which has at least two factors.
         bool multiplies = false;
+        /// By a formula from the user's operator file, which wins over the program's count.
+        bool isUsers = false;
     };
 
     /// For a node that is an operator, an executor's kernel, or the call of a kernel function.
@@ -38,6 +43,7 @@ private:
 
     const OperatorRegistry& m_operators;
     std::map<Index, std::optional<MacFormula>> m_formulas;
+    QSet<const MacFormula*> m_usersFormulas;
     QHash<QString, const MacFormula*> m_kernels;
     QHash<QString, Index> m_bySpelling;
     std::vector<Diagnostic> m_problems;

@@ -1,5 +1,6 @@
 #include "model/analysis/signature.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/analysis/weights.h"
 #include "model/core/text.h"
 
@@ -21,13 +22,18 @@ void appendLeaves(const Graph& graph, const Port& whole, std::vector<Port>& leav
         }
         for (std::size_t field = port.type->fields.size(); field-- > 0;) {
             const Index type = port.type->fields[field];
-            pending.push_back(
-                {port.name + u'.' + QString::number(field), port.node, type == kNone ? nullptr : &graph.types[type]});
+            pending.push_back({port.name + u'.' + QString::number(field), port.node,
+                               type == kNone ? nullptr : &graph.types[type], port.isTypeInferred});
         }
     }
 }
 
 } // namespace
+
+QString Port::typeText() const
+{
+    return !type ? u"type unknown"_s : isTypeInferred ? type->text() + kInferredMark : type->text();
+}
 
 Signature signatureOf(const Graph& graph, Index function)
 {
@@ -36,7 +42,10 @@ Signature signatureOf(const Graph& graph, Index function)
         return signature;
     for (const Index index : graph.nodesOf[function]) {
         const Node& node = graph.nodes[index];
-        const auto port = [&] { return Port{node.title(), index, graph.typeOf(graph.mainValue(node))}; };
+        const auto port = [&] {
+            const Value* value = graph.mainValue(node);
+            return Port{node.title(), index, graph.typeOf(value), value && value->isTypeInferred};
+        };
         if (isLiteral(graph, node))
             continue;
         if (node.isWeight)

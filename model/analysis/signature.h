@@ -8,6 +8,10 @@ struct Port {
     QString name;
     Index node = kNone;
     const ValueType* type = nullptr; ///< null if unknown
+    bool isTypeInferred = false;
+
+    /// With the mark of an inferred type.
+    QString typeText() const;
 };
 
 /// What a function takes and gives. Weights are no inputs, and a tuple is as many outputs as it has leaves.

@@ -1,6 +1,8 @@
 #include "model/analysis/totals.h"
 
 #include "model/analysis/mac_counter.h"
+#include "model/analysis/program_macs.h"
+#include "model/analysis/snapshot.h"
 #include "model/analysis/weights.h"
 #include "model/core/tensor_elements.h"
 #include "model/core/text.h"
@@ -13,25 +15,17 @@
 namespace irscope {
 namespace {
 
-constexpr Total kUnknown{.unknownNodes = 1};
+const Total kUnknown{.unknownNodes = 1};
 
 Total totalOf(std::optional<std::int64_t> value)
 {
     return value ? Total{*value} : kUnknown;
 }
 
-/// A part that would overflow the sum is unknown.
-void add(Total& sum, Total part)
-{
-    std::int64_t known = 0;
-    const bool overflows = qAddOverflow(sum.known, part.known, &known);
-    sum.known = overflows ? sum.known : known;
-    sum.unknownNodes += std::max<std::int64_t>(part.unknownNodes, overflows ? 1 : 0);
-}
-
 Total asOneNode(Total total)
 {
-    return {total.known, std::min<std::int64_t>(total.unknownNodes, 1)};
+    total.unknownNodes = std::min<std::int64_t>(total.unknownNodes, 1);
+    return total;
 }
 
 struct Size {
@@ -40,13 +34,13 @@ struct Size {
 
     void add(const Size& part)
     {
-        irscope::add(elements, part.elements);
-        irscope::add(bytes, part.bytes);
+        elements += part.elements;
+        bytes += part.bytes;
     }
     Size asOneNode() const { return {irscope::asOneNode(elements), irscope::asOneNode(bytes)}; }
 };
 
-constexpr Size kUnknownSize{kUnknown, kUnknown};
+const Size kUnknownSize{kUnknown, kUnknown};
 
 void setParameters(Costs& costs, const Size& size)
 {
@@ -82,12 +76,15 @@ bool computes(const Node& node)
 
 class Counter {
 public:
-    Counter(const Graph& graph, const OperatorRegistry& operators, Progress& progress)
+    Counter(const Graph& graph, const OperatorRegistry& operators, QHash<Index, program::Dim> liftedMacs,
+            Progress& progress)
         : m_graph(graph)
         , m_progress(progress)
         , m_macs(operators)
+        , m_liftedMacs(std::move(liftedMacs))
         , m_typeSizes(sizesOfTypes(graph))
         , m_isWeight(weightsAndTheirParameters(graph))
+        , m_weightOf(rearrangedWeights(graph, operators, m_isWeight))
         , m_states(graph.functions.size())
     {
         m_totals.nodes.resize(graph.nodes.size());
@@ -114,7 +111,8 @@ private:
     struct State {
         bool isEntered = false;
         bool isCounted = false;
-        Size weightInputs; ///< a caller passes these, and counts them itself
+        bool hasUsersFormula = false; ///< in it, or in what it calls
+        Size weightInputs;            ///< a caller passes these, and counts them itself
         Size ownWeights;
         Size heldWeights; ///< its own and those of the functions nested in it
     };
@@ -149,12 +147,14 @@ private:
             m_progress.report(m_done++, m_graph.nodes.size());
             const Node& node = m_graph.nodes[index];
             Costs& costs = m_totals.nodes[index];
-            Size weights = node.isWeight ? weightSize(node) : weightsUsedBy(node);
+            Size weights = node.isWeight ? weightSize(node) : passesWeightOn(index) ? Size() : weightsUsedBy(node);
             if (node.isWeight)
                 (node.kind == NodeKind::Input ? state.weightInputs : state.ownWeights).add(weights);
             if (isCountedByName(node)) {
                 const MacCounter::Count count = m_macs.count(m_graph, node);
-                costs.macs = totalOf(count.macs);
+                const std::optional<Total> lifted = count.isUsers ? std::nullopt : liftedMacsOf(node);
+                costs.macs = lifted.value_or(totalOf(count.macs));
+                state.hasUsersFormula = state.hasUsersFormula || count.isUsers;
                 if (lacksWeights(node, count, hidesWeights)) {
                     weights.add(kUnknownSize);
                     state.ownWeights.add(kUnknownSize);
@@ -164,13 +164,14 @@ private:
             }
             for (const Index body : m_graph.bodiesOf(node)) {
                 weights.add(m_states[body].heldWeights);
+                state.hasUsersFormula = state.hasUsersFormula || m_states[body].hasUsersFormula;
                 if (m_graph.functions[body].owner == index)
                     state.heldWeights.add(m_states[body].heldWeights);
             }
             setParameters(costs, weights.asOneNode());
             costs.resultBytes = isLiteral(m_graph, node) ? Total() : resultSize(node).bytes;
-            add(sum.macs, costs.macs);
-            add(sum.resultBytes, computes(node) ? costs.resultBytes : Total());
+            sum.macs += costs.macs;
+            sum.resultBytes += computes(node) ? costs.resultBytes : Total();
         }
         if (m_graph.functions[function].kind == FunctionKind::Kernel)
             sum.macs = sum.resultBytes = kUnknown;
@@ -209,6 +210,14 @@ private:
                && m_graph.functions[m_graph.bodies[node.bodies.first]].kind == FunctionKind::Kernel;
     }
 
+    std::optional<Total> liftedMacsOf(const Node& node) const
+    {
+        const program::Dim macs = m_liftedMacs.value(node.record, program::Dim::unknown());
+        if (!macs.isNamed())
+            return std::nullopt;
+        return macs.isStatic() ? totalOf(macs.number()) : Total{.symbolic = macs};
+    }
+
     Total macsOfFunction(Index function) const
     {
         return m_states[function].isCounted ? m_totals.functions[function].macs : kUnknown;
@@ -221,9 +230,11 @@ private:
             if (operand.role == u"callee" && operand.value != kNone && producerOf(operand).kind == NodeKind::Structure)
                 holder = &producerOf(operand);
         }
-        if (holder->bodies.count == 1)
-            return macsOfFunction(m_graph.bodies[holder->bodies.first]);
-        return call.op == u"constructor" ? Total() : kUnknown;
+        if (holder->bodies.count != 1)
+            return liftedMacsOf(call).value_or(call.op == u"constructor" ? Total() : kUnknown);
+        // The program knows this very call, with its own sizes, but none of the user's formulas.
+        const Index callee = m_graph.bodies[holder->bodies.first];
+        return (m_states[callee].hasUsersFormula ? std::nullopt : liftedMacsOf(call)).value_or(macsOfFunction(callee));
     }
 
     /// Which body runs, and how often, is not in the file.
@@ -248,12 +259,21 @@ private:
 
     Size weightSize(const Node& weight) const { return isLiteral(m_graph, weight) ? Size() : resultSize(weight); }
 
+    /// Whether the node only transposes or reshapes a weight for another, which then counts it.
+    bool passesWeightOn(Index index) const
+    {
+        const auto isLayer = [&](Index user) { return computes(m_graph.nodes[user]); };
+        return m_weightOf[index] != kNone && !m_isWeight[index]
+               && std::ranges::any_of(m_graph.usersOf[m_graph.nodes[index].results.first], isLayer);
+    }
+
     Size weightsUsedBy(const Node& node) const
     {
         std::vector<const Node*> weights;
         for (const Operand& operand : m_graph.operandsOf(node)) {
-            if (operand.value != kNone && m_isWeight[m_graph.values[operand.value].producer])
-                weights.push_back(&producerOf(operand));
+            const Index weight = operand.value == kNone ? kNone : m_weightOf[m_graph.values[operand.value].producer];
+            if (weight != kNone)
+                weights.push_back(&m_graph.nodes[weight]);
         }
         std::ranges::sort(weights);
         weights.erase(std::unique(weights.begin(), weights.end()), weights.end());
@@ -266,8 +286,10 @@ private:
     const Graph& m_graph;
     Progress& m_progress;
     MacCounter m_macs;
+    QHash<Index, program::Dim> m_liftedMacs; ///< by record
     std::vector<Size> m_typeSizes;
     std::vector<bool> m_isWeight;
+    std::vector<Index> m_weightOf;
     std::vector<State> m_states;
     std::size_t m_done = 0;
     Totals m_totals;
@@ -277,17 +299,45 @@ private:
 
 QString Total::text() const
 {
-    QString number = QLocale(QLocale::English).toString(qint64{known});
+    QString sum = symbolic == 0 ? QLocale(QLocale::English).toString(qint64{known}) : (symbolic + known).text();
     if (unknownNodes == 0)
-        return number;
+        return sum;
     const QString nodes = counted(unknownNodes, u"node"_s);
-    return known ? u"at least %1 (%2 unknown)"_s.arg(number, nodes) : u"unknown (%1)"_s.arg(nodes);
+    return known || symbolic != 0 ? u"at least %1 (%2 unknown)"_s.arg(sum, nodes) : u"unknown (%1)"_s.arg(nodes);
+}
+
+QString Total::shortText() const
+{
+    const Total knownPart{.known = known, .symbolic = symbolic};
+    return !unknownNodes ? text() : knownPart == Total() ? u"unknown"_s : u"≥ "_s + knownPart.text();
+}
+
+Total& Total::operator+=(const Total& part)
+{
+    std::int64_t sum = 0;
+    program::Dim formulas = symbolic + part.symbolic;
+    const bool overflows = qAddOverflow(known, part.known, &sum) || (formulas + sum).isUnknown();
+    if (!overflows) {
+        known = sum;
+        symbolic = std::move(formulas);
+    }
+    unknownNodes += std::max<std::int64_t>(part.unknownNodes, overflows ? 1 : 0);
+    return *this;
+}
+
+Totals totalsOf(const Snapshot& snapshot, Progress& progress)
+{
+    progress.beginStage(u"Counting"_s);
+    const program::Program* lifted = snapshot.program ? snapshot.program->find(progress) : nullptr;
+    return Counter(snapshot.graph, *snapshot.operators,
+                   lifted ? macsByRecord(*lifted, progress) : QHash<Index, program::Dim>(), progress)
+        .count();
 }
 
 Totals totalsOf(const Graph& graph, const OperatorRegistry& operators, Progress& progress)
 {
     progress.beginStage(u"Counting"_s);
-    return Counter(graph, operators, progress).count();
+    return Counter(graph, operators, {}, progress).count();
 }
 
 } // namespace irscope

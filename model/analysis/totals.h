@@ -3,20 +3,31 @@
 #include "model/core/failure.h"
 #include "model/core/progress.h"
 #include "model/graph/graph.h"
+#include "model/program/dim.h"
 
 namespace irscope {
 
 class OperatorRegistry;
+struct Snapshot;
 
 /// A sum of which parts may be unknown.
 struct Total {
     std::int64_t known = 0;
     /// How many of the summed nodes are unknown, in whole or in part. For one node, 0 or 1.
     std::int64_t unknownNodes = 0;
+    /// The part that depends on symbolic sizes, which `known` leaves out.
+    program::Dim symbolic;
 
-    std::optional<std::int64_t> value() const { return unknownNodes ? std::nullopt : std::optional(known); }
-    /// "1,200", "unknown (3 nodes)", "at least 1,200 (3 nodes unknown)".
+    bool isNumber() const { return !unknownNodes && symbolic == 0; }
+    std::optional<std::int64_t> value() const { return isNumber() ? std::optional(known) : std::nullopt; }
+    /// "64 * n + 1200". Empty unless the whole is known and depends on symbolic sizes.
+    QString formula() const { return unknownNodes || isNumber() ? QString() : text(); }
+    /// "1,200", a formula, "unknown (3 nodes)", "at least 1,200 (3 nodes unknown)".
     QString text() const;
+    /// For a table: "unknown", "≥ 1,200".
+    QString shortText() const;
+    /// A part that would overflow the sum is unknown.
+    Total& operator+=(const Total& part);
     bool operator==(const Total&) const = default;
 };
 
@@ -38,7 +49,9 @@ struct Totals {
     std::vector<Diagnostic> problems;
 };
 
-/// The graph's weights must be marked, as in a Snapshot.
+/// Lifts the snapshot's program for the MACs, if that has not been done.
+Totals totalsOf(const Snapshot& snapshot, Progress& progress);
+/// By the registry's formulas alone. The graph's weights must be marked.
 Totals totalsOf(const Graph& graph, const OperatorRegistry& operators, Progress& progress);
 
 } // namespace irscope

@@ -5,6 +5,8 @@
 namespace irscope {
 namespace {
 
+const QString kRearranges = u"rearranges"_s;
+
 /// The parameters that a call's operands are passed to; empty unless they pair up one to one.
 std::span<const Index> parametersFedBy(const Graph& graph, const Node& call, const IndexLists& parameters)
 {
@@ -22,6 +24,14 @@ IndexLists parametersByFunction(const Graph& graph)
                         add(graph.nodes[node].function, node);
                 }
             }};
+}
+
+/// The value whose elements the node gives in another order or shape, or kNone.
+Index rearrangedBy(const Graph& graph, const Node& node, const AttributeMap<bool>& rearranges)
+{
+    const bool does = node.kind == NodeKind::Operator && node.operands.count > 0 && node.results.count == 1
+                      && rearranges.get(node.op, false);
+    return does ? graph.operands[node.operands.first].value : kNone;
 }
 
 } // namespace
@@ -44,6 +54,7 @@ void nameOperands(Graph& graph, const OperatorRegistry& operators)
 void markWeights(Graph& graph, const OperatorRegistry& operators)
 {
     const auto weightOperands = operators.map<QList<int>>(column::kWeightOperands);
+    const auto rearranges = operators.map<bool>(kRearranges);
     const IndexLists parameters = parametersByFunction(graph);
     const IndexLists argumentsOf(graph.nodes.size(), [&](auto add) {
         for (const Node& call : graph.nodes) {
@@ -75,6 +86,7 @@ void markWeights(Graph& graph, const OperatorRegistry& operators)
             graph.nodes[producer].isWeight = true;
             weightUses.insert(weightUses.end(), argumentsOf[producer].begin(), argumentsOf[producer].end());
         }
+        weightUses.push_back(rearrangedBy(graph, graph.nodes[producer], rearranges));
     }
 }
 
@@ -117,6 +129,30 @@ std::vector<bool> weightsAndTheirParameters(const Graph& graph)
         }
     }
     return found;
+}
+
+std::vector<Index> rearrangedWeights(const Graph& graph, const OperatorRegistry& operators,
+                                     const std::vector<bool>& isWeight)
+{
+    const auto rearranges = operators.map<bool>(kRearranges);
+    std::vector<Index> weightOf(graph.nodes.size(), kNone);
+    std::vector<Index> pending;
+    for (Index node = 0; node < graph.nodes.size(); ++node) {
+        if (isWeight[node])
+            pending.push_back(weightOf[node] = node);
+    }
+    while (!pending.empty()) {
+        const Index node = pending.back();
+        pending.pop_back();
+        const Range results = graph.nodes[node].results;
+        for (const Index user : results.count ? graph.usersOf[results.first] : std::span<const Index>()) {
+            if (weightOf[user] == kNone && rearrangedBy(graph, graph.nodes[user], rearranges) == results.first) {
+                weightOf[user] = weightOf[node];
+                pending.push_back(user);
+            }
+        }
+    }
+    return weightOf;
 }
 
 } // namespace irscope

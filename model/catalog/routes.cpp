@@ -1,6 +1,8 @@
 #include "model/catalog/routes.h"
 
 #include "model/catalog/catalog.h"
+#include "model/catalog/lifters.h"
+#include "model/catalog/typed_document.h"
 #include "model/core/text.h"
 #include "model/formats/marvell/marvell_export.h"
 #include "model/formats/tbe/tbe_export.h"
@@ -70,6 +72,44 @@ std::vector<Diagnostic> checkInput(InputCheck check, const DocumentPtr& document
     return refuseErrors(document->structuralProblems(progress));
 }
 
+/// `tolerated` are the problems that the route has let pass.
+void refuseIllTyped(const SourceDocument& document, std::vector<Diagnostic> problems,
+                    const std::vector<Diagnostic>& tolerated, const OperatorRegistry& operators, Progress& progress)
+{
+    std::erase_if(problems, [&](const Diagnostic& problem) {
+        return problem.severity != Severity::Error
+               || (problem.record != kNone && std::ranges::count(tolerated, problem.record, &Diagnostic::record) > 0);
+    });
+    if (problems.empty())
+        return;
+    std::vector<Diagnostic> drawingNotes;
+    placeAtNodes(problems, document.buildGraph(operators, drawingNotes, progress));
+    refuseErrors(std::move(problems));
+}
+
+/// Gives the document as the route's conversion is to see it, and adds to the notes. Throws Failure.
+DocumentPtr withCheckedTypes(const Route& route, const DocumentPtr& document, const program::ShapeOverrides& overrides,
+                             std::vector<Diagnostic>& notes, const OperatorRegistry& operators, Progress& progress)
+{
+    if (!overrides.isEmpty() && !route.readsTypes)
+        throw Failure(u"this conversion keeps the file's own shapes, so they cannot be set"_s);
+    if (!route.readsTypes) {
+        if (route.inputCheck != InputCheck::Upgradable && canLift(route.source))
+            refuseIllTyped(*document, lazyProgramOf(document, operators, {})->problems(progress), notes, operators,
+                           progress);
+        return document;
+    }
+    std::vector<Diagnostic> drawingNotes;
+    TypedGraph typed = buildTypedGraph(document, operators, overrides, drawingNotes, progress);
+    if (typed.program)
+        refuseIllTyped(*document, typed.program->problems(progress), notes, operators, progress);
+    std::ranges::copy_if(typed.typeGaps, std::back_inserter(notes),
+                         [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
+    if (!overrides.isEmpty())
+        notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
+    return std::make_shared<const TypedDocument>(document, std::move(typed.graph));
+}
+
 ConversionResult withInputNotes(ConversionResult result, std::vector<Diagnostic> notes)
 {
     // The notes of a result that takes the source's place are shown with it, and its records are others.
@@ -90,11 +130,11 @@ const std::vector<Route>& routes()
         {Dialect::Relax, Dialect::Relax, &tvmUpgrade(), InputCheck::Upgradable},
         {Dialect::Tir, Dialect::Tir, &tvmUpgrade(), InputCheck::Upgradable},
         {Dialect::OtherTvmIr, Dialect::OtherTvmIr, &tvmUpgrade(), InputCheck::Upgradable},
-        {Dialect::Relay, Dialect::Marvell, &marvellExport(), InputCheck::RegionsLoad},
+        {Dialect::Relay, Dialect::Marvell, &marvellExport(), InputCheck::RegionsLoad, true},
         {Dialect::SerializerGraph, Dialect::Marvell, &marvellExport()},
         {Dialect::Tosa, Dialect::Mlir, &tosaImport()},
-        {Dialect::Relay, Dialect::Tbe, &tbeExport()},
-        {Dialect::Tosa, Dialect::Tbe, &tbeExport()},
+        {Dialect::Relay, Dialect::Tbe, &tbeExport(), InputCheck::Undamaged, true},
+        {Dialect::Tosa, Dialect::Tbe, &tbeExport(), InputCheck::Undamaged, true},
     };
     return all;
 }
@@ -146,14 +186,22 @@ QString unsupportedReason(const Conversion& conversion, const SourceDocument& do
                                                                    sourcesText(conversion));
 }
 
+bool followsShapes(const Conversion& conversion)
+{
+    return std::ranges::any_of(routes(),
+                               [&](const Route& route) { return route.conversion == &conversion && route.readsTypes; });
+}
+
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
-                         const OperatorRegistry& operators, Progress& progress)
+                         const OperatorRegistry& operators, Progress& progress,
+                         const program::ShapeOverrides& overrides)
 {
     if (const QString reason = unsupportedReason(conversion, *document); !reason.isEmpty())
         throw Failure(reason);
-    const InputCheck check = findRoute(conversion, document->dialect())->inputCheck;
-    std::vector<Diagnostic> notes = checkInput(check, document, settings, operators, progress);
-    return withInputNotes(conversion.run(document, settings, operators, progress), std::move(notes));
+    const Route& route = *findRoute(conversion, document->dialect());
+    std::vector<Diagnostic> notes = checkInput(route.inputCheck, document, settings, operators, progress);
+    const DocumentPtr input = withCheckedTypes(route, document, overrides, notes, operators, progress);
+    return withInputNotes(conversion.run(input, settings, operators, progress), std::move(notes));
 }
 
 ConversionResult importInto(const SourceDocument& host, const DocumentPtr& other, const OperatorRegistry& operators,

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "model/document/conversion.h"
+#include "model/program/shape_overrides.h"
 
 namespace irscope {
 
-/// What a route demands of its input.
+/// What a route demands of its input. All but an upgrade also demand that it is not ill typed.
 enum class InputCheck {
     Undamaged,   ///< no error among its structuralProblems()
     Upgradable,  ///< no damage that an upgrade would hide; it need not load
@@ -16,6 +17,8 @@ struct Route {
     Dialect result;
     const Conversion* conversion;
     InputCheck inputCheck = InputCheck::Undamaged;
+    /// It works from types, inferred or set by the user, rather than rewriting the file's own records.
+    bool readsTypes = false;
 };
 
 /// --to, --help, the window's menu and toolbar and the batches all derive from this table.
@@ -32,9 +35,13 @@ bool isInTargetDialect(const Conversion& conversion, const SourceDocument& docum
 /// Empty if a route leads from the document through the conversion. Quick.
 QString unsupportedReason(const Conversion& conversion, const SourceDocument& document);
 
+/// Whether its result follows the weights and shapes that the user gives, on any of its routes.
+bool followsShapes(const Conversion& conversion);
+
 /// Checks the input, and converts it. Touches no file. Throws Failure to refuse.
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
-                         const OperatorRegistry& operators, Progress& progress);
+                         const OperatorRegistry& operators, Progress& progress,
+                         const program::ShapeOverrides& overrides = {});
 /// The same for SourceDocument::importFrom().
 ConversionResult importInto(const SourceDocument& host, const DocumentPtr& other, const OperatorRegistry& operators,
                             Progress& progress);

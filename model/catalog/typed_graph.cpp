@@ -2,11 +2,37 @@
 
 #include "model/catalog/lifters.h"
 #include "model/core/text.h"
+#include "model/formats/tvm/json/ir_document.h"
+#include "model/formats/tvm/json/ir_view.h"
 #include "model/program/graph_types.h"
 
 #include <future>
 
 namespace irscope {
+namespace {
+
+/// A guess from the first call, before there is a graph to ask.
+bool looksUntyped(const SourceDocument& document)
+{
+    if (document.dialect() != Dialect::Relay)
+        return false;
+    const IrView& view = static_cast<const IrDocument&>(document).view();
+    for (Index record = 0; record < view.table().size(); ++record) {
+        if (view.form(record) == Form::Call)
+            return view.child(record, "_checked_type_") == kNone;
+    }
+    return false;
+}
+
+} // namespace
+
+std::shared_ptr<const LazyProgram> lazyProgramOf(const DocumentPtr& document, const OperatorRegistry& operators,
+                                                 const program::ShapeOverrides& overrides)
+{
+    return std::make_shared<const LazyProgram>([document, &operators, overrides](Progress& progress) {
+        return liftDocument(*document, operators, overrides, progress);
+    });
+}
 
 TypedGraph buildTypedGraph(const DocumentPtr& document, const OperatorRegistry& operators,
                            const program::ShapeOverrides& overrides, std::vector<Diagnostic>& notes, Progress& progress)
@@ -18,14 +44,12 @@ TypedGraph buildTypedGraph(const DocumentPtr& document, const OperatorRegistry& 
                     document->formatName()));
         return {document->buildGraph(operators, notes, progress)};
     }
-    const auto lazy = std::make_shared<const LazyProgram>([document, &operators, overrides](Progress& asking) {
-        return liftDocument(*document, operators, overrides, asking);
-    });
+    const std::shared_ptr<const LazyProgram> lazy = lazyProgramOf(document, operators, overrides);
     std::future<const program::Program*> lifting;
-    if (!overrides.isEmpty())
+    if (!overrides.isEmpty() || looksUntyped(*document))
         lifting = std::async(std::launch::async, [&] { return lazy->find(progress); });
     TypedGraph typed{document->buildGraph(operators, notes, progress), lazy};
-    if (overrides.isEmpty())
+    if (overrides.isEmpty() && !program::lacksTypes(typed.graph))
         return typed;
 
     progress.beginStage(u"Inferring types"_s);
@@ -52,6 +76,12 @@ SnapshotPtr takeSnapshot(DocumentPtr document, std::shared_ptr<const OperatorReg
                                                         .typeGaps = std::move(typed.typeGaps)});
     completeSnapshot(*snapshot, progress);
     return snapshot;
+}
+
+SnapshotPtr withoutOverrides(const SnapshotPtr& snapshot, Progress& progress)
+{
+    return snapshot->overrides.isEmpty() ? snapshot
+                                         : takeSnapshot(snapshot->document, snapshot->operators, {}, progress);
 }
 
 } // namespace irscope

@@ -13,7 +13,10 @@ struct TypedGraph {
     std::vector<Diagnostic> typeGaps;
 };
 
-/// The registry must outlive the result. Throws Failure, also for overrides that cannot be applied.
+/// For these two, the registry must outlive the result.
+std::shared_ptr<const LazyProgram> lazyProgramOf(const DocumentPtr& document, const OperatorRegistry& operators,
+                                                 const program::ShapeOverrides& overrides);
+/// Throws Failure, also for overrides that cannot be applied.
 TypedGraph buildTypedGraph(const DocumentPtr& document, const OperatorRegistry& operators,
                            const program::ShapeOverrides& overrides, std::vector<Diagnostic>& notes,
                            Progress& progress);
@@ -22,5 +25,7 @@ TypedGraph buildTypedGraph(const DocumentPtr& document, const OperatorRegistry& 
 SnapshotPtr takeSnapshot(DocumentPtr document, std::shared_ptr<const OperatorRegistry> operators,
                          std::vector<Diagnostic> notes, Progress& progress,
                          const program::ShapeOverrides& overrides = {});
+/// The snapshot itself unless sizes are set.
+SnapshotPtr withoutOverrides(const SnapshotPtr& snapshot, Progress& progress);
 
 } // namespace irscope

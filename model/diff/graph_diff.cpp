@@ -340,6 +340,18 @@ private:
         return (graph(side).typeText(&value) + u" without values"_s).trimmed();
     }
 
+    /// A file may be saved without types, but for those of its inputs. An inferred type follows from what is compared
+    /// anyway, so it only adds to a node that differs otherwise.
+    bool areTypesCompared(const Value& before, const Value& after) const
+    {
+        const Node& node = m_after.nodes[after.producer];
+        const bool areKnown = before.type != kNone && after.type != kNone;
+        if (!before.isTypeInferred && !after.isTypeInferred)
+            return areKnown || node.kind == NodeKind::Input;
+        const bool isModelInput = node.kind == NodeKind::Input && node.function == m_after.entry;
+        return areKnown && (isModelInput || !m_found.differences.empty());
+    }
+
     void compareResults(const Node& before, const Node& after)
     {
         static const QString kResult = u"result"_s;
@@ -351,9 +363,8 @@ private:
             const Value& one = m_before.values[values[0]];
             const Value& other = m_after.values[values[1]];
             const QString subject = after.results.count == 1 ? kResult : u"result %1"_s.arg(result);
-            // A file may be saved before its types were inferred. An input's type is declared.
-            const bool isComparable = (one.type != kNone && other.type != kNone) || after.kind == NodeKind::Input;
-            if (!compareElements(values, subject) && isComparable && !areSameType({one.type, other.type}))
+            if (!compareElements(values, subject) && areTypesCompared(one, other)
+                && !areSameType({one.type, other.type}))
                 add(DifferenceKind::Type, subject, m_before.typeText(&one), m_after.typeText(&other));
             compareValueAttributes(one, other, subject);
             if (one.name != before.name || other.name != after.name)

@@ -75,7 +75,7 @@ private:
 
 bool takesInferredType(const Graph& graph, const Node& node)
 {
-    return node.results.count == 1 && node.kind != NodeKind::Constant
+    return node.results.count > 0 && node.kind != NodeKind::Constant
            && graph.functions[node.function].kind != FunctionKind::Kernel;
 }
 
@@ -105,18 +105,24 @@ void addInferredTypes(Graph& graph, const Program& program, bool replaces, Progr
         known = known == kNotConverted || known == type ? type : kNone;
     }
     graph = std::move(builder.graph());
+    const auto setType = [&](Value& value, Index type) {
+        const bool givesWay = value.type == kNone || (type == kNone ? program.isReshaped : replaces);
+        if (givesWay
+            && (value.type == kNone || type == kNone || graph.types[value.type].text() != graph.types[type].text())) {
+            value.type = type;
+            value.isTypeInferred = type != kNone;
+        }
+    };
     for (const Node& node : graph.nodes) {
         if (!takesInferredType(graph, node))
             continue;
         const bool isFunction = node.kind == NodeKind::Structure && node.bodies.count > 0;
         const Index found = node.record < typeOfRecord.size() && !isFunction ? typeOfRecord[node.record] : kNone;
         const Index type = found == kNotConverted ? kNone : found;
-        Value& value = graph.values[node.results.first];
-        const bool givesWay = value.type == kNone || (type == kNone ? program.isReshaped : replaces);
-        if (givesWay
-            && (value.type == kNone || type == kNone || graph.types[value.type].text() != graph.types[type].text())) {
-            value.type = type;
-            value.isTypeInferred = type != kNone;
+        const bool hasFieldForEach = type != kNone && graph.types[type].fields.size() == node.results.count;
+        for (Index result = 0; result < node.results.count; ++result) {
+            const Index field = hasFieldForEach ? graph.types[type].fields[result] : kNone;
+            setType(graph.values[node.results.first + result], node.results.count == 1 ? type : field);
         }
     }
 }

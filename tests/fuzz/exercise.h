@@ -71,7 +71,7 @@ private:
         require(file.open() && file.write(bytes) == bytes.size() && file.flush(), u"a temporary file"_s);
         const auto operators = makeOperatorRegistry({file.fileName()});
         const DocumentPtr sample = read(fileBytes(fixturePath(u"ir/small_cnn_0.9.json"_s)));
-        totalsOf(takeSnapshot(sample, operators, {}, m_progress)->graph, *operators, m_progress);
+        totalsOf(*takeSnapshot(sample, operators, {}, m_progress), m_progress);
         for (const Conversion* conversion : conversions()) {
             if (unsupportedReason(*conversion, *sample).isEmpty())
                 orRefuse([&] { irscope::convert(*conversion, sample, {}, *operators, m_progress); });
@@ -120,7 +120,7 @@ private:
             if (value.tensor)
                 orRefuse([&] { statisticsOf(*value.tensor, m_progress); });
         }
-        totalsOf(graph, *m_operators, m_progress);
+        totalsOf(snapshot, m_progress);
         require(diffGraphs(graph, graph, m_progress).isEmpty(), u"a file equals itself"_s);
         layOutWhole(graph);
     }

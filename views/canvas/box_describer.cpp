@@ -1,5 +1,6 @@
 #include "views/canvas/box_describer.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/registry/operator_registry.h"
 
 #include <QColor>
@@ -113,7 +114,8 @@ QString BoxDescriber::captionOf(const Node& node)
         QString& text = m_typeTexts[result.type];
         if (text.isEmpty())
             text = shortened(m_graph.types[result.type].text(), kLongestCaption);
-        caption = caption.isEmpty() ? text : elided(caption + u", "_s + text, kLongestCaption);
+        const QString marked = result.isTypeInferred ? text + kInferredMark : text;
+        caption = caption.isEmpty() ? marked : elided(caption + u", "_s + marked, kLongestCaption);
     }
     return caption;
 }

@@ -1,5 +1,6 @@
 #include "views/canvas/canvas.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
 #include "views/canvas/box_stepping.h"
 #include "views/canvas/minimap.h"
@@ -466,7 +467,7 @@ QString Canvas::toolTipAt(QPointF point) const
     if (const Index index = m_scene->nodeAt(toScene(point)); index != kNone) {
         const Node& node = graph.nodes[index];
         const bool canExpand = m_scene->boxes[m_scene->boxAt(toScene(point))].canExpand;
-        return plainToolTip({node.id, node.op, graph.typeText(graph.mainValue(node)),
+        return plainToolTip({node.id, node.op, explainedTypeText(graph, graph.mainValue(node)),
                              !node.bodies.count ? QString()
                              : canExpand        ? u"Double-click to open, or click + to expand in place"_s
                                                 : u"Double-click to open"_s});
@@ -479,7 +480,7 @@ QString Canvas::toolTipAt(QPointF point) const
     const Node& producer = graph.nodes[value.producer];
     const bool isCut = m_scene->layout.edges[piece->edge].isCut();
     return plainToolTip({isCut ? u"%1 → %2"_s.arg(producer.id, m_scene->nodeOf(edge.to).id) : u"from "_s + producer.id,
-                         graph.typeText(&value),
+                         explainedTypeText(graph, &value),
                          isCut ? u"This long edge is cut. Click to go to its other end."_s : QString()});
 }
 

@@ -1,5 +1,6 @@
 #include "views/export/text_pictures.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
 #include "views/theme.h"
 
@@ -193,7 +194,7 @@ QByteArray dotOf(const Scene& scene)
     for (Index edge = 0; edge < scene.edges.size(); ++edge) {
         dot += "  " + dotString({idOf(scene, scene.edges[edge].from)}) + " -> "
                + dotString({idOf(scene, scene.edges[edge].to)})
-               + " [label=" + dotString({graph.typeText(&graph.values[scene.valueOfEdge[edge]])}) + "];\n";
+               + " [label=" + dotString({markedTypeText(graph, &graph.values[scene.valueOfEdge[edge]])}) + "];\n";
     }
     return dot + "}\n";
 }

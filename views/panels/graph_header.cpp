@@ -1,5 +1,6 @@
 #include "views/panels/graph_header.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
 #include "views/canvas/canvas.h"
 #include "views/panels/rich_text.h"
@@ -48,6 +49,8 @@ QString focusText(const Graph& graph, const Focus& focus)
 GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     : QWidget(parent)
     , m_format(plainLabel())
+    , m_shapes(toolButton({}, u"Set shapes"_s, u"Ctrl+G"_s))
+    , m_resetShapes(toolButton(u"close"_s, u"Back to the file's shapes"_s, u"Ctrl+Shift+G"_s))
     , m_back(toolButton(u"back"_s, u"Back"_s, u"Alt+Left"_s))
     , m_forward(toolButton(u"forward"_s, u"Forward"_s, u"Alt+Right"_s))
     , m_out(toolButton(u"outer"_s, u"Back to the outer function"_s, u"Backspace"_s))
@@ -79,13 +82,15 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     layout->setSpacing(2);
     layout->addWidget(m_format);
     layout->addSpacing(6);
-    for (QToolButton* button : {m_back, m_forward, m_out, m_focus})
+    for (QToolButton* button : {m_shapes, m_resetShapes, m_back, m_forward, m_out, m_focus})
         layout->addWidget(button);
     layout->addSpacing(4);
     layout->addWidget(m_function, 1);
     for (QToolButton* button : {m_listing, zoomOut, actualSize, zoomIn, fit})
         layout->addWidget(button);
 
+    connect(m_shapes, &QToolButton::clicked, this, &GraphHeader::shapesRequested);
+    connect(m_resetShapes, &QToolButton::clicked, this, &GraphHeader::storedShapesRequested);
     connect(m_out, &QToolButton::clicked, this, &GraphHeader::outerFunctionRequested);
     connect(m_back, &QToolButton::clicked, this, &GraphHeader::backRequested);
     connect(m_forward, &QToolButton::clicked, this, &GraphHeader::forwardRequested);
@@ -102,6 +107,16 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
 void GraphHeader::showFormat(const Snapshot& snapshot)
 {
     m_format->setText(snapshot.formatAndVersion());
+    const bool isSet = !snapshot.overrides.isEmpty();
+    m_shapes->setVisible(snapshot.program != nullptr);
+    m_shapes->setText(isSet ? menuText(elided(snapshot.overrides.text(), 32)) : u"Shapes…"_s);
+    m_shapes->setToolTip(
+        plainToolTip({snapshot.overrides.text(), u"Set a batch size, a shape or a symbolic size (Ctrl+G)"_s}));
+    m_shapes->setStyleSheet(
+        isSet ? u"QToolButton { background: #f2b73d; color: black; border-radius: 4px; padding: 3px 6px }"
+                "QToolButton:focus { text-decoration: underline }"_s
+              : QString());
+    m_resetShapes->setVisible(isSet);
 }
 
 void GraphHeader::showHistory(bool canGoBack, bool canGoForward)
@@ -122,6 +137,8 @@ void GraphHeader::showScene(const IndexedScene& scene, const Exploration& explor
         facts << elided(printable(scene.snapshot->graph.functions[scene.function].name), 60)
               << counted(std::ssize(scene.boxes), u"node"_s);
     }
+    if (scene.snapshot->hasInferredTypes)
+        facts << kInferredMark + u" inferred type"_s;
     if (exploration.collapsesRepeats)
         facts << (scene.folds.empty() ? u"no repeated blocks"_s : counted(std::ssize(scene.folds), u"repeat"_s));
     if (scene.refusedExpansions)

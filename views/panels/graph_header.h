@@ -11,7 +11,8 @@ namespace irscope {
 
 class Canvas;
 
-/// The strip above the canvas: the file's format and version, back and forward, what is shown, and the zoom.
+/// The strip above the canvas: the file's format and version, the shapes that are set, back and forward, what is shown,
+/// and the zoom.
 class GraphHeader : public QWidget {
     Q_OBJECT
 
@@ -29,9 +30,13 @@ Q_SIGNALS:
     void backRequested();
     void forwardRequested();
     void wholeFunctionRequested();
+    void shapesRequested();
+    void storedShapesRequested();
 
 private:
     QLabel* m_format;
+    QToolButton* m_shapes;
+    QToolButton* m_resetShapes;
     QToolButton* m_back;
     QToolButton* m_forward;
     QToolButton* m_out;

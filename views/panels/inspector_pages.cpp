@@ -1,5 +1,6 @@
 #include "views/panels/inspector_pages.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
 #include "model/registry/operator_registry.h"
 #include "views/panels/rich_text.h"
@@ -55,6 +56,12 @@ public:
             m_html += u"<p>%1</p>"_s.arg(htmlText(text));
     }
 
+    void remark(const QString& clause)
+    {
+        // A capital would change a name that the clause starts with.
+        m_html += u"<p>%1</p>"_s.arg(dim(clause));
+    }
+
     void section(const QString& title, std::size_t count, const std::function<Row(std::size_t)>& rowAt,
                  bool hasLongValues = false)
     {
@@ -97,12 +104,11 @@ public:
 
     void ports(const QString& title, const std::vector<Port>& all)
     {
-        const auto typeOf = [](const Port& port) { return port.type ? port.type->text() : u"unknown type"_s; };
         const auto shown = std::span(all).first(std::min(all.size(), kMostRows));
         section(
             title, all.size(),
-            [&](std::size_t row) { return Row(all[row].name, link(kNodeLink, all[row].node, typeOf(all[row]))); },
-            std::ranges::any_of(shown, [&](const Port& port) { return typeOf(port).size() > kLongestTypeBeside; }));
+            [&](std::size_t row) { return Row(all[row].name, link(kNodeLink, all[row].node, all[row].typeText())); },
+            std::ranges::any_of(shown, [&](const Port& port) { return port.typeText().size() > kLongestTypeBeside; }));
     }
 
     void operands(const Node& node)
@@ -115,7 +121,7 @@ public:
             const Value& value = m_graph.values[operand.value];
             const Range results = m_graph.nodes[value.producer].results;
             const QString which = results.count > 1 ? u" result %1"_s.arg(operand.value - results.first) : QString();
-            return Row(role, below(nodeLink(value.producer) + dim(which), m_graph.typeText(&value)));
+            return Row(role, below(nodeLink(value.producer) + dim(which), markedTypeText(m_graph, &value)));
         });
     }
 
@@ -124,10 +130,17 @@ public:
         section(u"Results"_s, node.results.count, [&](std::size_t position) {
             const Value& value = m_graph.resultsOf(node)[position];
             QString html = value.type == kNone ? dim(u"unknown type"_s) : htmlText(m_graph.typeText(&value));
+            html = below(html, value.isTypeInferred ? u"inferred"_s : QString());
             for (const Attribute& attribute : value.attributes.of(m_graph.attributes))
                 html = below(html, attribute.name + u' ' + attribute.value.text());
             return Row(value.name.isEmpty() ? QString::number(position) : value.name, html);
         });
+        const std::vector<Diagnostic>& gaps = m_snapshot.typeGaps;
+        const auto own = std::ranges::find(gaps, node.record, &Diagnostic::record);
+        if (own != gaps.end() && node.record != kNone)
+            remark(own->message);
+        else if (!gaps.empty() && node.results.count && !m_graph.typeOf(m_graph.mainValue(node)))
+            remark(gaps.front().text());
     }
 
     void users(const Node& node)
@@ -230,6 +243,8 @@ QString modelPage(const Snapshot& snapshot, Index function, const QString& value
     const Signature signature = signatureOf(graph, function);
     page.ports(u"Inputs"_s, signature.inputs);
     page.ports(u"Outputs"_s, signature.outputs);
+    for (const QString& remark : remarksOnTypes(snapshot))
+        page.remark(remark);
     if (function != kNone)
         page.attributes(u"Function attributes"_s, graph.functions[function].attributes.of(graph.attributes));
     page.attributes(u"Model attributes"_s, graph.modelAttributes.of(graph.attributes));

@@ -25,6 +25,7 @@ constexpr std::array<Measure, 4> kMeasures{{{"Parameters"_L1, &Costs::parameters
                                             {"Result bytes"_L1, &Costs::resultBytes},
                                             {"MACs"_L1, &Costs::macs}}};
 enum Column { kNodeColumn, kOperatorColumn, kCountColumn, kFirstMeasure };
+constexpr int kFormulaWidth = 38;
 
 QList<LazyTable::Column> columns()
 {
@@ -34,15 +35,10 @@ QList<LazyTable::Column> columns()
     return all;
 }
 
-QString shortText(const Total& total)
-{
-    return !total.unknownNodes ? total.text() : total.known ? u"≥ "_s + Total{total.known}.text() : u"unknown"_s;
-}
-
 /// What is unknown counts for more than zero, since it may be.
 std::pair<qint64, bool> sortKey(const Total& total)
 {
-    return {total.known, total.unknownNodes > 0};
+    return {total.known, !total.isNumber()};
 }
 
 } // namespace
@@ -50,7 +46,7 @@ std::pair<qint64, bool> sortKey(const Total& total)
 TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress)
 {
     const Graph& graph = snapshot->graph;
-    const Totals totals = totalsOf(graph, *snapshot->operators, progress);
+    const Totals totals = totalsOf(*snapshot, progress);
     TotalsTable table{snapshot, totals.model};
     QHash<QString, std::size_t> rowOfOperator;
     for (Index index = 0; index < graph.nodes.size(); ++index) {
@@ -65,13 +61,8 @@ TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress)
         }
         TotalsTable::Row& row = table.byOperator[rowOfOperator.value(node.op)];
         ++row.count;
-        for (const Measure& measure : kMeasures) {
-            Total& sum = row.costs.*measure.total;
-            const Total& part = totals.nodes[index].*measure.total;
-            const bool overflows = part.known > std::numeric_limits<qint64>::max() - sum.known;
-            sum.known += overflows ? 0 : part.known;
-            sum.unknownNodes += overflows ? 1 : part.unknownNodes;
-        }
+        for (const Measure& measure : kMeasures)
+            row.costs.*measure.total += totals.nodes[index].*measure.total;
     }
     return table;
 }
@@ -161,13 +152,17 @@ void TotalsPanel::arrange()
         return descends ? isLess(right, left) : isLess(left, right);
     });
 
+    // A formula needs the room that the first column otherwise takes.
+    if (m_table.model.macs.symbolic != 0)
+        m_view->setColumnWidth(header->count() - 1, std::max(header->sectionSize(header->count() - 1),
+                                                             kFormulaWidth * fontMetrics().horizontalAdvance(u'0')));
     m_view->setColumnHidden(kNodeColumn, m_grouping->currentIndex() == 0);
     m_view->setColumnHidden(kCountColumn, m_grouping->currentIndex() != 0);
     m_view->setRows(static_cast<Index>(rows().size()), [this, nodeOf](Index index) {
         const Row& row = rows()[index];
         QStringList cells{nodeOf(row).id, nodeOf(row).op, Total{row.count}.text()};
         for (const Measure& measure : kMeasures)
-            cells << shortText(row.costs.*measure.total);
+            cells << (row.costs.*measure.total).shortText();
         return LazyTable::Row{cells, &Theme::accent};
     });
 }

@@ -20,6 +20,8 @@ void addCell(QByteArrayList& members, const QString& key, const ReportCell& cell
     members << member(key, cell.data.isUndefined() ? cell.text : cell.data);
     if (cell.atLeast)
         members << member(key + u"_at_least"_s, cell.atLeast);
+    if (!cell.formula.isEmpty())
+        members << member(key + u"_formula"_s, cell.formula);
 }
 
 /// Row by row, so that no document of them all is ever in memory.

@@ -1,5 +1,6 @@
 #include "views/report/model_report.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
@@ -26,29 +27,48 @@ ReportCell unknown(const QString& text = u"unknown"_s)
 
 ReportCell cellOf(const Total& total)
 {
-    if (!total.unknownNodes)
+    if (total.isNumber())
         return ReportCell::number(total.known);
-    return {total.known ? u"≥ "_s + Total{total.known}.text() : u"unknown"_s, Tone::Dim, QJsonValue(), total.known};
+    return {total.shortText(), total.unknownNodes ? Tone::Dim : Tone::Plain, QJsonValue(), total.known,
+            total.formula()};
 }
 
-ReportCell typeCell(const ValueType* type)
+/// Programs get the type without its mark.
+ReportCell typeCell(const ValueType* type, bool isMarked)
 {
-    return type ? ReportCell{type->text()} : unknown();
+    return type ? ReportCell{isMarked ? type->text() + kInferredMark : type->text()} : unknown();
 }
 
-ReportSection fileSection(const ReportSubject& subject, std::span<const Diagnostic> problems)
+/// The column that tells programs what the mark tells people.
+ReportColumn inferredColumn()
+{
+    return {.title = u"Type inferred"_s, .isRedundant = true};
+}
+
+ReportCell inferredCell(bool isInferred)
+{
+    return {isInferred ? u"yes"_s : u"no"_s, Tone::Plain, isInferred};
+}
+
+ReportSection fileSection(const ReportSubject& subject, std::span<const Diagnostic> problems, bool marksTypes)
 {
     const SourceDocument& document = *subject.snapshot->document;
     const std::optional<QString> version = document.version();
     const Tone tone = countOf(problems, Severity::Error) ? Tone::Bad
                       : problemCount(problems)           ? Tone::Warning
                                                          : Tone::Good;
-    return {.title = u"File"_s,
-            .facts = {{subject.hidesPaths ? u"Name"_s : u"Path"_s, {reportedPath(subject.path, subject.hidesPaths)}},
-                      {u"Format"_s, {document.formatName()}},
-                      {u"Format id"_s, {document.formatId()}},
-                      {u"Version"_s, version ? ReportCell{*version} : unknown(u"none"_s)},
-                      {u"Check"_s, {verdictOn(problems, {}), tone}}}};
+    ReportSection section{
+        .title = u"File"_s,
+        .facts = {{subject.hidesPaths ? u"Name"_s : u"Path"_s, {reportedPath(subject.path, subject.hidesPaths)}},
+                  {u"Format"_s, {document.formatName()}},
+                  {u"Format id"_s, {document.formatId()}},
+                  {u"Version"_s, version ? ReportCell{*version} : unknown(u"none"_s)},
+                  {u"Check"_s, {verdictOn(problems, {}), tone}}}};
+    if (!subject.snapshot->overrides.isEmpty())
+        section.facts.push_back({u"Shapes set"_s, {subject.snapshot->overrides.text(), Tone::Warning}});
+    if (subject.snapshot->hasInferredTypes && marksTypes)
+        section.notes << u"Types marked %1 are inferred, and not stored in the file."_s.arg(kInferredMark);
+    return section;
 }
 
 ReportSection totalsSection(const TotalsTable& totals)
@@ -80,16 +100,17 @@ ReportSection listSection(const QString& title, ReportTable table)
     return {.title = title, .notes = std::move(notes), .table = std::move(table)};
 }
 
-ReportSection portsSection(const QString& title, const SnapshotPtr& snapshot, std::vector<Port> ports)
+ReportSection portsSection(const QString& title, const SnapshotPtr& snapshot, std::vector<Port> ports, bool marksTypes)
 {
     const qint64 count = std::ssize(ports);
-    return listSection(title, {{{u"Name"_s}, {u"Type"_s}, {u"Node"_s, Kind::Node}},
+    return listSection(title, {{{u"Name"_s}, {u"Type"_s}, {u"Node"_s, Kind::Node}, inferredColumn()},
                                count,
-                               [snapshot, ports = std::move(ports)](qint64 row) -> ReportRow {
+                               [snapshot, ports = std::move(ports), marksTypes](qint64 row) -> ReportRow {
                                    const Port& port = ports[row];
                                    return {{port.name},
-                                           typeCell(port.type),
-                                           {port.node == kNone ? QString() : snapshot->graph.nodes[port.node].id}};
+                                           typeCell(port.type, marksTypes && port.isTypeInferred),
+                                           {port.node == kNone ? QString() : snapshot->graph.nodes[port.node].id},
+                                           inferredCell(port.isTypeInferred)};
                                }});
 }
 
@@ -110,8 +131,9 @@ ReportSection problemsSection(const QString& title, std::vector<Diagnostic> prob
 ReportSection operatorsSection(const TotalsTable& totals)
 {
     std::vector<TotalsTable::Row> sorted = totals.byOperator;
-    std::ranges::stable_sort(sorted, std::greater(),
-                             [](const TotalsTable::Row& row) { return std::pair(row.costs.macs.known, row.count); });
+    std::ranges::stable_sort(sorted, std::greater(), [](const TotalsTable::Row& row) {
+        return std::tuple(row.costs.macs.symbolic != 0, row.costs.macs.known, row.count);
+    });
     std::vector<ReportRow> rows;
     rows.reserve(sorted.size());
     for (const TotalsTable::Row& row : sorted) {
@@ -144,14 +166,23 @@ ReportCell inputsCell(const Graph& graph, const Node& node)
     return {ids.join(u", "_s), Tone::Plain, QJsonArray::fromStringList(ids)};
 }
 
-ReportCell resultsCell(const Graph& graph, const Node& node)
+ReportCell resultsCell(const Graph& graph, const Node& node, bool marksTypes)
 {
+    const auto cellFor = [&](const Value* value) {
+        return typeCell(graph.typeOf(value), marksTypes && value && value->isTypeInferred);
+    };
     if (node.results.count <= 1)
-        return typeCell(graph.typeOf(graph.mainValue(node)));
+        return cellFor(graph.mainValue(node));
     QStringList types;
     for (const Value& result : graph.resultsOf(node))
-        types << typeCell(graph.typeOf(&result)).text;
+        types << cellFor(&result).text;
     return {types.join(u", "_s)};
+}
+
+ReportCell inferredCell(const Graph& graph, const Node& node)
+{
+    const Value* value = graph.mainValue(node);
+    return inferredCell(value && value->isTypeInferred);
 }
 
 /// Only JSON lists those that are not set.
@@ -202,7 +233,7 @@ ReportColumn functionColumn(const Graph& graph)
     return {.title = u"Function"_s, .isRedundant = graph.functions.size() == 1};
 }
 
-ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
+ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths, bool marksTypes)
 {
     std::vector<Index> nodes = nodesInOrder(totals.snapshot->graph, false);
     // What computes nothing has no costs, which is not the same as zero.
@@ -217,10 +248,11 @@ ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
                        {u"Type"_s},
                        {u"Parameters"_s, Kind::Number},
                        {u"MACs"_s, Kind::Number},
-                       {u"Attributes"_s}},
+                       {u"Attributes"_s},
+                       inferredColumn()},
                       std::ssize(nodes)};
-    table.row = [snapshot = totals.snapshot, nodes = std::move(nodes), costs = std::move(costs),
-                 hidesPaths](qint64 row) -> ReportRow {
+    table.row = [snapshot = totals.snapshot, nodes = std::move(nodes), costs = std::move(costs), hidesPaths,
+                 marksTypes](qint64 row) -> ReportRow {
         const Graph& graph = snapshot->graph;
         const Node& node = graph.nodes[nodes[row]];
         const std::optional<Costs>& cost = costs[nodes[row]];
@@ -229,23 +261,29 @@ ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths)
                 {operatorOf(node)},
                 {graph.functions[node.function].name},
                 inputsCell(graph, node),
-                resultsCell(graph, node),
+                resultsCell(graph, node, marksTypes),
                 cost ? cellOf(cost->parameters) : unknown({}),
                 cost ? cellOf(cost->macs) : unknown({}),
-                attributesCell(graph, node, hidesPaths)};
+                attributesCell(graph, node, hidesPaths),
+                inferredCell(graph, node)};
     };
     return listSection(u"Nodes"_s, std::move(table));
 }
 
-ReportSection weightsSection(const SnapshotPtr& snapshot)
+ReportSection weightsSection(const SnapshotPtr& snapshot, bool marksTypes)
 {
     std::vector<Index> nodes = nodesInOrder(snapshot->graph, true);
-    ReportTable table{{{u"Id"_s}, nameColumn(snapshot->graph, nodes), functionColumn(snapshot->graph), {u"Type"_s}},
-                      std::ssize(nodes)};
-    table.row = [snapshot, nodes = std::move(nodes)](qint64 row) -> ReportRow {
+    ReportTable table{
+        {{u"Id"_s}, nameColumn(snapshot->graph, nodes), functionColumn(snapshot->graph), {u"Type"_s}, inferredColumn()},
+        std::ssize(nodes)};
+    table.row = [snapshot, nodes = std::move(nodes), marksTypes](qint64 row) -> ReportRow {
         const Graph& graph = snapshot->graph;
         const Node& node = graph.nodes[nodes[row]];
-        return {{node.id}, {node.name}, {graph.functions[node.function].name}, resultsCell(graph, node)};
+        return {{node.id},
+                {node.name},
+                {graph.functions[node.function].name},
+                resultsCell(graph, node, marksTypes),
+                inferredCell(graph, node)};
     };
     return listSection(u"Weights"_s, std::move(table));
 }
@@ -268,9 +306,10 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     const TotalsTable totals = totalsTable(snapshot, progress);
     Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
 
+    const bool marksTypes = !format.isForPrograms;
     Report report{reportedPath(subject.path, true), subtitleOf(subject)};
     std::vector<ReportSection>& sections = report.sections;
-    sections.push_back(fileSection(subject, problems));
+    sections.push_back(fileSection(subject, problems, marksTypes));
     sections.push_back(totalsSection(totals));
     if (subject.comparison)
         sections.push_back(differencesSection(subject, format.mostRows));
@@ -279,12 +318,12 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
         sections.push_back(problemsSection(u"Conversion notes"_s, subject.review->result.notes));
     }
     std::ranges::move(graphSections(subject, format.mostBoxes, progress), std::back_inserter(sections));
-    sections.push_back(portsSection(u"Inputs"_s, snapshot, std::move(signature.inputs)));
-    sections.push_back(portsSection(u"Outputs"_s, snapshot, std::move(signature.outputs)));
+    sections.push_back(portsSection(u"Inputs"_s, snapshot, std::move(signature.inputs), marksTypes));
+    sections.push_back(portsSection(u"Outputs"_s, snapshot, std::move(signature.outputs), marksTypes));
     sections.push_back(problemsSection(u"Problems"_s, std::move(problems)));
     sections.push_back(operatorsSection(totals));
-    sections.push_back(nodesSection(totals, subject.hidesPaths));
-    sections.push_back(weightsSection(snapshot));
+    sections.push_back(nodesSection(totals, subject.hidesPaths, marksTypes));
+    sections.push_back(weightsSection(snapshot, marksTypes));
     if (subject.review)
         sections.push_back(changesSection(subject, format.mostRows));
     return report;

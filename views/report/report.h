@@ -28,6 +28,8 @@ struct ReportCell {
     QJsonValue data = QJsonValue::Undefined;
     /// The known part of an unknown number.
     qint64 atLeast = 0;
+    /// Of a number that depends on symbolic sizes.
+    QString formula;
 
     static ReportCell number(qint64 value);
 };

@@ -1,5 +1,6 @@
 #include "views/report/report_picture.h"
 
+#include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
 #include "views/canvas/scene_painter.h"
 #include "views/panels/rich_text.h"
@@ -74,10 +75,10 @@ QString detailsOf(const ReportPicture& picture, Index box)
     addEach(graph.operandsOf(node), u"input"_s, [&](const Operand& operand) {
         const Value* value = operand.value == kNone ? nullptr : &graph.values[operand.value];
         add(operand.role.isEmpty() ? u"input"_s : operand.role,
-            value ? graph.nodes[value->producer].id + u' ' + graph.typeText(value) : u"absent"_s);
+            value ? graph.nodes[value->producer].id + u' ' + markedTypeText(graph, value) : u"absent"_s);
     });
     addEach(graph.resultsOf(node), u"result"_s, [&](const Value& result) {
-        add(u"result"_s, result.type == kNone ? u"type unknown"_s : graph.typeText(&result));
+        add(u"result"_s, result.type == kNone ? u"type unknown"_s : explainedTypeText(graph, &result));
     });
     return htmlText(node.id) + text;
 }

@@ -422,7 +422,7 @@ std::vector<const ValueType*> tensorTypesOf(const Graph& graph, Index value)
 {
     const ValueType* whole = graph.typeOf(&graph.values[producerOf(graph, value).results.first]);
     if (!whole)
-        throw Failure(u"the module has no type here; run relay.transform.InferType() before saving it"_s);
+        throw Failure(u"the module stores no type here, and none can be inferred; irscope check says why"_s);
     std::vector<const ValueType*> types;
     for (const Index field : whole->fields)
         types.push_back(field == kNone ? whole : &graph.types[field]);

@@ -20,7 +20,7 @@ PlannedTensor plannedTensor(const GraphTensor& source)
     if (source.node == kNone)
         throw Failure(u"an operand is missing"_s);
     if (!type || (type->kind == ValueType::Kind::Tensor && type->dtype.isEmpty()))
-        throw Failure(u"the file does not give the types of its tensors (in TVM, run InferType before saving)"_s);
+        throw Failure(u"the type of one of its tensors is neither stored nor inferred"_s);
     if (type->kind != ValueType::Kind::Tensor)
         throw Failure(u"it works on a value that is no tensor"_s);
     if (!type->shape || std::ranges::any_of(*type->shape, [](const Extent& extent) { return extent.size < 0; }))

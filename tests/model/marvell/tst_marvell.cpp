@@ -432,7 +432,11 @@ private slots:
         QFETCH(QByteArray, before);
         QFETCH(QByteArray, after);
         QFETCH(QString, expected);
-        VERIFY_CONTAINS(failureOf([&] { exported(editedModule(u"two_regions"_s, {{before, after}})); }), expected);
+        // Past the route's check, which would refuse some of these as ill typed.
+        const DocumentPtr module = editedModule(u"two_regions"_s, {{before, after}});
+        Progress progress;
+        VERIFY_CONTAINS(failureOf([&] { findConversion(u"marvell"_s)->run(module, {}, builtInOperators(), progress); }),
+                        expected);
     }
 
     void aDeepRegionNeedsNoStack()

@@ -226,8 +226,9 @@ private slots:
 
     void identicalKernelsAreWrittenOnceAndTheRestIsListed()
     {
-        const ConversionResult result = exported(
-            u"x in [4]; a exp [4] x; b exp [4] a; r reshape [2,2] b; c exp [2,2] r; d erf [2,2] c; e erf [2,2] d"_s);
+        const ConversionResult result =
+            exported(u"x in [4]; a exp [4] x; b exp [4] a; r reshape [2,2] b {newshape: [2,2]};"
+                     "c exp [2,2] r; d erf [2,2] c; e erf [2,2] d"_s);
         QCOMPARE(result.outputs.size(), 2U);
         QCOMPARE(result.outputs[0].changes->groups()[0].count, 2U);
         QCOMPARE(linesOf(result.notes).trimmed(),

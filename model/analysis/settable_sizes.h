@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/analysis/snapshot.h"
+
+namespace irscope {
+
+/// What a user may set of a model, as its file has it.
+struct SettableSizes {
+    struct Input {
+        QString name;
+        ValueType type;
+    };
+    std::vector<Input> inputs;
+    QStringList symbols;
+};
+
+/// For a snapshot that has a program and no overrides. Throws Failure if the program is refused.
+SettableSizes settableSizesOf(const Snapshot& snapshot, Progress& progress);
+
+} // namespace irscope

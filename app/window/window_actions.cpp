@@ -12,6 +12,7 @@
 #include "app/window/report_action.h"
 #include "app/window/run_actions.h"
 #include "app/window/samples.h"
+#include "model/analysis/settable_sizes.h"
 #include "model/catalog/catalog.h"
 #include "views/keyboard.h"
 #include "views/panels/keys_dialog.h"
@@ -254,7 +255,7 @@ void WindowActions::addConvertMenu()
     });
     addForDocument(menu, {u"Set &Shapes…"_s, {}, {Qt::CTRL | Qt::Key_G}}, &DocumentTab::chooseShapes,
                    [](DocumentTab& tab) {
-                       return unless(tab.document().snapshot()->program != nullptr,
+                       return unless(canSetShapes(*tab.document().snapshot()),
                                      u"this format does not say how its shapes follow from the inputs"_s);
                    });
     addForDocument(

@@ -5,6 +5,12 @@
 
 namespace irscope {
 
+bool canSetShapes(const Snapshot& snapshot)
+{
+    // Each of Marvell's layers states its own shape.
+    return snapshot.program && snapshot.document->dialect() != Dialect::Marvell;
+}
+
 SettableSizes settableSizesOf(const Snapshot& snapshot, Progress& progress)
 {
     SettableSizes sizes{.symbols = snapshot.program->get(progress).symbols};

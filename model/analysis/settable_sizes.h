@@ -14,7 +14,9 @@ struct SettableSizes {
     QStringList symbols;
 };
 
-/// For a snapshot that has a program and no overrides. Throws Failure if the program is refused.
+/// Whether its other shapes follow from those of its inputs.
+bool canSetShapes(const Snapshot& snapshot);
+/// For such a snapshot, without overrides. Throws Failure if the program is refused.
 SettableSizes settableSizesOf(const Snapshot& snapshot, Progress& progress);
 
 } // namespace irscope

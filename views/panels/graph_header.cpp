@@ -1,6 +1,7 @@
 #include "views/panels/graph_header.h"
 
 #include "model/analysis/inferred_types.h"
+#include "model/analysis/settable_sizes.h"
 #include "model/core/text.h"
 #include "views/canvas/canvas.h"
 #include "views/panels/rich_text.h"
@@ -108,7 +109,7 @@ void GraphHeader::showFormat(const Snapshot& snapshot)
 {
     m_format->setText(snapshot.formatAndVersion());
     const bool isSet = !snapshot.overrides.isEmpty();
-    m_shapes->setVisible(snapshot.program != nullptr);
+    m_shapes->setVisible(canSetShapes(snapshot));
     m_shapes->setText(isSet ? menuText(elided(snapshot.overrides.text(), 32)) : u"Shapes…"_s);
     m_shapes->setToolTip(
         plainToolTip({snapshot.overrides.text(), u"Set a batch size, a shape or a symbolic size (Ctrl+G)"_s}));

@@ -130,7 +130,7 @@ void addArithmeticLiftings(Column& column)
     column.add("quantize", quantize);
     column.add("dequantize", dequantize);
     column.add("matmul", matrixProduct);
-    column.add("outer", [](const Call& c) { return insertAxes(c[0], 1) * c[1]; });
+    column.add("outer", [](const Call& c) { return matmul(insertAxes(c[0], 1), insertAxes(c[1], 0)); });
     column.add("einsum", [](const Call& c) { return einsum(c.text("subscripts"), c.tuple(0)); });
     column.addAlias("builtin.stop_lift_params to_vdevice hint_on_device memory.ensure_zero_offset grad.no_grad "
                     "grad.start_checkpoint grad.end_checkpoint",

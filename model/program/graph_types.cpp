@@ -73,6 +73,19 @@ private:
     std::unordered_map<std::string, Index> m_static;
 };
 
+/// Setting a size changes no dtype, though the program may hold a value in another, as it does TOSA's unsigned ones.
+Index withStoredDtype(Graph& graph, Index inferred, Index stored)
+{
+    const ValueType& own = graph.types[stored];
+    if (graph.types[inferred].kind != ValueType::Kind::Tensor || own.dtype.isEmpty()
+        || own.dtype == graph.types[inferred].dtype)
+        return inferred;
+    ValueType reshaped = own;
+    reshaped.shape = graph.types[inferred].shape;
+    graph.types.push_back(std::move(reshaped));
+    return static_cast<Index>(graph.types.size() - 1);
+}
+
 bool takesInferredType(const Graph& graph, const Node& node)
 {
     return node.results.count > 0 && node.kind != NodeKind::Constant
@@ -106,6 +119,8 @@ void addInferredTypes(Graph& graph, const Program& program, bool replaces, Progr
     }
     graph = std::move(builder.graph());
     const auto setType = [&](Value& value, Index type) {
+        if (replaces && value.type != kNone && type != kNone)
+            type = withStoredDtype(graph, type, value.type);
         const bool givesWay = value.type == kNone || (type == kNone ? program.isReshaped : replaces);
         if (givesWay
             && (value.type == kNone || type == kNone || graph.types[value.type].text() != graph.types[type].text())) {

@@ -440,7 +440,7 @@ private slots:
         const QString rescale = "multiplier: [70000], shift: [30], ";
         row("COS \"b\": MLIR 19 has only the operators of TOSA 0.x", "1.0", "19", kPair, {"COS a > b"});
         row("DIM \"b\": computes a shape", "0.80", "19", {kPair[0], "b SHAPE []"}, {"DIM a > b"});
-        row("ARGMIN \"b\": MLIR 22 has no such operator", "1.1", "22", kPair, {"ARGMIN a > b"});
+        row("ARGMIN \"b\": MLIR 22 has no such operator", "1.1", "22", {kPair[0], "b INT32 []"}, {"ARGMIN a > b"});
         row("CAST \"b\": computes on UINT8", "0.80", "22", {"a UINT8 [2]", kPair[1]}, {"CAST a > b"});
         row("sets input_unsigned, which", "1.1", "22", bytes, {"CAST a > b" + with("Cast", "input_unsigned: true")});
         row("sets input_unsigned for a signed tensor", "0.80", "19", bytes,

@@ -278,7 +278,7 @@ Dim floorDiv(const Dim& left, const Dim& right)
         Polynomial::divide(divisor.size() == 1 ? rest : leading, divisor.front(), whole);
     }
     if (divisor.size() > 1) {
-        const Dim guess = Polynomial::sumOf(std::exchange(whole, {}));
+        Dim guess = Polynomial::sumOf(std::exchange(whole, {}));
         if (guess * right == left)
             return guess;
     }

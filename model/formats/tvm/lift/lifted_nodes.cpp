@@ -141,6 +141,8 @@ Index ExpressionLifter::operatorCall(Index record, Terms operands)
         return unsupported(record, name, operands, u"it has no upgrade. "_s + refusal.chopped(1));
     if (!lifting.lift)
         return unsupported(record, name, operands, u"irscope does not know what this operator computes"_s);
+    if (attributes != kNone && !m_context.isRelax && m_view.schema().isForeign(m_view.table().type(attributes)))
+        return unsupported(record, name, operands, u"its attributes are a fork's"_s);
     const Index term = node(record, name, operands, [&] {
         const Index result = liftCall(lifting, RecordCall(m_builder, name, operands, m_view, record));
         if (!fewerResults)

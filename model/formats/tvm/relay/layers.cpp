@@ -21,6 +21,12 @@ Expr widened(const Call& c, Expr x)
     return cast(x, c.dtype("out_dtype", x.dtype()));
 }
 
+void requirePlainWeight(const Call& c)
+{
+    if (!c.text("auto_scheduler_rewritten_layout").isEmpty() || !c.integers("meta_schedule_original_shape").empty())
+        throw Unsupported(u"a scheduler has rewritten its weight's layout"_s);
+}
+
 QString resultLayout(const Call& c, const QString& dataLayout)
 {
     const QString layout = c.text("out_layout");
@@ -30,6 +36,7 @@ QString resultLayout(const Call& c, const QString& dataLayout)
 /// The kernel in the core operator's layout. Without a type, it takes the one that the attributes imply.
 Expr kernelOf(const Call& c, std::size_t rank, const char* leading, const std::function<Shape()>& channels)
 {
+    requirePlainWeight(c);
     const QString layout = c.text("kernel_layout");
     const QString plain = withSpatialAxes(leading, rank);
     const Expr stored = c.weight(1, [&] {
@@ -84,6 +91,7 @@ Expr adaptivePool(const Call& c, std::size_t rank, bool isMax, bool isGlobal)
 /// The weight of a dense layer or a matrix product, which `units` may give its type.
 Expr denseWeight(const Call& c, const Dim& inputs, bool isTransposed)
 {
+    requirePlainWeight(c);
     return c.weight(1, [&] {
         const Dim units = c.has("units") ? c.integer("units") : throw MissingType();
         return Type{c[0].dtype(), isTransposed ? Shape{units, inputs} : Shape{inputs, units}};
@@ -208,6 +216,7 @@ Expr dense(const Call& call, Expr data, Expr weight)
 
 Expr batchMatmul(const Call& call, Expr left, Expr right)
 {
+    requirePlainWeight(call);
     require(left.rank() == 3 && right.rank() == 3, "the operands are %1 and %2, and must have rank 3", left.type(),
             right.type());
     return matmul(call.flag("transpose_a") ? swapLastAxes(left) : left, cast(right, left.dtype()),

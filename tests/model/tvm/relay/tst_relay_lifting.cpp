@@ -58,6 +58,13 @@ private Q_SLOTS:
         QVERIFY(!program::obstaclesIn(made).empty());
     }
 
+    void attributesThatNoReleaseHasAreNotGuessedAt()
+    {
+        const QByteArray bytes = fileBytes(fixturePath("relay/run/take_wrap.json"));
+        const program::Program made = lifted(documentOf(edited(bytes, "relay.attrs.TakeAttrs", "vendor.TakeAttrs")));
+        VERIFY_CONTAINS(linesOf(made.problems), "take: its attributes are a fork's");
+    }
+
     void aWeightWithoutATypeGetsTheOneThatItsLayerImplies()
     {
         Program file;

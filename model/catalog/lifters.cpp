@@ -16,11 +16,8 @@ struct Lifter {
 };
 
 constexpr Lifter kLifters[]{
-    {Dialect::Relay, liftTvmModule},
-    {Dialect::Relax, liftTvmModule},
-    {Dialect::Marvell, liftMarvellRegion},
-    {Dialect::Tosa, tosa::liftFile},
-    {Dialect::Mlir, tosa::liftImport},
+    {Dialect::Relay, liftTvmModule}, {Dialect::Relax, liftTvmModule},   {Dialect::Marvell, liftMarvellRegion},
+    {Dialect::Tosa, tosa::liftFile}, {Dialect::Mlir, tosa::liftImport},
 };
 
 } // namespace

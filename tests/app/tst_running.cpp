@@ -49,6 +49,16 @@ private Q_SLOTS:
         QCOMPARE(arraysIn(at("all.npz"))["conv2d_0"].type().text(), "float32[1,4,14,18]");
     }
 
+    void anImportToMlirIsVerified()
+    {
+        for (const QString version : {"19", "22"}) {
+            const Run run = irscopeRun({"convert", sourcePath("resources/samples/conv_net_0.80.tosa"), "--to", "mlir",
+                                        "--mlir-version", version, "--verify", "-o", at(version + ".mlir")});
+            QCOMPARE(run.status, 0);
+            VERIFY_HOLDS(run.out + run.err, "Verified");
+        }
+    }
+
     void runTakesSingleArraysAndShapes()
     {
         const QString branches = fixturePath("relay/run/if_branches");

@@ -60,16 +60,16 @@ void Dataflow::sortNodes(Progress& progress)
 void Dataflow::resolveItem(const Node& item)
 {
     const AttributeValue* index = findAttribute(m_graph.attributesOf(item), u"index");
-    const auto position = index ? parseNumber<Index>(index->text().toStdString()) : std::nullopt;
+    const Index position = index ? parseNumber<Index>(index->text().toStdString()).value_or(kNone) : kNone;
     const Index tuple = item.operands.count == 1 ? m_graph.operands[item.operands.first].value : kNone;
-    if (!position || tuple == kNone || item.results.count != 1 || m_items.contains(tuple))
+    if (position == kNone || tuple == kNone || item.results.count != 1 || m_items.contains(tuple))
         return;
     if (const Node* literal = literalTuple(tuple)) {
-        if (*position < literal->operands.count)
-            m_items.insert(item.results.first, tensorOf(m_graph.operandsOf(*literal)[*position].value));
+        if (position < literal->operands.count)
+            m_items.insert(item.results.first, tensorOf(m_graph.operandsOf(*literal)[position].value));
     } else {
         m_items.insert(item.results.first,
-                       {m_graph.values[tuple].producer, *position, m_graph.typeOf(m_graph.mainValue(item))});
+                       {m_graph.values[tuple].producer, position, m_graph.typeOf(m_graph.mainValue(item))});
     }
 }
 

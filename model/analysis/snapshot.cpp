@@ -55,7 +55,6 @@ void completeSnapshot(Snapshot& snapshot, Progress& progress)
     Graph& graph = snapshot.graph;
     nameOperands(graph, *snapshot.operators);
     markWeights(graph, *snapshot.operators);
-    snapshot.hasInferredTypes = std::ranges::any_of(graph.values, &Value::isTypeInferred);
     snapshot.operatorCounts = graph.operatorCounts();
 
     progress.beginStage(u"Indexing records"_s);

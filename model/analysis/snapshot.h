@@ -33,7 +33,7 @@ struct Snapshot {
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
-/// Marks the graph's weights, and derives the members that follow `typeGaps`. The catalog's takeSnapshot() calls it.
+/// Marks the graph's weights, and derives the members that follow `hasInferredTypes`.
 void completeSnapshot(Snapshot& snapshot, Progress& progress);
 
 /// Puts the node's id before the place of each problem whose record is a node.

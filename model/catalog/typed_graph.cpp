@@ -24,6 +24,48 @@ bool looksUntyped(const SourceDocument& document)
     return false;
 }
 
+/// Starts lifting on another thread where types will be needed, so that the drawing can be made meanwhile.
+class TypeInference {
+public:
+    TypeInference(const DocumentPtr& document, const OperatorRegistry& operators,
+                  const program::ShapeOverrides& overrides, Progress& progress)
+        : m_hasOverrides(!overrides.isEmpty())
+        , m_progress(progress)
+    {
+        if (canLift(document->dialect()))
+            m_program = lazyProgramOf(document, operators, overrides);
+        else if (m_hasOverrides)
+            throw Failure(
+                u"the shapes of a file of %1 cannot be set, since it does not say how the others follow"_s.arg(
+                    document->formatName()));
+        if (m_hasOverrides || looksUntyped(*document))
+            m_lifting = std::async(std::launch::async, [this] { m_program->find(m_progress); });
+    }
+
+    const std::shared_ptr<const LazyProgram>& lazyProgram() const { return m_program; }
+
+    /// Gives why types are still missing.
+    std::vector<Diagnostic> addTypesTo(Graph& graph)
+    {
+        if (!m_program || (!m_hasOverrides && !program::lacksTypes(graph)))
+            return {};
+        m_progress.beginStage(u"Inferring types"_s);
+        if (m_lifting.valid())
+            m_lifting.get();
+        if (const program::Program* lifted = m_hasOverrides ? &m_program->get(m_progress) : m_program->find(m_progress))
+            program::addInferredTypes(graph, *lifted, m_hasOverrides, m_progress);
+        std::vector<Diagnostic> gaps = m_program->problems(m_progress);
+        placeAtNodes(gaps, graph);
+        return gaps;
+    }
+
+private:
+    bool m_hasOverrides;
+    Progress& m_progress;
+    std::shared_ptr<const LazyProgram> m_program;
+    std::future<void> m_lifting; ///< last, so that it ends before what it uses
+};
+
 } // namespace
 
 std::shared_ptr<const LazyProgram> lazyProgramOf(const DocumentPtr& document, const OperatorRegistry& operators,
@@ -37,28 +79,9 @@ std::shared_ptr<const LazyProgram> lazyProgramOf(const DocumentPtr& document, co
 TypedGraph buildTypedGraph(const DocumentPtr& document, const OperatorRegistry& operators,
                            const program::ShapeOverrides& overrides, std::vector<Diagnostic>& notes, Progress& progress)
 {
-    if (!canLift(document->dialect())) {
-        if (!overrides.isEmpty())
-            throw Failure(
-                u"the shapes of a file of %1 cannot be set, since it does not say how the others follow"_s.arg(
-                    document->formatName()));
-        return {document->buildGraph(operators, notes, progress)};
-    }
-    const std::shared_ptr<const LazyProgram> lazy = lazyProgramOf(document, operators, overrides);
-    std::future<const program::Program*> lifting;
-    if (!overrides.isEmpty() || looksUntyped(*document))
-        lifting = std::async(std::launch::async, [&] { return lazy->find(progress); });
-    TypedGraph typed{document->buildGraph(operators, notes, progress), lazy};
-    if (overrides.isEmpty() && !program::lacksTypes(typed.graph))
-        return typed;
-
-    progress.beginStage(u"Inferring types"_s);
-    if (lifting.valid())
-        lifting.get();
-    if (const program::Program* lifted = overrides.isEmpty() ? lazy->find(progress) : &lazy->get(progress))
-        program::addInferredTypes(typed.graph, *lifted, !overrides.isEmpty(), progress);
-    typed.typeGaps = lazy->problems(progress);
-    placeAtNodes(typed.typeGaps, typed.graph);
+    TypeInference inference(document, operators, overrides, progress);
+    TypedGraph typed{document->buildGraph(operators, notes, progress), inference.lazyProgram()};
+    typed.typeGaps = inference.addTypesTo(typed.graph);
     return typed;
 }
 
@@ -66,15 +89,17 @@ SnapshotPtr takeSnapshot(DocumentPtr document, std::shared_ptr<const OperatorReg
                          std::vector<Diagnostic> notes, Progress& progress, const program::ShapeOverrides& overrides)
 {
     progress.beginStage(u"Building the graph"_s);
-    TypedGraph typed = buildTypedGraph(document, *operators, overrides, notes, progress);
+    // The snapshot holds the registry, so it must outlast the lifting.
     auto snapshot = std::make_shared<Snapshot>(Snapshot{.document = std::move(document),
                                                         .operators = std::move(operators),
-                                                        .graph = std::move(typed.graph),
                                                         .notes = std::move(notes),
-                                                        .overrides = overrides,
-                                                        .program = std::move(typed.program),
-                                                        .typeGaps = std::move(typed.typeGaps)});
+                                                        .overrides = overrides});
+    TypeInference inference(snapshot->document, *snapshot->operators, overrides, progress);
+    snapshot->graph = snapshot->document->buildGraph(*snapshot->operators, snapshot->notes, progress);
     completeSnapshot(*snapshot, progress);
+    snapshot->program = inference.lazyProgram();
+    snapshot->typeGaps = inference.addTypesTo(snapshot->graph);
+    snapshot->hasInferredTypes = std::ranges::any_of(snapshot->graph.values, &Value::isTypeInferred);
     return snapshot;
 }
 

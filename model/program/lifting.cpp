@@ -31,7 +31,8 @@ bool appendNumbers(const AttributeValue& attribute, std::vector<Number>& numbers
 
 Index Call::term(std::size_t position) const
 {
-    require(position < size(), "it has %1, and needs more", counted(std::ssize(m_terms), u"operand"_s));
+    if (position >= size())
+        throw TypeError(u"it has %1, and needs more"_s.arg(counted(std::ssize(m_terms), u"operand"_s)));
     return m_terms[position];
 }
 

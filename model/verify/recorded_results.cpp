@@ -13,7 +13,7 @@ constexpr double kRecordedSlack = 5;
 /// Another runtime may well give a wider or a narrower type of the same kind. A cast never changes an integer's value.
 program::Array asRecordedFor(const program::Array& recorded, DType dtype)
 {
-    const program::Array array = fromNumpyDType(recorded, dtype);
+    program::Array array = fromNumpyDType(recorded, dtype);
     if (array.dtype().isFloat() != dtype.isFloat())
         return array;
     const program::Array cast = array.cast(dtype);

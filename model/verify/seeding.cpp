@@ -92,13 +92,11 @@ private:
         Facts& facts = m_facts[operation.results[0]];
         const auto* unary = operation.op->as<Unary>();
         const auto* pool = operation.op->as<Pool>();
-        if (isOneOf<Conv, ConvTranspose, MatMul>(operation)) {
+        if (isOneOf<Conv, ConvTranspose, MatMul, Normalize>(operation)) {
             facts = {.followsLayer = true, .layer = operation.results[0]};
         } else if (onlyMoves(operation) || isOneOf<BatchNorm, AdaptivePool, Reduce>(operation) || (pool && !pool->isMax)
                    || isBinary(operation, {Binary::Min})) {
             facts = first;
-        } else if (isOneOf<Normalize>(operation)) {
-            facts = {.followsLayer = true, .layer = operation.results[0]};
         } else if (isBinary(operation, {Binary::Add}) && first.followsLayer && last.followsLayer) {
             facts.followsLayer = true;
             ++m_joinCount;

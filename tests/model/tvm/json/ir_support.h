@@ -36,7 +36,7 @@ QByteArray tvmTensorBytes(quint8 code, const std::vector<qint64>& shape, const s
            << code << static_cast<quint8>(8 * sizeof(Element)) << quint16{1};
     for (const qint64 extent : shape)
         stream << extent;
-    const auto size = static_cast<qint64>(elements.size() * sizeof(Element));
+    const qint64 size = std::ssize(elements) * qint64{sizeof(Element)};
     stream << size;
     return bytes + QByteArray(reinterpret_cast<const char*>(elements.data()), size);
 }

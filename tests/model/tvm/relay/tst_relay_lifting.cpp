@@ -146,7 +146,7 @@ private Q_SLOTS:
                 refused += !failure.isEmpty();
             }
         }
-        QCOMPARE(lifts, 18 * 15);
+        QCOMPARE(lifts, 20 * 15);
         QVERIFY(refused > 0 && refused < lifts);
     }
 };

@@ -35,6 +35,8 @@ endfunction()
 # No benchmark spends its time in these, and -O1 builds them in two thirds of the time.
 set(cold_folders "^(app|views$|views/(batch|compare|panels|report)|model/(catalog|document|registry))")
 string(APPEND cold_folders "|^model/formats/(marvell|tbe|tvm/relax|tvm/relay)")
+# At -O2, GCC vectorizes no loop of unknown length.
+set(kernel_folders "^model/(program/ops|verify)$")
 
 # Most of a file's time goes into the templates that its neighbours use too. So the private names of a folder's files
 # must differ.
@@ -48,10 +50,12 @@ function(irscope_unite_folders target)
         if(NOT folder MATCHES "${IRSCOPE_NO_UNITY}")
             set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
         endif()
+        # On the unit, since a file with options of its own would be left out of it.
+        set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx)
         if(folder MATCHES "${cold_folders}")
-            # On the unit, since a file with options of its own would be left out of it.
-            set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx)
             set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+        elseif(folder MATCHES "${kernel_folders}")
+            set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-ftree-vectorize>)
         endif()
     endforeach()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -4,6 +4,7 @@
 #include "model/formats/tvm/upgrade/rule_interpreter.h"
 
 #include <algorithm>
+#include <array>
 
 namespace irscope::upgrade {
 namespace {
@@ -42,6 +43,8 @@ public:
         });
         applyCallRules();
         forEachType([&](Symbol type, Records records) {
+            if (isReadAsItIs(type))
+                return;
             applyRules(type, records, [](const Rule& rule) { return !rule.renamesType() && !boxesText(rule); });
             completeFields(type, records);
             refuseWhatIsGone(type, records);
@@ -50,6 +53,15 @@ public:
 
 private:
     static bool boxesText(const Rule& rule) { return rule.startsWith(Action::Kind::Box) && rule.since.empty(); }
+
+    /// Most records are of these types, and a table that is only read needs none of the fields that they gain.
+    bool isReadAsItIs(Symbol type) const
+    {
+        static constexpr std::array<std::string_view, 4> kTypes{"IntImm", "relay.TensorType", "relay.Var",
+                                                                "relay.Call"};
+        return m_editor.refusals && m_origin.ageAt(m_step) == Age::Older
+               && std::ranges::count(kTypes, m_table.nameOf(type)) > 0;
+    }
 
     /// By name, so that new records come in one order however the table numbers its symbols.
     template <typename Visit>

@@ -1,5 +1,7 @@
 #include "views/canvas/box_metrics.h"
 
+#include "model/analysis/inferred_types.h"
+
 namespace irscope {
 namespace {
 
@@ -35,9 +37,11 @@ double SceneFont::width(const QString& text) const
 {
     double total = 0;
     for (const QChar character : text) {
-        if (character.unicode() >= m_latinWidths.size())
+        // Every label of an untyped model has the mark, so it takes the slot of NUL, which none has.
+        const std::size_t slot = character == kInferredMark ? 0 : character.unicode();
+        if (slot >= m_latinWidths.size())
             return m_metrics.horizontalAdvance(text);
-        float& known = m_latinWidths[character.unicode()];
+        float& known = m_latinWidths[slot];
         if (known == 0)
             known = static_cast<float>(m_metrics.horizontalAdvance(QString(character)));
         total += known;

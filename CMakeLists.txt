@@ -72,7 +72,8 @@ function(irscope_add_layer target)
     irscope_unite_folders(${target})
     target_compile_definitions(${target} PRIVATE QT_NO_CAST_FROM_ASCII QT_NO_CAST_TO_ASCII)
     target_precompile_headers(${target} PRIVATE
-        <QHash> <QJsonArray> <QJsonObject> <QStringList> <algorithm> <functional> <memory> <span> ${ARGN})
+        <QDir> <QHash> <QJsonArray> <QJsonDocument> <QJsonObject> <QLocale> <QMap> <QRegularExpression> <QSet>
+        <QStringList> <QtEndian> <algorithm> <cmath> <deque> <functional> <future> <map> <memory> <set> <span> ${ARGN})
 endfunction()
 
 function(irscope_embed target)

@@ -11,24 +11,28 @@ ORDER = [
     ["model/registry"],
     ["model/graph"],
     ["model/program"],
+    ["model/passes"],
     ["model/document"],
     ["model/layout", "model/analysis"],
     ["model/diff"],
     ["model/verify"],
-    ["model/formats/tvm/tensor", "model/formats/tosa", "model/formats/tbe"],
+    ["model/formats/tvm/tensor", "model/formats/tosa", "model/formats/tbe", "model/formats/onnx"],
+    ["model/formats/mlir"],
     ["model/formats/tvm/executor"],
     ["model/formats/tvm/json"],
     ["model/formats/tvm/upgrade"],
     ["model/formats/tvm/lift"],
     ["model/formats/tvm/relay"],
     ["model/formats/tvm/relax"],
+    ["model/formats/tvm/text", "model/formats/tvm/to_relax", "model/formats/tvm/timings"],
     ["model/formats/marvell"],
+    ["model/containers"],
     ["model/catalog"],
     ["views"],
     ["app"],
 ]
 # No other format knows another.
-FORMAT_USES = {("marvell", "tvm")}
+FORMAT_USES = {("marvell", "tvm"), ("mlir", "tosa")}
 
 RANK = {folder: rank for rank, row in enumerate(ORDER) for folder in row}
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<((?:app|views|model)/[^>]+)>)')

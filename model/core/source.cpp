@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 
 #include <QDateTime>
+#include <QDir>
 #include <QFile>
 #include <QFileInfo>
 #include <QJsonArray>
@@ -113,11 +114,42 @@ std::shared_ptr<const Source> Source::fromFile(const QString& path, Progress& pr
 
 std::shared_ptr<const Source> Source::fromBytes(QByteArray bytes, const QString& path)
 {
-    return std::make_shared<const Source>(std::move(bytes), path);
+    return std::make_shared<const Source>(std::move(bytes), path, std::nullopt);
 }
 
-Source::Source(QByteArray bytes, QString path)
+std::shared_ptr<const Source> Source::fromContainer(QByteArray bytes, const QString& path, Container container)
+{
+    return std::make_shared<const Source>(std::move(bytes), path, std::move(container));
+}
+
+std::shared_ptr<const Source> Source::neighbour(const QString& relativePath, Progress& progress) const
+{
+    const QString outside = u"it lies outside the model's folder"_s;
+    const QString missing = u"it is missing"_s;
+    const QString clean = QDir::cleanPath(relativePath);
+    if (QDir::isAbsolutePath(clean) || clean.section(u'/', 0, 0) == u".." || clean.contains(u'\0'))
+        throw Failure(outside);
+    if (m_container && m_container->neighbours)
+        return m_container->neighbours(clean, progress);
+    if (m_container || m_path.isEmpty())
+        throw Failure(missing);
+    const QDir folder = QFileInfo(m_path).dir();
+    const QFileInfo file(folder.filePath(clean));
+    if (!file.isFile())
+        throw Failure(missing);
+    if (QDir(folder.canonicalPath()).relativeFilePath(file.canonicalFilePath()).startsWith(u"../"))
+        throw Failure(outside);
+    return fromFile(file.canonicalFilePath(), progress);
+}
+
+QString Source::placeOf(std::size_t offset) const
+{
+    return placeInText(m_text, offset, m_container ? m_container->linesBefore : 0);
+}
+
+Source::Source(QByteArray bytes, QString path, std::optional<Container> container)
     : m_path(std::move(path))
+    , m_container(std::move(container))
     , m_paddedBytes(std::move(bytes))
     , m_bytes(pad(m_paddedBytes))
     , m_text(m_bytes)

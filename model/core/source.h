@@ -5,6 +5,7 @@
 #include <QByteArray>
 #include <QJsonDocument>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -19,9 +20,23 @@ public:
     /// Zero bytes that can be read behind text(), for parsers that read in blocks.
     static constexpr qsizetype kPadding = 64;
 
+    /// Gives a file by its path below the folder of another. Throws Failure.
+    using Neighbours = std::function<std::shared_ptr<const Source>(const QString& relativePath, Progress& progress)>;
+    /// Where bytes that are no file of their own come from, such as a member of an archive or a dump in a log.
+    struct Container {
+        qint64 linesBefore = 0;
+        Neighbours neighbours;
+    };
+
     /// Throws Failure.
     static std::shared_ptr<const Source> fromFile(const QString& path, Progress& progress);
     static std::shared_ptr<const Source> fromBytes(QByteArray bytes, const QString& path = {});
+    static std::shared_ptr<const Source> fromContainer(QByteArray bytes, const QString& path, Container container);
+
+    /// A file that this one names. Throws Failure, also for a path or a link that leads out of the folder.
+    std::shared_ptr<const Source> neighbour(const QString& relativePath, Progress& progress) const;
+    /// "line 3, column 7" for an offset in text(), as the container counts lines.
+    QString placeOf(std::size_t offset) const;
 
     const QString& path() const { return m_path; }
     /// Exactly what the file holds.
@@ -35,7 +50,7 @@ public:
     /// Parsed on first use, so call it while reading only. Throws Failure with the line and column.
     const QJsonDocument& json() const;
 
-    Source(QByteArray bytes, QString path);
+    Source(QByteArray bytes, QString path, std::optional<Container> container);
     Q_DISABLE_COPY_MOVE(Source)
     ~Source() = default;
 
@@ -43,6 +58,7 @@ private:
     void unwrapJsonString();
 
     QString m_path;
+    std::optional<Container> m_container;
     QByteArray m_paddedBytes;
     QByteArray m_paddedText;
     std::string_view m_bytes;

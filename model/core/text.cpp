@@ -102,11 +102,12 @@ QString numberText(float value)
     return shortestText(value);
 }
 
-QString placeInText(std::string_view text, std::size_t offset)
+QString placeInText(std::string_view text, std::size_t offset, qint64 linesBefore)
 {
     const std::string_view before = text.substr(0, offset);
     const std::size_t lineStart = before.rfind('\n') + 1; // npos wraps to 0
-    return u"line %1, column %2"_s.arg(std::ranges::count(before, '\n') + 1).arg(before.size() - lineStart + 1);
+    return u"line %1, column %2"_s.arg(linesBefore + std::ranges::count(before, '\n') + 1)
+        .arg(before.size() - lineStart + 1);
 }
 
 } // namespace irscope

@@ -24,7 +24,7 @@ QString counted(qint64 count, const QString& noun);
 QString numberText(double value);
 QString numberText(float value);
 /// "line 3, column 7" for a byte offset.
-QString placeInText(std::string_view text, std::size_t offset);
+QString placeInText(std::string_view text, std::size_t offset, qint64 linesBefore = 0);
 
 /// Accepts the whole text or nothing, in any locale.
 template <typename Number>

@@ -6,6 +6,10 @@
 
 namespace irscope {
 
+namespace program {
+struct Program;
+}
+
 enum class ChangeKind {
     Renamed,   ///< the same thing under another name
     Rewritten, ///< the same meaning in another form
@@ -72,6 +76,14 @@ struct ConversionOption {
 /// By flag. A flag that is absent has its default.
 using ConversionSettings = QMap<QString, QString>;
 
+/// What a document computes, with the drawing that names its parts. The entry function is well typed, and has no
+/// opaque operation.
+struct LiftedSource {
+    const SourceDocument& document;
+    const Graph& graph;
+    const program::Program& program;
+};
+
 /// The way to one target. The catalog's routes say from which dialects, and its convert() checks the input and then
 /// runs it, so every document that comes here is of such a dialect. Stateless, so any thread may call it.
 class Conversion {
@@ -92,7 +104,16 @@ public:
     /// For a document that has passed its route's check. Touches no file.
     /// Throws Failure to refuse, also for a setting that is not valid.
     virtual ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
-                                 const OperatorRegistry& operators, Progress& progress) const = 0;
+                                 const OperatorRegistry& operators, Progress& progress) const;
+
+    /// Whether writeProgram() serves this input in the place of run(). Such a result is verified by default. Quick.
+    virtual bool writesProgram(const SourceDocument& /*document*/, const ConversionSettings& /*settings*/) const
+    {
+        return false;
+    }
+    /// Throws Failure, which names every operator that the target cannot express.
+    virtual ConversionResult writeProgram(const LiftedSource& source, const ConversionSettings& settings,
+                                          const OperatorRegistry& operators, Progress& progress) const;
 };
 
 } // namespace irscope

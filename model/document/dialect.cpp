@@ -29,6 +29,10 @@ QString dialectName(Dialect dialect)
         return u"MLIR"_s;
     case Dialect::Tbe:
         return u"TBE"_s;
+    case Dialect::Onnx:
+        return u"ONNX"_s;
+    case Dialect::Timings:
+        return u"timings"_s;
     }
     return {};
 }

@@ -17,6 +17,8 @@ enum class Dialect {
     Tosa,
     Mlir,
     Tbe,
+    Onnx,
+    Timings, ///< a profiler's times for the nodes of a graph
 };
 
 /// "Relay", "TVM serializer graph".

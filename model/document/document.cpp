@@ -5,13 +5,32 @@
 
 #include <QIODevice>
 
+#include <stdexcept>
+
 namespace irscope {
+
+std::vector<DocumentFile> SourceDocument::filesAs(const QString& fileName, Progress& progress) const
+{
+    return {{fileName, [this, &progress](QIODevice& device) { write(device, progress); }}};
+}
 
 std::optional<ConversionResult> SourceDocument::importFrom(const DocumentPtr& /*other*/,
                                                            const OperatorRegistry& /*operators*/,
                                                            Progress& /*progress*/) const
 {
     return {};
+}
+
+ConversionResult Conversion::run(const DocumentPtr& /*document*/, const ConversionSettings& /*settings*/,
+                                 const OperatorRegistry& /*operators*/, Progress& /*progress*/) const
+{
+    throw std::logic_error("this conversion needs the typed program");
+}
+
+ConversionResult Conversion::writeProgram(const LiftedSource& /*source*/, const ConversionSettings& /*settings*/,
+                                          const OperatorRegistry& /*operators*/, Progress& /*progress*/) const
+{
+    throw std::logic_error("this conversion does not take the typed program");
 }
 
 void writeAll(QIODevice& device, std::string_view bytes)

@@ -47,6 +47,12 @@ struct Listing {
     std::vector<Index> recordOfLine; ///< the Node::record of each line's node, or kNone
 };
 
+/// One of the files that a document is saved as. It refers to the document until it is written.
+struct DocumentFile {
+    QString name;                          ///< without a folder
+    std::function<void(QIODevice&)> write; ///< throws Failure
+};
+
 /// A file as it was read, whole, or as a conversion made it. Immutable, so any thread may use it.
 class SourceDocument {
 public:
@@ -75,6 +81,8 @@ public:
     virtual QStringList checkableReleases() const { return {}; }
     /// Throws Failure.
     virtual void write(QIODevice& device, Progress& progress) const = 0;
+    /// What saving it under that name writes: its own file, and then any that this refers to, such as external data.
+    virtual std::vector<DocumentFile> filesAs(const QString& fileName, Progress& progress) const;
     /// The extension for what write() gives, without a dot. Empty keeps that of the source's file.
     virtual QString fileSuffix() const { return {}; }
     /// Only a document that is text for people has one. Slow, so not for the GUI thread.

@@ -26,13 +26,6 @@ QStringList sortedFilesBelow(const QString& folder, const QString& outputFolder,
     return files;
 }
 
-/// An upgrade or an import, since only those suit any file that they apply to.
-const Conversion* usualAmong(const std::vector<const Conversion*>& applicable)
-{
-    const auto found = std::ranges::find_if(applicable, &Conversion::replacesSource);
-    return found != applicable.end() ? *found : applicable.empty() ? nullptr : applicable.front();
-}
-
 ReadFile readAndDescribe(BatchFile& file, Progress& progress, const ReadOptions& options = {})
 {
     if (const QFileInfo info(file.path); info.isDir())
@@ -44,7 +37,7 @@ ReadFile readAndDescribe(BatchFile& file, Progress& progress, const ReadOptions&
     file.applicable = conversions();
     std::erase_if(file.applicable,
                   [&](const Conversion* each) { return !unsupportedReason(*each, *read.document).isEmpty(); });
-    file.choose(file.conversion ? file.conversion : usualAmong(file.applicable));
+    file.choose(file.conversion ? file.conversion : usualConversion(*read.document));
     return read;
 }
 
@@ -115,7 +108,8 @@ Placement placeResult(const BatchFile& file, const ReadFile& read, const Convers
     if (isExport)
         placed.files = outputFilesOf(result.outputs, placed.place, progress);
     else
-        placed.files = {outputFileOf(made, placed.place, progress)};
+        placed.files = outputFilesOf(made, placed.place, progress);
+    const QStringList own = pathsOf(placed.files);
     if (const QString beside = weightsPlaceFor(placed.place, weights);
         !weights.isEmpty() && !isSameFile(beside, weights)) {
         placed.files.push_back(copyOfFile(weights, beside));
@@ -123,19 +117,9 @@ Placement placeResult(const BatchFile& file, const ReadFile& read, const Convers
     }
     if (std::ranges::any_of(placed.files, [&](const OutputFile& each) { return isSameFile(each.path, run.report); }))
         throw OutputFailure(run.report, u"the report needs a file of its own, and a result has this name"_s);
-    if (run.folder && isExport)
-        run.folder->claim(file, pathsOf(placed.files));
+    if (run.folder)
+        run.folder->claim(file, own.mid(isExport ? 0 : 1));
     return placed;
-}
-
-Verification verifyResult(const BatchFile& file, const ReadFile& read, const ConversionResult& result,
-                          const BatchVerification& how, const OperatorsPtr& operators, Progress& progress)
-{
-    const ReadOptions& added = how.readOptions;
-    const SnapshotPtr source = added.paramsPath.isEmpty()
-                                   ? takeSnapshot(read.document, operators, {}, progress, added.overrides)
-                                   : openFile(file.path, operators, progress, added);
-    return verifyConversion(source, result, how.options, progress);
 }
 
 /// Throws Failure for a result that computes something else.
@@ -149,6 +133,44 @@ void heed(const Verification& verification, std::vector<Diagnostic>& notes)
     std::ranges::copy_if(verification.notes, std::back_inserter(notes), [](const Diagnostic& note) {
         return note.severity != Severity::Note || !note.remedy.isEmpty();
     });
+}
+
+/// Converts, and verifies if the run asks for that. `read` may be read again, with the user's weights.
+ConversionResult convertAndVerify(const BatchFile& file, ReadFile& read, const BatchRun& run,
+                                  std::optional<Verification>& verification, Progress& progress)
+{
+    using Scope = BatchVerification::Scope;
+    const Conversion& conversion = *file.conversion;
+    const ConversionSettings settings = run.settings.value(conversion.id());
+    const ReadOptions& added = run.readOptions;
+    const bool isProgram = writesProgram(conversion, *read.document, settings);
+    const bool verifies =
+        run.verification.scope == Scope::All || (isProgram && run.verification.scope == Scope::WrittenPrograms);
+    const bool isAddedToResult = isProgram || followsShapes(conversion);
+    if (!verifies && !run.verification.refusalWithoutRun.isEmpty())
+        throw Failure(run.verification.refusalWithoutRun);
+    if (!verifies && !isAddedToResult && (!added.paramsPath.isEmpty() || !added.overrides.isEmpty())) {
+        throw Failure(u"this conversion keeps the file's own shapes and weights, so --params, --shape and --dim go "
+                      "with it only for --verify"_s);
+    }
+    if (isAddedToResult && !added.paramsPath.isEmpty() && read.attached != added.paramsPath)
+        read = readFile(file.path, progress, added);
+    const auto openSource = [&] {
+        return isAddedToResult || added.paramsPath.isEmpty()
+                   ? takeSnapshot(read.document, run.operators, {}, progress, added.overrides)
+                   : openFile(file.path, run.operators, progress, added);
+    };
+    // The writer and the run share one drawing and one lifting.
+    const SnapshotPtr source = isProgram && verifies ? openSource() : nullptr;
+    ConversionResult result = source ? convert(conversion, *source, settings, progress)
+                                     : convert(conversion, read.document, settings, *run.operators, progress,
+                                               isAddedToResult ? added.overrides : program::ShapeOverrides());
+    result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
+    if (verifies) {
+        verification = verifyConversion(source ? source : openSource(), result, run.verification.options, progress);
+        heed(*verification, result.notes);
+    }
+    return result;
 }
 
 } // namespace
@@ -211,7 +233,8 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
             file.outcome = {.state = State::Skipped, .cause = {.message = u"these weights went with "_s + model}};
             return;
         }
-        const ReadFile read = readAndDescribe(file, progress, run.readOptions);
+        const bool takesWeights = file.conversion && followsShapes(*file.conversion);
+        ReadFile read = readAndDescribe(file, progress, takesWeights ? run.readOptions : ReadOptions());
         if (!file.conversion)
             return;
         const Conversion& conversion = *file.conversion;
@@ -220,13 +243,7 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
             file.outcome = {.state = State::Skipped, .cause = {.message = reason}};
             return;
         }
-        ConversionResult result = convert(conversion, read.document, run.settings.value(conversion.id()),
-                                          *run.operators, progress, read.overrides);
-        result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
-        if (run.verification) {
-            saved.verification = verifyResult(file, read, result, *run.verification, run.operators, progress);
-            heed(*saved.verification, result.notes);
-        }
+        ConversionResult result = convertAndVerify(file, read, run, saved.verification, progress);
         const Placement placed = placeResult(file, read, result, run, progress);
         place = placed.place;
         if (!placed.copiedWeights.isEmpty() && !QFileInfo::exists(place))

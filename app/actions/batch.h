@@ -14,10 +14,14 @@ QString nameBatchFiles(std::span<BatchFile> files);
 /// Finds the file's format and what applies to it, and chooses the usual conversion. Throws only Cancelled.
 void surveyFile(BatchFile& file, Progress& progress);
 
-/// How each result is run beside its source before it is written.
+/// Which results are run beside their sources before they are written, and how.
 struct BatchVerification {
+    enum class Scope { None, WrittenPrograms, All };
+
+    Scope scope = Scope::WrittenPrograms;
     VerifyOptions options;
-    ReadOptions readOptions; ///< for the run alone
+    /// Why to refuse a file whose result is not to be run, if the user has given something for that run.
+    QString refusalWithoutRun;
 };
 
 struct BatchRun {
@@ -27,10 +31,10 @@ struct BatchRun {
     /// Null if there is one file, whose result goes to `soleOutput`.
     std::shared_ptr<OutputFolder> folder;
     QString soleOutput;
-    std::optional<BatchVerification> verification;
+    BatchVerification verification;
     /// Where the report is to go afterwards, if there is one.
     QString report;
-    ReadOptions readOptions; ///< for every file
+    ReadOptions readOptions; ///< for every file; where the conversion cannot follow them, for the run alone
 };
 
 struct SavedResult {

@@ -36,20 +36,31 @@ QStringList filesOfModel(const QString& path, const SourceDocument& document)
     return QStringList{path} + document.companionPaths();
 }
 
-OutputFile outputFileOf(const SourceDocument& document, const QString& path, Progress& progress)
+std::vector<OutputFile> outputFilesOf(const SourceDocument& document, const QString& path, Progress& progress)
 {
-    return {path, [&](QIODevice& device) { document.write(device, progress); }};
+    const QFileInfo own(path);
+    std::vector<OutputFile> files;
+    for (DocumentFile& file : document.filesAs(own.fileName(), progress)) {
+        if (!files.empty())
+            requirePlainName(file.name);
+        files.push_back({files.empty() ? path : pathIn(own.path(), file.name), std::move(file.write)});
+    }
+    return files;
 }
 
 std::vector<OutputFile> outputFilesOf(const std::vector<ConversionOutput>& outputs, const QString& folder,
                                       Progress& progress)
 {
     std::vector<OutputFile> files;
+    std::vector<OutputFile> referred;
     files.reserve(outputs.size());
     for (const ConversionOutput& output : outputs) {
         requirePlainName(output.fileName);
-        files.push_back(outputFileOf(*output.document, pathIn(folder, output.fileName), progress));
+        const std::vector<OutputFile> own = outputFilesOf(*output.document, pathIn(folder, output.fileName), progress);
+        files.push_back(own.front());
+        referred.insert(referred.end(), own.begin() + 1, own.end());
     }
+    files.insert(files.end(), referred.begin(), referred.end());
     return files;
 }
 
@@ -61,7 +72,7 @@ OutputFile copyOfFile(const QString& original, const QString& path)
 void saveDocument(const SourceDocument& document, const QString& path, const Overwrite& overwrite, Progress& progress)
 {
     progress.beginStage(u"Writing"_s);
-    writeFiles({outputFileOf(document, path, progress)}, overwrite, progress);
+    writeFiles(outputFilesOf(document, path, progress), overwrite, progress);
 }
 
 QStringList saveOutputs(const std::vector<ConversionOutput>& outputs, const QString& folder, const Overwrite& overwrite,

@@ -11,9 +11,9 @@ struct Tensor;
 /// The file at the path, and those that belong with its document, which no other output may replace.
 QStringList filesOfModel(const QString& path, const SourceDocument& document);
 
-/// These refer to the document until they are written.
-OutputFile outputFileOf(const SourceDocument& document, const QString& path, Progress& progress);
-/// Throws Failure for a name that would leave the folder.
+/// These refer to the documents until they are written. The documents' own files come first, and then those that they
+/// refer to. They throw Failure for a name that would leave the folder.
+std::vector<OutputFile> outputFilesOf(const SourceDocument& document, const QString& path, Progress& progress);
 std::vector<OutputFile> outputFilesOf(const std::vector<ConversionOutput>& outputs, const QString& folder,
                                       Progress& progress);
 OutputFile copyOfFile(const QString& original, const QString& path);

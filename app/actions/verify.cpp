@@ -13,14 +13,31 @@
 namespace irscope {
 namespace {
 
+QByteArray bytesWritten(const DocumentFile& file)
+{
+    QByteArray bytes;
+    QBuffer buffer(&bytes);
+    buffer.open(QIODevice::WriteOnly);
+    file.write(buffer);
+    return bytes;
+}
+
 DocumentPtr writtenAndRead(const ConversionOutput& output, Progress& progress)
 {
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
     progress.beginStage(u"Reading the result back"_s);
-    output.document->write(buffer, progress);
+    const std::vector<DocumentFile> files =
+        output.document->filesAs(output.fileName.isEmpty() ? u"result"_s : output.fileName, progress);
+    QHash<QString, std::shared_ptr<const Source>> others;
+    for (const DocumentFile& file : std::span(files).subspan(1))
+        others.insert(file.name, Source::fromBytes(bytesWritten(file), file.name));
+    const auto neighbours = [others](const QString& name, Progress& /*progress*/) {
+        if (!others.contains(name))
+            throw Failure(u"it refers to %1, which is not written with it"_s.arg(printable(name)));
+        return others[name];
+    };
+    const auto source = Source::fromContainer(bytesWritten(files.front()), output.fileName, {.neighbours = neighbours});
     try {
-        return readDocument(Source::fromBytes(buffer.data(), output.fileName), progress);
+        return readDocument(source, progress);
     } catch (const Failure& failure) {
         throw Failure(u"the result cannot be read back: "_s + failure.diagnostic().text());
     }
@@ -53,16 +70,20 @@ Index exportedFunction(const Graph& graph, const QString& fileName)
 Verification verifyOutput(const SnapshotPtr& source, const DocumentPtr& written, Index function,
                           const VerifyOptions& options, Progress& progress)
 {
+    const bool isOneDialect = written->dialect() == source->document->dialect();
+    const SnapshotPtr result = takeSnapshot(written, source->operators, {}, progress,
+                                            isOneDialect ? source->overrides : program::ShapeOverrides());
     const auto lift = [&](const SourceDocument& document, const OperatorRegistry& operators,
                           const program::ShapeOverrides& overrides, Progress& lifting) {
-        program::Program whole = liftDocument(document, operators, overrides, lifting);
+        // The conversion, or the drawing, may have lifted it already.
+        const Snapshot& own = &document == written.get() ? *result : *source;
+        const bool isKnown = own.program && &document == own.document.get() && overrides == own.overrides;
+        program::Program whole =
+            isKnown ? own.program->get(lifting) : liftDocument(document, operators, overrides, lifting);
         if (function == kNone || &document != source->document.get())
             return whole;
         return programOfFunction(std::move(whole), source->graph, function);
     };
-    const bool isOneDialect = written->dialect() == source->document->dialect();
-    const SnapshotPtr result = takeSnapshot(written, source->operators, {}, progress,
-                                            isOneDialect ? source->overrides : program::ShapeOverrides());
     return verifyModels(compareInCommonRelease(source, result, progress), lift, options, progress);
 }
 

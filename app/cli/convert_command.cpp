@@ -21,6 +21,7 @@ const QString kTo = u"to"_s;
 const QString kReport = u"report"_s;
 const QString kListChanges = u"list-changes"_s;
 const QString kVerify = u"verify"_s;
+const QString kNoVerify = u"no-verify"_s;
 
 /// Every conversion but the upgrade, which has a command of its own.
 std::vector<const Conversion*> targets()
@@ -57,28 +58,40 @@ void appendFlags(const Conversion& conversion, const QString& prefix, std::vecto
 
 void appendCommonFlags(std::vector<Flag>& flags)
 {
-    flags.insert(
-        flags.end(),
-        {{kListChanges, {}, u"List every single change, with before and after."_s},
-         {kReport, u"FILE"_s, u"Write each file's outcome as .html, .pdf, .md, .csv or .json."_s, true},
-         forceFlag(),
-         jsonFlag(),
-         {kVerify, {}, u"Run each result beside its source, and do not write one that computes something else."_s}});
+    flags.insert(flags.end(),
+                 {{kListChanges, {}, u"List every single change, with before and after."_s},
+                  {kReport, u"FILE"_s, u"Write each file's outcome as .html, .pdf, .md, .csv or .json."_s, true},
+                  forceFlag(),
+                  jsonFlag(),
+                  {kVerify,
+                   {},
+                   u"Run each result beside its source, and do not write one that computes something else. "
+                   "This is the default where a model is written anew in another language."_s},
+                  {kNoVerify, {}, u"Do not run a result that is verified by default."_s}});
     for (Flag flag : verifyFlags()) {
-        flag.help.prepend(u"For --verify. "_s);
+        flag.help.prepend(u"For verifying. "_s);
         flags.push_back(std::move(flag));
     }
 }
 
-std::optional<BatchVerification> verificationOf(const Invocation& invocation)
+BatchVerification verificationOf(const Invocation& invocation)
 {
-    if (invocation.flags.contains(kVerify))
-        return BatchVerification{verifyOptionsOf(invocation), invocation.readOptions};
+    using Scope = BatchVerification::Scope;
+    const bool isAsked = invocation.flags.contains(kVerify);
+    const bool isDeclined = invocation.flags.contains(kNoVerify);
+    if (isAsked && isDeclined)
+        throw UsageError(u"--%1 and --%2 contradict each other"_s.arg(kVerify, kNoVerify));
+    QString refusal;
     for (const Flag& flag : verifyFlags()) {
-        if (invocation.flags.contains(flag.name))
-            throw UsageError(u"--%1 goes with --%2"_s.arg(flag.name, kVerify));
+        if (invocation.flags.contains(flag.name) && refusal.isEmpty())
+            refusal = u"--%1 goes with --%2"_s.arg(flag.name, kVerify);
     }
-    return std::nullopt;
+    if (isDeclined && !refusal.isEmpty())
+        throw UsageError(refusal);
+    return {isAsked      ? Scope::All
+            : isDeclined ? Scope::None
+                         : Scope::WrittenPrograms,
+            verifyOptionsOf(invocation), refusal};
 }
 
 ConversionSettings settingsFor(const Conversion& conversion, const Invocation& invocation)
@@ -172,12 +185,6 @@ void makeRoomForReport(const Conversion& conversion, const BatchRun& run, std::v
 
 ExitStatus convertEach(const Conversion& conversion, const Invocation& invocation)
 {
-    const ReadOptions& added = invocation.readOptions;
-    if (!followsShapes(conversion) && !invocation.flags.contains(kVerify)
-        && (!added.paramsPath.isEmpty() || !added.overrides.isEmpty())) {
-        throw UsageError(u"this conversion keeps the file's own shapes and weights, so --params, --shape and --dim "
-                         "go with it only for --verify"_s);
-    }
     const QString output = invocation.output();
     const QString report = reportPath(invocation);
     const bool isBatch = invocation.files.size() > 1 || QFileInfo(invocation.files.front()).isDir();
@@ -187,7 +194,7 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
                  .soleOutput = output,
                  .verification = verificationOf(invocation),
                  .report = report,
-                 .readOptions = followsShapes(conversion) ? added : ReadOptions()};
+                 .readOptions = invocation.readOptions};
     if (isBatch || (conversion.replacesSource() && (output.endsWith(u'/') || QFileInfo(output).isDir())))
         run.folder = std::make_shared<OutputFolder>(output);
     else if (conversion.replacesSource())
@@ -205,7 +212,7 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
         const QJsonArray outputs = describe(invocation, saved, isBatch);
         QJsonObject entry = tellOutcome(file);
         entry.insert(u"outputs"_s, outputs);
-        if (run.verification)
+        if (saved.verification || run.verification.scope == BatchVerification::Scope::All)
             entry.insert(u"verification"_s, saved.verification ? jsonOf(*saved.verification) : QJsonValue());
         entries << entry;
         flushOutput(); // an interrupt must not lose the word of what is written

@@ -200,7 +200,8 @@ void BatchTab::run(Existing existing)
     m_runLength = std::ssize(rows);
     m_rowsDone = 0;
     m_view->showRun(0, m_runLength);
-    const auto verification = m_view->verifies() ? std::optional(BatchVerification()) : std::nullopt;
+    const BatchVerification verification{m_view->verifies() ? BatchVerification::Scope::All
+                                                            : BatchVerification::Scope::WrittenPrograms};
     const auto convertRow = [settings = table.settings(), operators = m_preferences.operators(), existing,
                              folder = m_folder, sources = table.files(), verification,
                              once = std::make_shared<std::once_flag>()](BatchFile& file, Progress& progress) {
@@ -225,8 +226,8 @@ void BatchTab::endRun(bool wasCancelled)
         return file.outcome.state == State::Converted
                && file.outcome.verdict == verdictName(Verification::Verdict::Agree);
     };
-    if (m_view->verifies() && converted)
-        parts << u"%1 verified."_s.arg(counted(std::ranges::count_if(files, isVerified), u"result"_s));
+    if (const qint64 verified = std::ranges::count_if(files, isVerified); verified || (m_view->verifies() && converted))
+        parts << u"%1 verified."_s.arg(counted(verified, u"result"_s));
     if (failed)
         parts << u"%1 failed."_s.arg(counted(failed, u"file"_s));
     if (blocked)

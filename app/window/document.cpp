@@ -150,12 +150,8 @@ void Document::convert(const Conversion& conversion, const ConversionSettings& s
     m_jobs.start(
         kConverting,
         [&conversion, settings, source = m_snapshot](Progress& progress) {
-            const program::ShapeOverrides overrides =
-                followsShapes(conversion) ? source->overrides : program::ShapeOverrides();
-            return reviewOf(
-                conversion.title(), source,
-                irscope::convert(conversion, source->document, settings, *source->operators, progress, overrides),
-                progress);
+            return reviewOf(conversion.title(), source, irscope::convert(conversion, *source, settings, progress),
+                            progress);
         },
         [this](const ReviewPtr& review) { propose(Jobs::freedInBackground(review)); });
 }

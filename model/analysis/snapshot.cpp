@@ -1,5 +1,6 @@
 #include "model/analysis/snapshot.h"
 
+#include "model/analysis/nodes_by_record.h"
 #include "model/analysis/weights.h"
 #include "model/core/text.h"
 
@@ -60,15 +61,7 @@ void completeSnapshot(Snapshot& snapshot, Progress& progress)
     progress.beginStage(u"Indexing records"_s);
     const Records& records = snapshot.document->records();
     snapshot.referrersOf = indexReferrers(records, progress);
-    snapshot.nodeOfRecord.assign(records.count(), kNone);
-    for (Index node = 0; node < graph.nodes.size(); ++node) {
-        const Index record = graph.nodes[node].record;
-        if (record >= records.count())
-            continue;
-        Index& known = snapshot.nodeOfRecord[record];
-        if (known == kNone || graph.nodes[known].kind == NodeKind::Output)
-            known = node;
-    }
+    snapshot.nodeOfRecord = nodesByRecord(graph, records.count());
 }
 
 void placeAtNodes(std::span<Diagnostic> problems, const Graph& graph)

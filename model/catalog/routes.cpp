@@ -9,8 +9,10 @@
 #include "model/formats/tosa/tosa_import.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "model/graph/graph.h"
+#include "model/verify/refusal.h"
 
 #include <algorithm>
+#include <future>
 
 namespace irscope {
 namespace {
@@ -87,6 +89,12 @@ void refuseIllTyped(const SourceDocument& document, std::vector<Diagnostic> prob
     refuseErrors(std::move(problems));
 }
 
+void noteOverrides(const program::ShapeOverrides& overrides, std::vector<Diagnostic>& notes)
+{
+    if (!overrides.isEmpty())
+        notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
+}
+
 /// Gives the document as the route's conversion is to see it, and adds to the notes. Throws Failure.
 DocumentPtr withCheckedTypes(const Route& route, const DocumentPtr& document, const program::ShapeOverrides& overrides,
                              std::vector<Diagnostic>& notes, const OperatorRegistry& operators, Progress& progress)
@@ -105,8 +113,7 @@ DocumentPtr withCheckedTypes(const Route& route, const DocumentPtr& document, co
         refuseIllTyped(*document, typed.program->problems(progress), notes, operators, progress);
     std::ranges::copy_if(typed.typeGaps, std::back_inserter(notes),
                          [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
-    if (!overrides.isEmpty())
-        notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
+    noteOverrides(overrides, notes);
     return std::make_shared<const TypedDocument>(document, std::move(typed.graph));
 }
 
@@ -119,6 +126,31 @@ ConversionResult withInputNotes(ConversionResult result, std::vector<Diagnostic>
     }
     result.notes.insert(result.notes.begin(), notes.begin(), notes.end());
     return result;
+}
+
+/// What the result of a conversion that writes a program is made from.
+struct ProgramInput {
+    const DocumentPtr& document;
+    const LazyProgram& program;
+    const program::ShapeOverrides& overrides;
+    const Graph* graph; ///< null if it is not drawn yet
+};
+
+ConversionResult convertProgram(const Conversion& conversion, const ProgramInput& input,
+                                const ConversionSettings& settings, const OperatorRegistry& operators,
+                                Progress& progress)
+{
+    std::future<void> lifting = std::async(std::launch::async, [&] { input.program.find(progress); });
+    std::vector<Diagnostic> notes = checkInput(InputCheck::Undamaged, input.document, settings, operators, progress);
+    std::vector<Diagnostic> drawingNotes;
+    const Graph drawn = input.graph ? Graph() : input.document->buildGraph(operators, drawingNotes, progress);
+    progress.beginStage(u"Inferring types"_s);
+    lifting.get();
+    const LiftedSource source{*input.document, input.graph ? *input.graph : drawn, input.program.get(progress)};
+    requireWritable(source);
+    noteOverrides(input.overrides, notes);
+    progress.beginStage(u"Converting"_s);
+    return withInputNotes(conversion.writeProgram(source, settings, operators, progress), std::move(notes));
 }
 
 } // namespace
@@ -192,16 +224,51 @@ bool followsShapes(const Conversion& conversion)
                                [&](const Route& route) { return route.conversion == &conversion && route.readsTypes; });
 }
 
+const Conversion* usualConversion(const SourceDocument& document)
+{
+    const Conversion* usual = nullptr;
+    for (const Conversion* conversion : conversions()) {
+        if (!unsupportedReason(*conversion, document).isEmpty() || !findRoute(*conversion, document.dialect())->isUsual)
+            continue;
+        // An upgrade or an import comes first, since only those suit any file that they apply to.
+        if (conversion->replacesSource())
+            return conversion;
+        usual = usual ? usual : conversion;
+    }
+    return usual;
+}
+
+bool writesProgram(const Conversion& conversion, const SourceDocument& document, const ConversionSettings& settings)
+{
+    return unsupportedReason(conversion, document).isEmpty() && conversion.writesProgram(document, settings);
+}
+
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress,
                          const program::ShapeOverrides& overrides)
 {
     if (const QString reason = unsupportedReason(conversion, *document); !reason.isEmpty())
         throw Failure(reason);
+    if (conversion.writesProgram(*document, settings)) {
+        return convertProgram(conversion,
+                              {document, *lazyProgramOf(document, operators, overrides), overrides, nullptr}, settings,
+                              operators, progress);
+    }
     const Route& route = *findRoute(conversion, document->dialect());
     std::vector<Diagnostic> notes = checkInput(route.inputCheck, document, settings, operators, progress);
     const DocumentPtr input = withCheckedTypes(route, document, overrides, notes, operators, progress);
     return withInputNotes(conversion.run(input, settings, operators, progress), std::move(notes));
+}
+
+ConversionResult convert(const Conversion& conversion, const Snapshot& source, const ConversionSettings& settings,
+                         Progress& progress)
+{
+    if (source.program && writesProgram(conversion, *source.document, settings)) {
+        return convertProgram(conversion, {source.document, *source.program, source.overrides, &source.graph}, settings,
+                              *source.operators, progress);
+    }
+    return convert(conversion, source.document, settings, *source.operators, progress,
+                   followsShapes(conversion) ? source.overrides : program::ShapeOverrides());
 }
 
 ConversionResult importInto(const SourceDocument& host, const DocumentPtr& other, const OperatorRegistry& operators,

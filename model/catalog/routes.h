@@ -5,6 +5,8 @@
 
 namespace irscope {
 
+struct Snapshot;
+
 /// What a route demands of its input. All but an upgrade also demand that it is not ill typed.
 enum class InputCheck {
     Undamaged,   ///< no error among its structuralProblems()
@@ -19,6 +21,8 @@ struct Route {
     InputCheck inputCheck = InputCheck::Undamaged;
     /// It works from types, inferred or set by the user, rather than rewriting the file's own records.
     bool readsTypes = false;
+    /// A batch takes it for a file without being told to.
+    bool isUsual = true;
 };
 
 /// --to, --help, the window's menu and toolbar and the batches all derive from this table.
@@ -37,11 +41,19 @@ QString unsupportedReason(const Conversion& conversion, const SourceDocument& do
 
 /// Whether its result follows the weights and shapes that the user gives, on any of its routes.
 bool followsShapes(const Conversion& conversion);
+/// What a batch does with the document unless it is told otherwise. May be null.
+const Conversion* usualConversion(const SourceDocument& document);
+/// Whether a route takes the document, and the result is written from its typed program. Such a result follows the
+/// user's weights and shapes too, and is verified by default. Quick.
+bool writesProgram(const Conversion& conversion, const SourceDocument& document, const ConversionSettings& settings);
 
 /// Checks the input, and converts it. Touches no file. Throws Failure to refuse.
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
                          const OperatorRegistry& operators, Progress& progress,
                          const program::ShapeOverrides& overrides = {});
+/// The same for a document that is open, whose drawing and program it uses. Its shapes count where they can.
+ConversionResult convert(const Conversion& conversion, const Snapshot& source, const ConversionSettings& settings,
+                         Progress& progress);
 /// The same for SourceDocument::importFrom().
 ConversionResult importInto(const SourceDocument& host, const DocumentPtr& other, const OperatorRegistry& operators,
                             Progress& progress);

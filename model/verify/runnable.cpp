@@ -1,8 +1,8 @@
 #include "model/verify/runnable.h"
 
-#include "model/program/ops/control.h"
 #include "model/program/ops/movement.h"
 #include "model/verify/memory.h"
+#include "model/verify/refusal.h"
 
 #include <QSet>
 
@@ -10,8 +10,6 @@
 
 namespace irscope {
 namespace {
-
-constexpr qsizetype kMostFaultsNamed = 20;
 
 Index nodeOfRecord(const Snapshot& snapshot, Index record)
 {
@@ -71,55 +69,16 @@ bool isOpen(const Runnable::Input& input)
     return !input.type.isKnown() || !program::sizesOf(input.type.shape);
 }
 
-std::vector<Diagnostic> errorsAmong(std::vector<Diagnostic> problems)
-{
-    std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
-    return problems;
-}
-
-/// One for each operator and reason, with its nodes.
-void appendObstacles(const Runnable& model, std::vector<Diagnostic>& faults)
-{
-    QSet<Index> blamed;
-    for (const Diagnostic& fault : faults)
-        blamed.insert(fault.record);
-    QMap<std::pair<QString, QString>, std::vector<Index>> groups;
-    for (const Index index : program::obstaclesIn(model.program)) {
-        const program::Operation& operation = model.program.operations[index];
-        const auto* opaque = operation.op->as<program::Opaque>();
-        if (operation.record == kNone || !blamed.contains(operation.record))
-            groups[{opaque->sourceName, opaque->reason}].push_back(index);
-    }
-    for (auto group = groups.cbegin(); group != groups.cend(); ++group) {
-        QStringList ids;
-        for (const Index operation : *group)
-            ids << model.idOf(model.nodeOf(model.program.operations[operation]));
-        ids.removeAll(QString());
-        ids.removeDuplicates();
-        const QString where = ids.isEmpty() ? QString() : u" (at %1)"_s.arg(someOf(ids, 3));
-        faults.push_back({Severity::Error, printable(group.key().first) + where, group.key().second,
-                          model.program.operations[group->front()].record});
-    }
-}
-
 /// `faults` holds the damage that is known. The model is null if it could not be lifted.
 void refuseFaults(std::vector<Diagnostic> faults, const Runnable* model, const QString& remedy = {})
 {
-    if (model)
+    std::vector<Diagnostic> obstacles;
+    if (model) {
         std::ranges::copy(errorsAmong(model->program.problems), std::back_inserter(faults));
-    const qsizetype errorCount = std::ssize(faults);
-    if (model)
-        appendObstacles(*model, faults);
-    if (faults.empty())
-        return;
-    QStringList texts;
-    for (qsizetype fault = 0; fault < std::ssize(faults); ++fault) {
-        if (fault < kMostFaultsNamed || fault >= errorCount)
-            texts << faults[fault].text();
-        else if (fault == kMostFaultsNamed)
-            texts << counted(errorCount - fault, u"more error"_s) + u", which irscope check lists"_s;
+        obstacles = describeObstacles(opaqueObstacles(model->program),
+                                      {*model->snapshot->document, model->graph(), model->program}, faults);
     }
-    throw Failure({}, u"it cannot run: "_s + texts.join(u"; "_s) + remedy, faults.front().record);
+    refuseAll(u"it cannot run"_s, faults, obstacles, remedy);
 }
 
 /// A function may say in its body what its signature leaves open, as Relax's match_cast does.

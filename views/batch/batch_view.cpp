@@ -87,7 +87,7 @@ BatchView::BatchView(QWidget* parent)
     , m_details(plainLabel())
     , m_folder(new QLineEdit)
     , m_choose(button(u"&Choose…"_s, u"Choose the output folder"_s))
-    , m_verify(new QCheckBox(u"Verif&y"_s))
+    , m_verify(new QCheckBox(u"Verif&y all"_s))
     , m_progress(new QProgressBar)
     , m_run(button(u"&Run"_s, u"Convert the files that are not converted yet"_s))
     , m_cancel(button(u"Cancel"_s, u"Stop, and keep what has been written (Esc)"_s))
@@ -100,7 +100,8 @@ BatchView::BatchView(QWidget* parent)
     m_folder->setObjectName(u"Output folder"_s);
     m_folder->setPlaceholderText(u"A path, or a name for a new folder beside the files"_s);
     m_verify->setObjectName(u"Verify"_s);
-    m_verify->setToolTip(u"Run each result beside its source, and write none that computes something else"_s);
+    m_verify->setToolTip(u"Run each result beside its source, and write none that computes something else. "
+                         "A model that is written anew in another language is always verified"_s);
     m_progress->setAccessibleName(u"Files done"_s);
     m_progress->setFormat(u"%v of %m"_s);
     m_run->setDefault(true);

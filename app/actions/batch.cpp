@@ -5,6 +5,7 @@
 #include "model/catalog/catalog.h"
 #include "model/catalog/related_files.h"
 #include "model/core/text.h"
+#include "model/formats/tvm/upgrade/tvm_upgrade.h"
 
 #include <QCollator>
 #include <QDir>
@@ -56,6 +57,8 @@ void attempt(BatchFile& file, const std::function<void()>& work)
             end(State::Skipped, {.message = failure.diagnostic().message.section(u';', 0, 0)});
         else
             end(State::Failed, failure.diagnostic());
+    } catch (const BeyondUsualTarget& failure) {
+        end(file.isFromFolder ? State::Skipped : State::Failed, failure.diagnostic());
     } catch (const OutputExists& failure) {
         end(State::Blocked, failure.diagnostic(), true);
     } catch (const OutputFailure& failure) {

@@ -47,7 +47,7 @@ void appendFlags(const Conversion& conversion, const QString& prefix, std::vecto
             values << choice.value;
         values.removeAll(QString());
         QString help = prefix + option.help;
-        if (values.size() > 4)
+        if (values.size() > 4 && !help.contains(values.front()))
             help += u" From %1 to %2."_s.arg(values.front(), values.back());
         if (!option.isSwitch && !option.defaultValue.isEmpty())
             help += u" Default: %1."_s.arg(option.defaultValue);

@@ -20,7 +20,11 @@ std::optional<Diagnostic> adviseUpgrade(const DocumentPtr& document, const QStri
                                         Progress& progress)
 {
     std::optional<Diagnostic> obstacle;
-    const auto offered = tvmUpgrade().options(document.get(), {}).front().choices;
+    auto offered = tvmUpgrade().options(document.get(), {}).front().choices;
+    std::ranges::reverse(offered);
+    // A file that need not leave its layout is told so only on request.
+    if (release.isEmpty() && offered.size() > 1)
+        offered.pop_back();
     for (const ConversionOption::Choice& choice : offered) {
         const QString& target = choice.value;
         const bool isAtAnEnd = &choice == &offered.front() || &choice == &offered.back();

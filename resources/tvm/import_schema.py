@@ -27,6 +27,7 @@ def tables_of(schema: Schema) -> dict[str, Schema]:
         "types": {name: [{"name": field, **facts} for field, facts in fields.items()]
                   for name, fields in schema.get("types", {}).items()},
         "operators": schema.get("operators", {}),
+        "bases": schema.get("bases", {}),
     }
 
 

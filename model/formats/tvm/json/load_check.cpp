@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/formats/tvm/json/problem_list.h"
+#include "model/formats/tvm/json/reference_check.h"
 #include "model/formats/tvm/tensor/tensor_header.h"
 
 #include <algorithm>
@@ -46,6 +47,7 @@ const std::map<std::string_view, Role> kRoles{{"Op", Role::Operator},
                                               {"relay.Op", Role::Operator},
                                               {"ir.Op", Role::Operator},
                                               {"EnvFunc", Role::Relation},
+                                              {"ir.EnvFunc", Role::Relation},
                                               {"ffi.Tensor", Role::Tensor},
                                               {"StrMap", Role::Map},
                                               {"relay.Call", Role::RelayCall},
@@ -365,7 +367,8 @@ private:
     bool hasFunction(std::string_view name) const
     {
         return m_schema.typeRelations.contains(name)
-               || (name.starts_with("tvm.relax.struct_info.") && m_schema.type("relax.FuncStructInfo"));
+               || (name.starts_with("tvm.relax.struct_info.") && m_schema.type("relax.FuncStructInfo"))
+               || (name.starts_with("tvm.relax.type.") && m_schema.type("relax.FuncType"));
     }
 
     /// Whether some builds of the release have the name.
@@ -455,7 +458,10 @@ private:
     {
         QString problem;
         try {
-            problem = readTvmTensor(stored, Tensor::Encoding::Base64, nullptr).problem;
+            const TvmTensor read = readTvmTensor(stored, Tensor::Encoding::Base64, nullptr);
+            problem = read.problem;
+            if (m_isRelease && m_schema.release >= kLatestRelease && read.provenCodes == TypeCodes::EarlyTvm)
+                problem = u"the tensor has an earlier release's code for %1"_s.arg(read.tensor.dtype);
         } catch (const Failure& failure) {
             problem = failure.diagnostic().message;
         }
@@ -516,7 +522,11 @@ std::vector<Diagnostic> loadProblems(const RecordTable& table, const Schema& sch
                                      SchemaOrigin origin)
 {
     progress.beginStage(u"Checking"_s);
-    return LoadChecker(table, schema, progress, origin).run();
+    std::vector<Diagnostic> rows = LoadChecker(table, schema, progress, origin).run();
+    if (origin == SchemaOrigin::Release && !schema.bases.empty()
+        && std::ranges::count(rows, Severity::Error, &Diagnostic::severity) == 0)
+        std::ranges::move(referenceProblems(table, schema, progress), std::back_inserter(rows));
+    return rows;
 }
 
 } // namespace irscope

@@ -42,7 +42,29 @@ public:
     {
     }
 
-    void write(Progress& progress)
+    void writeFfi(Progress& progress)
+    {
+        const RecordTable::Header& header = m_table.header();
+        put("{\"root_index\":");
+        putIndex(header.root);
+        put(",\"nodes\":[");
+        for (Index record = 0; record < m_table.size(); ++record) {
+            progress.report(record, m_table.size());
+            put(record ? ",{\"type\":" : "{\"type\":");
+            putFfiRecord(record);
+            put("}");
+        }
+        put("]");
+        if (!header.metadata.empty()) {
+            put(",\"metadata\":");
+            putFields(header.metadata, "", "");
+        }
+        putForeign(header.foreignMembers, ",");
+        put("}");
+        flush();
+    }
+
+    void writeClassic(Progress& progress)
     {
         const RecordTable::Header& header = m_table.header();
         const std::size_t total = m_table.size() + header.tensors.size();
@@ -99,14 +121,35 @@ private:
         }
         if (const auto items = m_table.items(record); !items.empty() || m_table.statesItems(record)) {
             putKey("data");
-            put("[");
-            for (const Index& item : items) {
-                put(&item == items.data() ? "" : ", ");
-                putIndex(item);
-            }
-            put("]");
+            putItems(items);
         }
         putForeign(m_table.foreignMembers(record), ", \n      ");
+    }
+
+    void putFfiRecord(Index record)
+    {
+        putString(m_table.typeName(record));
+        if (const RecordTable::Leaf* leaf = m_table.leaf(record)) {
+            put(",\"data\":");
+            leaf->key == RecordTable::Leaf::Key::DataJson ? put(leaf->text) : putString(leaf->text);
+        } else if (const auto fields = m_table.fields(record); !fields.empty() || m_table.statesFields(record)) {
+            put(",\"data\":");
+            putFields(fields, "", "");
+        } else if (const auto items = m_table.items(record); !items.empty() || m_table.statesItems(record)) {
+            put(",\"data\":");
+            putItems(items);
+        }
+        putForeign(m_table.foreignMembers(record), ",");
+    }
+
+    void putItems(std::span<const Index> items)
+    {
+        put("[");
+        for (const Index& item : items) {
+            put(&item == items.data() ? "" : m_comma);
+            putIndex(item);
+        }
+        put("]");
     }
 
     void putKey(std::string_view key)
@@ -120,10 +163,10 @@ private:
     {
         put("{");
         for (const RecordTable::Field& field : fields) {
-            put(&field == fields.data() ? "" : ", ");
+            put(&field == fields.data() ? "" : m_comma);
             put(beforeEach);
             putString(m_table.nameOf(field.name()));
-            put(": ");
+            put(m_colon);
             field.isString() ? putString(field.text()) : put(field.text());
         }
         put(afterAll);
@@ -135,7 +178,7 @@ private:
         for (const RecordTable::ForeignMember& member : members) {
             put(beforeEach);
             putString(member.key);
-            put(": ");
+            put(m_colon);
             put(member.json);
         }
     }
@@ -162,6 +205,11 @@ private:
         if (mayNeedEscapes(text)) {
             for (const char& byte : text) {
                 const std::size_t escape = kEscaped.find(byte);
+                if (m_isFfi && escape == std::string_view::npos && static_cast<unsigned char>(byte) < ' ') {
+                    put("\\u00");
+                    put(viewOf(QByteArray(1, byte).toHex()));
+                    continue;
+                }
                 put(escape == std::string_view::npos ? "" : "\\");
                 put(escape == std::string_view::npos ? std::string_view(&byte, 1) : kEscapes.substr(escape, 1));
             }
@@ -207,6 +255,9 @@ private:
 
     const RecordTable& m_table;
     QIODevice& m_device;
+    bool m_isFfi = m_table.header().layout == RecordTable::Layout::Ffi;
+    std::string_view m_comma = m_isFfi ? "," : ", ";
+    std::string_view m_colon = m_isFfi ? ":" : ": ";
     std::vector<char> m_buffer = std::vector<char>(kBufferBytes);
     std::vector<char> m_fullBuffer = std::vector<char>(kBufferBytes);
     std::size_t m_used = 0;
@@ -217,10 +268,9 @@ private:
 
 void writeRecordTable(const RecordTable& table, QIODevice& device, Progress& progress)
 {
-    if (table.header().layout != RecordTable::Layout::Classic)
-        throw Failure(u"irscope does not write the JSON layout of TVM 0.22 and later"_s);
     progress.beginStage(u"Writing"_s);
-    TableWriter(table, device).write(progress);
+    TableWriter writer(table, device);
+    table.header().layout == RecordTable::Layout::Ffi ? writer.writeFfi(progress) : writer.writeClassic(progress);
 }
 
 } // namespace irscope

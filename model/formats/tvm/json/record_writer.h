@@ -7,8 +7,8 @@ class QIODevice;
 
 namespace irscope {
 
-/// Writes a table of the classic layout, spaced as TVM does and with only the escapes that TVM
-/// reads. Throws Failure.
+/// Writes a table in its layout, spaced as TVM does and with only the escapes that TVM reads in
+/// that layout. Throws Failure.
 void writeRecordTable(const RecordTable& table, QIODevice& device, Progress& progress);
 
 } // namespace irscope

@@ -40,7 +40,9 @@ TypeSchema typeFrom(const QJsonValue& fields)
                                .declared = textOf(field["declared"_L1]),
                                .hasDefault = !fallback.isUndefined(),
                                .defaultText = fallback.isString() ? std::optional(textOf(fallback)) : std::nullopt,
-                               .isIncidental = field["incidental"_L1].toBool()});
+                               .isIncidental = field["incidental"_L1].toBool(),
+                               .isNullable = field["nullable"_L1].toBool(),
+                               .requiredType = textOf(field["ty"_L1])});
     }
     return type;
 }
@@ -49,6 +51,7 @@ OperatorSchema operatorFrom(const QJsonValue& facts)
 {
     OperatorSchema op{.inputCount = facts["num_inputs"_L1].toInt(),
                       .attrsType = textOf(facts["attrs_type"_L1]),
+                      .attrsSeen = textOf(facts["attrs_seen"_L1]),
                       .typeRelation = textOf(facts["type_relation"_L1]),
                       .supportLevel = numberOf<int>(facts["support_level"_L1]),
                       .fusionPattern = numberOf<int>(facts["TOpPattern"_L1]),
@@ -95,6 +98,9 @@ Schema load(Release release)
     applyDifference(schema.operators, stored["operators"_L1], operatorFrom);
     applyDifference(schema.leafTypes, stored["leaf_types"_L1]);
     applyDifference(schema.typeRelations, stored["type_relations"_L1]);
+    applyDifference(schema.bases, stored["bases"_L1].toObject(), [&](std::string name, const QJsonValue& parent) {
+        schema.bases.emplace(std::move(name), textOf(parent));
+    });
     return schema;
 }
 

@@ -34,6 +34,9 @@ struct FieldSchema {
     /// As C++ prints it, such as "[1, 1]". Absent for a default of null.
     std::optional<std::string> defaultText;
     bool isIncidental = false;
+    /// The next two are known from 0.26. Null loads although `declared` is no Optional.
+    bool isNullable = false;
+    std::string requiredType; ///< what the `ty` of the target, or of each item, must be; may be empty
 };
 
 struct TypeSchema {
@@ -46,6 +49,7 @@ struct OperatorSchema {
     int inputCount = -1; ///< -1 for any
     std::vector<std::string> arguments;
     std::string attrsType;    ///< may be empty although calls carry attributes
+    std::string attrsSeen;    ///< what calls carry where attrsType is silent; known from 0.26
     std::string typeRelation; ///< may be empty
     std::optional<int> supportLevel;
     std::optional<int> fusionPattern;
@@ -65,6 +69,7 @@ struct Schema {
     Table<OperatorSchema> operators;
     Names leafTypes;
     Names typeRelations;
+    std::map<std::string, std::string, std::less<>> bases; ///< each type's parent; known from 0.26
 
     /// Null if the release lacks it.
     const TypeSchema* type(std::string_view key) const;
@@ -82,5 +87,7 @@ QString buildOptionFor(std::string_view name, Release release);
 
 /// Releases from this one on use the FFI layout.
 constexpr Release kFirstFfiRelease{0, 22};
+/// The one release of that layout that irscope writes.
+constexpr Release kLatestRelease{0, 26};
 
 } // namespace irscope

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/formats/tvm/upgrade/complete_upgrade.h"
+#include "model/formats/tvm/upgrade/ffi/ffi_upgrade.h"
 #include "model/formats/tvm/upgrade/result_checks.h"
 #include "model/formats/tvm/upgrade/upstream_upgrade.h"
 
@@ -17,6 +18,7 @@ const QString kTo = u"to"_s;
 const QString kFrom = u"from"_s;
 const QString kRules = u"rules"_s;
 const QString kComplete = u"complete"_s;
+const QString kLatest = u"latest"_s;
 const QString kUpstream = u"upstream"_s;
 
 Release oldestSource()
@@ -29,7 +31,8 @@ Release oldestTarget()
     return completeSteps().front().to;
 }
 
-Release newestTarget()
+/// The target where none is named.
+Release lastWithRelay()
 {
     return completeSteps().back().to;
 }
@@ -39,30 +42,47 @@ Release upstreamTarget()
     return upgrade::upstreamSteps().back().to;
 }
 
+ConversionOption::Choice choiceOf(Release release)
+{
+    return {release.text(), u"TVM "_s + release.text()};
+}
+
 std::vector<ConversionOption::Choice> releasesBetween(Release first, Release last)
 {
     std::vector<ConversionOption::Choice> choices;
-    for (const Release release : knownReleases()) {
-        if (release >= first && release <= last)
-            choices.push_back({release.text(), u"TVM "_s + release.text()});
-    }
+    for (Release release = first; release <= last; ++release.minorNumber)
+        choices.push_back(choiceOf(release));
     return choices;
 }
 
 std::optional<Release> releaseIn(const ConversionSettings& settings, const QString& flag)
 {
-    return Release::parse(settings.value(flag).toStdString());
+    return settings.value(flag) == kLatest ? kLatestRelease : Release::parse(settings.value(flag).toStdString());
+}
+
+Release newestSource(const ConversionSettings& settings)
+{
+    return upgradesToLatest(settings) ? kLatestRelease : lastWithRelay();
 }
 
 /// Absent if the flag is not set.
 std::optional<Release> checkedRelease(const ConversionSettings& settings, const QString& flag, Release oldest)
 {
     const auto release = releaseIn(settings, flag);
-    if (!settings.value(flag).isEmpty() && (!release || *release < oldest || *release > newestTarget())) {
-        throw Failure(u"--%1 takes a release from %2 to %3, not %4"_s.arg(flag, oldest.text(), newestTarget().text(),
-                                                                          printable(settings.value(flag))));
+    const Release newest = flag == kTo ? lastWithRelay() : newestSource(settings);
+    const bool isValid =
+        release && *release >= oldest && (*release <= newest || (flag == kTo && *release == kLatestRelease));
+    if (!settings.value(flag).isEmpty() && !isValid) {
+        const QString beyond = flag == kTo ? u" or %1 (%2),"_s.arg(kLatestRelease.text(), kLatest) : QString();
+        throw Failure(u"--%1 takes a release from %2 to %3,%4 not %5"_s.arg(flag, oldest.text(), newest.text(), beyond,
+                                                                            printable(settings.value(flag))));
     }
     return release;
+}
+
+bool hasFfiLayout(const SourceDocument& document)
+{
+    return static_cast<const IrDocument&>(document).table().header().layout == RecordTable::Layout::Ffi;
 }
 
 QString stampText(const RecordTable& table)
@@ -70,7 +90,7 @@ QString stampText(const RecordTable& table)
     return elided(printable(table.stamp().value_or("")), 40);
 }
 
-Origin originOf(const RecordTable& table, std::optional<Release> given)
+Origin originOf(const RecordTable& table, std::optional<Release> given, const ConversionSettings& settings)
 {
     if (given)
         return Origin::given(*given);
@@ -80,9 +100,11 @@ Origin originOf(const RecordTable& table, std::optional<Release> given)
                                      : u"the file has no tvm_version"_s)
                       + u"; say with --from (Written by) which release wrote it"_s);
     }
-    if (origin->nominal < oldestSource() || origin->nominal > newestTarget()) {
-        throw Failure(u"the file is from TVM %1, and only files from %2 to %3 can be upgraded"_s.arg(
-            stampText(table), oldestSource().text(), newestTarget().text()));
+    if (origin->nominal < oldestSource() || origin->nominal > newestSource(settings)) {
+        const bool goesFurther = origin->nominal > lastWithRelay() && origin->nominal <= kLatestRelease;
+        throw Failure(u"the file is from TVM %1, and only files from %2 to %3 can be upgraded%4"_s.arg(
+            stampText(table), oldestSource().text(), newestSource(settings).text(),
+            goesFurther ? u" without --to "_s + kLatestRelease.text() : QString()));
     }
     return *origin;
 }
@@ -97,33 +119,31 @@ public:
     }
     bool replacesSource() const override { return true; }
 
-    QString unsupportedReason(const SourceDocument& document) const override
-    {
-        const auto* ir = static_cast<const IrDocument*>(&document);
-        if (ir->table().header().layout != RecordTable::Layout::Classic) {
-            return u"the file is from TVM %1, and upgrades end at %2"_s.arg(
-                ir->table().stamp() ? stampText(ir->table()) : kFirstFfiRelease.text() + u" or later"_s,
-                newestTarget().text());
-        }
-        return {};
-    }
-
     std::vector<ConversionOption> options(const SourceDocument* document,
                                           const ConversionSettings& chosen) const override
     {
         const bool isUpstream = chosen.value(kRules) == kUpstream;
-        const Release last = isUpstream ? upstreamTarget() : newestTarget();
+        const Release last = isUpstream ? upstreamTarget() : lastWithRelay();
         std::optional<Release> own = releaseIn(chosen, kFrom);
         if (!own && document)
             own = Release::parse(document->version().value_or(QString()).toStdString());
-        const Release first = isUpstream ? last : std::clamp(own.value_or(oldestTarget()), oldestTarget(), last);
+        if (document && hasFfiLayout(*document))
+            own = kFirstFfiRelease;
+        const Release first = isUpstream ? last : std::max(own.value_or(oldestTarget()), oldestTarget());
+        auto targets = releasesBetween(first, last);
+        if (!isUpstream)
+            targets.push_back(choiceOf(kLatestRelease));
+        std::ranges::reverse(targets);
 
-        auto origins = releasesBetween(oldestSource(), isUpstream ? upgrade::upstreamSteps().back().from : last);
+        auto origins =
+            releasesBetween(oldestSource(), isUpstream ? upgrade::upstreamSteps().back().from : kLatestRelease);
         origins.insert(origins.begin(), {QString(), u"As the stamp and the records say"_s});
         return {{.flag = kTo,
                  .label = u"Target"_s,
-                 .help = u"The TVM release that is to load the result."_s,
-                 .choices = releasesBetween(first, last),
+                 .help = u"The TVM release that is to load the result: %1 to %2, or %3, the latest. Relay ends with "
+                         "%2, so in %3 it becomes Relax."_s.arg(oldestTarget().text(), lastWithRelay().text(),
+                                                                kLatestRelease.text()),
+                 .choices = std::move(targets),
                  .defaultValue = last.text()},
                 {.flag = kRules,
                  .label = u"Rules"_s,
@@ -149,8 +169,10 @@ public:
         if (rules != kComplete)
             throw Failure(u"--rules takes %1 or %2, not %3"_s.arg(kComplete, kUpstream, printable(rules)));
 
-        const Origin origin = originOf(source->table(), from);
-        const Release target = to.value_or(newestTarget());
+        const Origin origin = originOf(source->table(), from, settings);
+        if (upgradesToLatest(settings))
+            return upgrade::ffi::upgradeToLatest(source, origin, progress);
+        const Release target = to.value_or(lastWithRelay());
         if (target < origin.nominal) {
             throw Failure(
                 u"the file is from TVM %1 and cannot be taken down to %2"_s.arg(origin.nominal.text(), target.text()));
@@ -173,16 +195,29 @@ private:
 
 } // namespace
 
+bool upgradesToLatest(const ConversionSettings& settings)
+{
+    return releaseIn(settings, kTo) == kLatestRelease && settings.value(kRules) != kUpstream;
+}
+
 void requireUpgradable(const SourceDocument& document, const ConversionSettings& settings, Progress& progress)
 {
     const RecordTable& table = static_cast<const IrDocument&>(document).table();
+    if (hasFfiLayout(document) && !upgradesToLatest(settings)) {
+        throw BeyondUsualTarget(u"the file is from TVM %1, and upgrades end at %2 without --to %3"_s.arg(
+            table.stamp() ? stampText(table) : kFirstFfiRelease.text() + u" or later"_s, lastWithRelay().text(),
+            kLatestRelease.text()));
+    }
     auto from = checkedRelease(settings, kFrom, oldestSource());
     // TVM's own rules read only the stamp's first characters.
     if (!from && settings.value(kRules) == kUpstream)
         from = Release::parse(table.stamp().value_or("").substr(0, 3));
     if (settings.value(kRules) == kUpstream && (!from || *from < oldestSource()))
         from = oldestSource();
-    const Origin origin = originOf(table, from);
+    const Origin origin = originOf(table, from, settings);
+    // The step to 0.26 follows every reference itself, and fills in nothing that a release had.
+    if (hasFfiLayout(document) || origin.nominal > lastWithRelay())
+        return;
     auto attributes = std::async([&] { upgrade::requireWholeAttributes(table, origin, progress); });
     upgrade::requireSoundIndices(table, origin, progress);
     attributes.get();

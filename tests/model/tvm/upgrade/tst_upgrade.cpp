@@ -39,13 +39,14 @@ private slots:
     void offersWhatTheDocumentCanBeAskedFor()
     {
         const DocumentPtr document = documentOf(relu("0.17"));
-        QCOMPARE(choicesOf(tvmUpgrade().options(document.get(), {})[0]), QStringList({"0.17", "0.18", "0.19"}));
-        QCOMPARE(tvmUpgrade().options(document.get(), {{"from", "0.6"}})[0].choices.size(), 13U);
+        QCOMPARE(choicesOf(tvmUpgrade().options(document.get(), {})[0]), QStringList({"0.26", "0.19", "0.18", "0.17"}));
+        QCOMPARE(tvmUpgrade().options(document.get(), {{"from", "0.6"}})[0].choices.size(), 14U);
         QCOMPARE(tvmUpgrade().options(nullptr, {})[0].defaultValue, "0.19");
         QCOMPARE(choicesOf(tvmUpgrade().options(nullptr, {{"rules", "upstream"}})[0]), QStringList{"0.9"});
         QCOMPARE(tvmUpgrade().unsupportedReason(*document), "");
-        QVERIFY(
-            tvmUpgrade().unsupportedReason(*documentOf(irFixture("closure_0.25"))).contains("upgrades end at 0.19"));
+        const DocumentPtr recent = documentOf(irFixture("closure_0.25"));
+        QCOMPARE(choicesOf(tvmUpgrade().options(recent.get(), {})[0]), QStringList{"0.26"});
+        QVERIFY(upgraded(recent, {}).refusal.contains("upgrades end at 0.19"));
     }
 
     void refuses_data()
@@ -58,7 +59,7 @@ private slots:
         const QByteArray old = relu("0.6");
         row("going down", relu("0.12"), {{"to", "0.9"}}, "from TVM 0.12 and cannot be taken down to 0.9");
         row("down from --from", old, {{"from", "0.10"}, {"to", "0.9"}}, "cannot be taken down");
-        row("target 0.6", old, {{"to", "0.6"}}, "--to takes a release from 0.7 to 0.19, not 0.6");
+        row("target 0.6", old, {{"to", "0.6"}}, "--to takes a release from 0.7 to 0.19, or 0.26 (latest), not 0.6");
         row("target 0.20", old, {{"to", "0.20"}}, "not 0.20");
         row("no release", old, {{"from", "old"}}, "--from takes a release from 0.6 to 0.19, not old");
         row("no such rules", old, {{"rules", "best"}}, "--rules takes complete or upstream");

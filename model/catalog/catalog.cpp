@@ -3,6 +3,7 @@
 #include "model/catalog/related_files.h"
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/support_forecast.h"
+#include "model/formats/onnx/onnx_document.h"
 #include "model/formats/tbe/kernel_document.h"
 #include "model/formats/tosa/liftings/tosa_liftings.h"
 #include "model/formats/tosa/tosa_document.h"
@@ -20,7 +21,8 @@ const std::vector<Format>& formats()
 {
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
-        tvmParamsFormat(), tosaFormat(), tvmIrFormat(), tbeFormat(), marvellFormat(), tvmByocFormat(), tvmGraphFormat(),
+        tvmParamsFormat(), tosaFormat(),    onnx_format::onnxFormat(), tvmIrFormat(),
+        tbeFormat(),       marvellFormat(), tvmByocFormat(),           tvmGraphFormat(),
     };
     return all;
 }

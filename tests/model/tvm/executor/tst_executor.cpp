@@ -424,7 +424,6 @@ private slots:
             {"PK\x03\x04", u"zip"_s},
             {"\x1f\x8b\x08", u"gzip"_s},
             {"\177ELF\x02", u"compiled code"_s},
-            {"\x08\x07\x12\x07pytorch", u"ONNX"_s},
             {QByteArray("\x1c\0\0\0TFL3", 8), u"TensorFlow Lite"_s},
             {"#[version = \"0.0.5\"]\ndef @main(%x) { %x }\n#[metadata]\n{\"type_key\": \"\"}", u"Relay's text"_s},
             {"import tvm\n@I.ir_module\nclass Module:", u"TVMScript"_s},

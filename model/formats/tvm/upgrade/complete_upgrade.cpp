@@ -136,19 +136,18 @@ ConversionResult finish(const std::shared_ptr<const IrDocument>& source, RecordE
     return editor.finish();
 }
 
-} // namespace
-
-ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& source, const Origin& origin,
-                                   Release target, Progress& progress)
+/// Throws Failure. A target beyond the chain is left to check the result.
+std::unique_ptr<Chain> chainTo(Release target, const RecordTable& table, const Origin& origin, Progress& progress)
 {
-    const RecordTable& table = source->table();
     progress.beginStage(u"Upgrading"_s);
     auto chain = std::make_unique<Chain>(table, origin, progress);
     try {
         chain->advanceTo(target);
-        chain->editor().log().beginStep(kFileStep);
-        dropForeignKeys(chain->editor(), progress);
-        chain->verifyFor(target);
+        if (target <= completeSteps().back().to) {
+            chain->editor().log().beginStep(kFileStep);
+            dropForeignKeys(chain->editor(), progress);
+            chain->verifyFor(target);
+        }
     } catch (const Refusal& refusal) {
         const Index record = chain->editor().log().sourceRecord(refusal.record);
         chain.reset();
@@ -157,7 +156,23 @@ ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& sour
         throw Failure(record == kNone ? QString() : table.place(record),
                       u"cannot go to TVM %1. %2"_s.arg(target.text(), reason), record);
     }
-    return finish(source, chain->editor(), origin, target);
+    return chain;
+}
+
+} // namespace
+
+ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& source, const Origin& origin,
+                                   Release target, Progress& progress)
+{
+    return finish(source, chainTo(target, source->table(), origin, progress)->editor(), origin, target);
+}
+
+ConversionResult upgradeOnTheWayTo(Release target, const std::shared_ptr<const IrDocument>& source,
+                                   const Origin& origin, Progress& progress)
+{
+    const std::unique_ptr<Chain> chain = chainTo(target, source->table(), origin, progress);
+    chain->editor().table().setStamp(completeSteps().back().to.text().toStdString() + ".0");
+    return chain->editor().finish();
 }
 
 ReadableTable upgradeForReading(const RecordTable& source, const Origin& origin, Progress& progress)

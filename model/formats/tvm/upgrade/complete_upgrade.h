@@ -13,6 +13,11 @@ namespace irscope::upgrade {
 ConversionResult upgradeCompletely(const std::shared_ptr<const IrDocument>& source, const Origin& origin,
                                    Release target, Progress& progress);
 
+/// Takes the file to the chain's end for a step that goes on to `target` and checks the result. Its changes are a
+/// ChangeLog.
+ConversionResult upgradeOnTheWayTo(Release target, const std::shared_ptr<const IrDocument>& source,
+                                   const Origin& origin, Progress& progress);
+
 /// A table in the terms of the newest release, for reading only. Its records keep their indices.
 struct ReadableTable {
     RecordTable table;

@@ -1,6 +1,7 @@
 #include "model/program/dim.h"
 
 #include "model/core/text.h"
+#include "model/program/dim_parts.h"
 
 #include <QStringList>
 #include <QtNumeric>
@@ -311,6 +312,31 @@ Dim maxOf(const Dim& left, const Dim& right)
         return smaller == left ? right : left;
     return Dim::Polynomial::compound(Factor::Kind::Maximum, u"max"_s, left, right,
                                      left.isNeverNegative() || right.isNeverNegative());
+}
+
+DimParts partsOf(const Dim& extent)
+{
+    using Polynomial = Dim::Polynomial;
+    if (extent.isStatic() || extent.isUnknown())
+        return {};
+    Monomials parts = Polynomial::of(extent);
+    Monomial last = std::move(parts.back());
+    parts.pop_back();
+    if (!parts.empty())
+        return {DimParts::Sum, Polynomial::sumOf(std::move(parts)), Polynomial::sumOf({last})};
+    if (last.coefficient != 1)
+        return {DimParts::Product, Polynomial::sumOf({{1, last.factors}}), last.coefficient};
+    const FactorPtr factor = last.factors.back();
+    last.factors.pop_back();
+    if (!last.factors.empty())
+        return {DimParts::Product, Polynomial::sumOf({last}), Polynomial::sumOf({{1, {factor}}})};
+    constexpr DimParts::Kind kKinds[]{DimParts::Leaf, DimParts::Quotient, DimParts::Minimum, DimParts::Maximum};
+    return {kKinds[static_cast<int>(factor->kind)], factor->left, factor->right};
+}
+
+QString uniqueText(const Dim& extent)
+{
+    return Dim::Polynomial::keyOfSum(extent);
 }
 
 bool mayEqual(const Dim& left, const Dim& right)

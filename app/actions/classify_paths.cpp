@@ -31,8 +31,14 @@ bool holdsKernelsAndNoModel(const QString& folder, Progress& progress)
 std::optional<JoinedFiles> joined(const QString& firstPath, const QString& secondPath, Progress& progress)
 {
     try {
-        const DocumentPtr first = readFile(firstPath, progress).document;
-        const DocumentPtr second = readFile(secondPath, progress).document;
+        const ReadFile firstFile = readFile(firstPath, progress);
+        const ReadFile secondFile = readFile(secondPath, progress);
+        const DocumentPtr& first = firstFile.document;
+        const DocumentPtr& second = secondFile.document;
+        if (asTimings(second) && !asTimings(first))
+            return JoinedFiles{firstPath, firstFile, secondPath, asTimings(second)};
+        if (asTimings(first) && !asTimings(second))
+            return JoinedFiles{secondPath, secondFile, firstPath, asTimings(first)};
         if (DocumentPtr whole = first->withCompanion(second))
             return JoinedFiles{firstPath, {std::move(whole), {}, secondPath}};
         if (DocumentPtr whole = second->withCompanion(first))

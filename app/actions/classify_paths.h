@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/actions/open.h"
+#include "model/analysis/timings.h"
 
 #include <variant>
 
@@ -10,10 +11,12 @@ struct KernelFolder {
     QString path;
 };
 
-/// A graph with its weights attached.
+/// A graph with its weights attached, or with its timings.
 struct JoinedFiles {
     QString path;
     ReadFile file;
+    QString timingsPath;
+    TimingsPtr timings;
 };
 
 struct FilesToConvert {

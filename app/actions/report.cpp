@@ -1,6 +1,7 @@
 #include "app/actions/report.h"
 
 #include "app/actions/check.h"
+#include "model/analysis/timed_graph.h"
 #include "model/core/text.h"
 #include "views/batch/batch_report.h"
 #include "views/report/model_report.h"
@@ -22,6 +23,8 @@ std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QStr
     const ReportFormat& format = reportFormatOf(path);
     Overwrite guarded = overwrite;
     guarded.except << filesOfModel(subject.path, *subject.snapshot->document);
+    if (subject.timings)
+        guarded.except << subject.timings->path;
     if (subject.comparison)
         guarded.except << filesOfModel(subject.beforePath, *subject.comparison->before->document);
     return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path, guarded,

@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "app/cli/timings_flag.h"
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
 #include "model/analysis/totals.h"
@@ -147,10 +148,20 @@ ExitStatus runInfo(const Invocation& invocation)
     if (snapshot->graph.entry != kNone
         && (snapshot->graph.nodes.size() <= kMostNodesCountedUnasked || invocation.flags.contains(kTotalsFlag)))
         costs = totalsOf(*snapshot, invocation.progress).model;
-    if (invocation.wantsJson())
-        printJson(summaryAsJson(*snapshot, signature, costs));
-    else
+    const TimingsPtr timings = asTimings(snapshot->document);
+    const TimedGraphPtr timed = timings ? listTimings(timings, path) : nullptr;
+    if (timed)
+        printNotes(path, timed->notes);
+    if (invocation.wantsJson()) {
+        QJsonObject summary = summaryAsJson(*snapshot, signature, costs);
+        if (timed)
+            summary.insert(u"timings"_s, timingsAsJson(*timed));
+        printJson(summary);
+    } else if (timed) {
+        printTimings(*timed);
+    } else {
         printSummary(path, *snapshot, signature, costs);
+    }
     return kDone;
 }
 

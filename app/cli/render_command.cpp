@@ -2,8 +2,10 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "app/cli/timings_flag.h"
 #include "model/core/text.h"
 #include "views/export/picture.h"
+#include "views/timing_heat.h"
 
 namespace irscope {
 namespace {
@@ -33,17 +35,27 @@ ExitStatus runRender(const Invocation& invocation)
     const QString& path = invocation.files.front();
     const QString output = invocation.output();
     pictureFormatOf(output);
-    requireRoomFor(output, invocation.overwrite({path}));
+    const QString timingsPath = invocation.flags.value(timingsFlag().name);
+    requireRoomFor(output, invocation.overwrite({path, timingsPath}));
 
     const SnapshotPtr snapshot = inspectAndWarn(path, invocation);
+    if (snapshot->document->dialect() == Dialect::Timings)
+        throw Failure(
+            u"the file holds times and no graph; render the graph that was run, with this file as --timings"_s);
+    const TimedGraphPtr timed = timingsFor(snapshot, invocation);
     const SceneOptions options{.showsWeights = invocation.flags.contains(kShowWeights),
                                .showsAttributes = !invocation.flags.contains(kHideAttributes),
                                .isLeftToRight = invocation.flags.contains(kLeftToRight),
                                .exploration = {.expandsBodies = invocation.flags.contains(kExpand),
-                                               .collapsesRepeats = invocation.flags.contains(kCollapseRepeats)}};
+                                               .collapsesRepeats = invocation.flags.contains(kCollapseRepeats)},
+                               .times = timed ? timeLabels(*timed) : QHash<Index, QString>()};
     const Index function = chosenFunction(snapshot->graph, invocation.flags.value(kFunction));
-    printNotes(path, savePicture(buildScene(snapshot, function, options, invocation.progress), output,
-                                 invocation.overwrite(filesOfModel(path, *snapshot->document)), invocation.progress));
+    Scene scene = buildScene(snapshot, function, options, invocation.progress);
+    if (timed)
+        colorByTime(scene, *timed);
+    printNotes(path, savePicture(std::move(scene), output,
+                                 invocation.overwrite(filesOfModel(path, *snapshot->document) << timingsPath),
+                                 invocation.progress));
     return kDone;
 }
 
@@ -65,6 +77,7 @@ Command renderCommand()
                   {kLeftToRight, {}, u"Lay the graph out from left to right, rather than top-down."_s},
                   {kExpand, {}, u"Draw fused groups, called functions and regions in place, in frames."_s},
                   {kCollapseRepeats, {}, u"Draw each run of repeated blocks as one box with a count."_s},
+                  timingsFlag(),
                   forceFlag()},
         .draws = true,
         .run = runRender};

@@ -2,6 +2,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "app/cli/timings_flag.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
 #include "views/report/model_report.h"
@@ -21,7 +22,8 @@ ExitStatus runReport(const Invocation& invocation)
     ReportSubject subject{.path = invocation.files.front(),
                           .beforePath = invocation.flags.value(kAgainst),
                           .hidesPaths = invocation.flags.contains(kNoPaths)};
-    requireRoomFor(output, invocation.overwrite({subject.path, subject.beforePath}));
+    requireRoomFor(
+        output, invocation.overwrite({subject.path, subject.beforePath, invocation.flags.value(timingsFlag().name)}));
 
     subject.snapshot = inspectAndWarn(subject.path, invocation);
     if (invocation.flags.contains(kAgainst)) {
@@ -35,6 +37,7 @@ ExitStatus runReport(const Invocation& invocation)
         subject.comparison = compareInCommonRelease(before, subject.snapshot, invocation.progress);
         subject.snapshot = subject.comparison->after;
     }
+    subject.timings = timingsFor(subject.snapshot, invocation);
     const std::vector<Diagnostic> cuts = saveModelReport(subject, output, invocation.overwrite(), invocation.progress);
     printNotes(output, cuts);
     if (invocation.wantsJson()) {
@@ -60,6 +63,7 @@ Command reportCommand()
         .flags = {outputFlag(u"The file to write. Its extension picks the format: %1."_s.arg(extensions.join(u", "_s))),
                   {kAgainst, u"OLD"_s, u"Add what differs from this file."_s, true},
                   {kNoPaths, {}, u"Name files without their folders, and leave out source spans and other paths."_s},
+                  timingsFlag(),
                   forceFlag(),
                   jsonFlag()},
         .draws = true,

@@ -4,6 +4,7 @@
 #include "app/window/batch_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/kernel_tab.h"
+#include "app/window/timings_overlay.h"
 #include "model/core/text.h"
 
 namespace irscope {
@@ -16,6 +17,8 @@ Tab* tabFor(Preferences& preferences, const ClassifiedPaths& classified)
     if (const auto* pair = std::get_if<JoinedFiles>(&classified)) {
         auto* tab = new DocumentTab(preferences);
         tab->document().adopt(pair->path, true, pair->file);
+        if (pair->timings)
+            tab->timings().attach(pair->timingsPath, pair->timings);
         return tab;
     }
     return new BatchTab(preferences, std::get<FilesToConvert>(classified).paths);

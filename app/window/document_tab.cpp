@@ -8,6 +8,7 @@
 #include "app/window/drag_out.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/model_runner.h"
+#include "app/window/timings_overlay.h"
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/search.h"
 #include "model/catalog/routes.h"
@@ -77,6 +78,8 @@ DocumentTab::DocumentTab(Preferences& preferences, QWidget* parent)
     // Last, so that they hear of a new snapshot after the workspace has it.
     m_runner = new ModelRunner(*this);
     m_verifier = new ConversionVerifier(*this);
+    m_timings = new TimingsOverlay(*this);
+    connect(m_timings, &TimingsOverlay::labelsChanged, this, [this] { draw(m_workspace->function()); });
 }
 
 void DocumentTab::connectDocument()
@@ -177,10 +180,13 @@ void DocumentTab::runOn(const QStringList& inputPaths)
 
 void DocumentTab::draw(Index function)
 {
+    SceneOptions options = m_workspace->sceneOptions(m_preferences.sceneOptions());
+    options.times = m_timings->labelsOf(m_document.snapshot());
     jobs().start(
         u"draw the graph"_s,
-        [function, snapshot = m_document.snapshot(), options = m_workspace->sceneOptions(m_preferences.sceneOptions())](
-            Progress& progress) { return drawingOf(snapshot, function, options, progress); },
+        [function, snapshot = m_document.snapshot(), options](Progress& progress) {
+            return drawingOf(snapshot, function, options, progress);
+        },
         [this](const Drawing& drawing) { m_workspace->setScene(drawing.scene, drawing.listing); });
 }
 
@@ -196,11 +202,12 @@ void DocumentTab::showFailure(const QString& job, const Diagnostic& cause)
         m_workspace->showRecord(cause.record);
 }
 
-void DocumentTab::openInNewTab(const QString& path, bool isStored, ReadFile file)
+DocumentTab* DocumentTab::openInNewTab(const QString& path, bool isStored, ReadFile file)
 {
     auto* tab = new DocumentTab(m_preferences);
     tab->document().adopt(path, isStored, std::move(file));
     Q_EMIT tabCreated(tab);
+    return tab;
 }
 
 bool DocumentTab::importsAgain(const Conversion& conversion) const
@@ -248,7 +255,13 @@ void DocumentTab::startConversion(const Conversion& conversion)
 bool DocumentTab::attach(const QString& path, const ReadFile& file)
 {
     const DocumentPtr own = m_document.snapshot()->document;
-    if (DocumentPtr whole = own->withCompanion(file.document)) {
+    const TimingsPtr ownTimes = asTimings(own);
+    const TimingsPtr otherTimes = asTimings(file.document);
+    if (otherTimes && !ownTimes) {
+        m_timings->attach(path, otherTimes);
+    } else if (ownTimes && !otherTimes) {
+        openInNewTab(path, true, file)->timings().attach(m_document.path(), ownTimes);
+    } else if (DocumentPtr whole = own->withCompanion(file.document)) {
         m_document.addSourceFile(path);
         m_document.refresh(std::move(whole));
     } else if (DocumentPtr graph = file.document->withCompanion(own)) {

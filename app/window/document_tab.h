@@ -11,6 +11,7 @@ namespace irscope {
 class AnalysisPanels;
 class ConversionVerifier;
 class ModelRunner;
+class TimingsOverlay;
 class Workspace;
 
 /// A document in its workspace: runs what the panels ask for, and asks the user what actions need.
@@ -33,6 +34,7 @@ public:
     Workspace* workspace() const { return m_workspace; }
     AnalysisPanels& analyses() const { return *m_analyses; }
     ModelRunner& runner() const { return *m_runner; }
+    TimingsOverlay& timings() const { return *m_timings; }
 
     /// Empty if the conversion can be started.
     QString unsupportedReason(const Conversion& conversion) const;
@@ -61,7 +63,7 @@ private:
     void draw(Index function);
     void readOther(const QString& path, const std::function<void(const ReadFile&)>& then);
     void compareWith(const QString& otherPath, const ReadFile& other);
-    void openInNewTab(const QString& path, bool isStored, ReadFile file);
+    DocumentTab* openInNewTab(const QString& path, bool isStored, ReadFile file);
     bool attach(const QString& path, const ReadFile& file);
     bool importsAgain(const Conversion& conversion) const;
     ConversionSettings settingsFromSelection(const Conversion& conversion) const;
@@ -78,6 +80,7 @@ private:
     AnalysisPanels* m_analyses;
     ModelRunner* m_runner = nullptr;
     ConversionVerifier* m_verifier = nullptr;
+    TimingsOverlay* m_timings = nullptr;
 };
 
 } // namespace irscope

@@ -4,10 +4,12 @@
 #include "app/window/conversion_verifier.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
+#include "app/window/timings_overlay.h"
 #include "model/core/text.h"
 #include "views/export/picture.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
+#include "views/timing_heat.h"
 #include "views/workspace.h"
 
 #include <QDir>
@@ -145,8 +147,12 @@ void DocumentTab::exportPicture()
     chooseOutput(this, u"Export Picture"_s, suggestedPath(name), filters, [this, scene](const QString& chosen) {
         jobs().start(
             u"export the picture"_s,
-            [scene, chosen, sources = m_document.sourceFiles()](Progress& progress) {
-                return savePicture(*scene, chosen, {Existing::Replace, sources}, progress);
+            [scene, chosen, timed = m_timings->timesOf(scene->snapshot),
+             sources = m_document.sourceFiles()](Progress& progress) {
+                Scene picture = static_cast<const Scene&>(*scene);
+                if (timed)
+                    colorByTime(picture, *timed);
+                return savePicture(std::move(picture), chosen, {Existing::Replace, sources}, progress);
             },
             [this, chosen](const std::vector<Diagnostic>& notes) {
                 messages()->showMessage(notes.empty() ? Severity::Note : Severity::Warning,

@@ -6,6 +6,7 @@
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/main_window.h"
+#include "app/window/timings_overlay.h"
 #include "app/window/window_actions.h"
 #include "model/core/text.h"
 #include "views/panels/message_bar.h"
@@ -40,6 +41,7 @@ ReportSubject subjectOf(Tab* tab)
         if (subject.isReviewPending && subject.review->replacement)
             subject.snapshot = subject.review->replacement;
     }
+    subject.timings = documentTab->timings().timesOf(subject.snapshot);
     return subject;
 }
 

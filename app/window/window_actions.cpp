@@ -12,6 +12,7 @@
 #include "app/window/report_action.h"
 #include "app/window/run_actions.h"
 #include "app/window/samples.h"
+#include "app/window/timings_overlay.h"
 #include "model/analysis/settable_sizes.h"
 #include "model/catalog/catalog.h"
 #include "views/keyboard.h"
@@ -253,6 +254,12 @@ void WindowActions::addConvertMenu()
         return unless(dialect == Dialect::Relay || dialect == Dialect::Relax || dialect == Dialect::ExecutorGraph,
                       u"this format takes no .params file"_s);
     });
+    addForDocument(
+        menu, {.text = u"Attach Timin&gs…"_s, .tip = u"Colour the nodes by a profiler's times"_s},
+        [](DocumentTab& tab) { tab.timings().chooseFile(); },
+        [](DocumentTab& tab) {
+            return unless(tab.document().snapshot()->graph.entry != kNone, u"the file holds no graph"_s);
+        });
     addForDocument(menu, {u"Set &Shapes…"_s, {}, {Qt::CTRL | Qt::Key_G}}, &DocumentTab::chooseShapes,
                    [](DocumentTab& tab) {
                        return unless(canSetShapes(*tab.document().snapshot()),

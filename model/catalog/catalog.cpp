@@ -13,6 +13,7 @@
 #include "model/formats/tvm/json/schema_columns.h"
 #include "model/formats/tvm/relax/relax_operators.h"
 #include "model/formats/tvm/relay/relay_operators.h"
+#include "model/formats/tvm/timings/timings_document.h"
 #include "model/registry/operator_registry.h"
 
 namespace irscope {
@@ -21,8 +22,8 @@ const std::vector<Format>& formats()
 {
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
-        tvmParamsFormat(), tosaFormat(),    onnx_format::onnxFormat(), tvmIrFormat(),
-        tbeFormat(),       marvellFormat(), tvmByocFormat(),           tvmGraphFormat(),
+        tvmParamsFormat(), tosaFormat(),    onnx_format::onnxFormat(), tvmIrFormat(),      tbeFormat(),
+        marvellFormat(),   tvmByocFormat(), tvmGraphFormat(),          tvmTimingsFormat(),
     };
     return all;
 }

@@ -3,6 +3,7 @@
 #include "model/analysis/repeats.h"
 #include "model/analysis/snapshot.h"
 #include "model/analysis/tensor_statistics.h"
+#include "model/analysis/timed_graph.h"
 #include "model/analysis/totals.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
@@ -28,6 +29,8 @@ public:
         orRefuse([&] {
             const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
             look(*snapshot);
+            if (const TimingsPtr timings = asTimings(snapshot->document))
+                putOnGraph(timings);
             for (const Conversion* conversion : conversions()) {
                 if (unsupportedReason(*conversion, *snapshot->document).isEmpty())
                     orRefuse([&] { convert(*conversion, snapshot->document, bytes.size()); });
@@ -76,6 +79,15 @@ private:
             if (unsupportedReason(*conversion, *sample).isEmpty())
                 orRefuse([&] { irscope::convert(*conversion, sample, {}, *operators, m_progress); });
         }
+    }
+
+    void putOnGraph(const TimingsPtr& timings)
+    {
+        const DocumentPtr graph = read(fileBytes(fixturePath(u"timings/graph.json"_s)));
+        const TimedGraphPtr timed =
+            matchTimings(timings, {}, takeSnapshot(graph, m_operators, {}, m_progress), m_progress);
+        require(timed->microseconds >= 0 && timed->microseconds <= timed->table->microseconds() * 1.001 + 1e-9,
+                u"no time is counted twice"_s);
     }
 
     static void listRecords(const Records& records)

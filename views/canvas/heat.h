@@ -10,7 +10,7 @@ namespace irscope {
 
 /// Colours that show one figure for each node, and what they mean.
 struct Heat {
-    /// A colour that is not on the scale.
+    /// A colour that is not on the scale, or without a colour a remark.
     struct Key {
         QColor color;
         QString meaning;

@@ -25,7 +25,6 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
-    int rowHeight() const;
     void place();
 
     Canvas& m_canvas;

@@ -4,6 +4,7 @@
 #include "model/analysis/repeats.h"
 #include "model/core/text.h"
 #include "views/canvas/box_describer.h"
+#include "views/canvas/heat.h"
 
 #include <algorithm>
 #include <map>
@@ -35,6 +36,7 @@ public:
         , m_facts(m_graph.nodes.size())
     {
         m_scene.boxOfNode.assign(m_graph.nodes.size(), kNone);
+        m_scene.times = options.times;
     }
 
     Scene build() &&
@@ -332,6 +334,8 @@ private:
         } else {
             m_describer.describe(box, instance == kNone);
             if (instance != kNone) {
+                if (const QString time = m_options.times.value(box.node); !time.isEmpty())
+                    m_scene.rows.push_back({u"time"_s, time});
                 connectOperands(index, node);
                 connectBodies(index, box.node);
                 if (m_options.showsAttributes && node.kind == NodeKind::Operator)
@@ -450,6 +454,16 @@ private:
 Index Scene::cutEdgeCount() const
 {
     return static_cast<Index>(std::ranges::count_if(layout.edges, &EdgeRoute::isCut));
+}
+
+QString Scene::timeOf(Index box) const
+{
+    return boxes[box].style == SceneBox::Style::Operator ? times.value(boxes[box].node) : QString();
+}
+
+QColor Scene::heatOf(Index box) const
+{
+    return heat && boxes[box].style == SceneBox::Style::Operator ? heat->colors[boxes[box].node] : QColor();
 }
 
 Scene buildScene(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)

@@ -3,11 +3,13 @@
 #include "model/analysis/snapshot.h"
 #include "model/layout/layout.h"
 
+#include <QColor>
 #include <QHash>
-#include <QRgb>
 #include <QSet>
 
 namespace irscope {
+
+struct Heat;
 
 /// Nodes that are drawn as one box. Making them one must make no cycle.
 struct Fold {
@@ -49,6 +51,8 @@ struct SceneOptions {
     /// Gives a button to each box that could be expanded.
     bool offersExpansion = false;
     Exploration exploration;
+    /// By node, for a row in its box.
+    QHash<Index, QString> times;
 };
 
 struct SceneBox {
@@ -109,9 +113,16 @@ struct Scene {
     QHash<Index, Index> frameOfNode; ///< an expanded holder's first
     /// Nodes that were to be expanded, but nest too deep or would add too many boxes.
     Index refusedExpansions = 0;
+    QHash<Index, QString> times; ///< those of the options
+    /// For a picture, which then has these colours and their legend. May be null.
+    std::shared_ptr<const Heat> heat;
 
     const Node& nodeOf(Index box) const { return snapshot->graph.nodes[boxes[box].node]; }
     Index cutEdgeCount() const;
+    /// Empty for a folded box, and one without a time.
+    QString timeOf(Index box) const;
+    /// Invalid if the box has its own colour.
+    QColor heatOf(Index box) const;
     /// As if the picture ran top-down. Its own inverse.
     QPointF upright(QPointF point) const { return isLeftToRight ? point.transposed() : point; }
     QRectF upright(const QRectF& rect) const { return {upright(rect.topLeft()), upright(rect.bottomRight())}; }

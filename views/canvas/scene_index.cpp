@@ -1,6 +1,7 @@
 #include "views/canvas/scene_index.h"
 
 #include "views/canvas/box_metrics.h"
+#include "views/canvas/legend_painter.h"
 
 #include <QLineF>
 #include <QPainter>
@@ -13,6 +14,8 @@ namespace irscope {
 namespace {
 
 using End = EdgePiece::End;
+
+constexpr int kLegendGap = 20;
 
 void appendPieces(const Layout& layout, Index edge, std::vector<EdgePiece>& pieces)
 {
@@ -124,6 +127,10 @@ IndexedScene::IndexedScene(Scene scene)
     : Scene(std::move(scene))
     , cutEdges(cutEdgeCount())
 {
+    if (heat) {
+        const QSize size = legendSize(*heat, SceneFont::detail().font());
+        legend = {QPoint(0, -size.height() - kLegendGap), size};
+    }
     const auto edgesBy = [&](Index LayoutEdge::*end) {
         return IndexLists(boxes.size(), [&](auto add) {
             for (Index edge = 0; edge < edges.size(); ++edge)
@@ -162,7 +169,8 @@ QTransform IndexedScene::toOverview() const
 
 QRectF IndexedScene::bounds() const
 {
-    return QRectF({0, 0}, layout.size.expandedTo({0, 0})) + metrics::kMargin * QMarginsF(1, 1, 1, 1);
+    const QRectF graph({0, 0}, layout.size.expandedTo({0, 0}));
+    return (heat ? graph | legend : graph) + metrics::kMargin * QMarginsF(1, 1, 1, 1);
 }
 
 std::vector<EdgePiece> IndexedScene::piecesOf(Index edge) const

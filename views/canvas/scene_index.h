@@ -36,6 +36,7 @@ struct IndexedScene : Scene {
     IndexLists edgesInto; ///< by box
     IndexLists edgesFrom;
     Index cutEdges = 0;
+    QRect legend; ///< above the graph; null without a heat
     /// For the minimap. A long, thin scene is stretched across.
     QImage overview;
 

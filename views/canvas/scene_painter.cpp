@@ -1,5 +1,7 @@
 #include "views/canvas/scene_painter.h"
 
+#include "views/canvas/legend_painter.h"
+
 #include <QPaintEngine>
 #include <QPainter>
 #include <QPainterPath>
@@ -156,8 +158,14 @@ void ScenePainter::paintButton(const QRectF& rect, bool expands, const QColor& c
 
 void ScenePainter::paintScene()
 {
+    if (m_scene.heat)
+        m_nodeColors = m_scene.heat->colors;
     paintGraph();
     paintFrameTitles();
+    if (m_scene.heat && m_reach.intersects(m_scene.legend)) {
+        m_painter.setFont(m_detailFont.font());
+        paintLegend(m_painter, *m_scene.heat, m_theme, local(QRectF(m_scene.legend)).toRect());
+    }
 }
 
 void ScenePainter::paintFrameTitles()

@@ -2,6 +2,7 @@
 
 #include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
+#include "views/canvas/heat.h"
 #include "views/theme.h"
 
 #include <QJsonArray>
@@ -20,13 +21,13 @@ QByteArray dotString(QStringList lines)
     return '"' + lines.join(u"\\n"_s).toUtf8() + '"';
 }
 
-QByteArray dotLook(const SceneBox& box)
+QByteArray dotLook(const SceneBox& box, const QColor& heat)
 {
     const Theme& theme = Theme::light();
     const auto fill = [](const QColor& color) { return "fillcolor=\"" + color.name().toLatin1() + '"'; };
     switch (box.style) {
     case SceneBox::Style::Operator:
-        return fill(box.color) + ", fontcolor=white";
+        return fill(heat.isValid() ? heat : QColor(box.color)) + ", fontcolor=white";
     case SceneBox::Style::Input:
         return fill(theme.inputFill) + ", shape=ellipse";
     case SceneBox::Style::Output:
@@ -50,7 +51,8 @@ QByteArray dotBox(const Scene& scene, Index index)
     QStringList lines{box.title};
     for (const SceneRow& row : box.rows.of(scene.rows))
         lines << row.name + u' ' + row.value;
-    return "  " + dotString({idOf(scene, index)}) + " [label=" + dotString(lines) + ", " + dotLook(box) + "];\n";
+    return "  " + dotString({idOf(scene, index)}) + " [label=" + dotString(lines) + ", "
+           + dotLook(box, scene.heatOf(index)) + "];\n";
 }
 
 /// Each frame is a cluster within its parent's.
@@ -68,6 +70,16 @@ QByteArray dotBoxes(const Scene& scene)
                                                  + std::exchange(contents[frame], {}) + "  }\n";
     }
     return contents.back();
+}
+
+QByteArray dotLegend(const Heat& heat)
+{
+    QStringList lines{heat.title};
+    if (!heat.low.isEmpty())
+        lines << u"from %1 (blue) to %2 (red)"_s.arg(heat.low, heat.high);
+    for (const Heat::Key& key : heat.keys)
+        lines << (key.color.isValid() ? key.color.name() + u": "_s + key.meaning : key.meaning);
+    return "  graph [label=" + dotString(lines) + ", labelloc=t, fontname=\"sans-serif\"];\n";
 }
 
 QByteArray jsonString(const QString& text)
@@ -149,6 +161,10 @@ private:
         m_json.append(box ? ",\n" : "\n").append("{\"id\": ").append(m_ids[box]);
         if (m_scene.boxes[box].fold != kNone)
             m_json += ", \"title\": " + jsonString(m_scene.boxes[box].title);
+        if (const QString time = m_scene.timeOf(box); !time.isEmpty())
+            m_json += ", \"time\": " + jsonString(time);
+        if (const QColor color = m_scene.heatOf(box); color.isValid())
+            m_json += ", \"color\": " + jsonString(color.name());
         putPlace(m_scene.layout.boxes[box], m_scene.boxes[box].frame);
     }
 
@@ -189,6 +205,8 @@ QByteArray dotOf(const Scene& scene)
                      + "  edge [fontname=\"sans-serif\", fontsize=9];\n";
     if (scene.isLeftToRight)
         dot += "  rankdir=LR;\n";
+    if (scene.heat)
+        dot += dotLegend(*scene.heat);
     dot += dotBoxes(scene);
     const Graph& graph = scene.snapshot->graph;
     for (Index edge = 0; edge < scene.edges.size(); ++edge) {

@@ -16,6 +16,7 @@ namespace irscope {
 FilterTable::FilterTable(const QString& name, const QList<LazyTable::Column>& columns, QWidget* parent)
     : QWidget(parent)
     , m_collator(QLocale(QLocale::English)) // the C locale cannot sort by number
+    , m_top(new QHBoxLayout)
     , m_filter(new QLineEdit)
     , m_summary(plainLabel())
     , m_table(new LazyTable(name, columns))
@@ -34,15 +35,14 @@ FilterTable::FilterTable(const QString& name, const QList<LazyTable::Column>& co
     header->setSortIndicatorShown(true);
     header->setSortIndicator(-1, Qt::AscendingOrder);
 
-    auto* top = new QHBoxLayout;
-    top->setContentsMargins(6, 5, 6, 5);
-    top->setSpacing(10);
-    top->addWidget(m_filter);
-    top->addWidget(m_summary, 1);
+    m_top->setContentsMargins(6, 5, 6, 5);
+    m_top->setSpacing(10);
+    m_top->addWidget(m_filter);
+    m_top->addWidget(m_summary, 1);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addLayout(top);
+    layout->addLayout(m_top);
     layout->addWidget(m_table, 1);
     setFocusProxy(m_filter);
 
@@ -75,6 +75,11 @@ void FilterTable::setSummary(const QString& text)
 {
     m_summaryText = text;
     m_summary->setText(m_shown.size() == m_rows.size() ? text : u"%1 shown. "_s.arg(m_shown.size()) + text);
+}
+
+void FilterTable::addControl(QWidget* control)
+{
+    m_top->addWidget(control);
 }
 
 void FilterTable::arrange(Index first)

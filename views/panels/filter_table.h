@@ -4,6 +4,7 @@
 
 #include <QCollator>
 
+class QHBoxLayout;
 class QLabel;
 class QLineEdit;
 
@@ -22,6 +23,8 @@ public:
     /// Hidden ones included.
     qsizetype rowCount() const { return std::ssize(m_rows); }
     void setSummary(const QString& text);
+    /// To the right of the summary.
+    void addControl(QWidget* control);
 
 Q_SIGNALS:
     /// Rows are numbered in the order in which they were appended.
@@ -36,6 +39,7 @@ private:
     std::vector<Index> m_shown;
     QCollator m_collator;
     QString m_summaryText;
+    QHBoxLayout* m_top;
     QLineEdit* m_filter;
     QLabel* m_summary;
     LazyTable* m_table;

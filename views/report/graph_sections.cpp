@@ -2,6 +2,7 @@
 #include "model/core/text.h"
 #include "views/compare/compare_scenes.h"
 #include "views/report/sections.h"
+#include "views/timing_heat.h"
 
 #include <algorithm>
 
@@ -29,9 +30,15 @@ public:
             m_differs[node] = m_differs[node] || statuses[node] != DiffStatus::Same;
     }
 
-    ReportSection section(const QString& title, bool hidesPaths) &&
+    ReportSection section(const QString& title, bool hidesPaths, const TimedGraph* timed = nullptr) &&
     {
+        if (timed)
+            m_times = timeLabels(*timed);
         Scene scene = boundedScene();
+        if (timed)
+            colorByTime(scene, *timed);
+        if (scene.heat)
+            m_notes << u"Nodes are coloured by time, from blue for the quickest to red for the slowest."_s;
         for (SceneBox& box : scene.boxes) {
             if (box.fold != kNone)
                 box.canExpand = box.hasBody = false;
@@ -69,7 +76,8 @@ private:
         std::size_t whole = 0;
         for (Index function = 0; function < m_graph.functions.size(); ++function)
             whole += costOfFunction(function);
-        if (whole <= m_mostBoxes) {
+        // An expanded call has no box to show its time.
+        if (whole <= m_mostBoxes && m_times.isEmpty()) {
             // A function is drawn once for each call, so it may still be too much.
             Scene expanded = draw({.exploration = {.expandsBodies = true}});
             if (expanded.boxes.size() <= m_mostBoxes)
@@ -102,7 +110,7 @@ private:
                 counted(std::ssize(rest), u"node"_s));
             options.folds.push_back({rest, counted(std::ssize(rest), u"more node"_s)});
         }
-        return draw(options);
+        return draw(std::move(options));
     }
 
     /// By run: the edges that enter or leave it.
@@ -152,7 +160,11 @@ private:
         return rest;
     }
 
-    Scene draw(const SceneOptions& options) const { return buildScene(m_snapshot, m_graph.entry, options, m_progress); }
+    Scene draw(SceneOptions options) const
+    {
+        options.times = m_times;
+        return buildScene(m_snapshot, m_graph.entry, options, m_progress);
+    }
 
     QString captionOf(const Scene& scene) const
     {
@@ -188,6 +200,7 @@ private:
     Index m_mostBoxes;
     Progress& m_progress;
     std::vector<bool> m_differs; ///< by node: itself, or something inside it
+    QHash<Index, QString> m_times;
     QStringList m_notes;
 };
 
@@ -202,11 +215,12 @@ std::vector<ReportSection> graphSections(const ReportSubject& subject, Index mos
         return {
             {.title = title, .notes = {u"This format holds no picture. The node table names each node's inputs."_s}}};
     if (!subject.comparison)
-        return {Drawing(subject.snapshot, {}, mostBoxes, progress).section(title, subject.hidesPaths)};
+        return {Drawing(subject.snapshot, {}, mostBoxes, progress)
+                    .section(title, subject.hidesPaths, subject.timings.get())};
 
     const GraphDiff& diff = *subject.comparison->diff;
-    std::vector sections{
-        Drawing(subject.snapshot, diff.statusAfter, mostBoxes, progress).section(title, subject.hidesPaths)};
+    std::vector sections{Drawing(subject.snapshot, diff.statusAfter, mostBoxes, progress)
+                             .section(title, subject.hidesPaths, subject.timings.get())};
     if (!diff.removed.empty()) {
         sections.push_back(Drawing(subject.comparison->before, diff.statusBefore, mostBoxes, progress)
                                .section(u"Old graph"_s, subject.hidesPaths));

@@ -50,9 +50,13 @@ QString mermaidOf(const ReportPicture& picture)
         QString label = mermaidText(mark.sign.isNull() ? box.title : mark.sign + u" "_s + box.title);
         if (!box.caption.isEmpty())
             label += u"<br>"_s + mermaidText(box.caption);
+        if (const QString time = scene.timeOf(index); !time.isEmpty())
+            label += u"<br>"_s + mermaidText(time);
         const bool isPort = box.style == SceneBox::Style::Input || box.style == SceneBox::Style::Output;
         const QString id = u"n%1"_s.arg(index);
         text += (isPort ? u"  %1([\"%2 \"])\n"_s : u"  %1[\"%2 \"]\n"_s).arg(id, label);
+        if (const QColor heat = scene.heatOf(index); heat.isValid())
+            text += u"  style %1 fill:%2,color:#fff\n"_s.arg(id, heat.name());
         if (!mark.sign.isNull())
             text += u"  style %1 stroke:%2,stroke-width:3px\n"_s.arg(id, QColor(mark.color).name());
     }

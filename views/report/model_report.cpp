@@ -2,6 +2,7 @@
 
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
+#include "model/analysis/timed_graph.h"
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 #include "views/panels/totals_panel.h"
@@ -318,6 +319,9 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
         sections.push_back(problemsSection(u"Conversion notes"_s, subject.review->result.notes));
     }
     std::ranges::move(graphSections(subject, format.mostBoxes, progress), std::back_inserter(sections));
+    const TimingsPtr own = asTimings(snapshot->document);
+    if (const TimedGraphPtr timed = own ? listTimings(own, subject.path) : subject.timings)
+        std::ranges::move(timingSections(timed, subject.hidesPaths), std::back_inserter(sections));
     sections.push_back(portsSection(u"Inputs"_s, snapshot, std::move(signature.inputs), marksTypes));
     sections.push_back(portsSection(u"Outputs"_s, snapshot, std::move(signature.outputs), marksTypes));
     sections.push_back(problemsSection(u"Problems"_s, std::move(problems)));

@@ -6,6 +6,8 @@
 
 namespace irscope {
 
+struct TimedGraph;
+
 /// A document, and what it is held against, if anything.
 struct ReportSubject {
     QString path;
@@ -17,6 +19,8 @@ struct ReportSubject {
     ReviewPtr review;
     bool isReviewPending = false;
     bool hidesPaths = false;
+    /// Matched to the snapshot. May be null.
+    std::shared_ptr<const TimedGraph> timings;
 };
 
 /// As large as the format takes. Slow, so not for the GUI thread.

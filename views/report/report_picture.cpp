@@ -67,6 +67,7 @@ QString detailsOf(const ReportPicture& picture, Index box)
     const Node& node = scene.nodeOf(box);
     if (const ReportPicture::Mark* mark = markOf(picture, box))
         add(u"difference"_s, mark->meaning);
+    add(u"time"_s, scene.timeOf(box));
     add(u"operator"_s, node.op);
     add(u"name"_s, node.name == node.id ? QString() : node.name);
     addEach(graph.attributesOf(node), u"attribute"_s, [&](const Attribute& attribute) {
@@ -143,6 +144,8 @@ std::vector<QRectF> tilesOf(const IndexedScene& scene, QSizeF size)
     }
     for (const QRectF& frame : scene.layout.frames)
         boxes.emplace_back(frame.topLeft(), QSizeF(frame.width(), metrics::kTitleHeight));
+    if (scene.heat)
+        boxes.emplace_back(scene.legend);
     const auto endOf = [](const std::vector<QRectF>& obstacles, double start, double length, double last) {
         return start + length + 1 >= last ? last : cutAfter(obstacles, start, length);
     };

@@ -3,6 +3,7 @@
 #include "model/catalog/related_files.h"
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/support_forecast.h"
+#include "model/formats/onnx/liftings/onnx_liftings.h"
 #include "model/formats/onnx/onnx_document.h"
 #include "model/formats/tbe/kernel_document.h"
 #include "model/formats/tosa/liftings/tosa_liftings.h"
@@ -44,6 +45,7 @@ std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& 
         addRelayLiftings(registry);
         addRelaxLiftings(registry);
         addTosaLiftings(registry);
+        onnx_format::addOnnxLiftings(registry);
     };
     return OperatorRegistry::create(addColumns, operatorFiles);
 }

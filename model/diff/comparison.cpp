@@ -2,6 +2,7 @@
 
 #include "model/analysis/function_links.h"
 #include "model/core/text.h"
+#include "model/diff/common_form.h"
 
 #include <algorithm>
 
@@ -57,11 +58,13 @@ std::optional<std::pair<Index, Index>> Comparison::firstChangeOf(bool isAfter, I
 Comparison compare(const SnapshotPtr& before, const SnapshotPtr& after, Progress& progress)
 {
     progress.beginStage(u"Comparing"_s);
-    const auto diff = std::make_shared<const GraphDiff>(diffGraphs(before->graph, after->graph, progress));
+    const auto found = std::make_shared<const GraphDiff>(diff::comparesInCommonForm(*before, *after)
+                                                             ? diff::diffInCommonForm(*before, *after, progress)
+                                                             : diffGraphs(before->graph, after->graph, progress));
     using GraphPtr = std::shared_ptr<const Graph>;
-    return {
-        before, after, diff,
-        std::make_shared<const DiffChangeList>(diff, GraphPtr(before, &before->graph), GraphPtr(after, &after->graph))};
+    return {before, after, found,
+            std::make_shared<const DiffChangeList>(found, GraphPtr(before, &before->graph),
+                                                   GraphPtr(after, &after->graph))};
 }
 
 std::vector<bool> holdersOfChanges(const Graph& graph, std::span<const DiffStatus> statuses)

@@ -24,6 +24,14 @@ InputList usedAmong(InputList inputs, const program::Program& program)
     return inputs;
 }
 
+/// As an importer spells a weight's name for a language that has no dots or slashes in its names.
+QString asIdentifier(QString name)
+{
+    std::replace_if(
+        name.begin(), name.end(), [](QChar letter) { return !letter.isLetterOrNumber(); }, u'_');
+    return name;
+}
+
 class InputMatcher {
 public:
     InputMatcher(const NamedModel& a, const NamedModel& b, const GraphDiff& diff, Progress& progress)
@@ -94,10 +102,13 @@ private:
                        const std::vector<Index>& partners)
     {
         QHash<QString, const Tensor*> byName;
+        QMultiHash<QString, const Tensor*> byIdentifier;
         QHash<Index, const Tensor*> byNode;
         for (const program::Operation& operation : other.model.program.operations) {
             if (const auto* constant = operation.op->as<program::Constant>()) {
-                byName.insert(other.model.program.values[operation.results[0]].name, constant->tensor.get());
+                const QString& name = other.model.program.values[operation.results[0]].name;
+                byName.insert(name, constant->tensor.get());
+                byIdentifier.insert(asIdentifier(name), constant->tensor.get());
                 byNode.insert(other.model.nodeOf(operation), constant->tensor.get());
             }
         }
@@ -105,7 +116,8 @@ private:
         InputArrays borrowed;
         std::erase_if(left, [&](const Runnable::Input* input) {
             const Index node = own.model.nodeOfValue[input->value];
-            const Tensor* named = byName.value(input->name);
+            const QList<const Tensor*> alike = byIdentifier.values(asIdentifier(input->name));
+            const Tensor* named = byName.value(input->name, alike.size() == 1 ? alike.front() : nullptr);
             const Tensor* tensor = named || node == kNone ? named : byNode.value(partners[node]);
             if (!tensor || !mayEqual(input->type, {DType::parse(tensor->dtype), program::shapeOf(tensor->shape)}))
                 return false;

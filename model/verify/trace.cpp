@@ -31,6 +31,23 @@ IndexLists sitesByNode(const Runnable& model)
             }};
 }
 
+/// The diff's partners, but that of a layer goes to the node that adds its bias, where the diff takes the two as one.
+std::vector<Index> partnersOfResults(const Graph& graph, const GraphDiff& diff)
+{
+    std::vector<Index> partners = diff.afterOfNode;
+    for (Index node = 0; node < graph.nodes.size(); ++node) {
+        const bool isMerged = diff.afterOfNode[node] == kNone && diff.statusBefore[node] == DiffStatus::Same;
+        if (!isMerged || graph.nodes[node].kind != NodeKind::Operator)
+            continue;
+        for (const Operand& operand : graph.operandsOf(graph.nodes[node])) {
+            const Index layer = operand.value == kNone ? kNone : graph.values[operand.value].producer;
+            if (layer != kNone && graph.nodes[layer].kind == NodeKind::Operator && partners[node] == kNone)
+                std::swap(partners[node], partners[layer]);
+        }
+    }
+    return partners;
+}
+
 /// Finds B's values by what they hold, since a fused layer or another dialect's operator is no node's equal.
 class ValueFinder {
 public:
@@ -93,12 +110,13 @@ ValuePairs pairValues(const TracedModel& a, const TracedModel& b, const GraphDif
                       Progress& progress)
 {
     const IndexLists sitesOfB = sitesByNode(b.model);
+    const std::vector<Index> partners = partnersOfResults(a.model.graph(), diff);
     std::vector<Index> callsSeen(a.model.graph().nodes.size());
     std::optional<ValueFinder> finder;
     ValuePairs pairs;
     for (const Runnable::Site& site : a.model.sites) {
         progress.report(&site - a.model.sites.data(), a.model.sites.size());
-        const Index partner = diff.afterOfNode[site.node];
+        const Index partner = partners[site.node];
         const Index call = callsSeen[site.node]++;
         std::span<const Index> others;
         if (partner != kNone && call < sitesOfB[partner].size())

@@ -205,11 +205,13 @@ private:
         return judgeTrial(trial, seed, {m_a, &m_b, m_isOneDialect ? &m_diff : nullptr}, m_options, m_progress);
     }
 
-    static QStringList differingNodes(const Verification& result)
+    /// Across dialects, a node may be only one step of its partner.
+    QStringList differingNodes(const Verification& result) const
     {
         QStringList ids;
         for (const Verification::NodeError& node : result.nodes) {
-            if (!node.distance.agrees())
+            if (!node.distance.agrees()
+                && (m_isOneDialect || m_a.graph().nodes[node.a].op == m_b.graph().nodes[node.b].op))
                 ids << node.idA;
         }
         return ids;

@@ -5,6 +5,10 @@
     <glob pattern="*.tosa"/>
     <magic><match type="string" offset="4" value="TOSA"/></magic>
   </mime-type>
+  <mime-type type="application/x-onnx">
+    <comment>ONNX model</comment>
+    <glob pattern="*.onnx"/>
+  </mime-type>
   <mime-type type="application/x-tvm-params">
     <comment>TVM weights</comment>
     <magic><match type="string" offset="0" value="\xb7\x9c\x04\x05\x4f\x8d\xe5\xf7"/></magic>

@@ -15,6 +15,7 @@
   <provides>
     <binary>irscope</binary>
     <mediatype>application/x-tosa</mediatype>
+    <mediatype>application/x-onnx</mediatype>
     <mediatype>application/x-tvm-ir+json</mediatype>
     <mediatype>application/x-tvm-graph+json</mediatype>
     <mediatype>application/x-tvm-params</mediatype>

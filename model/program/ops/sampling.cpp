@@ -144,15 +144,15 @@ Taps gridTaps(const GridSample& sample, double normalized, std::int64_t extent)
 std::vector<Taps> binSamples(const RoiAlign& align, double from, double to, std::int64_t bin, std::int64_t bins,
                              std::int64_t extent)
 {
-    const auto size = std::max(static_cast<float>(to * align.scale) - static_cast<float>(from * align.scale), 1.0F);
-    const double binSize = size / static_cast<float>(bins);
+    const float size = static_cast<float>(to * align.scale) - static_cast<float>(from * align.scale);
+    const double binSize = (align.isHalfPixel ? size : std::max(size, 1.0F)) / static_cast<float>(bins);
+    const double start = from * align.scale - (align.isHalfPixel ? 0.5 : 0);
     const double count = align.samples > 0 ? static_cast<double>(align.samples) : std::ceil(binSize);
     if (!(count <= kMostSamples))
         throw Failure(u"a box is too large, or is not a number"_s);
-    std::vector<Taps> samples(static_cast<std::size_t>(count));
+    std::vector<Taps> samples(static_cast<std::size_t>(std::max(count, 0.0)));
     for (std::size_t sample = 0; sample < samples.size(); ++sample) {
-        const double at =
-            from * align.scale + (static_cast<double>(bin) + (static_cast<double>(sample) + 0.5) / count) * binSize;
+        const double at = start + (static_cast<double>(bin) + (static_cast<double>(sample) + 0.5) / count) * binSize;
         if (at >= -1 && at <= static_cast<double>(extent))
             samples[sample] = tapsAround(at, Interpolation::Linear);
         clampTaps(samples[sample], extent);
@@ -262,7 +262,8 @@ Array RoiAlign::evaluate(Evaluation& run) const
         }
         for (std::int64_t channel = 0; channel < shape[1]; ++channel)
             result.mutableData<double>()[bins.at(bin, channel)] =
-                totals[channel] / static_cast<double>(isMax ? 1 : rows.size() * columns.size());
+                totals[channel]
+                / static_cast<double>(isMax ? 1 : std::max<std::size_t>(rows.size() * columns.size(), 1));
     }
     return result.cast(run.in[0].dtype());
 }

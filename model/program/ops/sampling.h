@@ -50,6 +50,8 @@ struct RoiAlign {
     double scale = 1;
     std::int64_t samples = 0; ///< along each side of a bin; below 1, one for each element that the bin covers
     bool isMax = false;
+    /// Whether whole coordinates are the corners of elements, not their centres. A box may then be smaller than one.
+    bool isHalfPixel = false;
 
     static constexpr auto kName = "roi_align";
     Type resultTypes(const OperandTypes& in) const;

@@ -4,6 +4,7 @@
 #include "model/catalog/typed_graph.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/json/ir_document.h"
+#include "model/formats/tvm/upgrade/ffi/step_changes.h"
 #include "model/formats/tvm/upgrade/origin.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 
@@ -21,21 +22,41 @@ std::optional<upgrade::Origin> originOnChain(const SourceDocument& document)
                                                                                                  : std::nullopt;
 }
 
-/// An upgrade keeps the indices of the source's records, and appends the others.
-SnapshotPtr withGraphOf(const Snapshot& source, const DocumentPtr& upgraded, Progress& progress)
+/// Up to 0.19 an upgrade keeps the indices of the source's records, and appends the others.
+SnapshotPtr withGraphOf(const Snapshot& source, const ConversionOutput& upgraded, Progress& progress)
 {
-    auto snapshot =
-        std::make_shared<Snapshot>(*takeSnapshot(upgraded, source.operators, {}, progress, source.overrides));
+    const auto both = std::make_shared<const IrDocument>(static_cast<const IrDocument&>(*upgraded.document),
+                                                         static_cast<const IrDocument&>(*source.document).weights());
+    auto snapshot = std::make_shared<Snapshot>(*takeSnapshot(both, source.operators, {}, progress, source.overrides));
     const Index count = source.document->records().count();
+    const auto* renumbered = dynamic_cast<const upgrade::ffi::StepChanges*>(upgraded.changes.get());
+    const auto originalOf = [&](Index record) {
+        return renumbered ? renumbered->originalOf(record) : record < count ? record : kNone;
+    };
     for (Node& node : snapshot->graph.nodes)
-        node.record = node.record < count ? node.record : kNone;
-    snapshot->nodeOfRecord.resize(count);
+        node.record = originalOf(node.record);
+    for (Function& function : snapshot->graph.functions)
+        function.record = originalOf(function.record);
+    const std::vector<Index> nodes = std::exchange(snapshot->nodeOfRecord, std::vector<Index>(count, kNone));
+    for (Index record = 0; record < nodes.size(); ++record) {
+        if (const Index original = originalOf(record); original != kNone)
+            snapshot->nodeOfRecord[original] = nodes[record];
+    }
     snapshot->document = source.document;
     snapshot->notes = source.notes;
     snapshot->program = source.program;
     snapshot->typeGaps = source.typeGaps;
     snapshot->referrersOf = source.referrersOf;
     return snapshot;
+}
+
+/// Throws Failure.
+SnapshotPtr upgradedTo(Release target, const SnapshotPtr& snapshot, Progress& progress)
+{
+    const ConversionOutput upgraded =
+        convert(tvmUpgrade(), snapshot->document, {{u"to"_s, target.text()}}, *snapshot->operators, progress)
+            .outputs[0];
+    return upgraded.document == snapshot->document ? snapshot : withGraphOf(*snapshot, upgraded, progress);
 }
 
 /// The snapshot itself unless an upgrade takes it to the other's release.
@@ -47,29 +68,41 @@ SnapshotPtr inCommonRelease(const SnapshotPtr& snapshot, const SourceDocument& o
     const auto otherOrigin = originOnChain(other);
     if (!origin || !otherOrigin || origin->earliest >= std::max(origin->nominal, otherOrigin->nominal))
         return snapshot;
-    const auto source = std::static_pointer_cast<const IrDocument>(snapshot->document);
     try {
-        const Release target = std::max(origin->nominal, otherOrigin->nominal);
-        const DocumentPtr upgraded =
-            convert(tvmUpgrade(), source, {{u"to"_s, target.text()}}, *snapshot->operators, progress)
-                .outputs[0]
-                .document;
-        if (upgraded == source)
-            return snapshot;
-        const auto both =
-            std::make_shared<const IrDocument>(static_cast<const IrDocument&>(*upgraded), source->weights());
-        return withGraphOf(*snapshot, both, progress);
+        return upgradedTo(std::max(origin->nominal, otherOrigin->nominal), snapshot, progress);
     } catch (const Failure&) {
         return snapshot; // as it stands, then
     }
+}
+
+/// Past 0.19 an upgrade has one target, so two such files meet there. Relay would become another program.
+bool meetInLatest(const SourceDocument& first, const SourceDocument& second)
+{
+    const auto releaseOf = [](const SourceDocument& document) {
+        const bool suits = dynamic_cast<const IrDocument*>(&document) && document.dialect() != Dialect::Relay;
+        return suits ? Release::parse(document.version().value_or(QString()).toStdString()) : std::nullopt;
+    };
+    const auto one = releaseOf(first);
+    const auto other = releaseOf(second);
+    return one && other && first.version() != second.version()
+           && std::max(*one, *other) > upgrade::completeSteps().back().to;
 }
 
 } // namespace
 
 Comparison compareInCommonRelease(const SnapshotPtr& before, const SnapshotPtr& after, Progress& progress)
 {
-    const SnapshotPtr first = inCommonRelease(before, *after->document, progress);
-    return compare(first, inCommonRelease(after, *before->document, progress), progress);
+    SnapshotPtr first = inCommonRelease(before, *after->document, progress);
+    SnapshotPtr second = inCommonRelease(after, *before->document, progress);
+    if (meetInLatest(*before->document, *after->document)) {
+        try {
+            std::tie(first, second) =
+                std::pair{upgradedTo(kLatestRelease, before, progress), upgradedTo(kLatestRelease, after, progress)};
+        } catch (const Failure&) {
+            // Both as they stand, then.
+        }
+    }
+    return compare(first, second, progress);
 }
 
 } // namespace irscope

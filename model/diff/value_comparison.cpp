@@ -138,7 +138,7 @@ std::vector<Line> linesOf(const QString& listing)
     // A text stays, and so does a word that is a member, a keyword, a callee or an argument's name.
     static const QRegularExpression kWord(
         uR"re((?<=T\.block\()"(?:[^"\\]|\\.)*+"|(?<=^def ).+?(?=\()|"(?:[^"\\]|\\.)*+"(*SKIP)(*FAIL))re"
-        uR"re(|(?<![\w.])(?!(?:T|def|for|in|if|elif|else|while|with|and|or|not|assert|pass|True|False|None|inf|nan)\b))re"
+        uR"re(|(?<![\w.])(?!(?:T|def|for|in|if|elif|else|while|with|and|or|not|assert|return|pass|True|False|None|inf|nan)\b))re"
         uR"re([^\W\d]\w*+(?![(=]))re"_s,
         QRegularExpression::UseUnicodePropertiesOption);
     std::vector<Line> lines;

@@ -178,6 +178,8 @@ QString TirWriter::variable(Index record)
         name = u"v"_s;
     if (!m_tellsApart)
         return name;
+    // As TVMScript does, which is how a name with a dot reaches a later release.
+    name.replace(u'.', u'_');
     const QString stem = name;
     while (m_nameUses.contains(name))
         name = stem + u'_' + QString::number(++m_nameUses[stem]);
@@ -274,6 +276,8 @@ QString TirWriter::call(Index record)
     if (m_view.form(callee) == Form::GlobalVar)
         return u"%1(%2)"_s.arg(printable(m_view.name(callee)), arguments);
     const QString name = withoutDialect(m_view.name(callee == kNone ? record : callee));
+    if (name == "buffer_data"_L1)
+        return arguments + u".data"_s;
     const bool readsTensor = m_view.child(record, "func") != kNone; // as 0.6 has it
     return (readsTensor ? u"%1[%2]"_s : u"T.%1(%2)"_s).arg(name, arguments);
 }

@@ -77,6 +77,7 @@ private:
                                                                    {"tir.AttrStmt", &ListingWriter::attribute},
                                                                    {"tir.AssertStmt", &ListingWriter::assertion},
                                                                    {"tir.Evaluate", &ListingWriter::evaluation},
+                                                                   {"tir.Return", &ListingWriter::returning},
                                                                    {"tir.BufferStore", &ListingWriter::store},
                                                                    {"tir.Store", &ListingWriter::store},
                                                                    {"tir.ProducerStore", &ListingWriter::store},
@@ -230,11 +231,14 @@ private:
     Index assertion(Index record)
     {
         const QString condition = of(record, "condition");
-        const QString message = of(record, m_view.field(record, "message") ? "message" : "message_parts");
+        const QString message = m_view.field(record, "message") ? of(record, "message")
+                                                                : m_writer.joined(m_view.list(record, "message_parts"));
         return lineThenBody(u"assert %1, %2"_s.arg(condition, message), record);
     }
 
     Index evaluation(Index record) { return lineThenBody(u"T.evaluate(%1)"_s.arg(of(record, "value")), kNone); }
+
+    Index returning(Index record) { return lineThenBody(u"return "_s + of(record, "value"), kNone); }
 
     Index store(Index record)
     {
@@ -258,17 +262,18 @@ private:
                             record);
     }
 
-    void declare(Index buffer, const QString& call, const QString& source = {})
+    void declare(Index buffer, const QString& call, const QString& source = {}, const QString& storage = {})
     {
         const QString name = m_writer.variable(buffer);
-        line(u"%1 = T.%2(%3%4)"_s.arg(name, call, source, m_writer.bufferArguments(buffer)));
+        line(u"%1 = T.%2(%3%4%5)"_s.arg(name, call, source, m_writer.bufferArguments(buffer), storage));
         m_writer.spend(name.size());
     }
 
     Index buffer(Index record)
     {
         const bool isAllocated = m_view.typeName(record) == "tir.AllocBuffer";
-        declare(m_view.child(record, "buffer"), isAllocated ? u"alloc_buffer"_s : u"decl_buffer"_s);
+        declare(m_view.child(record, "buffer"), isAllocated ? u"alloc_buffer"_s : u"decl_buffer"_s, {},
+                m_view.field(record, "data") ? u", data="_s + of(record, "data") : QString());
         return m_view.child(record, "body");
     }
 

@@ -56,6 +56,11 @@ inline QString release(int minor)
 /// Collects files for one run of tests/tools/tvm_check.py, which shares no code or table with irscope.
 class ReferenceCheck {
 public:
+    explicit ReferenceCheck(QString tool = "tvm_check.py")
+        : m_tool(std::move(tool))
+    {
+    }
+
     void add(const QString& name, const QByteArray& bytes, const QString& release, const QString& twin = {})
     {
         const QString path =
@@ -74,7 +79,7 @@ public:
     {
         QProcess process;
         process.setProcessChannelMode(QProcess::MergedChannels);
-        process.start(pythonProgram(), {sourcePath("tests/tools/tvm_check.py"), "--batch"});
+        process.start(pythonProgram(), {sourcePath("tests/tools/" + m_tool), "--batch"});
         process.write(m_jobs);
         process.closeWriteChannel();
         process.waitForFinished(-1);
@@ -84,10 +89,25 @@ public:
     }
 
 private:
+    QString m_tool;
     QTemporaryDir m_folder;
     QByteArray m_jobs;
     int m_count = 0;
     int m_twinCount = 0;
+};
+
+/// The same for files of TVM 0.26, with tests/tools/ffi_check.py.
+class FfiCheck : public ReferenceCheck {
+public:
+    FfiCheck()
+        : ReferenceCheck("ffi_check.py")
+    {
+    }
+
+    void add(const QString& name, const QByteArray& bytes, const QString& twin = {})
+    {
+        ReferenceCheck::add(name, bytes, "0.26", twin);
+    }
 };
 
 } // namespace irscope::test

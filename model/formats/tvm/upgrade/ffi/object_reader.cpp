@@ -68,6 +68,7 @@ private:
         std::string_view name;
         FieldKind kind = FieldKind::Ref;
         Fate fate = Fate::Kept;
+        bool mayBeIndex = false; ///< the stamp cannot tell whether it is still one
     };
     struct TypePlan {
         std::string_view name;
@@ -108,17 +109,23 @@ private:
         const std::string path = std::string(typeName).append(".").append(spelt);
         const TypeSchema* latestType = m_latest.type(typeName);
         const FieldSchema* latest = latestType ? latestType->field(plan.name) : nullptr;
-        if (!field.isCertain && latest && latest->kind == FieldKind::Ref)
-            plan.kind = FieldKind::Ref;
-        // No schema says this of the releases between, and a small number looks like an index.
         const ObjectGraph::Writer& writer = m_graph.writer();
-        if (const auto since = m_facts.inlineSince.find(path); since != m_facts.inlineSince.end()) {
-            if (writer.release < since->second)
-                plan.kind = FieldKind::Ref;
-            else if (!m_isFfi && !writer.isDevelopment)
-                plan.kind = latest->kind == FieldKind::Float ? FieldKind::Float : FieldKind::Int;
-        }
         const std::vector<const Schema*>& own = m_fileSchema.provenance().schemas;
+        // A small number looks like an index, so for a release without a schema nothing is left to inference that the
+        // nearest schema and the list of exceptions can tell.
+        if (own.empty() && field.declared && field.declared->kind != FieldKind::Tensor
+            && field.declared->kind != FieldKind::Text)
+            plan.kind = field.declared->kind;
+        else if (latest && (!field.declared || !field.isCertain)
+                 && (latest->kind != FieldKind::Ref || !field.isCertain))
+            plan.kind = latest->kind;
+        const auto since = m_facts.inlineSince.find(path);
+        if (since != m_facts.inlineSince.end() && latest && !(m_isFfi && latest->kind == FieldKind::Ref)) {
+            plan.kind = writer.release < since->second   ? FieldKind::Ref
+                        : latest->kind == FieldKind::Ref ? FieldKind::Int
+                                                         : latest->kind;
+            plan.mayBeIndex = writer.release == since->second && writer.isDevelopment;
+        }
         const bool isOfOwnRelease = !own.empty() && m_fileSchema.type(type).source == own.front();
         if (m_facts.derived.contains(spelt) || m_facts.derived.contains(path))
             plan.fate = Fate::Derived;
@@ -198,6 +205,11 @@ private:
             const Index target = m_table.reference(&field);
             m_derived.push_back(target);
             return m_graph.log("derived", node, spelt, m_table.isNull(target) ? "null" : m_table.typeName(target), "");
+        }
+        if (const std::string_view target = m_table.typeName(m_table.reference(&field));
+            plan.mayBeIndex && (target.ends_with("IntImm") || target.ends_with("Float"))) {
+            m_graph.refuse(node, u"The stamp does not tell whether its field %1 is a number or still the index of one. "
+                                 "Say with --from which release wrote the file."_s.arg(excerpt(spelt)));
         }
         if (plan.name != spelt)
             m_graph.log("field", node, spelt, spelt, plan.name);

@@ -49,6 +49,12 @@ Index StepChanges::sourceOfResult(Index record) const
     return record < m_readRecords.size() ? sourceRecord(m_readRecords[record]) : kNone;
 }
 
+Index StepChanges::originalOf(Index record) const
+{
+    const Index read = record < m_readRecords.size() ? m_readRecords[record] : kNone;
+    return read != kNone && m_resultRecords[read + 1] == record && sourceRecord(read) == read ? read : kNone;
+}
+
 Change StepChanges::change(Index group, Index position) const
 {
     const Group& content = m_contents[group];

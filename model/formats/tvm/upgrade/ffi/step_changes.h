@@ -23,6 +23,8 @@ public:
     Index sourceRecord(Index record) const { return m_earlier ? m_earlier->sourceRecord(record) : record; }
     /// The source's record that one of the result came from or was made for, or kNone.
     Index sourceOfResult(Index record) const;
+    /// The same, but kNone for a record that a rule made.
+    Index originalOf(Index record) const;
 
     const std::vector<ChangeGroup>& groups() const override { return m_groups; }
     Change change(Index group, Index position) const override;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: fuzz.sh ir|nodes|tosa|onnx|tbe|timings|operators [SECONDS]
+# Usage: fuzz.sh ir|nodes|tosa|mlir|onnx|tbe|timings|operators [SECONDS]
 # Fuzzes one reader and all that lies behind it. A finding goes to tests/fixtures/findings, where it becomes a test.
 set -euo pipefail
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
@@ -10,6 +10,7 @@ ir) seeds=("$fixtures"/{ir,marvell} "$fixtures/upgrade/small_cnn_0.6.json") hold
 nodes) seeds=("$fixtures"/{executor,marvell}) holding=arg_nodes\\\|data_base64\\\|p0 ;;
 tosa) seeds=("$fixtures/tosa") holding=^....TOSA\\\|_major ;;
 onnx) seeds=("$fixtures"/onnx/{,run/}*.onnx) holding=main ;;
+mlir) seeds=("$fixtures/mlir") holding=func\\\|module ;;
 tbe) seeds=("$fixtures/tbe/kernels") holding=op_ ;;
 timings) seeds=("$fixtures/timings") holding=us\)\\\|traceEvents ;;
 operators) seeds=("$fixtures/operators") holding=format_version ;;

@@ -46,9 +46,6 @@ DocumentPtr writtenAndRead(const ConversionOutput& output, Progress& progress)
 /// With the other outputs that would lie beside it.
 DocumentPtr readBack(const ConversionOutput& output, const ConversionResult& result, Progress& progress)
 {
-    // MLIR text has no reader, so the module runs as it is held.
-    if (output.document->dialect() == Dialect::Mlir)
-        return output.document;
     DocumentPtr document = writtenAndRead(output, progress);
     for (const QString& path : document->companionPaths()) {
         const auto other = std::ranges::find(result.outputs, QFileInfo(path).fileName(), &ConversionOutput::fileName);

@@ -3,6 +3,8 @@
 #include "model/catalog/related_files.h"
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/support_forecast.h"
+#include "model/formats/mlir/mlir_document.h"
+#include "model/formats/mlir/tosa_spellings.h"
 #include "model/formats/onnx/liftings/onnx_liftings.h"
 #include "model/formats/onnx/onnx_document.h"
 #include "model/formats/tbe/kernel_document.h"
@@ -23,8 +25,8 @@ const std::vector<Format>& formats()
 {
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
-        tvmParamsFormat(), tosaFormat(),    onnx_format::onnxFormat(), tvmIrFormat(),      tbeFormat(),
-        marvellFormat(),   tvmByocFormat(), tvmGraphFormat(),          tvmTimingsFormat(),
+        tvmParamsFormat(), tosaFormat(),    onnx_format::onnxFormat(), mlirFormat(),     tvmIrFormat(),
+        tbeFormat(),       marvellFormat(), tvmByocFormat(),           tvmGraphFormat(), tvmTimingsFormat(),
     };
     return all;
 }
@@ -45,6 +47,7 @@ std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& 
         addRelayLiftings(registry);
         addRelaxLiftings(registry);
         addTosaLiftings(registry);
+        mlir::addTosaSpellings(registry);
         onnx_format::addOnnxLiftings(registry);
     };
     return OperatorRegistry::create(addColumns, operatorFiles);

@@ -1,6 +1,7 @@
 #include "model/catalog/common_release.h"
 
 #include "model/catalog/routes.h"
+#include "model/catalog/tosa_as_text.h"
 #include "model/catalog/typed_graph.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/json/ir_document.h"
@@ -62,6 +63,8 @@ SnapshotPtr upgradedTo(Release target, const SnapshotPtr& snapshot, Progress& pr
 /// The snapshot itself unless an upgrade takes it to the other's release.
 SnapshotPtr inCommonRelease(const SnapshotPtr& snapshot, const SourceDocument& other, Progress& progress)
 {
+    if (other.dialect() == Dialect::Mlir)
+        return drawnAsMlirText(snapshot, other, progress);
     if (snapshot->document->version() == other.version())
         return snapshot;
     const auto origin = originOnChain(*snapshot->document);

@@ -1,9 +1,9 @@
 #include "model/catalog/lifters.h"
 
 #include "model/formats/marvell/lift_region.h"
+#include "model/formats/mlir/mlir_document.h"
 #include "model/formats/onnx/lifter.h"
 #include "model/formats/tosa/lifter.h"
-#include "model/formats/tosa/module_document.h"
 #include "model/formats/tvm/lift/lift_module.h"
 
 #include <algorithm>
@@ -17,8 +17,8 @@ struct Lifter {
 };
 
 constexpr Lifter kLifters[]{
-    {Dialect::Relay, liftTvmModule}, {Dialect::Relax, liftTvmModule},   {Dialect::Marvell, liftMarvellRegion},
-    {Dialect::Tosa, tosa::liftFile}, {Dialect::Mlir, tosa::liftImport}, {Dialect::Onnx, onnx_format::liftModel},
+    {Dialect::Relay, liftTvmModule}, {Dialect::Relax, liftTvmModule}, {Dialect::Marvell, liftMarvellRegion},
+    {Dialect::Tosa, tosa::liftFile}, {Dialect::Mlir, mlir::liftMlir}, {Dialect::Onnx, onnx_format::liftModel},
 };
 
 } // namespace

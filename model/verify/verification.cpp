@@ -2,6 +2,7 @@
 
 #include "model/verify/input_matching.h"
 #include "model/verify/memory.h"
+#include "model/verify/signless.h"
 #include "model/verify/trial.h"
 
 #include <algorithm>
@@ -240,8 +241,19 @@ QString verdictName(Verification::Verdict verdict)
 Verification verifyModels(const Comparison& comparison, const LiftFunction& lift, const VerifyOptions& options,
                           Progress& progress)
 {
+    const LiftFunction withSigns = [&](const SourceDocument& document, const OperatorRegistry& operators,
+                                       const program::ShapeOverrides& overrides, Progress& lifting) {
+        program::Program lifted = lift(document, operators, overrides, lifting);
+        if (document.dialect() != Dialect::Mlir || !mayHideUnsigned(lifted))
+            return lifted;
+        const Snapshot& other = &document == comparison.before->document.get() ? *comparison.after : *comparison.before;
+        const program::Program* theirs = other.program ? other.program->find(lifting) : nullptr;
+        if (!theirs || theirs->functions.empty())
+            return lifted;
+        return withSignsOf(*theirs, std::move(lifted));
+    };
     return orCannotTell(comparison, options.run.seed,
-                        [&] { return ModelVerifier(comparison, lift, options, progress).verify(); });
+                        [&] { return ModelVerifier(comparison, withSigns, options, progress).verify(); });
 }
 
 } // namespace irscope

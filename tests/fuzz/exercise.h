@@ -152,8 +152,6 @@ private:
             for (Index group = 0; output.changes && group < output.changes->groups().size(); ++group)
                 output.changes->change(group, 0);
             const QByteArray bytes = written(*output.document);
-            if (output.document->formatId() == u"mlir")
-                continue;
             try {
                 const DocumentPtr again = read(bytes, output.fileName);
                 // Marvell's files pass only together, and a serializer graph has no weights to give them.

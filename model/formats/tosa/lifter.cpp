@@ -189,6 +189,11 @@ private:
 
     Exprs liftCall(const Operation& operation, const Exprs& operands)
     {
+        if (const std::optional<Diagnostic>& obstacle = operatorOf(operation).obstacle) {
+            if (obstacle->severity == Severity::Error)
+                throw program::TypeError(obstacle->message);
+            throw program::Unsupported(obstacle->message);
+        }
         const program::Lifting lifting =
             m_operators.map<program::Lifting>(kLiftingColumn).get(operation.op->name(), {});
         if (!lifting.lift) {
@@ -369,6 +374,12 @@ program::Program liftModule(const Module& module, const OperatorRegistry& operat
                             const program::ShapeOverrides& overrides, Progress& progress)
 {
     return ProgramLifter(module.program, {}, operators, progress).lift(module.source->program(), overrides);
+}
+
+program::Program liftProgram(const TosaProgram& source, const OperatorRegistry& operators,
+                             const program::ShapeOverrides& overrides, Progress& progress)
+{
+    return ProgramLifter(source, {}, operators, progress).lift(source, overrides);
 }
 
 } // namespace irscope::tosa

@@ -11,5 +11,8 @@ program::Program liftFile(const SourceDocument& document, const OperatorRegistry
 /// It takes and gives the dtypes that its file does, also where MLIR 22 calls an unsigned tensor signed.
 program::Program liftModule(const Module& module, const OperatorRegistry& operators,
                             const program::ShapeOverrides& overrides, Progress& progress);
+/// For the program of an MLIR text, whose operations have passed their type rules or have an obstacle.
+program::Program liftProgram(const TosaProgram& source, const OperatorRegistry& operators,
+                             const program::ShapeOverrides& overrides, Progress& progress);
 
 } // namespace irscope::tosa

@@ -25,7 +25,8 @@ struct Module {
     std::vector<Part> parts;                                  ///< by record, in the order of the text
     std::unordered_map<const Definition*, std::string> names; ///< "tosa.conv2d"
     std::vector<std::string> ssaNames;                        ///< by value: "%3". Empty for a variable.
-    std::vector<Index> endRecords;                            ///< by region, the record of its return or yield
+    std::vector<Index> fileRecords; ///< by value, the record that gives it in the file. kNone if it was added.
+    std::vector<Index> endRecords;  ///< by region, the record of its return or yield
 
     const std::string& nameOf(const Operation& operation) const { return names.at(operatorOf(operation).definition); }
     QString target() const { return u"MLIR %1"_s.arg(static_cast<int>(mlir)); }

@@ -97,6 +97,7 @@ Index ModuleBuilder::addPart(Part::Kind kind, Index index)
 Index ModuleBuilder::addValue(Type type)
 {
     m_module.ssaNames.emplace_back();
+    m_module.fileRecords.push_back(kNone);
     return m_program.addValue({.type = std::move(type)});
 }
 
@@ -191,7 +192,10 @@ Index ModuleBuilder::copyValue(Index source)
     spend(1, 0);
     const Index copy = addValue(originalType(source));
     SsaValue& it = m_program.values[copy];
-    it.name = m_file.values[source].name;
+    const SsaValue& original = m_file.values[source];
+    it.name = original.name;
+    m_module.fileRecords[copy] =
+        original.producer == kNone ? original.record : m_file.operations[original.producer].record;
     if (m_file.isVariable(source))
         m_program.variablesByValue.insert(copy, m_file.variableOf(source));
     if (m_module.mlir == Mlir::V22 && it.type.dtype.isUnsigned()) {

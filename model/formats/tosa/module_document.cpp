@@ -233,4 +233,14 @@ program::Program liftImport(const SourceDocument& document, const OperatorRegist
     return liftModule(static_cast<const ModuleDocument&>(document).module(), operators, overrides, progress);
 }
 
+QHash<QString, Index> recordsOfValues(const SourceDocument& document, bool ofFile)
+{
+    const Module& module = static_cast<const ModuleDocument&>(document).module();
+    QHash<QString, Index> records;
+    for (Index value = 0; value < module.ssaNames.size(); ++value)
+        records[qt(module.ssaNames[value])] = ofFile ? module.fileRecords[value] : module.program.values[value].record;
+    records.remove({});
+    return records;
+}
+
 } // namespace irscope::tosa

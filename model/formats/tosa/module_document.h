@@ -11,5 +11,8 @@ ConversionResult importModule(const std::shared_ptr<const TosaDocument>& file, M
 /// For the document of such an output.
 program::Program liftImport(const SourceDocument& document, const OperatorRegistry& operators,
                             const program::ShapeOverrides& overrides, Progress& progress);
+/// For such a document too: by the name that a value has in the text, the record that gives it in the file or the
+/// module.
+QHash<QString, Index> recordsOfValues(const SourceDocument& document, bool ofFile);
 
 } // namespace irscope::tosa

@@ -20,6 +20,8 @@ public:
     QString spelling;                       ///< "CONV2D"
     std::vector<Attribute> attributes;
     std::shared_ptr<const Tensor> value; ///< a constant's, packed as in TOSA 1.0
+    /// Why an operation of an MLIR text cannot be lifted: an error if it is ill formed, and else a note.
+    std::optional<Diagnostic> obstacle;
 
     QString name() const override { return spelling; }
     program::Types resultTypes(const program::OperandTypes& in) const override;

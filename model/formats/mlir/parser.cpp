@@ -388,6 +388,11 @@ private:
             draft.resultNames.emplace_back(std::string_view(), draft.resultCount);
         }
         checkCounts(draft, start);
+        // A global's type is an attribute here.
+        const auto declared = std::ranges::find(draft.attributes, "type", &NamedAttribute::name);
+        if (declared != draft.attributes.end() && draft.facts.role == Role::Plain
+            && (declared->text.starts_with("tensor<") || declared->text.starts_with("memref<")))
+            draft.colonTypes = {typeOf(declared->text)};
     }
 
     static void checkCounts(const Draft& draft, const char* at)

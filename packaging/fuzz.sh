@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: fuzz.sh ir|nodes|tosa|mlir|onnx|tbe|timings|operators [SECONDS]
+# Usage: fuzz.sh ir|nodes|tosa|mlir|onnx|tbe|timings|containers|operators [SECONDS]
 # Fuzzes one reader and all that lies behind it. A finding goes to tests/fixtures/findings, where it becomes a test.
 set -euo pipefail
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
@@ -13,6 +13,7 @@ onnx) seeds=("$fixtures"/onnx/{,run/}*.onnx) holding=main ;;
 mlir) seeds=("$fixtures/mlir") holding=func\\\|module ;;
 tbe) seeds=("$fixtures/tbe/kernels") holding=op_ ;;
 timings) seeds=("$fixtures/timings") holding=us\)\\\|traceEvents ;;
+containers) seeds=("$fixtures/containers") holding=ustar\\\|Pass:\\\|Dump\\\|^\\[ ;;
 operators) seeds=("$fixtures/operators") holding=format_version ;;
 *) sed -n '2,3s/^# //p' "$0" >&2 && exit 2 ;;
 esac

@@ -4,6 +4,7 @@
 #include "app/actions/verify.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/related_files.h"
+#include "model/containers/database_upgrade.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 
@@ -27,11 +28,18 @@ QStringList sortedFilesBelow(const QString& folder, const QString& outputFolder,
     return files;
 }
 
-ReadFile readAndDescribe(BatchFile& file, Progress& progress, const ReadOptions& options = {})
+ReadFile readAndDescribe(BatchFile& file, Progress& progress, ReadOptions options = {})
 {
-    if (const QFileInfo info(file.path); info.isDir())
+    if (QFileInfo(file.path).isDir() && (file.isFromFolder || !options.modules.wanted))
         throw Failure(u"the folder cannot be read"_s);
+    options.modules.skipsArchivesAndLogs = file.isFromFolder;
+    options.modules.isOptional = file.isFromFolder;
     ReadFile read = readFile(file.path, progress, options);
+    if (const auto& tables = read.origin.collection;
+        tables && tables->files.indexOf(file.path) > 0 && (file.isFromFolder || !options.modules.wanted)) {
+        throw UnknownFormat(u"these are tuning records, which stay as they are, and their workloads are in "_s
+                            + printable(QFileInfo(tables->files.front()).fileName()));
+    }
     file.format = read.document->formatName();
     file.version = read.document->version().value_or(QString());
     file.companions = read.document->companionPaths();
@@ -88,6 +96,24 @@ BatchFile::Outcome outcomeOf(const Conversion& conversion, const ConversionResul
     return outcome;
 }
 
+/// An upgrade takes a database whole, unless one workload is asked for. Null otherwise.
+const containers::Database* wholeDatabase(const BatchFile& file, const ReadFile& read, const BatchRun& run)
+{
+    return file.conversion == &tvmUpgrade() && !run.readOptions.modules.wanted
+               ? dynamic_cast<const containers::Database*>(read.origin.collection.get())
+               : nullptr;
+}
+
+/// The file under the name that its result is to have.
+BatchFile namedForResult(BatchFile file, const ReadFile& read, const BatchRun& run)
+{
+    if (const containers::Database* database = wholeDatabase(file, read, run))
+        file.path = database->workloadsPath();
+    else if (read.origin.collection)
+        file.path = pathIn(file.path, read.origin.collection->modules[read.origin.module].fileName);
+    return file;
+}
+
 /// A result with all that goes with it, and where.
 struct Placement {
     QString place; ///< the file, or an export's folder
@@ -103,11 +129,14 @@ Placement placeResult(const BatchFile& file, const ReadFile& read, const Convers
     const SourceDocument& made = *result.outputs.front().document;
     const bool keepsFormat = !isExport && made.formatId() == read.document->formatId();
     const QString weights = run.folder && keepsFormat ? read.attached : QString();
-    Placement placed{.place = run.folder ? run.folder->placeFor(file, result, weights) : run.soleOutput,
+    const BatchFile named = namedForResult(file, read, run);
+    Placement placed{.place = run.folder ? run.folder->placeFor(named, result, weights) : run.soleOutput,
                      .overwrite = run.overwrite};
     placed.overwrite.except << file.companions;
-    if (!keepsFormat)
-        placed.overwrite.except << file.path;
+    if (!keepsFormat || read.origin.collection)
+        placed.overwrite.except << file.path << read.origin.files();
+    if (read.origin.collection && named.path == file.path) // a whole database may take its own place
+        placed.overwrite.except.removeAll(file.path);
     if (isExport)
         placed.files = outputFilesOf(result.outputs, placed.place, progress);
     else
@@ -115,13 +144,14 @@ Placement placeResult(const BatchFile& file, const ReadFile& read, const Convers
     const QStringList own = pathsOf(placed.files);
     if (const QString beside = weightsPlaceFor(placed.place, weights);
         !weights.isEmpty() && !isSameFile(beside, weights)) {
-        placed.files.push_back(copyOfFile(weights, beside));
+        placed.files.push_back(read.origin.weights ? outputFilesOf(*read.origin.weights, beside, progress).front()
+                                                   : copyOfFile(weights, beside));
         placed.copiedWeights = weights;
     }
     if (std::ranges::any_of(placed.files, [&](const OutputFile& each) { return isSameFile(each.path, run.report); }))
         throw OutputFailure(run.report, u"the report needs a file of its own, and a result has this name"_s);
     if (run.folder)
-        run.folder->claim(file, own.mid(isExport ? 0 : 1));
+        run.folder->claim(named, own.mid(isExport ? 0 : 1));
     return placed;
 }
 
@@ -156,6 +186,16 @@ ConversionResult convertAndVerify(const BatchFile& file, ReadFile& read, const B
         throw Failure(u"this conversion keeps the file's own shapes and weights, so --params, --shape and --dim go "
                       "with it only for --verify"_s);
     }
+    if (const containers::Database* database = wholeDatabase(file, read, run)) {
+        const auto upgrade = [&](const DocumentPtr& workload) {
+            return convert(conversion, workload, settings, *run.operators, progress);
+        };
+        ConversionResult result = upgradeWorkloads(*database, upgrade, progress);
+        if (verifies)
+            heed(verification.emplace(Verification{.text = u"cannot tell: a database's workloads are not run"_s}),
+                 result.notes);
+        return result;
+    }
     if (isAddedToResult && !added.paramsPath.isEmpty() && read.attached != added.paramsPath)
         read = readFile(file.path, progress, added);
     const auto openSource = [&] {
@@ -169,6 +209,11 @@ ConversionResult convertAndVerify(const BatchFile& file, ReadFile& read, const B
                                      : convert(conversion, read.document, settings, *run.operators, progress,
                                                isAddedToResult ? added.overrides : program::ShapeOverrides());
     result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
+    if (read.origin.weights && !run.folder && !isAddedToResult) {
+        result.notes.push_back({.severity = Severity::Note,
+                                .message = u"the weights stay in the archive"_s,
+                                .remedy = u"with a folder after -o, they are written beside the result"_s});
+    }
     if (verifies) {
         verification = verifyConversion(source ? source : openSource(), result, run.verification.options, progress);
         heed(*verification, result.notes);
@@ -237,7 +282,8 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
             return;
         }
         const bool takesWeights = file.conversion && followsShapes(*file.conversion);
-        ReadFile read = readAndDescribe(file, progress, takesWeights ? run.readOptions : ReadOptions());
+        ReadFile read = readAndDescribe(
+            file, progress, takesWeights ? run.readOptions : ReadOptions{.modules = run.readOptions.modules});
         if (!file.conversion)
             return;
         const Conversion& conversion = *file.conversion;

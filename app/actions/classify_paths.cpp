@@ -30,6 +30,8 @@ bool holdsKernelsAndNoModel(const QString& folder, Progress& progress)
 
 std::optional<JoinedFiles> joined(const QString& firstPath, const QString& secondPath, Progress& progress)
 {
+    if (QFileInfo(firstPath).isDir() || QFileInfo(secondPath).isDir())
+        return {};
     try {
         const ReadFile firstFile = readFile(firstPath, progress);
         const ReadFile secondFile = readFile(secondPath, progress);
@@ -40,9 +42,11 @@ std::optional<JoinedFiles> joined(const QString& firstPath, const QString& secon
         if (asTimings(first) && !asTimings(second))
             return JoinedFiles{secondPath, secondFile, firstPath, asTimings(first)};
         if (DocumentPtr whole = first->withCompanion(second))
-            return JoinedFiles{firstPath, {std::move(whole), {}, secondPath}};
+            return JoinedFiles{firstPath,
+                               {.document = std::move(whole), .attached = secondPath, .origin = firstFile.origin}};
         if (DocumentPtr whole = second->withCompanion(first))
-            return JoinedFiles{secondPath, {std::move(whole), {}, firstPath}};
+            return JoinedFiles{secondPath,
+                               {.document = std::move(whole), .attached = firstPath, .origin = secondFile.origin}};
     } catch (const Failure&) {
         return {}; // the batch table says which of them is bad, and why
     }

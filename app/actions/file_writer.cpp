@@ -327,8 +327,11 @@ void requireRoomFor(const QString& path, const Overwrite& overwrite)
         throw OutputFailure(path, info.isDir() ? u"this is a folder, not a file"_s : u"this is not an ordinary file"_s);
     if (path.endsWith(u'/'))
         throw OutputFailure(path, u"this names a folder, not a file"_s);
-    if (info.exists()
-        && std::ranges::any_of(overwrite.except, [&](const QString& kept) { return isSameFile(path, kept); }))
+    const auto covers = [&](const QString& kept) {
+        return isSameFile(path, kept)
+               || (QFileInfo(kept).isDir() && resolvedPath(path).startsWith(resolvedPath(kept) + u'/'));
+    };
+    if (info.exists() && std::ranges::any_of(overwrite.except, covers))
         throw OutputFailure(path, u"the output would replace a file that it is about"_s);
     if (overwrite.existing == Existing::Refuse && (info.exists() || info.isSymLink()))
         throw OutputExists(path, u"the file exists; --force replaces it"_s);

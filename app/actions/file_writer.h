@@ -28,7 +28,7 @@ enum class Existing { Refuse, Replace };
 /// What a save may replace.
 struct Overwrite {
     Existing existing;
-    /// Never, such as the model that the output is made from, and its weights.
+    /// Never, such as the model that the output is made from, and its weights. A folder stands for its files.
     QStringList except;
 };
 

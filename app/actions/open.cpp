@@ -1,7 +1,11 @@
 #include "app/actions/open.h"
 
+#include "app/actions/open_module.h"
 #include "app/actions/paths.h"
+#include "model/analysis/archive_reader.h"
 #include "model/catalog/catalog.h"
+#include "model/catalog/collections.h"
+#include "model/catalog/related_files.h"
 #include "model/core/text.h"
 
 #include <QFileInfo>
@@ -50,20 +54,54 @@ void attachWeights(ReadFile& file, const QString& path, Progress& progress)
     file.attached = path;
 }
 
+containers::CollectionPtr modulesIn(const containers::SourcePtr& source, const ModuleRequest& request,
+                                    Progress& progress)
+{
+    const auto skip = [&](const QString& what) {
+        if (request.skipsArchivesAndLogs)
+            throw UnknownFormat(u"this is %1, whose modules are converted only if it is named itself"_s.arg(what));
+    };
+    if (startsLikeArchive(source->bytes()))
+        skip(u"an archive"_s);
+    containers::CollectionPtr collection = readCollection(source, progress);
+    if (collection && collection->kind() == containers::Kind::Log)
+        skip(u"a log"_s);
+    return collection;
+}
+
+ReadFile readWhole(const containers::SourcePtr& source, const ReadOptions& options, Progress& progress)
+{
+    ReadFile file{.document = readDocument(source, progress)};
+    if (options.modules.wanted > 0U && !options.modules.isOptional)
+        throw Failure(u"there is no module %1: the file is one model"_s.arg(options.modules.wanted.value_or(0)));
+    if (options.modules.wanted > 0U)
+        file.notes.push_back({Severity::Note, {}, u"the file is one model, so --module does not apply to it"_s});
+    if (source->wasOneJsonString())
+        file.notes.push_back(
+            {Severity::Note, {}, u"the whole document was saved as one JSON string, and is read from inside it"_s});
+    if (options.paramsPath.isEmpty())
+        attachCompanion(file, progress);
+    return file;
+}
+
 } // namespace
 
 ReadFile readFile(const QString& path, Progress& progress, const ReadOptions& options)
 {
     if (hasLostBytes(path))
         throw Failure(u"its name is not UTF-8, so it cannot be opened; rename it"_s);
-    const std::shared_ptr<const Source> source = Source::fromFile(path, progress);
-    ReadFile file{.document = readDocument(source, progress), .overrides = options.overrides};
-    if (source->wasOneJsonString())
-        file.notes.push_back(
-            {Severity::Note, {}, u"the whole document was saved as one JSON string, and is read from inside it"_s});
-    if (options.paramsPath.isEmpty())
-        attachCompanion(file, progress);
-    else
+    containers::CollectionPtr collection = options.modules.listed;
+    containers::SourcePtr source;
+    if (!collection && QFileInfo(path).isDir()) {
+        collection = readFolder(path, progress);
+    } else if (!collection) {
+        source = Source::fromFile(path, progress);
+        collection = modulesIn(source, options.modules, progress);
+    }
+    ReadFile file = collection ? readModule(path, collection, options.modules, options.paramsPath.isEmpty(), progress)
+                               : readWhole(source, options, progress);
+    file.overrides = options.overrides;
+    if (!options.paramsPath.isEmpty())
         attachWeights(file, options.paramsPath, progress);
     return file;
 }

@@ -4,6 +4,7 @@
 #include "app/cli/console.h"
 #include "model/analysis/verdict.h"
 #include "model/analysis/weight_check.h"
+#include "model/containers/archive.h"
 #include "model/core/text.h"
 
 #include <QDir>
@@ -14,16 +15,13 @@ namespace {
 
 const QString kRelease = u"release"_s;
 
-ExitStatus checkKernelFolder(const Invocation& invocation)
+ExitStatus checkKernelFolder(const QStringList& paths, const Invocation& invocation)
 {
     for (const QString& flag : {kRelease, u"params"_s, u"shape"_s, u"dim"_s}) {
         if (invocation.flags.contains(flag))
             throw UsageError(u"--%1 does not go with a folder of kernels"_s.arg(flag));
     }
     const QDir folder(invocation.files.front());
-    const QStringList paths = kernelFilesIn(folder.path(), invocation.progress);
-    if (paths.isEmpty())
-        throw Failure(u"only a folder of TBE kernels can be checked, and this one holds no .info files"_s);
     QJsonArray files;
     std::vector<QStringList> rows;
     qint64 problems = 0;
@@ -47,8 +45,15 @@ ExitStatus checkKernelFolder(const Invocation& invocation)
 ExitStatus runCheck(const Invocation& invocation)
 {
     const QString& path = invocation.files.front();
-    if (QFileInfo(path).isDir())
-        return checkKernelFolder(invocation);
+    if (QFileInfo(path).isDir() && !invocation.readOptions.modules.wanted) {
+        if (const QStringList kernels = kernelFilesIn(QDir(path).path(), invocation.progress); !kernels.isEmpty())
+            return checkKernelFolder(kernels, invocation);
+        // Of any other folder, the verdict on one model would be taken for that on all.
+        if (!containers::isUnpackedArchive(path)) {
+            throw Failure(u"only a folder of TBE kernels can be checked whole, and this one holds no .info files; "
+                          "--module N checks one of its models"_s);
+        }
+    }
     const QString release = invocation.flags.value(kRelease);
     const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress, invocation.readOptions);
     std::vector<Diagnostic> found = checkFile(*snapshot, release, invocation.progress);

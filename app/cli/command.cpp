@@ -27,7 +27,7 @@ bool Invocation::wantsJson() const
 Overwrite Invocation::overwrite(const QStringList& sources) const
 {
     return {flags.contains(forceFlag().name) ? Existing::Replace : Existing::Refuse,
-            sources + operatorFiles + QStringList{readOptions.paramsPath}};
+            sources + operatorFiles + containerFiles + QStringList{readOptions.paramsPath}};
 }
 
 QString Invocation::output() const

@@ -23,12 +23,14 @@ struct Invocation {
     OperatorsPtr operators;
     Progress& progress;
     QStringList operatorFiles;
-    /// From --params, --shape and --dim, which every command takes.
+    /// From --params, --shape, --dim and --module, which every command takes.
     ReadOptions readOptions;
     QMap<QString, QStringList> allValues; ///< for a flag that may be repeated
+    /// What the modules that were read so far lie in.
+    mutable QStringList containerFiles;
 
     bool wantsJson() const;
-    /// As --force says, but never an operator file, the weights or one of the `sources`.
+    /// As --force says, but never an operator file, the weights, a container or one of the `sources`.
     Overwrite overwrite(const QStringList& sources = {}) const;
     /// Throws UsageError if there is none.
     QString output() const;
@@ -64,6 +66,7 @@ Command convertCommand();
 Command diffCommand();
 Command runModelCommand();
 Command verifyCommand();
+Command bisectCommand();
 Command renderCommand();
 Command reportCommand();
 

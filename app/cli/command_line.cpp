@@ -1,8 +1,10 @@
 #include "app/cli/command_line.h"
 
 #include "app/cli/console.h"
+#include "app/cli/module_flags.h"
 #include "app/settings.h"
 #include "model/catalog/catalog.h"
+#include "model/catalog/collections.h"
 #include "model/core/text.h"
 #include "model/registry/operator_registry.h"
 
@@ -29,7 +31,7 @@ std::vector<Flag> flagsOf(const Command* command)
 {
     std::vector<Flag> flags = command ? command->flags : std::vector{kVersion};
     if (command)
-        flags.insert(flags.end(), {kParams, kShape, kDim});
+        flags.insert(flags.end(), {moduleFlag(), kParams, kShape, kDim});
     flags.insert(flags.end(), {kOperators, kHelp});
     return flags;
 }
@@ -62,6 +64,20 @@ ReadOptions readOptionsOf(const QCommandLineParser& parser)
         throw UsageError(u"--params takes one file"_s);
     return {params.isEmpty() ? QString() : pathOnDisk(params.front()),
             {assignmentsOf(parser, kShape, program::parseSizes), assignmentsOf(parser, kDim, program::parseSize)}};
+}
+
+/// One file with --module may stand for both of a comparison.
+void takeModules(CommandLine& line)
+{
+    const std::vector<Index> picked = modulesAmong(line.allValues.value(moduleFlag().name));
+    const bool takesTwo = line.command->fileCount == 2 || line.flags.contains(u"against"_s);
+    if (picked.size() > (takesTwo ? 2U : 1U))
+        throw UsageError(u"--module is given more often than there are models"_s);
+    if (picked.empty())
+        return;
+    line.readOptions.modules.wanted = picked.front();
+    if (line.command->fileCount == 2 && line.files.size() == 1)
+        line.files += line.files;
 }
 
 /// Removes the command's name from the arguments. Only --operators may stand before it.
@@ -112,7 +128,7 @@ const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
         infoCommand(),     checkCommand(),  upgradeCommand(), convertCommand(), diffCommand(),
-        runModelCommand(), verifyCommand(), renderCommand(),  reportCommand(),
+        runModelCommand(), verifyCommand(), bisectCommand(),  renderCommand(),  reportCommand(),
     };
     return all;
 }
@@ -142,8 +158,10 @@ CommandLine parseCommandLine(const QStringList& arguments)
     }
     std::ranges::transform(parser.positionalArguments(), std::back_inserter(line.files), pathOnDisk);
     std::ranges::transform(parser.values(kOperators.name), std::back_inserter(line.operatorFiles), pathOnDisk);
-    if (line.command)
+    if (line.command) {
         line.readOptions = readOptionsOf(parser);
+        takeModules(line);
+    }
     line.wantsHelp = line.flags.contains(kHelp.name);
     line.wantsVersion = line.flags.contains(kVersion.name);
     if (line.command && !line.wantsHelp
@@ -196,6 +214,10 @@ void printHelp(const Command* command)
     printLine(u"Formats, recognised by content:"_s);
     for (const Format& format : formats())
         printEntry(format.id, format.name);
+    printLine();
+    printLine(u"Files with several modules, of which --module picks one:"_s);
+    for (const auto& [kind, name] : containerNames())
+        printEntry(kind, name);
     printLine();
     printLine(u"Conversions, and what each takes:"_s);
     for (const Conversion* conversion : conversions())

@@ -187,7 +187,9 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
 {
     const QString output = invocation.output();
     const QString report = reportPath(invocation);
-    const bool isBatch = invocation.files.size() > 1 || QFileInfo(invocation.files.front()).isDir();
+    // With --module, a folder is an unpacked archive.
+    const bool isOneModule = invocation.files.size() == 1 && invocation.readOptions.modules.wanted;
+    const bool isBatch = invocation.files.size() > 1 || (QFileInfo(invocation.files.front()).isDir() && !isOneModule);
     BatchRun run{.settings = {{conversion.id(), settingsFor(conversion, invocation)}},
                  .operators = invocation.operators,
                  .overwrite = invocation.overwrite(inputPaths(invocation)),
@@ -200,7 +202,9 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
     else if (conversion.replacesSource())
         requireRoomFor(output, run.overwrite);
 
-    std::vector<BatchFile> files = listBatch(invocation.files, output, invocation.progress);
+    std::vector<BatchFile> files =
+        isOneModule ? std::vector{BatchFile{invocation.files.front(), QFileInfo(invocation.files.front()).fileName()}}
+                    : listBatch(invocation.files, output, invocation.progress);
     if (!report.isEmpty())
         makeRoomForReport(conversion, run, files, invocation.progress);
     if (run.folder)

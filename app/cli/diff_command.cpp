@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "app/cli/module_flags.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
 
@@ -35,9 +36,9 @@ void printDifferences(const DiffChangeList& changes, bool listsAll)
 
 ExitStatus runDiff(const Invocation& invocation)
 {
+    const auto options = optionsForBoth(invocation.files[0], invocation.files[1], invocation);
     const auto open = [&](qsizetype file) {
-        return inspect(readWithWeights(invocation.files[file], invocation.readOptions, invocation.progress),
-                       invocation);
+        return inspect(readWithWeights(invocation.files[file], options.at(file), invocation.progress), invocation);
     };
     std::future<InspectedFile> second = std::async(std::launch::async, open, 1);
     const InspectedFile before = open(0);
@@ -65,7 +66,7 @@ ExitStatus runDiff(const Invocation& invocation)
 Command diffCommand()
 {
     return {.name = u"diff"_s,
-            .usage = u"A B [--json]"_s,
+            .usage = u"A B [--module M [--module N]] [--json]"_s,
             .summary = u"Compares two graphs by structure. The status is 1 if they differ."_s,
             .flags = {{kAll, {}, u"List every difference, however many there are of one kind."_s}, jsonFlag()},
             .fileCount = 2,

@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "app/cli/module_flags.h"
 #include "app/cli/timings_flag.h"
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
@@ -142,7 +143,10 @@ void printSummary(const QString& path, const Snapshot& snapshot, const Signature
 ExitStatus runInfo(const Invocation& invocation)
 {
     const QString& path = invocation.files.front();
-    const SnapshotPtr snapshot = inspectAndWarn(path, invocation);
+    ReadOptions options = invocation.readOptions;
+    options.modules.takesAny = true;
+    const ReadFile read = readFile(path, invocation.progress, options);
+    const SnapshotPtr snapshot = inspectAndWarn(path, read, invocation);
     const Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
     std::optional<Costs> costs;
     if (snapshot->graph.entry != kNone
@@ -156,12 +160,15 @@ ExitStatus runInfo(const Invocation& invocation)
         QJsonObject summary = summaryAsJson(*snapshot, signature, costs);
         if (timed)
             summary.insert(u"timings"_s, timingsAsJson(*timed));
+        addModulesTo(summary, read.origin);
         printJson(summary);
     } else if (timed) {
         printTimings(*timed);
     } else {
         printSummary(path, *snapshot, signature, costs);
     }
+    if (!invocation.wantsJson())
+        printModules(read.origin);
     return kDone;
 }
 

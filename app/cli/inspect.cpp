@@ -31,7 +31,13 @@ InspectedFile inspect(ReadFile file, const Invocation& invocation)
 
 SnapshotPtr inspectAndWarn(const QString& path, const Invocation& invocation)
 {
-    const InspectedFile file = inspect(readFile(path, invocation.progress, invocation.readOptions), invocation);
+    return inspectAndWarn(path, readFile(path, invocation.progress, invocation.readOptions), invocation);
+}
+
+SnapshotPtr inspectAndWarn(const QString& path, ReadFile read, const Invocation& invocation)
+{
+    invocation.containerFiles << read.origin.files();
+    const InspectedFile file = inspect(std::move(read), invocation);
     printNotes(path, file.notes);
     return file.snapshot;
 }
@@ -48,6 +54,7 @@ ReadFile readWithWeights(const QString& path, const ReadOptions& options, Progre
 SnapshotPtr openWithWeights(const QString& path, const ReadOptions& options, const Invocation& invocation)
 {
     const ReadFile read = readWithWeights(path, options, invocation.progress);
+    invocation.containerFiles << read.origin.files();
     SnapshotPtr snapshot = takeSnapshot(read.document, invocation.operators, {}, invocation.progress, read.overrides);
     printNotes(path, read.notes);
     return snapshot;

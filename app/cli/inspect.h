@@ -15,6 +15,7 @@ struct InspectedFile {
 InspectedFile inspect(ReadFile file, const Invocation& invocation);
 /// Reads the file, and prints the notes. Throws Failure.
 SnapshotPtr inspectAndWarn(const QString& path, const Invocation& invocation);
+SnapshotPtr inspectAndWarn(const QString& path, ReadFile read, const Invocation& invocation);
 
 /// Also throws Failure if the weights beside the file are broken, since it would compute something else without them.
 ReadFile readWithWeights(const QString& path, const ReadOptions& options, Progress& progress);

@@ -2,6 +2,7 @@
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "app/cli/module_flags.h"
 #include "app/cli/timings_flag.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
@@ -25,11 +26,18 @@ ExitStatus runReport(const Invocation& invocation)
     requireRoomFor(
         output, invocation.overwrite({subject.path, subject.beforePath, invocation.flags.value(timingsFlag().name)}));
 
-    subject.snapshot = inspectAndWarn(subject.path, invocation);
+    // Of two values of --module, the first is for the first file that is named.
+    auto options = optionsForBoth(subject.beforePath, subject.path, invocation);
+    if (invocation.allValues.value(moduleFlag().name).size() == 2)
+        std::swap(options[0], options[1]);
+    const auto open = [&](const QString& path, const ReadOptions& own) {
+        return inspectAndWarn(path, readFile(path, invocation.progress, own), invocation);
+    };
+    subject.snapshot = open(subject.path, invocation.flags.contains(kAgainst) ? options[1] : invocation.readOptions);
     if (invocation.flags.contains(kAgainst)) {
         SnapshotPtr before;
         try {
-            before = inspectAndWarn(subject.beforePath, invocation);
+            before = open(subject.beforePath, options[0]);
         } catch (const Failure& failure) {
             complain(subject.beforePath, failure);
             return kFailed;

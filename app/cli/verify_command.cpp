@@ -1,8 +1,11 @@
+#include "app/actions/pass_search.h"
 #include "app/actions/run.h"
 #include "app/actions/verify.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
+#include "app/cli/module_flags.h"
 #include "app/cli/run_flags.h"
+#include "model/catalog/common_release.h"
 #include "model/core/text.h"
 
 namespace irscope {
@@ -48,14 +51,14 @@ void printVerification(const Verification& verification)
 }
 
 /// In another dialect, the names after --shape, --dim and --params may mean nothing. It then gets those values from A.
-SnapshotPtr openReference(const QString& path, const Invocation& invocation)
+SnapshotPtr openReference(const QString& path, const ReadOptions& options, const Invocation& invocation)
 {
     try {
-        return openWithWeights(path, invocation.readOptions, invocation);
+        return openWithWeights(path, options, invocation);
     } catch (const Failure&) {
-        if (invocation.readOptions.paramsPath.isEmpty() && invocation.readOptions.overrides.isEmpty())
+        if (options.paramsPath.isEmpty() && options.overrides.isEmpty())
             throw;
-        return openWithWeights(path, {}, invocation);
+        return openWithWeights(path, {.modules = options.modules}, invocation);
     }
 }
 
@@ -66,21 +69,30 @@ ExitStatus runVerify(const Invocation& invocation)
     options.nameB = printable(invocation.files[1]);
     if (holdsArrays(invocation.files[0]))
         throw UsageError(u"the model comes first, and the file of results second"_s);
-    const SnapshotPtr a = openWithWeights(invocation.files[0], invocation.readOptions, invocation);
+    const auto reading = optionsForBoth(invocation.files[0], invocation.files[1], invocation);
+    const containers::CollectionPtr& shared = reading[0].modules.listed;
+    if (shared) {
+        options.nameA = u"module %1"_s.arg(reading[0].modules.wanted.value_or(0));
+        options.nameB = u"module %1"_s.arg(reading[1].modules.wanted.value_or(0));
+    }
+    const SnapshotPtr a = openWithWeights(invocation.files[0], reading[0], invocation);
     SnapshotPtr b;
     std::vector<NamedArray> recorded;
     try {
         if (holdsArrays(invocation.files[1])) {
             recorded = readArrays(invocation.files[1], invocation.progress);
         } else {
-            b = openReference(invocation.files[1], invocation);
+            b = openReference(invocation.files[1], reading[1], invocation);
         }
     } catch (const Failure& failure) {
         complain(invocation.files[1], failure);
         return kFailed;
     }
-    const Verification verification = b ? verifySnapshots(a, b, options, invocation.progress)
-                                        : verifyAgainstArrays(a, recorded, options, invocation.progress);
+    const Verification verification =
+        shared && shared->kind() == containers::Kind::Log
+            ? verifyDumps(compareInCommonRelease(a, b, invocation.progress), options, invocation.progress)
+        : b ? verifySnapshots(a, b, options, invocation.progress)
+            : verifyAgainstArrays(a, recorded, options, invocation.progress);
     printNotes(invocation.files[0], verification.notes);
     invocation.wantsJson() ? printJson(jsonOf(verification)) : printVerification(verification);
     if (verification.verdict != Verification::Verdict::CannotTell)

@@ -24,6 +24,7 @@ std::pair<QDateTime, qint64> stampOf(const QString& path)
 } // namespace
 
 const QString Document::kConverting = u"convert the file"_s;
+const QString Document::kOpeningModule = u"open the module"_s;
 const QString Document::kImportTitle = u"Import"_s;
 
 class Document::Replacement : public QUndoCommand {
@@ -60,24 +61,45 @@ Document::Document(Jobs& jobs, const Preferences& preferences, QObject* parent)
 void Document::open(const QString& path)
 {
     m_path = path;
+    read(kOpening, path, kModuleForWindow);
+}
+
+void Document::openModule(Index module)
+{
+    read(kOpeningModule, m_origin.path, {.wanted = module, .listed = m_origin.collection});
+}
+
+void Document::read(const QString& job, const QString& path, const ModuleRequest& request)
+{
+    using Opened = std::pair<SnapshotPtr, ModuleOrigin>;
     m_jobs.start(
-        kOpening,
-        [path, operators = m_preferences.operators()](Progress& progress) {
-            return openFile(path, operators.get().registry, progress);
+        job,
+        [path, request, operators = m_preferences.operators()](Progress& progress) {
+            const ReadFile file = readFile(path, progress, {.modules = request});
+            return Opened(takeSnapshot(file.document, operators.get().registry, file.notes, progress), file.origin);
         },
-        [this, path](SnapshotPtr snapshot) { start(path, !path.startsWith(u':'), std::move(snapshot)); });
+        [this, path](Opened opened) {
+            start(path, !path.startsWith(u':'), std::move(opened.first), std::move(opened.second));
+        });
+}
+
+QString Document::namesake() const
+{
+    return m_origin.collection && m_path == m_origin.path ? m_origin.collection->modules[m_origin.module].fileName
+                                                          : m_path;
 }
 
 void Document::adopt(const QString& path, bool isStored, ReadFile file)
 {
     m_path = path;
     addSourceFile(file.attached);
+    const ModuleOrigin origin = file.origin;
     m_jobs.start(
         kOpening,
         [file = std::move(file), operators = m_preferences.operators()](Progress& progress) {
             return takeSnapshot(file.document, operators.get().registry, file.notes, progress);
         },
-        [this, path, isStored](SnapshotPtr snapshot) { start(path, isStored, std::move(snapshot)); });
+        [this, path, isStored, origin](SnapshotPtr snapshot) { start(path, isStored, std::move(snapshot), origin); });
 }
 
 void Document::refresh(DocumentPtr document)
@@ -101,8 +123,15 @@ void Document::setShapes(const program::ShapeOverrides& overrides)
         [this](SnapshotPtr snapshot) { show(std::move(snapshot), m_lastReview, m_lastStatus); });
 }
 
-void Document::start(const QString& path, bool isStored, SnapshotPtr snapshot)
+void Document::start(const QString& path, bool isStored, SnapshotPtr snapshot, ModuleOrigin origin)
 {
+    // A module is not stored in its container in a way that saving could renew.
+    isStored = isStored && !origin.collection;
+    if (origin.collection != m_origin.collection) {
+        m_otherSources << origin.files();
+        origin.collection = Jobs::freedInBackground(origin.collection);
+    }
+    m_origin = std::move(origin);
     m_path = path;
     m_storedFormat = isStored ? snapshot->document->formatId() : QString();
     m_originalPath = isStored ? path : QString();

@@ -18,12 +18,15 @@ class Document : public QObject {
 public:
     /// The name of the job that converts, whose failures are about this document's records.
     static const QString kConverting;
+    static const QString kOpeningModule;
     /// The title of importFrom()'s review.
     static const QString kImportTitle;
 
     Document(Jobs& jobs, const Preferences& preferences, QObject* parent = nullptr);
 
     void open(const QString& path);
+    /// Another module of the same file, in this one's place.
+    void openModule(Index module);
     /// For what is already in memory. `isStored` says whether the path holds it.
     void adopt(const QString& path, bool isStored, ReadFile file);
     /// The same document with a companion attached, or under other operator files.
@@ -34,6 +37,9 @@ public:
     /// Null until it is open.
     const SnapshotPtr& snapshot() const { return m_snapshot; }
     const QString& path() const { return m_path; }
+    const ModuleOrigin& origin() const { return m_origin; }
+    /// What its files are named after: its path, or a module's own name.
+    QString namesake() const;
     void setPath(const QString& path) { m_path = path; }
     bool isModified() const { return !m_history.isClean(); }
     /// Not for a sample, nor for what has become another format.
@@ -73,7 +79,8 @@ Q_SIGNALS:
 private:
     class Replacement;
 
-    void start(const QString& path, bool isStored, SnapshotPtr snapshot);
+    void read(const QString& job, const QString& path, const ModuleRequest& request);
+    void start(const QString& path, bool isStored, SnapshotPtr snapshot, ModuleOrigin origin);
     void show(SnapshotPtr snapshot, ReviewPtr review, ChangesPanel::Status status);
     void watchFile();
     void noticeFile();
@@ -86,6 +93,7 @@ private:
     ChangesPanel::Status m_lastStatus = ChangesPanel::Status::Applied;
     QUndoStack m_history;
     QString m_path;
+    ModuleOrigin m_origin;
     QString m_storedFormat; ///< empty if the path does not hold the document
     QString m_originalPath; ///< as it was opened, which only a file of the same format may replace
     QString m_originalFormat;

@@ -8,11 +8,13 @@
 #include "app/window/drag_out.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/model_runner.h"
+#include "app/window/module_browser.h"
 #include "app/window/timings_overlay.h"
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/search.h"
 #include "model/catalog/routes.h"
 #include "model/core/text.h"
+#include "views/compare/compare_view.h"
 #include "views/panels/conversion_dialog.h"
 #include "views/panels/graph_header.h"
 #include "views/panels/message_bar.h"
@@ -71,7 +73,6 @@ DocumentTab::DocumentTab(Preferences& preferences, QWidget* parent)
     m_placeholder->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_pages->addWidget(m_placeholder);
     m_pages->addWidget(m_workspace);
-    setContent(m_pages);
     connectDocument();
     connectWorkspace();
     offerDragOut(*this);
@@ -80,6 +81,8 @@ DocumentTab::DocumentTab(Preferences& preferences, QWidget* parent)
     m_verifier = new ConversionVerifier(*this);
     m_timings = new TimingsOverlay(*this);
     connect(m_timings, &TimingsOverlay::labelsChanged, this, [this] { draw(m_workspace->function()); });
+    m_modules = new ModuleBrowser(*this, preferences, m_pages);
+    setContent(m_modules);
 }
 
 void DocumentTab::connectDocument()
@@ -160,12 +163,15 @@ void DocumentTab::connectWorkspace()
 
 Canvas* DocumentTab::canvas() const
 {
+    if (const CompareView* diff = m_modules->diffOnShow())
+        return diff->canvas(1);
     return m_document.snapshot() ? m_workspace->canvas() : nullptr;
 }
 
 void DocumentTab::fit()
 {
-    m_workspace->canvas()->fit();
+    CompareView* diff = m_modules->diffOnShow();
+    diff ? diff->fit() : m_workspace->canvas()->fit();
 }
 
 QString DocumentTab::whyNotRunnable() const
@@ -175,6 +181,7 @@ QString DocumentTab::whyNotRunnable() const
 
 void DocumentTab::runOn(const QStringList& inputPaths)
 {
+    m_modules->showGraph();
     m_runner->run(inputPaths);
 }
 
@@ -265,7 +272,7 @@ bool DocumentTab::attach(const QString& path, const ReadFile& file)
         m_document.addSourceFile(path);
         m_document.refresh(std::move(whole));
     } else if (DocumentPtr graph = file.document->withCompanion(own)) {
-        openInNewTab(path, true, {std::move(graph), {}, m_document.path()});
+        openInNewTab(path, true, {.document = std::move(graph), .attached = m_document.path(), .origin = file.origin});
     } else {
         return false;
     }
@@ -275,7 +282,8 @@ bool DocumentTab::attach(const QString& path, const ReadFile& file)
 void DocumentTab::readOther(const QString& path, const std::function<void(const ReadFile&)>& then)
 {
     jobs().start(
-        u"open "_s + QFileInfo(path).fileName(), [path](Progress& progress) { return readFile(path, progress); }, then);
+        u"open "_s + QFileInfo(path).fileName(),
+        [path](Progress& progress) { return readFile(path, progress, {.modules = kModuleForWindow}); }, then);
 }
 
 void DocumentTab::compareWith(const QString& otherPath, const ReadFile& other)

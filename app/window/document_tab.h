@@ -12,6 +12,7 @@ class AnalysisPanels;
 class ConversionVerifier;
 class ModelRunner;
 class TimingsOverlay;
+class ModuleBrowser;
 class Workspace;
 
 /// A document in its workspace: runs what the panels ask for, and asks the user what actions need.
@@ -81,6 +82,7 @@ private:
     ModelRunner* m_runner = nullptr;
     ConversionVerifier* m_verifier = nullptr;
     TimingsOverlay* m_timings = nullptr;
+    ModuleBrowser* m_modules = nullptr;
 };
 
 } // namespace irscope

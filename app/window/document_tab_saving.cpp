@@ -84,7 +84,8 @@ void DocumentTab::save(const std::function<void()>& then)
 void DocumentTab::saveAs(const std::function<void()>& then)
 {
     m_document.applyReview();
-    chooseOutput(this, u"Save As"_s, suggestedPath(fileNameFor(*m_document.snapshot()->document, path())), {},
+    chooseOutput(this, u"Save As"_s,
+                 suggestedPath(fileNameFor(*m_document.snapshot()->document, m_document.namesake())), {},
                  [this, then](const QString& chosen) { saveTo(chosen, then); });
 }
 

@@ -49,7 +49,7 @@ void offerDragOut(DocumentTab& tab)
             return;
         tab.jobs().start(
             kWriting,
-            [review = tab.document().review(), path = tab.path()](Progress& progress) {
+            [review = tab.document().review(), path = tab.document().namesake()](Progress& progress) {
                 return writeResult(*review, path, progress);
             },
             [handle](const QStringList& paths) { handle->setFiles(paths); });

@@ -10,6 +10,7 @@
 #include "app/window/job_indicator.h"
 #include "app/window/samples.h"
 #include "app/window/window_actions.h"
+#include "model/containers/archive.h"
 #include "views/keyboard.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
@@ -141,7 +142,7 @@ void MainWindow::openPath(const QString& given)
             return m_tabs->setCurrentIndex(index);
         }
     }
-    if (QFileInfo(path).isDir())
+    if (QFileInfo(path).isDir() && !containers::isUnpackedArchive(path))
         return openTogether({path});
     auto* tab = new DocumentTab(m_preferences);
     tab->document().setPath(path);

@@ -1,5 +1,6 @@
 #include "model/analysis/npz.h"
 
+#include "model/analysis/archive_reader.h"
 #include "model/analysis/npy.h"
 #include "model/program/errors.h"
 #include "model/program/ops/strided.h"
@@ -11,31 +12,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include <clocale>
-
 namespace irscope {
 namespace {
 
 using program::Array;
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
-
-/// libarchive converts names through the C locale, which need not be one of UTF-8.
-class Utf8Locale {
-public:
-    Utf8Locale() = default;
-    Q_DISABLE_COPY_MOVE(Utf8Locale)
-    ~Utf8Locale()
-    {
-        uselocale(m_previous);
-        if (m_utf8)
-            freelocale(m_utf8);
-    }
-
-private:
-    locale_t m_utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    locale_t m_previous = uselocale(m_utf8);
-};
 
 class NoNumbers : public Failure {
 public:
@@ -83,23 +65,19 @@ Array decodeNpy(std::string_view bytes, Progress& progress)
     return program::stridedCopy(array, tensor.shape, {strides.rbegin(), strides.rend()});
 }
 
-Failure archiveFailure(archive* zip)
-{
-    const char* cause = archive_error_string(zip);
-    return Failure(printable(std::string_view(cause ? cause : "the archive is cut short")));
+std::unique_ptr<ArchiveReader> readerOfNpz(std::string_view bytes)
+try {
+    return std::make_unique<ArchiveReader>(bytes, ArchiveReader::Takes::WholeZip);
+} catch (const Failure&) {
+    throw Failure(u"this is neither an .npy file nor a whole .npz file"_s);
 }
 
-QByteArray memberBytes(archive* zip, Progress& progress)
+QByteArray memberBytes(ArchiveReader& zip, Progress& progress)
 {
-    QByteArray bytes;
-    std::vector<char> block(1 << 16);
-    for (la_ssize_t count = 0; (count = archive_read_data(zip, block.data(), block.size())) != 0; progress.poll()) {
-        if (count < 0)
-            throw archiveFailure(zip);
-        if (bytes.append(block.data(), count).size() > Source::kMaxBytes)
-            throw Failure(u"the array is larger than the limit of 4 GB"_s);
-    }
-    return bytes;
+    std::optional<QByteArray> bytes = zip.content(Source::kMaxBytes, progress);
+    if (!bytes)
+        throw Failure(u"the array is larger than the limit of 4 GB"_s);
+    return std::move(*bytes);
 }
 
 } // namespace
@@ -118,20 +96,13 @@ std::vector<NamedArray> readNumpyFile(const Source& source, Progress& progress)
     const std::string_view bytes = source.bytes();
     if (bytes.starts_with(kNpyMagic))
         return {{{}, decodeNpy(bytes, progress)}};
-    const Utf8Locale locale;
-    const std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
-    archive_read_support_format_zip_seekable(zip.get());
-    if (archive_read_open_memory(zip.get(), bytes.data(), bytes.size()) != ARCHIVE_OK)
-        throw Failure(u"this is neither an .npy file nor a whole .npz file"_s);
+    const std::unique_ptr<ArchiveReader> zip = readerOfNpz(bytes);
     std::vector<NamedArray> arrays;
-    archive_entry* member = nullptr;
-    for (int status = 0; (status = archive_read_next_header(zip.get(), &member)) != ARCHIVE_EOF;) {
-        if (status != ARCHIVE_OK)
-            throw archiveFailure(zip.get());
-        const QString name = QString::fromUtf8(archive_entry_pathname(member));
+    while (const std::optional<ArchiveReader::Member> member = zip->next()) {
+        const QString& name = member->name;
         try {
             if (name.endsWith(u".npy"))
-                arrays.push_back({name.chopped(4), decodeNpy(viewOf(memberBytes(zip.get(), progress)), progress)});
+                arrays.push_back({name.chopped(4), decodeNpy(viewOf(memberBytes(*zip, progress)), progress)});
         } catch (const NoNumbers& failure) {
             arrays.push_back({name.chopped(4), {}, failure.diagnostic().message});
         } catch (const Failure& failure) {

@@ -4,11 +4,12 @@ import tempfile
 from pathlib import Path
 
 import layout_quality
+import logs
 import targets
 import tosa_import
 from measure import ROOT
 
-PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "quality", "tosa"]
+PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "quality", "tosa", "logs"]
 
 
 def main() -> None:
@@ -22,6 +23,8 @@ def main() -> None:
         targets.report(arguments.shared, Path(folder), arguments.only)
         if "quality" in arguments.only:
             layout_quality.report(arguments.shared)
+        if "logs" in arguments.only:
+            logs.report(Path(folder))
         if "tosa" in arguments.only:
             tosa_import.report(Path(folder))
 

@@ -6,6 +6,7 @@
 #include "model/analysis/timed_graph.h"
 #include "model/analysis/totals.h"
 #include "model/catalog/catalog.h"
+#include "model/catalog/collections.h"
 #include "model/core/text.h"
 #include "model/diff/graph_diff.h"
 #include "model/layout/layout.h"
@@ -26,6 +27,7 @@ public:
     {
         if (bytes.contains("\"format_version\""))
             orRefuse([&] { useOperatorFile(bytes); });
+        orRefuse([&] { lookIntoContainer(bytes); });
         orRefuse([&] {
             const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
             look(*snapshot);
@@ -66,6 +68,20 @@ private:
         buffer.open(QIODevice::WriteOnly);
         document.write(buffer, m_progress);
         return buffer.data();
+    }
+
+    void lookIntoContainer(const QByteArray& bytes)
+    {
+        const auto collection = readCollection(Source::fromBytes(bytes), m_progress, {.unpackedBytes = 1 << 22});
+        const std::size_t count = collection ? collection->modules.size() : 0;
+        require(!collection || collection->defaultModule < count, u"the default module exists"_s);
+        for (Index module = 0; module < std::min<std::size_t>(count, kMostEntries); ++module) {
+            const Index baseline = collection->modules[module].step.baseline;
+            require(baseline == kNone || baseline < module, u"a baseline is an earlier dump"_s);
+            orRefuse([&] {
+                look(*takeSnapshot(collection->open(module, true, m_progress).document, m_operators, {}, m_progress));
+            });
+        }
     }
 
     void useOperatorFile(const QByteArray& bytes)

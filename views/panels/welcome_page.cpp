@@ -1,6 +1,7 @@
 #include "views/panels/welcome_page.h"
 
 #include "model/catalog/catalog.h"
+#include "model/catalog/collections.h"
 #include "model/core/text.h"
 #include "views/panels/rich_text.h"
 #include "views/theme.h"
@@ -40,6 +41,8 @@ WelcomePage::WelcomePage(const QList<Sample>& samples, QWidget* parent)
     QStringList names;
     for (const Format& format : formats())
         names << QString(format.name).replace(u' ', QChar::Nbsp);
+    for (const auto& container : containerNames())
+        names << container.second.section(u" ("_s, 0, 0).replace(u' ', QChar::Nbsp);
     auto* logo = new QLabel;
     logo->setPixmap(themedIcon(u"irscope"_s).pixmap(QSize(64, 64), devicePixelRatio()));
     auto* browse = new QPushButton(themedIcon(u"open"_s), u" Open a file…"_s);

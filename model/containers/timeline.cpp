@@ -1,0 +1,129 @@
+#include "model/containers/timeline.h"
+
+#include "model/core/text.h"
+
+#include <map>
+
+namespace irscope::containers {
+namespace {
+
+using StepChange = PassStep::Change;
+using StepTime = PassStep::When;
+
+/// A pass may never be closed, so only so many are looked at.
+constexpr std::size_t kDeepestNesting = 64;
+
+/// For each dump after a pass, the one before it, if the log has that.
+std::vector<Index> dumpsBeforePasses(const std::vector<Dump>& dumps)
+{
+    std::vector<Index> before(dumps.size(), kNone);
+    std::vector<Index> open;
+    for (Index dump = 0; dump < dumps.size(); ++dump) {
+        const PassStep& step = dumps[dump].step;
+        if (step.when == StepTime::Before)
+            open.push_back(dump);
+        for (std::size_t back = 1; step.when == StepTime::After && back <= std::min(open.size(), kDeepestNesting);
+             ++back) {
+            const Index candidate = open[open.size() - back];
+            if (dumps[candidate].step.pass == step.pass && dumps[candidate].step.scope == step.scope) {
+                before[dump] = candidate;
+                open.erase(open.end() - static_cast<std::ptrdiff_t>(back));
+                break;
+            }
+        }
+    }
+    return before;
+}
+
+/// The program as the dumps so far show it. MLIR dumps a function alone after a pass that works on functions.
+class LatestText {
+public:
+    /// Sets the dump's baseline and change from the earlier ones.
+    void follow(Dump& dump, Index position)
+    {
+        PassStep& step = dump.step;
+        const bool isModule = step.scope.isEmpty();
+        bool isKnown = false;
+        bool differs = isModule && m_module != kNone && dump.hashes.size() != m_parts.size();
+        for (const auto& [name, hash] : dump.hashes) {
+            const auto known = m_parts.find(name);
+            if (known != m_parts.end() && (isModule || !name.empty())) {
+                isKnown = true;
+                differs |= known->second.hash != hash;
+                step.baseline = known->second.dump;
+            } else if (m_module != kNone && !name.empty()) {
+                isKnown = differs = true;
+                step.baseline = m_module;
+            }
+        }
+        if (isModule) {
+            // Where several functions were dumped since, none of them shows the whole.
+            if (dump.hashes.size() > 2 && m_module != kNone)
+                step.baseline = m_module;
+            m_parts.clear();
+            m_module = position;
+        }
+        step.change = !isKnown ? StepChange::Unknown : differs ? StepChange::Changed : StepChange::None;
+        for (const auto& [name, hash] : dump.hashes) {
+            if (isModule || !name.empty())
+                m_parts[name] = {hash, position};
+        }
+    }
+
+private:
+    struct Part {
+        std::size_t hash = 0;
+        Index dump = kNone;
+    };
+    std::map<std::string, Part> m_parts;
+    Index m_module = kNone;
+};
+
+/// TVM ends each pass over functions by inferring types, whose dump is thus the first to show that pass's work.
+void creditPassesAroundInference(std::vector<Dump>& dumps, const std::vector<Index>& before)
+{
+    const auto lengthOf = [](const Dump& dump) { return dump.lastLine - dump.firstLine; };
+    for (Index dump = 1; dump < dumps.size(); ++dump) {
+        PassStep& inner = dumps[dump - 1].step;
+        PassStep& outer = dumps[dump].step;
+        if (inner.pass != "InferType"_L1 || inner.when != StepTime::After || inner.change != StepChange::Changed
+            || outer.pass == inner.pass || outer.when != StepTime::After || outer.change != StepChange::None
+            || before[dump] != kNone || before[dump - 1] != kNone)
+            continue;
+        outer.baseline = inner.baseline;
+        outer.change = StepChange::Changed;
+        // Types add no line. If none was added, either may have made the change.
+        if (lengthOf(dumps[dump - 1]) != lengthOf(dumps[inner.baseline]))
+            inner.change = StepChange::ByOuterPass;
+    }
+}
+
+} // namespace
+
+void linkDumps(std::vector<Dump>& dumps)
+{
+    const std::vector<Index> before = dumpsBeforePasses(dumps);
+    std::vector<bool> isClosedLater(dumps.size());
+    for (const Index opening : before) {
+        if (opening != kNone)
+            isClosedLater[opening] = true;
+    }
+    std::map<Language, LatestText> latest;
+    int depth = 0;
+    for (Index dump = 0; dump < dumps.size(); ++dump) {
+        PassStep& step = dumps[dump].step;
+        latest[dumps[dump].language].follow(dumps[dump], dump);
+        if (before[dump] != kNone) {
+            --depth;
+            step.baseline = before[dump];
+            step.change = dumps[dump].hashes == dumps[before[dump]].hashes ? StepChange::None : StepChange::Changed;
+        } else if (isClosedLater[dump] && depth > 0 && step.change == StepChange::Changed) {
+            step.change = StepChange::ByOuterPass;
+        }
+        step.depth = depth;
+        depth += isClosedLater[dump];
+    }
+    creditPassesAroundInference(dumps, before);
+}
+
+} // namespace irscope::containers

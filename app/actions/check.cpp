@@ -56,7 +56,12 @@ std::vector<Diagnostic> checkFile(const Snapshot& snapshot, const QString& relea
 {
     progress.beginStage(u"Checking"_s);
     std::vector<Diagnostic> problems = checkDocument(snapshot.document, release, progress);
-    problems.insert(problems.end(), snapshot.notes.begin(), snapshot.notes.end());
+    // The drawing of a text warns of what the check has found too.
+    QSet<QString> said;
+    for (const Diagnostic& problem : problems)
+        said.insert(problem.text());
+    std::ranges::copy_if(snapshot.notes, std::back_inserter(problems),
+                         [&](const Diagnostic& note) { return !said.contains(note.text()); });
     if (snapshot.program)
         addTypeProblems(snapshot, release, problems, progress);
     std::ranges::stable_sort(problems, std::greater(), &Diagnostic::severity);

@@ -16,6 +16,7 @@
 #include "model/formats/tvm/json/schema_columns.h"
 #include "model/formats/tvm/relax/relax_operators.h"
 #include "model/formats/tvm/relay/relay_operators.h"
+#include "model/formats/tvm/text/text_document.h"
 #include "model/formats/tvm/timings/timings_document.h"
 #include "model/registry/operator_registry.h"
 
@@ -25,8 +26,9 @@ const std::vector<Format>& formats()
 {
     // The first that recognises a file reads it, so those that need not parse it come first.
     static const std::vector<Format> all{
-        tvmParamsFormat(), tosaFormat(),    onnx_format::onnxFormat(), mlirFormat(),     tvmIrFormat(),
-        tbeFormat(),       marvellFormat(), tvmByocFormat(),           tvmGraphFormat(), tvmTimingsFormat(),
+        tvmParamsFormat(), tosaFormat(),      onnx_format::onnxFormat(), mlirFormat(),
+        tvmIrFormat(),     tbeFormat(),       marvellFormat(),           tvmByocFormat(),
+        tvmGraphFormat(),  relayTextFormat(), tvmTimingsFormat(),
     };
     return all;
 }

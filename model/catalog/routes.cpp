@@ -7,6 +7,7 @@
 #include "model/formats/marvell/marvell_export.h"
 #include "model/formats/tbe/tbe_export.h"
 #include "model/formats/tosa/tosa_import.h"
+#include "model/formats/tvm/text/text_document.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "model/graph/graph.h"
 #include "model/verify/refusal.h"
@@ -255,6 +256,12 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
                               operators, progress);
     }
     const Route& route = *findRoute(conversion, document->dialect());
+    if (route.inputCheck == InputCheck::Upgradable && relay_text::comesFromText(*document)) {
+        const auto upgrade = [&](const DocumentPtr& json) {
+            return convert(conversion, json, settings, operators, progress, overrides);
+        };
+        return relay_text::upgradeAsJson(document, settings, upgrade, progress);
+    }
     std::vector<Diagnostic> notes = checkInput(route.inputCheck, document, settings, operators, progress);
     const DocumentPtr input = withCheckedTypes(route, document, overrides, notes, operators, progress);
     return withInputNotes(conversion.run(input, settings, operators, progress), std::move(notes));

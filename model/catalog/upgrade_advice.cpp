@@ -1,6 +1,7 @@
 #include "model/catalog/catalog.h"
 #include "model/formats/tvm/json/ir_document.h"
 #include "model/formats/tvm/json/schema.h"
+#include "model/formats/tvm/text/text_document.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "model/registry/operator_registry.h"
 
@@ -56,7 +57,8 @@ std::optional<Diagnostic> adviseUpgrade(const DocumentPtr& document, const QStri
 std::vector<Diagnostic> checkDocument(const DocumentPtr& document, const QString& release, Progress& progress)
 {
     std::vector<Diagnostic> rows = document->check(release, progress);
-    if (!holdsError(rows) || !unsupportedReason(tvmUpgrade(), *document).isEmpty())
+    if (!holdsError(rows) || relay_text::comesFromText(*document)
+        || !unsupportedReason(tvmUpgrade(), *document).isEmpty())
         return rows;
     const auto loadRows = std::ssize(static_cast<const IrDocument&>(*document).problemsFor(release, progress));
     const std::span<Diagnostic> ofLoading = std::span(rows).first(loadRows);

@@ -41,10 +41,13 @@ QString weightText(const Graph& graph, const Node& weight)
     const ValueType* type = graph.typeOf(value);
     if (weight.kind == NodeKind::Constant && !weight.label.isEmpty())
         return u"= "_s + weight.label;
+    // A reader says so where a file names a constant and leaves out its values.
+    const AttributeValue* data = findAttribute(graph.attributesOf(weight), u"data");
+    const QString remark = data && data->text() == u"missing" ? u" missing"_s : QString();
     if (!type || !type->shape || type->shape->empty())
-        return type ? type->text() : weight.title();
+        return (type ? type->text() : weight.title()) + remark;
     QString extents = type->text().mid(type->dtype.size() + 1).chopped(1);
-    return u'⟨' + extents.replace(u',', u'×') + u'⟩';
+    return u'⟨' + extents.replace(u',', u'×') + u'⟩' + remark;
 }
 
 Style styleOf(const Node& node)

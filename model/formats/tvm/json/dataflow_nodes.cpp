@@ -358,7 +358,10 @@ void DataflowReader::addLeaf(Index visit)
     const Index record = m_visits[visit].record;
     const Form form = formOf(visit);
     if (form == Form::Constant || form == Form::NDArray) {
-        addNode(visit, NodeKind::Constant, {});
+        std::vector<Attribute> attributes;
+        if (m_view.typeName(record) == "relay.Constant" && !m_view.field(record, "data"))
+            attributes.push_back({u"data"_s, {u"missing"_s}});
+        addNode(visit, NodeKind::Constant, {}, std::move(attributes));
         Value& value = graph().values.back();
         value.tensor = m_view.tensor(record);
         if (value.tensor)

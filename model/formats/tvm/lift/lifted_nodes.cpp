@@ -1,3 +1,4 @@
+#include "model/formats/tvm/json/written_attributes.h"
 #include "model/formats/tvm/lift/expression_lifter.h"
 #include "model/formats/tvm/lift/lift_module.h"
 #include "model/formats/tvm/lift/record_call.h"
@@ -141,6 +142,8 @@ Index ExpressionLifter::operatorCall(Index record, Terms operands)
         return unsupported(record, name, operands, u"it has no upgrade. "_s + refusal.chopped(1));
     if (!lifting.lift)
         return unsupported(record, name, operands, u"irscope does not know what this operator computes"_s);
+    if (m_view.typeName(attributes) == kWrittenAttributesType)
+        return unsupported(record, name, operands, u"the text does not give its attributes as a release has them"_s);
     if (attributes != kNone && !m_context.isRelax && m_view.schema().isForeign(m_view.table().type(attributes)))
         return unsupported(record, name, operands, u"its attributes are a fork's"_s);
     const Index term = node(record, name, operands, [&] {
@@ -334,7 +337,7 @@ Index ExpressionLifter::leaf(Index record)
         return node(record < m_context.source.size() ? record : kNone, u"a constant"_s, {}, [&] {
             std::shared_ptr<const Tensor> tensor = m_view.tensor(record);
             if (!tensor)
-                throw Unsupported(u"its tensor is damaged"_s);
+                throw Unsupported(m_view.field(record, "data") ? u"its tensor is damaged"_s : u"its data is missing"_s);
             return m_builder.termOf(m_builder.add(Constant{std::move(tensor)}));
         });
     }

@@ -422,7 +422,6 @@ private slots:
             {QByteArray("\x12\x01").leftJustified(40, '\0'), u"MXNet's own"_s},
             {"\177ELF\x02", u"compiled code"_s},
             {QByteArray("\x1c\0\0\0TFL3", 8), u"TensorFlow Lite"_s},
-            {"#[version = \"0.0.5\"]\ndef @main(%x) { %x }\n#[metadata]\n{\"type_key\": \"\"}", u"Relay's text"_s},
             {"import tvm\n@I.ir_module\nclass Module:", u"TVMScript"_s},
             {"{\"input\": [\"llvm\"]}\n{\"input\": [\"llvm\"]}", u"AutoTVM"_s},
             {"{\"i\": [[\"key\"]]}\n{\"i\": [[\"key\"]]}", u"auto-scheduler"_s},

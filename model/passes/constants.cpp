@@ -43,6 +43,26 @@ Array arrayOf(const Operator& op, Progress& progress)
     return evaluate(op, {}, none, progress).front();
 }
 
+/// Takes the operations out of a branch, and adds those that make its results the If's.
+std::vector<Index> inlined(Program& program, const Operation& conditional, std::size_t branch)
+{
+    Region& region = program.regions[conditional.regions[branch]];
+    std::vector<Index> operations = std::exchange(region.operations, {});
+    const std::vector<Index> results = std::exchange(region.results, {});
+    for (std::size_t position = 0; position < results.size(); ++position) {
+        SsaValue& result = program.values[conditional.results[position]];
+        result.producer = static_cast<Index>(program.operations.size());
+        operations.push_back(result.producer);
+        program.operations.push_back({operatorOf(Assume{result.type.shape}),
+                                      {results[position]},
+                                      {conditional.results[position]},
+                                      {},
+                                      conditional.record});
+    }
+    program.regions[conditional.regions[1 - branch]] = {};
+    return operations;
+}
+
 } // namespace
 
 Tensor PermutedConstant::toTensor() const
@@ -164,6 +184,21 @@ std::shared_ptr<const Operator> ConstantFolder::literalFor(const Operation& oper
     }
 }
 
+void ConstantFolder::nameAfterWeight(const Operation& operation, const Array& result)
+{
+    const QString suffix = u"/folded"_s;
+    QString& name = m_program.values[operation.results[0]].name;
+    for (const Index operand : operation.operands) {
+        const SsaValue& weight = m_program.values[operand];
+        if (!name.isEmpty() || weight.name.isEmpty() || elementCountOf(weight.type) != result.size())
+            continue;
+        const std::size_t bytes = result.size() * Array::elementBytes(result.dtype());
+        const bool isUnchanged = weight.type.dtype == result.dtype()
+                                 && std::memcmp(elementsOf(operand).data<char>(), result.data<char>(), bytes) == 0;
+        name = isUnchanged || weight.name.endsWith(suffix) ? weight.name : weight.name + suffix;
+    }
+}
+
 bool ConstantFolder::fold(Index index)
 {
     Operation& operation = m_program.operations[index];
@@ -184,6 +219,8 @@ bool ConstantFolder::fold(Index index)
             m_program.values[operation.results[0]].name = weight.name;
     } else {
         folded = literalFor(operation);
+        if (folded)
+            nameAfterWeight(operation, folded->as<Literal>()->array);
     }
     if (!folded)
         return false;
@@ -195,9 +232,26 @@ bool ConstantFolder::fold(Index index)
 void foldConstants(Program& program, Progress& progress)
 {
     ConstantFolder folder(program, progress);
-    for (const Index operation : program.operationsIn(program.entry())) {
-        progress.poll();
-        folder.fold(operation);
+    program.entry(); // which refuses a program without a function
+    for (std::vector<Index> regions{program.functions.front()}; !regions.empty();) {
+        std::vector<Index>& placed = program.regions[regions.back()].operations;
+        regions.pop_back();
+        std::vector<Index> pending(placed.rbegin(), placed.rend());
+        for (placed.clear(); !pending.empty();) {
+            progress.poll();
+            const Index index = pending.back();
+            pending.pop_back();
+            const Operation& operation = program.operations[index];
+            const Array condition = operation.op->as<If>() ? folder.elementsOf(operation.operands[0]) : Array();
+            if (condition.size() == 1) {
+                const std::vector<Index> taken = inlined(program, operation, condition.realAt(0) != 0 ? 0 : 1);
+                pending.insert(pending.end(), taken.rbegin(), taken.rend());
+                continue;
+            }
+            folder.fold(index);
+            placed.push_back(index);
+            regions.insert(regions.end(), operation.regions.begin(), operation.regions.end());
+        }
     }
 }
 

@@ -43,6 +43,8 @@ public:
 private:
     std::shared_ptr<const program::Operator> viewFor(const program::Operation& operation) const;
     std::shared_ptr<const program::Operator> literalFor(const program::Operation& operation);
+    /// "bias/folded", or "bias" if the elements are still those.
+    void nameAfterWeight(const program::Operation& operation, const program::Array& result);
 
     program::Program& m_program;
     Progress& m_progress;

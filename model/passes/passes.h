@@ -10,7 +10,8 @@ namespace irscope::passes {
 /// in any layout, until they meet those before the next such layer. Joins neighbouring transpositions, and reshapes.
 void sinkTransposes(program::Program& program, Progress& progress);
 
-/// Replaces what depends on no input by a constant, as far as ConstantFolder does.
+/// Replaces what depends on no input by a constant, as far as ConstantFolder does, and an If of a constant by its
+/// branch.
 void foldConstants(program::Program& program, Progress& progress);
 
 /// Whether an operation stays only because it gives a symbol its value, or checks it.

@@ -160,6 +160,26 @@ private Q_SLOTS:
         QCOMPARE(differenceBetween(before, after, randomArray({1})), QString());
     }
 
+    void aConstantConditionLeavesItsBranch()
+    {
+        for (const bool holds : {false, true}) {
+            const Program before = programOf({DType::Float32, {3}}, [&](Expr x) {
+                Builder& builder = x.builder();
+                const Index outer = builder.region();
+                const Expr condition = less(like(x, 0), like(x, holds));
+                const Index first = builder.addRegion(kNone);
+                builder.setResults(first, {concat({x, x}, 0).value()});
+                const Index second = builder.addRegion(kNone);
+                builder.setResults(second, {(-x).value()});
+                builder.setRegion(outer);
+                return builder.addIf(condition, first, second);
+            });
+            const Program after = simplified(before, m_progress);
+            QCOMPARE(operatorsOf(after), (QStringList{holds ? "concat" : "unary", "assume"}));
+            QCOMPARE(differenceBetween(before, after, randomArray({3})), QString());
+        }
+    }
+
     void whatGivesASizeItsValueIsNoDeadCode()
     {
         const Program before = programOf({DType::Float32, {6}}, [&](Expr x) {

@@ -30,6 +30,17 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# conda-forge's CPU build, which judges the ONNX export and is the peer of a benchmark.
+install_onnx_runtime() {
+    if [[ -x $root/build/onnxruntime/bin/python ]]; then
+        return
+    elif command -v micromamba >/dev/null; then
+        micromamba create -q -y -p "$root/build/onnxruntime" -c conda-forge 'onnxruntime=*=*cpu*' onnx numpy >&2
+    else
+        echo "micromamba is not installed, so neither is ONNX Runtime. What needs it will skip." >&2
+    fi
+}
+
 # Configures build/ with the given CMake options, and keeps the choices made there before.
 configure() {
     if [[ ! -f $root/build/CMakeCache.txt ]]; then

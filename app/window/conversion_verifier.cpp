@@ -54,6 +54,8 @@ void ConversionVerifier::refresh()
     const ReviewPtr review = m_tab.document().review();
     if (review != m_review.lock() || !review)
         m_tab.jobs().drop(kVerifyingResult);
+    if (std::exchange(m_postponedSave, {}))
+        tellNotSaved();
     m_review = review;
     std::erase_if(m_verdicts, [](const auto& each) { return each.first.expired(); });
     if (m_tab.messages()->text() == std::exchange(m_alarm, {}))
@@ -79,14 +81,37 @@ void ConversionVerifier::verify()
         [review = m_tab.document().review()](Progress& progress) { return verificationOf(*review, progress); },
         [this](std::shared_ptr<const Verification> verification) {
             m_verdicts[m_review] = std::move(verification);
+            const std::function<void()> save = std::exchange(m_postponedSave, {});
             refresh();
+            if (save)
+                save();
         });
+}
+
+bool ConversionVerifier::postpones(std::function<void()> save)
+{
+    const ReviewPtr review = m_review.lock();
+    const Dialect dialect = m_tab.document().snapshot()->document->dialect();
+    if (!review || !m_tab.jobs().isRunning(kVerifyingResult) || review->replacement != m_tab.document().snapshot()
+        || review->source->document->dialect() == dialect || dialect == Dialect::Mlir)
+        return false;
+    m_postponedSave = std::move(save);
+    m_tab.messages()->showMessage(Severity::Note, u"Verifying the result."_s, u"It is saved once that is done."_s);
+    return true;
+}
+
+void ConversionVerifier::tellNotSaved()
+{
+    m_tab.messages()->showMessage(Severity::Warning, u"Not saved."_s,
+                                  u"The verification that it waited for did not end."_s);
 }
 
 void ConversionVerifier::showInterruption(const QString& job, const QString& reason)
 {
     if (job != kVerifyingResult)
         return;
+    if (std::exchange(m_postponedSave, {}))
+        tellNotSaved();
     m_bar.showUnverified(reason);
     m_bar.offer(u"Verify"_s, [this] {
         m_tab.messages()->hide();

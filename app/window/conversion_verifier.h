@@ -4,6 +4,7 @@
 
 #include <QObject>
 
+#include <functional>
 #include <map>
 
 namespace irscope {
@@ -21,10 +22,13 @@ public:
     QString disagreementOf(ReviewPtr review) const;
     /// The same for the conversions that made the document as it is.
     QString disagreement() const;
+    /// True if the document is a translation whose verdict is still to come. `save` then runs once it is there.
+    bool postpones(std::function<void()> save);
 
 private:
     void refresh();
     void verify();
+    void tellNotSaved();
     void present(const Verification& verification);
     void showDivergence(const Verification& verification);
     void showInterruption(const QString& job, const QString& reason);
@@ -36,6 +40,7 @@ private:
     /// Undo and Redo come back to earlier reviews.
     std::map<std::weak_ptr<const Review>, std::shared_ptr<const Verification>, std::owner_less<>> m_verdicts;
     QString m_alarm;
+    std::function<void()> m_postponedSave;
 };
 
 } // namespace irscope

@@ -219,7 +219,8 @@ DocumentTab* DocumentTab::openInNewTab(const QString& path, bool isStored, ReadF
 
 bool DocumentTab::importsAgain(const Conversion& conversion) const
 {
-    return conversion.replacesSource() && isInTargetDialect(conversion, *m_document.snapshot()->document);
+    const SourceDocument& document = *m_document.snapshot()->document;
+    return document.dialect() == Dialect::Mlir && isInTargetDialect(conversion, document);
 }
 
 QString DocumentTab::unsupportedReason(const Conversion& conversion) const

@@ -98,7 +98,7 @@ bool DocumentTab::savesDespite(const QString& disagreement)
 
 void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
 {
-    if (!savesDespite(m_verifier->disagreement()))
+    if (m_verifier->postpones([this, path, then] { saveTo(path, then); }) || !savesDespite(m_verifier->disagreement()))
         return;
     m_document.save(path, [this, path, then] {
         Settings().addRecentFile(path);

@@ -64,6 +64,7 @@ WindowActions::WindowActions(MainWindow& window)
     addViewMenu();
     addExploreMenu(*this, window);
     addConvertMenu();
+    addModelMenu();
     addSettingsMenu();
     addHelpMenu();
 
@@ -233,22 +234,27 @@ void WindowActions::addViewMenu()
 
 void WindowActions::addConvertMenu()
 {
-    QMenu* menu = m_window.menuBar()->addMenu(u"&Model"_s);
+    QMenu* menu = m_window.menuBar()->addMenu(u"&Convert"_s);
     menu->setToolTipsVisible(true);
     m_toolBar->addSeparator();
     for (const Conversion* conversion : conversions()) {
         const bool isFirst = conversion == conversions().front();
         const Description description{conversion->title() + u'…',
-                                      isFirst                        ? u"upgrade"_s
-                                      : conversion->replacesSource() ? u"import"_s
-                                                                     : u"export"_s,
+                                      isFirst                                   ? u"upgrade"_s
+                                      : conversion->title().endsWith(u"import") ? u"import"_s
+                                                                                : u"export"_s,
                                       isFirst ? QList<QKeySequence>{Qt::CTRL | Qt::Key_U} : QList<QKeySequence>(),
                                       conversion->description()};
         m_toolBar->addAction(addForDocument(
             menu, description, [conversion](DocumentTab& tab) { tab.startConversion(*conversion); },
             [conversion](DocumentTab& tab) { return tab.unsupportedReason(*conversion); }));
     }
-    menu->addSeparator();
+}
+
+void WindowActions::addModelMenu()
+{
+    QMenu* menu = m_window.menuBar()->addMenu(u"&Model"_s);
+    menu->setToolTipsVisible(true);
     addForDocument(menu, {u"Attach &Weights…"_s}, &DocumentTab::chooseWeights, [](DocumentTab& tab) {
         const Dialect dialect = tab.document().snapshot()->document->dialect();
         return unless(dialect == Dialect::Relay || dialect == Dialect::Relax || dialect == Dialect::ExecutorGraph,

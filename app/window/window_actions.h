@@ -46,6 +46,7 @@ private:
     void addEditMenu();
     void addViewMenu();
     void addConvertMenu();
+    void addModelMenu();
     void addSettingsMenu();
     void addHelpMenu();
 

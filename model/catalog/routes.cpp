@@ -5,6 +5,7 @@
 #include "model/catalog/typed_document.h"
 #include "model/core/text.h"
 #include "model/formats/marvell/marvell_export.h"
+#include "model/formats/onnx/export/onnx_export.h"
 #include "model/formats/tbe/tbe_export.h"
 #include "model/formats/tosa/tosa_import.h"
 #include "model/formats/tvm/text/text_document.h"
@@ -168,6 +169,11 @@ const std::vector<Route>& routes()
         {Dialect::Tosa, Dialect::Mlir, &tosaImport()},
         {Dialect::Relay, Dialect::Tbe, &tbeExport(), InputCheck::Undamaged, true},
         {Dialect::Tosa, Dialect::Tbe, &tbeExport(), InputCheck::Undamaged, true},
+        {Dialect::Relay, Dialect::Onnx, &onnxExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Relax, Dialect::Onnx, &onnxExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Tosa, Dialect::Onnx, &onnxExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Mlir, Dialect::Onnx, &onnxExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Marvell, Dialect::Onnx, &onnxExport(), InputCheck::Undamaged, true, false},
     };
     return all;
 }

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import layout_quality
 import logs
+import onnx_export
 import targets
 import tosa_import
 from measure import ROOT
 
-PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "quality", "tosa", "logs"]
+PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs"]
 
 
 def main() -> None:
@@ -21,6 +22,8 @@ def main() -> None:
         parser.error(f"{arguments.shared} has no tools/make-large, which writes the inputs")
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
         targets.report(arguments.shared, Path(folder), arguments.only)
+        if "onnx" in arguments.only:
+            onnx_export.report(arguments.shared, Path(folder))
         if "quality" in arguments.only:
             layout_quality.report(arguments.shared)
         if "logs" in arguments.only:

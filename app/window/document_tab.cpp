@@ -220,7 +220,9 @@ DocumentTab* DocumentTab::openInNewTab(const QString& path, bool isStored, ReadF
 bool DocumentTab::importsAgain(const Conversion& conversion) const
 {
     const SourceDocument& document = *m_document.snapshot()->document;
-    return document.dialect() == Dialect::Mlir && isInTargetDialect(conversion, document);
+    // Only an import has a suffix of its own. A text that was read is never rewritten.
+    return document.dialect() == Dialect::Mlir && isInTargetDialect(conversion, document)
+           && !document.fileSuffix().isEmpty();
 }
 
 QString DocumentTab::unsupportedReason(const Conversion& conversion) const

@@ -9,6 +9,11 @@
     <comment>ONNX model</comment>
     <glob pattern="*.onnx"/>
   </mime-type>
+  <mime-type type="text/x-mlir">
+    <comment>MLIR text</comment>
+    <sub-class-of type="text/plain"/>
+    <glob pattern="*.mlir"/>
+  </mime-type>
   <mime-type type="application/x-tvm-params">
     <comment>TVM weights</comment>
     <magic><match type="string" offset="0" value="\xb7\x9c\x04\x05\x4f\x8d\xe5\xf7"/></magic>

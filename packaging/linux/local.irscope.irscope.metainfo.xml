@@ -16,6 +16,7 @@
     <binary>irscope</binary>
     <mediatype>application/x-tosa</mediatype>
     <mediatype>application/x-onnx</mediatype>
+    <mediatype>text/x-mlir</mediatype>
     <mediatype>application/x-tvm-ir+json</mediatype>
     <mediatype>application/x-tvm-graph+json</mediatype>
     <mediatype>application/x-tvm-params</mediatype>

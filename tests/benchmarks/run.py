@@ -5,12 +5,13 @@ from pathlib import Path
 
 import layout_quality
 import logs
+import mlir_text
 import onnx_export
 import targets
 import tosa_import
 from measure import ROOT
 
-PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs"]
+PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs", "mlir"]
 
 
 def main() -> None:
@@ -28,6 +29,8 @@ def main() -> None:
             layout_quality.report(arguments.shared)
         if "logs" in arguments.only:
             logs.report(Path(folder))
+        if "mlir" in arguments.only:
+            mlir_text.report(Path(folder))
         if "tosa" in arguments.only:
             tosa_import.report(Path(folder))
 

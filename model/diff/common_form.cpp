@@ -133,8 +133,6 @@ public:
     CommonForm(const Snapshot& snapshot, Progress& progress)
         : m_original(snapshot.graph)
         , m_meanings(m_original.nodes.size())
-        , m_isMerged(m_original.nodes.size())
-        , m_biasOf(m_original.nodes.size(), kNone)
     {
         if (const program::Program* lifted = snapshot.program->find(progress))
             findMeanings(snapshot, *lifted, progress);
@@ -144,8 +142,9 @@ public:
             if (weightOf[node] != kNone && weightOf[node] != node)
                 m_standIns.insert(node, m_original.nodes[weightOf[node]].results.first);
         }
+        m_rearranged = m_standIns;
         for (Index node = 0; node < m_original.nodes.size(); ++node)
-            findMerged(node);
+            mergeAroundLayer(node);
         GraphBuilder builder(m_original);
         for (Index node = 0; node < m_original.nodes.size(); ++node)
             rewrite(builder, node);
@@ -161,19 +160,30 @@ public:
 
     const Graph& graph() const { return m_graph; }
 
-    bool isMerged(Index node) const { return m_isMerged[node]; }
+    bool isMerged(Index index) const
+    {
+        const Node& node = m_original.nodes[index];
+        return m_standIns.contains(index)
+               || (node.kind == NodeKind::Structure && node.bodies.count == 0 && node.operands.count > 0);
+    }
 
     /// Takes the nodes that belong to others out of a list of unmatched ones.
     void unlist(std::vector<Index>& nodes, std::vector<DiffStatus>& statuses) const
     {
         std::erase_if(nodes, [&](Index node) {
-            const bool belongsToOther = m_isMerged[node] || m_original.nodes[node].isWeight;
+            const bool belongsToOther = isMerged(node) || m_original.nodes[node].isWeight;
             statuses[node] = belongsToOther ? DiffStatus::Same : statuses[node];
             return belongsToOther;
         });
     }
 
 private:
+    /// The merged nodes behind a layer.
+    struct Tail {
+        Index value = kNone; ///< the result of the last
+        Index bias = kNone;
+    };
+
     void findMeanings(const Snapshot& snapshot, const program::Program& lifted, Progress& progress)
     {
         for (const program::Operation& operation : lifted.operations) {
@@ -192,26 +202,49 @@ private:
         return value == kNone ? nullptr : &m_original.nodes[m_original.values[value].producer];
     }
 
-    void findMerged(Index index)
+    Index onlyUserOf(Index value) const
     {
-        const Node& node = m_original.nodes[index];
-        const auto operands = m_original.operandsOf(node);
-        m_isMerged[index] = m_standIns.contains(index)
-                            || (node.kind == NodeKind::Structure && node.bodies.count == 0 && !operands.empty());
-        if (m_meanings[index].name != u"binary%1"_s.arg(program::Binary::Add) || operands.size() != 2)
+        return value != kNone && m_original.usersOf[value].size() == 1 ? m_original.usersOf[value].front() : kNone;
+    }
+
+    bool isReshape(Index node) const
+    {
+        return m_meanings[node].name == u"reshape" && m_original.nodes[node].operands.count > 0;
+    }
+
+    /// The weight that the node adds to the value, or kNone.
+    Index biasAddedTo(Index value, Index node) const
+    {
+        const auto operands = m_original.operandsOf(m_original.nodes[node]);
+        if (m_meanings[node].name != u"binary%1"_s.arg(program::Binary::Add) || operands.size() != 2)
+            return kNone;
+        const Index other = operands[operands[0].value == value].value;
+        return other != kNone
+                       && (producerOf(other)->isWeight || m_rearranged.contains(m_original.values[other].producer))
+                   ? other
+                   : kNone;
+    }
+
+    /// Importers reshape around a product of matrices, and add a layer's bias in a node of its own.
+    void mergeAroundLayer(Index layer)
+    {
+        const Node& node = m_original.nodes[layer];
+        const bool isProduct = m_meanings[layer].name == u"matmul";
+        if (node.results.count != 1 || !(isProduct || m_meanings[layer].name.startsWith(u"conv")))
             return;
-        for (const std::size_t slot : {0, 1}) {
-            const Node* layer = producerOf(operands[slot].value);
-            const Node* bias = producerOf(operands[1 - slot].value);
-            if (!layer || !bias || !bias->isWeight || layer->operands.count != 2
-                || m_original.usersOf[operands[slot].value].size() != 1)
-                continue;
-            const auto place = static_cast<Index>(layer - m_original.nodes.data());
-            if (m_meanings[place].name.startsWith(u"conv") || m_meanings[place].name == u"matmul") {
-                m_isMerged[index] = true;
-                m_biasOf[place] = operands[1 - slot].value;
-                m_standIns.insert(index, operands[slot].value);
-            }
+        for (const Operand& operand : m_original.operandsOf(node)) {
+            const Index before = onlyUserOf(operand.value) == kNone ? kNone : m_original.values[operand.value].producer;
+            if (isProduct && before != kNone && isReshape(before) && !m_standIns.contains(before))
+                m_standIns.insert(before, m_original.operandsOf(m_original.nodes[before]).front().value);
+        }
+        Tail& tail = m_tails[layer] = {node.results.first};
+        for (Index user = onlyUserOf(tail.value); user != kNone && m_original.nodes[user].results.count == 1;
+             user = onlyUserOf(tail.value)) {
+            const Index bias = node.operands.count == 2 && tail.bias == kNone ? biasAddedTo(tail.value, user) : kNone;
+            if (m_standIns.contains(user) || (bias == kNone && !(isProduct && isReshape(user))))
+                break;
+            m_standIns.insert(user, node.results.first);
+            tail = {m_original.nodes[user].results.first, bias == kNone ? tail.bias : bias};
         }
     }
 
@@ -225,10 +258,10 @@ private:
             const Operand operand = pending.back();
             pending.pop_back();
             const Index producer = operand.value == kNone ? kNone : m_original.values[operand.value].producer;
-            if (producer == kNone || !m_isMerged[producer] || ++unpacked > kMostOperandsUnpacked) {
+            if (producer == kNone || !isMerged(producer) || ++unpacked > kMostOperandsUnpacked) {
                 operands.push_back(operand);
             } else if (m_standIns.contains(producer)) {
-                operands.push_back({m_standIns[producer], operand.role});
+                pending.push_back({m_standIns[producer], operand.role});
             } else {
                 const auto inner = m_original.operandsOf(m_original.nodes[producer]);
                 for (auto next = inner.rbegin(); next != inner.rend(); ++next)
@@ -242,19 +275,22 @@ private:
     {
         CoreMeaning& meaning = m_meanings[index];
         std::vector<Operand> operands =
-            m_isMerged[index] ? std::vector<Operand>() : unpackedOperands(m_original.nodes[index]);
+            isMerged(index) ? std::vector<Operand>() : unpackedOperands(m_original.nodes[index]);
         const auto isComputed = [&](const Operand& operand) {
             return operand.value != kNone && !producerOf(operand.value)->isWeight;
         };
         if (meaning.takesOneTensor && operands.size() > 1
             && std::none_of(operands.begin() + 1, operands.end(), isComputed))
             operands.resize(1);
-        if (m_biasOf[index] != kNone)
-            operands.push_back({m_biasOf[index], u"bias"_s});
+        const Tail tail = m_tails.value(index);
+        if (tail.bias != kNone)
+            operands.push_back({m_rearranged.value(m_original.values[tail.bias].producer, tail.bias), u"bias"_s});
+        if (tail.value != kNone)
+            builder.graph().values[builder.resultOf(index)].type = m_original.values[tail.value].type;
         builder.setOperands(index, operands);
         const Range attributes = builder.addAttributes(std::move(meaning.attributes));
         Node& node = builder.graph().nodes[index];
-        if (m_isMerged[index]) {
+        if (isMerged(index)) {
             node.kind = NodeKind::Structure;
             node.op = u"merged"_s;
             node.attributes = {};
@@ -262,23 +298,30 @@ private:
             node.op = meaning.name;
             node.label.clear();
             node.attributes = attributes;
-        } else if (node.kind == NodeKind::Constant) {
+        } else if (node.isWeight && node.results.count == 1) {
+            // So that a parameter with attached values goes with an initializer.
+            node.kind = m_original.values[node.results.first].tensor ? NodeKind::Constant : node.kind;
             node.op.clear();
         }
-        if (node.kind != NodeKind::Input && !node.isWeight)
-            node.name.clear();
+        node.name = node.kind == NodeKind::Input || node.isWeight ? asIdentifier(node.name) : QString();
     }
 
     const Graph& m_original;
-    std::vector<CoreMeaning> m_meanings; ///< by node, as the next two
-    std::vector<bool> m_isMerged;
-    std::vector<Index> m_biasOf;
-    QHash<Index, Index>
-        m_standIns; ///< the layer for the node that adds its bias, and a weight for one that rearranges it
+    std::vector<CoreMeaning> m_meanings; ///< by node, as the next three
+    QHash<Index, Index> m_standIns;      ///< the value that takes the place of a merged node's
+    QHash<Index, Index> m_rearranged;    ///< those of them that are weights
+    QHash<Index, Tail> m_tails;
     Graph m_graph;
 };
 
 } // namespace
+
+QString asIdentifier(QString name)
+{
+    std::replace_if(
+        name.begin(), name.end(), [](QChar letter) { return !letter.isLetterOrNumber(); }, u'_');
+    return name;
+}
 
 bool comparesInCommonForm(const Snapshot& before, const Snapshot& after)
 {
@@ -301,13 +344,15 @@ GraphDiff diffInCommonForm(const Snapshot& before, const Snapshot& after, Progre
         }
     }
     std::erase_if(diff.changed, [&](const PairDiff& pair) { return first.isMerged(pair.before); });
+    // The attributes and weights of two different operators are not comparable.
     for (PairDiff& pair : diff.changed) {
-        for (Difference& difference : pair.differences) {
-            if (difference.kind == DifferenceKind::Operator)
-                difference = {difference.kind, difference.subject, before.graph.nodes[pair.before].op,
-                              after.graph.nodes[pair.after].op};
-        }
+        if (pair.differences.front().kind == DifferenceKind::Operator)
+            pair.differences = {{DifferenceKind::Operator, u"operator"_s, before.graph.nodes[pair.before].op,
+                                 after.graph.nodes[pair.after].op}};
     }
+    std::erase_if(diff.renamed, [&](const PairDiff& pair) {
+        return first.graph().nodes[pair.before].op != second.graph().nodes[pair.after].op;
+    });
     return diff;
 }
 

@@ -1,5 +1,6 @@
 #include "model/verify/input_matching.h"
 
+#include "model/diff/common_form.h"
 #include "model/program/ops/creation.h"
 
 #include <algorithm>
@@ -22,14 +23,6 @@ InputList usedAmong(InputList inputs, const program::Program& program)
     }
     std::erase_if(inputs, [&](const Runnable::Input* input) { return !isUsed[input->value]; });
     return inputs;
-}
-
-/// As an importer spells a weight's name for a language that has no dots or slashes in its names.
-QString asIdentifier(QString name)
-{
-    std::replace_if(
-        name.begin(), name.end(), [](QChar letter) { return !letter.isLetterOrNumber(); }, u'_');
-    return name;
 }
 
 class InputMatcher {
@@ -108,7 +101,7 @@ private:
             if (const auto* constant = operation.op->as<program::Constant>()) {
                 const QString& name = other.model.program.values[operation.results[0]].name;
                 byName.insert(name, constant->tensor.get());
-                byIdentifier.insert(asIdentifier(name), constant->tensor.get());
+                byIdentifier.insert(diff::asIdentifier(name), constant->tensor.get());
                 byNode.insert(other.model.nodeOf(operation), constant->tensor.get());
             }
         }
@@ -116,7 +109,7 @@ private:
         InputArrays borrowed;
         std::erase_if(left, [&](const Runnable::Input* input) {
             const Index node = own.model.nodeOfValue[input->value];
-            const QList<const Tensor*> alike = byIdentifier.values(asIdentifier(input->name));
+            const QList<const Tensor*> alike = byIdentifier.values(diff::asIdentifier(input->name));
             const Tensor* named = byName.value(input->name, alike.size() == 1 ? alike.front() : nullptr);
             const Tensor* tensor = named || node == kNone ? named : byNode.value(partners[node]);
             if (!tensor || !mayEqual(input->type, {DType::parse(tensor->dtype), program::shapeOf(tensor->shape)}))

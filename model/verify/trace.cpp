@@ -1,5 +1,6 @@
 #include "model/verify/trace.h"
 
+#include "model/diff/common_form.h"
 #include "model/verify/memory.h"
 
 #include <algorithm>
@@ -31,18 +32,35 @@ IndexLists sitesByNode(const Runnable& model)
             }};
 }
 
-/// The diff's partners, but that of a layer goes to the node that adds its bias, where the diff takes the two as one.
-std::vector<Index> partnersOfResults(const Graph& graph, const GraphDiff& diff)
+/// By node of A, the node of B that should have the same value. A diff in common form also pairs nodes that are only
+/// one step of each other, and pairs a layer where its partner's value is that of the last node merged into it.
+std::vector<Index> partnersOfResults(const Runnable& a, const Runnable& b, const GraphDiff& found)
 {
-    std::vector<Index> partners = diff.afterOfNode;
-    for (Index node = 0; node < graph.nodes.size(); ++node) {
-        const bool isMerged = diff.afterOfNode[node] == kNone && diff.statusBefore[node] == DiffStatus::Same;
-        if (!isMerged || graph.nodes[node].kind != NodeKind::Operator)
+    std::vector<Index> partners = found.afterOfNode;
+    if (!diff::comparesInCommonForm(*a.snapshot, *b.snapshot))
+        return partners;
+    const auto typeOf = [](const Graph& graph, Index node) {
+        const ValueType* type = graph.typeOf(graph.mainValue(graph.nodes[node]));
+        return type ? *type : ValueType();
+    };
+    for (const PairDiff& pair : found.changed) {
+        const QString own = typeOf(a.graph(), pair.before).dtype;
+        const QString other = typeOf(b.graph(), pair.after).dtype;
+        if (std::ranges::count(pair.differences, DifferenceKind::Operator, &Difference::kind) > 0
+            || (own != other && !own.isEmpty() && !other.isEmpty()))
+            partners[pair.before] = kNone;
+    }
+    for (const Runnable::Site& site : a.sites) {
+        const Node& node = a.graph().nodes[site.node];
+        const bool isMerged =
+            found.afterOfNode[site.node] == kNone && found.statusBefore[site.node] == DiffStatus::Same;
+        if (!isMerged || node.kind != NodeKind::Operator)
             continue;
-        for (const Operand& operand : graph.operandsOf(graph.nodes[node])) {
-            const Index layer = operand.value == kNone ? kNone : graph.values[operand.value].producer;
-            if (layer != kNone && graph.nodes[layer].kind == NodeKind::Operator && partners[node] == kNone)
-                std::swap(partners[node], partners[layer]);
+        for (const Operand& operand : a.graph().operandsOf(node)) {
+            const Index layer = operand.value == kNone ? kNone : a.graph().values[operand.value].producer;
+            if (layer != kNone && partners[layer] != kNone && a.graph().nodes[layer].kind == NodeKind::Operator
+                && typeOf(a.graph(), site.node).text() == typeOf(b.graph(), partners[layer]).text())
+                partners[site.node] = std::exchange(partners[layer], kNone);
         }
     }
     return partners;
@@ -110,7 +128,7 @@ ValuePairs pairValues(const TracedModel& a, const TracedModel& b, const GraphDif
                       Progress& progress)
 {
     const IndexLists sitesOfB = sitesByNode(b.model);
-    const std::vector<Index> partners = partnersOfResults(a.model.graph(), diff);
+    const std::vector<Index> partners = partnersOfResults(a.model, b.model, diff);
     std::vector<Index> callsSeen(a.model.graph().nodes.size());
     std::optional<ValueFinder> finder;
     ValuePairs pairs;

@@ -206,13 +206,11 @@ private:
         return judgeTrial(trial, seed, {m_a, &m_b, m_isOneDialect ? &m_diff : nullptr}, m_options, m_progress);
     }
 
-    /// Across dialects, a node may be only one step of its partner.
-    QStringList differingNodes(const Verification& result) const
+    static QStringList differingNodes(const Verification& result)
     {
         QStringList ids;
         for (const Verification::NodeError& node : result.nodes) {
-            if (!node.distance.agrees()
-                && (m_isOneDialect || m_a.graph().nodes[node.a].op == m_b.graph().nodes[node.b].op))
+            if (!node.distance.agrees())
                 ids << node.idA;
         }
         return ids;

@@ -6,6 +6,7 @@ before you keep the new table.
 """
 import importlib
 import json
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def main() -> None:
     for name in sorted({schema.name for schema in schemas}):
         versions = []
         before: dict[str, Any] = {"inputs": [], "outputs": 1, "attributes": {}, "required": []}
-        for schema in sorted((each for each in schemas if each.name == name), key=lambda each: each.since_version):
+        for schema in sorted((each for each in schemas if each.name == name), key=attrgetter("since_version")):
             signature = signature_of(schema)
             versions.append({"since": schema.since_version} | {k: v for k, v in signature.items() if v != before[k]})
             before = signature

@@ -129,7 +129,7 @@ def windows() -> None:
         g.out("Conv", x, reals(2, 2, 2, 3), reals(2), group=2, strides=[2, 2], auto_pad=pad)
         g.out("ConvTranspose", x, reals(4, 1, 3, 4), reals(2), group=2, strides=[2, 1], auto_pad=pad)
     g.out("ConvTranspose", x, reals(4, 1, 3, 3), strides=[2, 2], output_shape=[10, 10])
-    overhanging = {"kernel_shape": [2, 3], "strides": [2, 2], "pads": [1, 1, 1, 1], "ceil_mode": 1}
+    overhanging: dict[str, Any] = {"kernel_shape": [2, 3], "strides": [2, 2], "pads": [1, 1, 1, 1], "ceil_mode": 1}
     for counts in (0, 1):
         g.out("AveragePool", x, count_include_pad=counts, **overhanging)
         g.out("MaxPool", x, count=2, storage_order=counts, dilations=[1, 2], **overhanging)
@@ -230,7 +230,8 @@ def control() -> None:
     g.out("Mul", x, "sparse")
     model = g.model(17, [dense])
     values, indices = onnx.numpy_helper.from_array(floats([2, 3]), "sparse"), np.array([1, 4])
-    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, onnx.numpy_helper.from_array(indices), [3, 2]))
+    sparse = helper.make_sparse_tensor(values, onnx.numpy_helper.from_array(indices), [3, 2])
+    model.graph.sparse_initializer.append(sparse)
     record("control", g, model)
 
 
@@ -283,6 +284,28 @@ def resnet() -> None:
     onnx.save(model, FOLDER / "resnet.onnx")
 
 
+def mixer() -> None:
+    """What TVM imported as relay/run/onnx_mlp_mixer.json."""
+    g = Graph(info("patches", "float32", [2, 5, 6]))
+    stored = tvm_weights(FOLDER.parent / "relay" / "run" / "onnx_mlp_mixer.params")
+
+    def weights(name: str) -> list[str]:
+        return [g.weight(each, stored[each.replace(".", "_")]) for each in (f"{name}.weight", f"{name}.bias")]
+
+    def linear(x: str, name: str) -> str:
+        weight, bias = weights(name)
+        return g.op("Add", g.op("MatMul", x, weight, name=name), bias)
+
+    x = g.op("Transpose", "patches", perm=[0, 2, 1])
+    y = linear(x, "token.fc1")
+    x = g.op("Transpose", g.op("Add", x, linear(g.op("Mul", y, g.op("Sigmoid", y)), "token.fc2")), perm=[0, 2, 1])
+    y = linear(g.op("Softplus", linear(g.op("LayerNormalization", x, *weights("norm")), "channel.fc1")), "channel.fc2")
+    x = g.op("Gemm", g.op("ReduceMean", g.op("Add", x, y), axes=[1], keepdims=0), *weights("head"), alpha=0.5, beta=2.0)
+    g.out("LogSoftmax", x, axis=1)
+    g.out("ArgMax", x, axis=1, keepdims=0)
+    onnx.save(onnx.shape_inference.infer_shapes(g.model(17)), FOLDER / "mixer.onnx")
+
+
 def from_the_future() -> None:
     g = Graph(helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT8E4M3FN, [2]))
     for name, dtype in (("nibbles", onnx.TensorProto.INT4), ("crumbs", onnx.TensorProto.INT2)):
@@ -295,5 +318,5 @@ def from_the_future() -> None:
 if __name__ == "__main__":
     (FOLDER / "run").mkdir(parents=True, exist_ok=True)
     for make in (recurrent, resize, windows, quantized, old_opset, attention, control, with_external_data, resnet,
-                 from_the_future):
+                 mixer, from_the_future):
         make()

@@ -36,14 +36,17 @@ public:
         , m_progress(progress)
         , m_drawnValues(m_model.values.size(), kNone)
         , m_drawnNodes(m_model.nodes.size(), kNone)
+        , m_drawnBodies(m_model.bodies.size(), kNone)
     {
     }
 
     Graph draw() &&
     {
         m_progress.beginStage(u"Building the graph"_s);
-        for (const LinkedBody& body : m_model.bodies)
-            addBody(body);
+        for (Index body = 0; body < m_model.bodies.size(); ++body) {
+            if (!m_model.bodies[body].isSubgraph)
+                addBody(body);
+        }
         for (Index body = 0; body < m_model.bodies.size(); ++body)
             connect(body);
         m_builder.graph().modelAttributes = m_builder.addAttributes(modelAttributesOf(m_document.model()));
@@ -123,15 +126,10 @@ private:
             fillConstant(linked.results.first, added, *tensor);
             return added;
         }
-        std::vector<Index> bodies;
-        for (const LinkedNode::Subgraph& subgraph : linked.subgraphs) {
-            node.kind = NodeKind::Control;
-            bodies.push_back(subgraph.body);
-        }
-        if (linked.callee != kNone) {
+        if (linked.callee != kNone)
             node.kind = NodeKind::Call;
-            bodies.insert(bodies.begin(), linked.callee);
-        }
+        else if (!linked.subgraphs.empty())
+            node.kind = NodeKind::Control;
         if (!linked.isStandard)
             node.label = decodedText(linked.message->op_type());
         std::vector<Attribute> attributes;
@@ -143,7 +141,6 @@ private:
         }
         node.attributes = m_builder.addAttributes(std::move(attributes));
         const Index added = m_builder.addNode(std::move(node), linked.results.count);
-        m_builder.setBodies(added, bodies);
         for (Index result = 0; result < linked.results.count; ++result) {
             const onnx::TypeProto* declared = m_model.values[linked.results.first + result].type;
             const ValueType type = declared ? valueTypeOf(*declared) : ValueType();
@@ -155,9 +152,11 @@ private:
         return added;
     }
 
-    void addBody(const LinkedBody& body)
+    /// Its subgraphs follow it, as the list of functions shows them.
+    void addBody(Index index)
     {
-        const Index function =
+        const LinkedBody& body = m_model.bodies[index];
+        const Index function = m_drawnBodies[index] =
             m_builder.addFunction({.name = body.name,
                                    .kind = body.isSubgraph ? FunctionKind::Region : FunctionKind::Global,
                                    .record = body.record});
@@ -168,6 +167,8 @@ private:
         for (const Index node : body.nodes) {
             m_progress.report(m_builder.graph().values.size(), m_model.values.size());
             m_drawnNodes[node] = addOperator(m_model.nodes[node], function);
+            for (const LinkedNode::Subgraph& subgraph : m_model.nodes[node].subgraphs)
+                addBody(subgraph.body);
         }
     }
 
@@ -184,9 +185,16 @@ private:
                 operands.push_back(
                     {drawnValue(value), node.version ? node.version->inputAt(operands.size()) : QString()});
             m_builder.setOperands(m_drawnNodes[index], operands);
+            std::vector<Index> bodies;
+            if (node.callee != kNone)
+                bodies.push_back(m_drawnBodies[node.callee]);
+            for (const LinkedNode::Subgraph& subgraph : node.subgraphs)
+                bodies.push_back(m_drawnBodies[subgraph.body]);
+            m_builder.setBodies(m_drawnNodes[index], bodies);
         }
         for (const LinkedBody::Output& output : m_model.bodies[body].outputs)
-            m_builder.addOutput(body, drawnValue(output.value), decodedText(*output.name), output.record);
+            m_builder.addOutput(m_drawnBodies[body], drawnValue(output.value), decodedText(*output.name),
+                                output.record);
     }
 
     const OnnxDocument& m_document;
@@ -195,6 +203,7 @@ private:
     GraphBuilder m_builder;
     std::vector<Index> m_drawnValues;
     std::vector<Index> m_drawnNodes;
+    std::vector<Index> m_drawnBodies;
 };
 
 } // namespace

@@ -121,7 +121,7 @@ private slots:
         QStringList names;
         for (const Function& function : graph.functions)
             names << function.name;
-        QCOMPARE(names, QStringList({"main", "Dense", "grow", "no", "yes", "step"}));
+        QCOMPARE(names, QStringList({"main", "grow", "yes", "no", "step", "Dense"}));
         QCOMPARE(graph.functions[graph.bodiesOf(nodeWithId(graph, "If_0"))[0]].name, "yes");
         QCOMPARE(graph.capturesOf[graph.findFunction("grow")].size(), 2);
         QCOMPARE(nodeWithId(graph, "Dense_0").kind, NodeKind::Call);
@@ -211,6 +211,13 @@ private slots:
         QVERIFY2(refusal.contains(cause), qPrintable(refusal));
     }
 
+    void aFlagOfAnotherNumberIsRefused()
+    {
+        const QString refusal =
+            failureOf([] { ran(modelOf(edited("run/cnn.onnx", "transB\x18\x01", "transB\x18\x02"))); });
+        QVERIFY2(refusal.contains("transB is 2, and must be 0 or 1"), qPrintable(refusal));
+    }
+
     void everyTruncationIsRefusedOrReported()
     {
         const QByteArray whole = fileBytes(onnxPath("run/cnn.onnx"));
@@ -297,6 +304,23 @@ private slots:
             VERIFY_VERDICT(result, Verdict::Agree);
             QVERIFY(std::ranges::all_of(result.nodes, [](const auto& node) { return node.distance.agrees(); }));
         }
+    }
+
+    void whatAnImporterExpandedDoesNotUnsettleTheRest()
+    {
+        const SnapshotPtr tvm = modelAt(netPath("onnx_mlp_mixer.json"));
+        const SnapshotPtr original = modelAt(onnxPath("mixer.onnx"));
+        Progress progress;
+        const Comparison comparison = compare(tvm, original, progress);
+        QStringList partners;
+        for (const char* id : {"dense_0", "sigmoid_0", "dense_1", "dense_2", "dense_3", "dense_4"}) {
+            const Index partner = comparison.diff->afterOfNode.at(tvm->graph.findNode(id));
+            partners << (partner == kNone ? "none" : original->graph.nodes[partner].id);
+        }
+        QCOMPARE(partners,
+                 QStringList({"token.fc1", "Sigmoid_0", "token.fc2", "channel.fc1", "channel.fc2", "Gemm_0"}));
+        VERIFY_VERDICT(verified(tvm, original), Verdict::Agree);
+        VERIFY_VERDICT(verified(original, tvm), Verdict::Agree);
     }
 
     void aChangeAcrossDialectsIsFoundAtItsLayer()

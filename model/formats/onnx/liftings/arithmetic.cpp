@@ -52,7 +52,7 @@ Expr secondOperand(const OnnxCall& c)
 {
     const std::int64_t last = c[0].rank() - c[1].rank();
     const std::int64_t axis = c.integerOr("axis", last);
-    if (c.integerOr("broadcast", 0) == 0 || axis == last || productOf(c[1].shape()) == 1)
+    if (!c.flag("broadcast") || axis == last || productOf(c[1].shape()) == 1)
         return c[1];
     return insertAxes(c[1], c[1].rank(), last - c[0].axis(axis));
 }

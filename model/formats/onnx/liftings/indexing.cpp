@@ -34,9 +34,10 @@ Expr compress(const OnnxCall& c)
 
 Expr reverseSequence(const OnnxCall& c)
 {
-    const std::int64_t time = c[0].axis(c.integer("time_axis"));
+    const std::int64_t time = c.flag("time_axis");
+    require(c.flag("batch_axis") != c.flag("time_axis"), "time_axis and batch_axis are the same");
     const Expr steps = positionsAlong(c[0], time);
-    const Expr lengths = alongAxis(c[1], c[0], c.integer("batch_axis"), "sequence_lens");
+    const Expr lengths = alongAxis(sequenceLengths(c[1], c[0].extent(time)), c[0], 1 - time, "sequence_lens");
     const Expr sources = select(less(steps, lengths), lengths - steps - 1, steps);
     return c.builder().add(GatherElements{time}, {c[0], broadcast(sources, c[0].shape())});
 }

@@ -136,9 +136,9 @@ Expr gemm(const OnnxCall& c)
 Pool poolIn(const OnnxCall& c, bool isMax)
 {
     const Ints kernel = c.integers("kernel_shape");
-    const bool isCeil = c.integerOr("ceil_mode", 0) != 0;
+    const bool isCeil = c.flag("ceil_mode");
     return {isMax, kernel, paddedWindow(c, c[0], shapeOf(kernel)), isCeil && autoPadOf(c) == AutoPad::Explicit,
-            c.integerOr("count_include_pad", 0) != 0};
+            c.flag("count_include_pad")};
 }
 
 /// ONNX drops a last window that rounding up would start behind the data.
@@ -167,7 +167,7 @@ Expr poolWindows(const Pool& pool, Expr x, const Shape& result, double padding)
 Exprs maxPool(const OnnxCall& c)
 {
     const Pool pool = poolIn(c, true);
-    const bool isColumnMajor = c.integerOr("storage_order", 0) != 0;
+    const bool isColumnMajor = c.flag("storage_order");
     const Expr values = pooled(pool, c[0]);
     if (c.resultCount() < 2)
         return {values};

@@ -61,6 +61,8 @@ Expr squeezed(const OnnxCall& c, Expr x, Expr axes);
 
 /// The tensor itself, but a run fails if the condition holds anywhere: for data that ONNX gives no certain result for.
 Expr refusedWhere(Expr condition, Expr x, const char* reason);
+/// The lengths of the sequences of a batch, as int64. A run fails if one is negative or too long.
+Expr sequenceLengths(Expr lengths, const Dim& longest);
 Expr filled(Builder& builder, DType dtype, Shape shape, double number);
 /// A narrower float as float32, for a formula of several steps.
 Expr widened(Expr x);

@@ -30,9 +30,9 @@ Exprs batchNormalization(const OnnxCall& c)
     Exprs in = c.operandsFrom(0);
     for (Expr& operand : in)
         operand = cast(operand, x.dtype());
-    if (c.integerOr("spatial", 1) == 0 && in[1].rank() > 1)
+    if (!c.flag("spatial", true) && in[1].rank() > 1)
         return {cast((x - in[3]) / unary(Unary::Sqrt, in[4] + epsilon) * in[1] + in[2], c[0].dtype())};
-    if (c.integerOr("training_mode", 0) == 0)
+    if (!c.flag("training_mode"))
         return {cast(c.builder().add(BatchNorm{1, epsilon}, in), c[0].dtype())};
     Ints axes = axesBetween(0, x.rank());
     std::erase(axes, 1);
@@ -107,7 +107,7 @@ Exprs dropout(const OnnxCall& c)
 {
     c.ignore("seed");
     Builder& builder = c.builder();
-    const Expr trains = c.hasOperand(2) ? c[2] : scalar(builder, DType::Bool, c.integerOr("is_test", 1) == 0);
+    const Expr trains = c.hasOperand(2) ? c[2] : scalar(builder, DType::Bool, !c.flag("is_test", true));
     const Expr ratio = c.hasOperand(1) ? c[1] : scalar(builder, DType::Float32, c.has("ratio") ? c.real("ratio") : 0.5);
     const Expr result =
         refusedWhere(trains & notEqual(ratio, like(ratio, 0)), c[0], "in training mode its result is random");

@@ -43,6 +43,13 @@ public:
     {
         return has(name) ? integer(name) : absent;
     }
+    /// Runtimes differ on any other number than 0 and 1.
+    bool flag(std::string_view name, bool absent = false) const
+    {
+        const std::int64_t number = integerOr(name, absent);
+        program::require(number == 0 || number == 1, "%1 is %2, and must be 0 or 1", printable(name), number);
+        return number == 1;
+    }
 };
 
 /// A constant from an attribute's tensor, or from the values, indices and shape of a sparse one.

@@ -96,6 +96,13 @@ Expr refusedWhere(Expr condition, Expr x, const char* reason)
     return Guard::holdsAnywhere(known) ? throw Unsupported(wordsOf(reason)) : x;
 }
 
+Expr sequenceLengths(Expr lengths, const Dim& longest)
+{
+    lengths = cast(lengths, DType::Int64);
+    return refusedWhere(less(lengths, like(lengths, 0)) | less(sizeOf(lengths.builder(), longest), lengths), lengths,
+                        "a sequence's length is negative, or more than the data has");
+}
+
 Expr filled(Builder& builder, DType dtype, Shape shape, double number)
 {
     return broadcast(scalar(builder, dtype, number), std::move(shape));
@@ -115,7 +122,7 @@ DType dtypeIn(const OnnxCall& c, std::string_view attribute)
 
 Expr saturatingCast(const OnnxCall& c, Expr x, DType dtype)
 {
-    const bool saturates = c.integerOr("saturate", 1) != 0;
+    const bool saturates = c.flag("saturate", true);
     if (dtype == DType::Float8E8M0Fnu && x.dtype() != dtype)
         throw Unsupported(u"irscope does not round to float8_e8m0fnu"_s);
     if (!saturates || !dtype.isFloat() || dtype.bits() != 8 || x.dtype() == dtype)

@@ -88,8 +88,8 @@ Exprs gruStep(const Cell& cell, Expr input, const Exprs& states)
     const Expr recurred = cell.recurred(states[0]);
     const Expr update = cell.activated(0, cell.gate(input, 0) + cell.gate(recurred, 0));
     const Expr reset = cell.activated(0, cell.gate(input, 1) + cell.gate(recurred, 1));
-    const Expr memory = cell.call.integerOr("linear_before_reset", 0) ? reset * cell.gate(recurred, 2)
-                                                                      : cell.gate(cell.recurred(reset * states[0]), 2);
+    const Expr memory = cell.call.flag("linear_before_reset") ? reset * cell.gate(recurred, 2)
+                                                              : cell.gate(cell.recurred(reset * states[0]), 2);
     return {(like(update, 1) - update) * cell.activated(1, cell.gate(input, 2) + memory) + update * states[0]};
 }
 
@@ -118,7 +118,7 @@ Exprs recurrentLayer(const OnnxCall& c, Step step, std::int64_t gates, std::size
     const auto direction = c.choice<Direction>(
         "direction", {{"forward", Forward}, {"foward", Forward}, {"reverse", Reverse}, {"bidirectional", Both}});
     const std::int64_t directions = direction == Both ? 2 : 1;
-    const bool isBatchFirst = c.integerOr("layout", 0) != 0;
+    const bool isBatchFirst = c.flag("layout");
     const auto timeFirst = [&](Expr x) { return isBatchFirst ? moveAxis(x, 1, 0) : x; };
     require(c[Data].rank() == 3 && c[Recurrence].rank() == 3, "the data and the weights must have rank 3");
     const Expr x = widened(timeFirst(c[Data]));
@@ -156,7 +156,7 @@ Exprs recurrentLayer(const OnnxCall& c, Step step, std::int64_t gates, std::size
             Exprs next = step(cell, take(inputs, time, 0), states);
             if (!c.hasOperand(Lengths))
                 return Round{next, {next[0]}};
-            const Expr isInside = less(time, reshape(cast(c[Lengths], DType::Int64), {batch, 1}));
+            const Expr isInside = less(time, reshape(sequenceLengths(c[Lengths], rounds), {batch, 1}));
             const Expr output = select(isInside, next[0], like(x, 0));
             for (std::size_t state = 0; state < stateCount; ++state)
                 next[state] = select(isInside, next[state], states[state]);

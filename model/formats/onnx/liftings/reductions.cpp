@@ -53,7 +53,7 @@ Expr reduction(const OnnxCall& c)
     const Reducer reducer = reducers()[c.name()];
     const Expr x = widened(c[0]);
     const bool keepsAxes = c.flag("keepdims");
-    const bool mayDoNothing = c.integerOr("noop_with_empty_axes", 0) != 0;
+    const bool mayDoNothing = c.flag("noop_with_empty_axes");
     const std::optional<Expr> given = listOperand(c, "axes", 1);
     std::optional<Ints> axes = given ? constantIntegers(c, *given) : Ints();
     if (!axes) {
@@ -70,7 +70,7 @@ Expr reduction(const OnnxCall& c)
 Expr argReduction(const OnnxCall& c, bool isMax)
 {
     const std::int64_t axis = c[0].axis(c.integer("axis"));
-    const Expr positions = c.builder().add(ArgReduce{axis, isMax, c.integerOr("select_last_index", 0) != 0}, {c[0]});
+    const Expr positions = c.builder().add(ArgReduce{axis, isMax, c.flag("select_last_index")}, {c[0]});
     return insertAxes(positions, axis, c.flag("keepdims"));
 }
 
@@ -78,7 +78,7 @@ Exprs topK(const OnnxCall& c)
 {
     c.ignore("sorted"); // any order will do where it is 0
     const Dim count = c.has("k") ? Dim(c.integer("k")) : sizeIn(c, c[1]);
-    return c.builder().addMany(TopK{c[0].axis(c.integer("axis")), count, c.integerOr("largest", 1) != 0}, {c[0]});
+    return c.builder().addMany(TopK{c[0].axis(c.integer("axis")), count, c.flag("largest", true)}, {c[0]});
 }
 
 Expr cumulativeSum(const OnnxCall& c)

@@ -53,7 +53,7 @@ ResizeSettings resizeSettingsOf(const OnnxCall& c)
             c.real("cubic_coeff_a"),
             c.real("extrapolation_value"),
             c.flag("exclude_outside"),
-            c.integerOr("antialias", 0) != 0};
+            c.flag("antialias")};
 }
 
 Expr floatSize(Builder& builder, const Dim& extent)

@@ -53,7 +53,7 @@ Expr reshapeOperand(const OnnxCall& c)
 {
     const Expr x = c[0];
     const Expr target = requiredList(c, "shape", 1);
-    const bool copiesZeros = c.integerOr("allowzero", 0) == 0;
+    const bool copiesZeros = !c.flag("allowzero");
     require(lengthOf(target) <= Builder::kHighestRank, "the shape has %1 axes", lengthOf(target));
     Shape shape = c.knownElements(target).value_or(Shape(lengthOf(target), Dim::unknown()));
     if (std::ranges::any_of(shape, &Dim::isUnknown)) {

@@ -5,6 +5,11 @@
 #include <QDir>
 #include <QTemporaryDir>
 
+// The tests do not link ONNX themselves, so they lack the definitions that its package adds.
+#define ONNX_ML 1
+#define ONNX_NAMESPACE onnx
+#include <onnx/onnx_pb.h>
+
 namespace irscope::test::onnx_reader {
 
 using namespace running;
@@ -258,6 +263,34 @@ private slots:
         QVERIFY(entriesOf(copy->records()).contains(QRegularExpression("NodeProto.field 9 = .*newer than libonnx")));
         QCOMPARE(saveInto(folder, *inside->document, "same.onnx"), QStringList("same.onnx"));
         QCOMPARE(fileBytes(folder.filePath("same.onnx")), fileBytes(onnxPath("run/cnn.onnx")));
+    }
+
+    void aMadeModelPastTheLimitHasExternalData()
+    {
+        const DocumentPtr document = opened(onnxPath("run/cnn.onnx"));
+        const auto& read = static_cast<const onnx_format::OnnxDocument&>(*document);
+        const auto made = [&](std::int64_t largestFile) {
+            const auto message = std::make_shared<onnx::ModelProto>(read.model());
+            message->mutable_graph()->clear_initializer();
+            std::vector<onnx_format::HeldInitializer> held;
+            for (const onnx::TensorProto& initializer : read.model().graph().initializer()) {
+                const std::shared_ptr<const Tensor> tensor = read.tensorOf(initializer);
+                if (tensor->shape.size() == 1)
+                    held.push_back({initializer.name(), *tensor});
+                else
+                    held.push_back({initializer.name(), {tensor->dtype, tensor->shape}, [tensor] { return *tensor; }});
+            }
+            return std::make_shared<const onnx_format::OnnxDocument>(message, held, largestFile);
+        };
+        const QTemporaryDir folder;
+        QCOMPARE(saveInto(folder, *made(3000), "one.onnx"), QStringList("one.onnx"));
+        QCOMPARE(fileBytes(folder.filePath("one.onnx")), fileBytes(onnxPath("run/cnn.onnx")));
+        QCOMPARE(saveInto(folder, *made(2000), "two.onnx"), QStringList({"two.onnx", "two.onnx.data"}));
+        QCOMPARE(fileBytes(folder.filePath("two.onnx.data")).size(), 10 * 36 * 4);
+        for (const DocumentPtr& each : {DocumentPtr(made(2000)), opened(folder.filePath("two.onnx"))}) {
+            QCOMPARE(problemLines(each), "");
+            VERIFY_VERDICT(verified(modelOf(each), arraysAt(onnxPath("run/cnn.io.npz"))), Verdict::Agree);
+        }
     }
 
     void externalDataMustBeInsideTheFolder_data()

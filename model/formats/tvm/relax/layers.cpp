@@ -1,6 +1,7 @@
 #include "model/formats/tvm/relax/liftings.h"
 #include "model/formats/tvm/relay/liftings.h"
 #include "model/program/ops/normalization.h"
+#include "model/program/ops/suppression.h"
 
 #include <algorithm>
 
@@ -126,6 +127,36 @@ Expr resizeAsRelease(const RecordCall& c, std::size_t rank)
     });
 }
 
+/// Unlike Relay's, it drops a box whose score is not positive, and lets a box of any class suppress.
+Lifted suppressBoxes(const Call& c)
+{
+    if (c.has("soft_nms_sigma") && c.real("soft_nms_sigma") > 0)
+        throw Unsupported(u"with soft_nms_sigma, only its type is known"_s);
+    const Expr scores = pick(relay::boxesOf(c), 2, c.integer("score_index"));
+    const Expr position = broadcast(positionsAlong(scores, 1), scores.shape());
+    const Expr isValid = less(position, insertAxes(cast(c[1], DType::Int64), 1));
+    const Expr keys = select(isValid, scores, like(scores, -std::numeric_limits<double>::infinity()));
+    const Exprs sorted = c.builder().addMany(TopK{1, keys.extent(1)}, {keys});
+    const Expr boxes = relay::rowsAt(c[0], sorted[1]);
+    Expr isKept = less(like(keys, 0), sorted[0]);
+    if (c.integer("top_k") > 0)
+        isKept = isKept & less(position, like(position, c.real("top_k")));
+    const bool hasClasses = c.integer("id_index") >= 0 && !c.flag("force_suppress");
+    const Expr classes = hasClasses ? pick(boxes, 2, c.integer("id_index")) : broadcast(like(keys, 0), keys.shape());
+    const Expr corners = slice(boxes, 2, {c.integer("coord_start"), 4});
+    isKept =
+        isKept & c.builder().add(SuppressOverlaps(), {corners, classes, isKept, like(keys, c.real("iou_threshold"))});
+    if (c.integer("max_output_size") > 0) {
+        const Expr earlier = c.builder().add(Scan{Combiner::Sum, 1, true}, {cast(isKept, DType::Int64)});
+        isKept = isKept & less(earlier, like(earlier, c.real("max_output_size")));
+    }
+    if (c.flag("return_indices")) {
+        return Exprs{relay::compacted(isKept, cast(relay::rowsAt(c[2], sorted[1]), DType::Int32)),
+                     sum(cast(isKept, DType::Int32), {1}, true)};
+    }
+    return c.flag("invalid_to_bottom") ? relay::compacted(isKept, boxes) : relay::rowsOrMinusOne(isKept, boxes);
+}
+
 void addImages(Column& column)
 {
     column.add("image.resize2d", [](const RecordCall& c) { return resizeAsRelease(c, 2); });
@@ -142,6 +173,7 @@ void addImages(Column& column)
             throw Unsupported(u"when aligned, only its type is known"_s);
         return same(c);
     });
+    column.add("vision.non_max_suppression", suppressBoxes);
     column.add("vision.get_valid_counts", [same = column.relay("vision.get_valid_counts")](const Call& c) {
         return same.on({c[0], like(c[0], c.real("score_threshold"))}, c);
     });

@@ -13,31 +13,6 @@ Expr roiAlign(const Call& c, Expr images)
                            {images, c[1]});
 }
 
-/// Rows of [batch, count] or [batch, count, columns], in the given order.
-Expr rowsAt(Expr rows, Expr order)
-{
-    return rows.builder().add(GatherElements{1},
-                              {rows, broadcast(insertAxes(order, 2, rows.rank() - 2), rows.shape())});
-}
-
-Expr rowsOrMinusOne(Expr isKept, Expr rows)
-{
-    return select(insertAxes(isKept, 2, rows.rank() - 2), rows, like(rows, -1));
-}
-
-/// The kept rows come first, in their order, and -1 fills the rest.
-Expr compacted(Expr isKept, Expr rows)
-{
-    const Exprs sorted = rows.builder().addMany(TopK{1, rows.extent(1)}, {cast(isKept, DType::Int32)});
-    return rowsOrMinusOne(cast(sorted[0], DType::Bool), rowsAt(rows, sorted[1]));
-}
-
-Expr boxesOf(const Call& c)
-{
-    require(c[0].rank() == 3, "the boxes are %1, and must have rank 3", c[0].type());
-    return c[0];
-}
-
 Exprs validCounts(const Call& c)
 {
     const Expr boxes = boxesOf(c);
@@ -94,6 +69,29 @@ Expr yoloReorg(const Call& c)
 }
 
 } // namespace
+
+Expr rowsAt(Expr rows, Expr order)
+{
+    return rows.builder().add(GatherElements{1},
+                              {rows, broadcast(insertAxes(order, 2, rows.rank() - 2), rows.shape())});
+}
+
+Expr rowsOrMinusOne(Expr isKept, Expr rows)
+{
+    return select(insertAxes(isKept, 2, rows.rank() - 2), rows, like(rows, -1));
+}
+
+Expr compacted(Expr isKept, Expr rows)
+{
+    const Exprs sorted = rows.builder().addMany(TopK{1, rows.extent(1)}, {cast(isKept, DType::Int32)});
+    return rowsOrMinusOne(cast(sorted[0], DType::Bool), rowsAt(rows, sorted[1]));
+}
+
+Expr boxesOf(const Call& c)
+{
+    require(c[0].rank() == 3, "the boxes are %1, and must have rank 3", c[0].type());
+    return c[0];
+}
 
 void addDetectionLiftings(LiftingColumn& column)
 {

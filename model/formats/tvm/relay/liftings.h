@@ -55,5 +55,12 @@ Resize resizeOf(const Call& call, const Shape& sizes, const std::function<std::v
 Expr resized(Expr x, Resize resize, DType dtype, bool floorsWholeFactors = true);
 /// [batch, coordinate, spatial...], the last axis's coordinate first.
 Expr affineGrid(Expr matrices, const Ints& sizes, bool alignsCorners);
+/// The first operand, as [batch, count, columns].
+Expr boxesOf(const Call& c);
+/// Rows of [batch, count] or [batch, count, columns], in the given order.
+Expr rowsAt(Expr rows, Expr order);
+Expr rowsOrMinusOne(Expr isKept, Expr rows);
+/// The kept rows come first, in their order, and -1 fills the rest.
+Expr compacted(Expr isKept, Expr rows);
 
 } // namespace irscope::relay

@@ -135,7 +135,7 @@ private Q_SLOTS:
         QCOMPARE(unlifted.join(' '),
                  "demo.log relax.call_dps_packed relax.call_pure_packed relax.call_tir relax.call_tir_inplace "
                  "relax.vision.all_class_non_max_suppression relax.vision.multibox_transform_loc "
-                 "relax.vision.non_max_suppression relax.vision.roi_pool");
+                 "relax.vision.roi_pool");
         QCOMPARE(count, 239);
     }
 
@@ -155,7 +155,7 @@ private Q_SLOTS:
         QCOMPARE(count, 7);
     }
 
-    void everyOperatorButFourRuns()
+    void everyOperatorButThreeRuns()
     {
         REQUIRE_CORPUS();
         int count = 0;
@@ -175,8 +175,8 @@ private Q_SLOTS:
         QVERIFY2(faults.isEmpty(), qPrintable(faults.join('\n')));
         refused.sort();
         QCOMPARE(refused.join(' '), "vision.all_class_non_max_suppression vision.multibox_transform_loc "
-                                    "vision.non_max_suppression vision.roi_pool");
-        QCOMPARE(count, 167);
+                                    "vision.roi_pool");
+        QCOMPARE(count, 168);
     }
 
     /// For operators that are not Relay's and have no recorded result. The values follow from their definitions.
@@ -291,7 +291,7 @@ private Q_SLOTS:
         QCOMPARE(unknown.join(' '),
                  "grad.avg_pool2d_backward grad.max_pool2d_backward grad.nll_loss_backward grad.take_backward "
                  "nn.attention_var_len "
-                 "vision.all_class_non_max_suppression vision.multibox_transform_loc vision.non_max_suppression");
+                 "vision.all_class_non_max_suppression vision.multibox_transform_loc");
         QCOMPARE(names.size(), 230);
     }
 

@@ -204,7 +204,7 @@ ConversionResult convertAndVerify(const BatchFile& file, ReadFile& read, const B
                    : openFile(file.path, run.operators, progress, added);
     };
     // The writer and the run share one drawing and one lifting.
-    const SnapshotPtr source = isProgram && verifies ? openSource() : nullptr;
+    SnapshotPtr source = isProgram && verifies ? openSource() : nullptr;
     ConversionResult result = source ? convert(conversion, *source, settings, progress)
                                      : convert(conversion, read.document, settings, *run.operators, progress,
                                                isAddedToResult ? added.overrides : program::ShapeOverrides());
@@ -215,6 +215,9 @@ ConversionResult convertAndVerify(const BatchFile& file, ReadFile& read, const B
                                 .remedy = u"with a folder after -o, they are written beside the result"_s});
     }
     if (verifies) {
+        const DocumentPtr meant = isProgram ? documentToLift(conversion, read.document, settings, progress) : nullptr;
+        if (meant && meant != read.document)
+            source = takeSnapshot(meant, run.operators, {}, progress, added.overrides);
         verification = verifyConversion(source ? source : openSource(), result, run.verification.options, progress);
         heed(*verification, result.notes);
     }

@@ -9,6 +9,7 @@
 #include "model/formats/tbe/tbe_export.h"
 #include "model/formats/tosa/tosa_import.h"
 #include "model/formats/tvm/text/text_document.h"
+#include "model/formats/tvm/to_relax/relay_to_relax.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "model/graph/graph.h"
 #include "model/verify/refusal.h"
@@ -152,7 +153,9 @@ ConversionResult convertProgram(const Conversion& conversion, const ProgramInput
     requireWritable(source);
     noteOverrides(input.overrides, notes);
     progress.beginStage(u"Converting"_s);
-    return withInputNotes(conversion.writeProgram(source, settings, operators, progress), std::move(notes));
+    return withInputNotes(&conversion == &tvmUpgrade() ? to_relax::writeRelax(source, progress)
+                                                       : conversion.writeProgram(source, settings, operators, progress),
+                          std::move(notes));
 }
 
 } // namespace
@@ -247,7 +250,15 @@ const Conversion* usualConversion(const SourceDocument& document)
 
 bool writesProgram(const Conversion& conversion, const SourceDocument& document, const ConversionSettings& settings)
 {
-    return unsupportedReason(conversion, document).isEmpty() && conversion.writesProgram(document, settings);
+    return unsupportedReason(conversion, document).isEmpty()
+           && (&conversion == &tvmUpgrade() ? to_relax::becomesRelax(document, settings)
+                                            : conversion.writesProgram(document, settings));
+}
+
+DocumentPtr documentToLift(const Conversion& conversion, const DocumentPtr& document,
+                           const ConversionSettings& settings, Progress& progress)
+{
+    return &conversion == &tvmUpgrade() ? to_relax::asWrittenBy(document, settings, progress) : document;
 }
 
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
@@ -256,10 +267,10 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
 {
     if (const QString reason = unsupportedReason(conversion, *document); !reason.isEmpty())
         throw Failure(reason);
-    if (conversion.writesProgram(*document, settings)) {
-        return convertProgram(conversion,
-                              {document, *lazyProgramOf(document, operators, overrides), overrides, nullptr}, settings,
-                              operators, progress);
+    if (writesProgram(conversion, *document, settings)) {
+        const DocumentPtr meant = documentToLift(conversion, document, settings, progress);
+        return convertProgram(conversion, {meant, *lazyProgramOf(meant, operators, overrides), overrides, nullptr},
+                              settings, operators, progress);
     }
     const Route& route = *findRoute(conversion, document->dialect());
     if (route.inputCheck == InputCheck::Upgradable && relay_text::comesFromText(*document)) {
@@ -276,12 +287,13 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
 ConversionResult convert(const Conversion& conversion, const Snapshot& source, const ConversionSettings& settings,
                          Progress& progress)
 {
-    if (source.program && writesProgram(conversion, *source.document, settings)) {
+    const bool isProgram = writesProgram(conversion, *source.document, settings);
+    if (isProgram && source.program && settings.value(u"from"_s).isEmpty()) {
         return convertProgram(conversion, {source.document, *source.program, source.overrides, &source.graph}, settings,
                               *source.operators, progress);
     }
     return convert(conversion, source.document, settings, *source.operators, progress,
-                   followsShapes(conversion) ? source.overrides : program::ShapeOverrides());
+                   isProgram || followsShapes(conversion) ? source.overrides : program::ShapeOverrides());
 }
 
 ConversionResult importInto(const SourceDocument& host, const DocumentPtr& other, const OperatorRegistry& operators,

@@ -46,6 +46,9 @@ const Conversion* usualConversion(const SourceDocument& document);
 /// Whether a route takes the document, and the result is written from its typed program. Such a result follows the
 /// user's weights and shapes too, and is verified by default. Quick.
 bool writesProgram(const Conversion& conversion, const SourceDocument& document, const ConversionSettings& settings);
+/// What such a conversion lifts: the document itself, unless an upgrade is told that its stamp misleads.
+DocumentPtr documentToLift(const Conversion& conversion, const DocumentPtr& document,
+                           const ConversionSettings& settings, Progress& progress);
 
 /// Checks the input, and converts it. Touches no file. Throws Failure to refuse.
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,

@@ -21,6 +21,7 @@ std::optional<Diagnostic> adviseUpgrade(const DocumentPtr& document, const QStri
                                         Progress& progress)
 {
     std::optional<Diagnostic> obstacle;
+    const OperatorRegistry none;
     auto offered = tvmUpgrade().options(document.get(), {}).front().choices;
     std::ranges::reverse(offered);
     // A file that need not leave its layout is told so only on request.
@@ -33,7 +34,9 @@ std::optional<Diagnostic> adviseUpgrade(const DocumentPtr& document, const QStri
                               : Release::parse(target.toStdString()) != Release::parse(release.toStdString()))
             continue;
         try {
-            convert(tvmUpgrade(), document, {{u"to"_s, target}}, OperatorRegistry(), progress);
+            const ConversionSettings settings{{u"to"_s, target}};
+            const bool needsOperators = writesProgram(tvmUpgrade(), *document, settings);
+            convert(tvmUpgrade(), document, settings, needsOperators ? *makeOperatorRegistry() : none, progress);
         } catch (const Failure& refusal) {
             const Diagnostic& cause = refusal.diagnostic();
             obstacle = {Severity::Note, cause.place, u"an upgrade does not help: "_s + cause.message, cause.record};

@@ -7,11 +7,12 @@ import layout_quality
 import logs
 import mlir_text
 import onnx_export
+import relay_to_relax
 import targets
 import tosa_import
 from measure import ROOT
 
-PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs", "mlir"]
+PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs", "mlir", "relax"]
 
 
 def main() -> None:
@@ -31,6 +32,8 @@ def main() -> None:
             logs.report(Path(folder))
         if "mlir" in arguments.only:
             mlir_text.report(Path(folder))
+        if "relax" in arguments.only:
+            relay_to_relax.report(arguments.shared, Path(folder))
         if "tosa" in arguments.only:
             tosa_import.report(Path(folder))
 

@@ -20,6 +20,8 @@
 namespace irscope {
 namespace {
 
+const QString kFrom = u"from"_s;
+
 const Route* findRoute(const Conversion& conversion, Dialect source)
 {
     const auto found = std::ranges::find_if(
@@ -258,7 +260,10 @@ bool writesProgram(const Conversion& conversion, const SourceDocument& document,
 DocumentPtr documentToLift(const Conversion& conversion, const DocumentPtr& document,
                            const ConversionSettings& settings, Progress& progress)
 {
-    return &conversion == &tvmUpgrade() ? to_relax::asWrittenBy(document, settings, progress) : document;
+    if (&conversion != &tvmUpgrade() || settings.value(kFrom).isEmpty())
+        return document;
+    return to_relax::asWrittenBy(relay_text::withDefaultsOf(document, settings.value(kFrom), progress), settings,
+                                 progress);
 }
 
 ConversionResult convert(const Conversion& conversion, const DocumentPtr& document, const ConversionSettings& settings,
@@ -267,17 +272,17 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
 {
     if (const QString reason = unsupportedReason(conversion, *document); !reason.isEmpty())
         throw Failure(reason);
-    if (writesProgram(conversion, *document, settings)) {
-        const DocumentPtr meant = documentToLift(conversion, document, settings, progress);
-        return convertProgram(conversion, {meant, *lazyProgramOf(meant, operators, overrides), overrides, nullptr},
-                              settings, operators, progress);
-    }
     const Route& route = *findRoute(conversion, document->dialect());
     if (route.inputCheck == InputCheck::Upgradable && relay_text::comesFromText(*document)) {
         const auto upgrade = [&](const DocumentPtr& json) {
             return convert(conversion, json, settings, operators, progress, overrides);
         };
         return relay_text::upgradeAsJson(document, settings, upgrade, progress);
+    }
+    if (writesProgram(conversion, *document, settings)) {
+        const DocumentPtr meant = documentToLift(conversion, document, settings, progress);
+        return convertProgram(conversion, {meant, *lazyProgramOf(meant, operators, overrides), overrides, nullptr},
+                              settings, operators, progress);
     }
     std::vector<Diagnostic> notes = checkInput(route.inputCheck, document, settings, operators, progress);
     const DocumentPtr input = withCheckedTypes(route, document, overrides, notes, operators, progress);
@@ -288,7 +293,9 @@ ConversionResult convert(const Conversion& conversion, const Snapshot& source, c
                          Progress& progress)
 {
     const bool isProgram = writesProgram(conversion, *source.document, settings);
-    if (isProgram && source.program && settings.value(u"from"_s).isEmpty()) {
+    const bool isReadAnew = &conversion == &tvmUpgrade()
+                            && (!settings.value(kFrom).isEmpty() || relay_text::comesFromText(*source.document));
+    if (isProgram && source.program && !isReadAnew) {
         return convertProgram(conversion, {source.document, *source.program, source.overrides, &source.graph}, settings,
                               *source.operators, progress);
     }

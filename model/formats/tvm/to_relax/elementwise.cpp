@@ -104,8 +104,8 @@ Index writeCompare(const Step& step, const Compare& op)
     }
     if (const std::optional<Step> size = step.producer<Unary>(0); size && (source == "isinf" || source == "isfinite"))
         return out.call(op.kind == Compare::Equal ? "isinf" : "isfinite", {(*size)[0]}, step.result());
-    const DType dtype =
-        out.dtype(step[0]) == DType::Bool && op.kind >= Compare::Less ? DType::Int8 : out.dtype(step[0]);
+    // 0.26 builds no comparison of booleans.
+    const DType dtype = out.dtype(step[0]) == DType::Bool ? DType::Int8 : out.dtype(step[0]);
     const Index left = out.astype(step[0], dtype);
     const Index right = out.astype(step[1], dtype);
     if (op.kind >= Compare::Less && source.starts_with("greater"))

@@ -245,6 +245,31 @@ Index maximumOfUnevenWindows(Emitter& out, Index x, std::int64_t axis, std::int6
     return out.reduce("max", out.take(x, out.binary(Binary::Min, taps, last), axis, "clip"), {axis + 1}, false);
 }
 
+/// Where the windows of one axis are even and those of another are not, 0.26 starts its sum anew for each element of
+/// the even one. So the even axes are averaged beforehand.
+Index withEvenAxesAveraged(Emitter& out, Index x, const Stored& data, const Ints& sizes)
+{
+    const auto isEven = [&](std::size_t axis) {
+        const Dim& length = out.shape(x)[data.axes[axis + 2]];
+        return floorDiv(length, sizes[axis]) * sizes[axis] == length && (length.isStatic() || sizes[axis] == 1);
+    };
+    if (std::ranges::all_of(axesBetween(0, std::ssize(sizes)), isEven))
+        return x;
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+        const std::int64_t own = data.axes[axis + 2];
+        const Shape shape = out.shape(x);
+        if (!isEven(axis) || shape[own] == sizes[axis])
+            continue;
+        if (!out.dtype(x).isFloat())
+            refuse(u"averages wrongly where the windows of only some axes are even"_s);
+        out.explain("Relax averages wrongly where the windows of only some axes are even, so mean does those.");
+        const Shape windows{sizes[axis], floorDiv(shape[own], sizes[axis])};
+        x = out.reduce("mean", out.reshape(x, partOf(shape, 0, own) + windows + partOf(shape, own + 1)), {own + 1},
+                       false);
+    }
+    return x;
+}
+
 Index adaptivePool(const Step& step, const AdaptivePool& op, const Stored& data)
 {
     Emitter& out = step.out();
@@ -257,6 +282,7 @@ Index adaptivePool(const Step& step, const AdaptivePool& op, const Stored& data)
     Index x = poolable(out, data.value, op.isMax);
     const bool isGlobal = std::ranges::max(sizes) == 1;
     if (!op.isMax) {
+        x = withEvenAxesAveraged(out, x, data, sizes);
         x = out.call(data.named({"nn.adaptive_avg_pool1d", "nn.adaptive_avg_pool2d", "nn.adaptive_avg_pool3d"}), {x},
                      {out.dtype(x), result.shape},
                      {data.named({"AdaptivePool1D", "AdaptivePool2D", "AdaptivePool3D"}),

@@ -73,7 +73,7 @@ public:
                                      variable(at(parameter).text.toStdString(), types.back(), Use::BeyondBlock));
         }
         const Index body = sequence(m_function.scopes.front());
-        const Index result = typeOf(at(m_function.scopes.front().result));
+        const Index result = typeOf(at(m_function.scopes.front().result), true);
         const Index type =
             m_builder.object("relax.FuncType", {{"params", m_builder.array(types)}, {"ret", result}, {"purity", true}});
         const Index name = m_builder.string(m_function.name.toStdString());
@@ -204,13 +204,14 @@ private:
         return record;
     }
 
-    /// A shape with a symbol that is not in scope leaves only its rank.
-    Index typeOf(const Expression& expression)
+    /// A shape with a symbol that is not in scope leaves only its rank. So does a compound formula in the type of a
+    /// result, as when TVM infers that.
+    Index typeOf(const Expression& expression, bool isResult = false)
     {
         if (expression.holds == Expression::Fields) {
             std::vector<Index> fields = expression.fields;
             for (Index& field : fields)
-                field = typeOf(at(field));
+                field = typeOf(at(field), isResult);
             Index& record = shared('u', fields);
             return record == kNone ? record = m_builder.object("ir.TupleType", {{"fields", sharedArray(fields)}})
                                    : record;
@@ -219,7 +220,8 @@ private:
             return primType(DType::Int64);
         const Type& type = expression.type;
         const auto rank = static_cast<Index>(type.rank());
-        const bool isKnown = std::ranges::all_of(type.shape, [&](const Dim& extent) { return isInScope(extent); });
+        const bool isKnown = std::ranges::all_of(
+            type.shape, [&](const Dim& extent) { return isInScope(extent) && !(isResult && isCompound(extent)); });
         const Index values = isKnown ? sizes(type.shape) : TableBuilder::kNull;
         if (expression.holds == Expression::Sizes)
             return shapeType(values, rank);
@@ -446,7 +448,7 @@ private:
         m_symbols = outerSymbols;
         return m_builder.object(
             "relax.expr.SeqExpr",
-            {{"ty", typeOf(at(scope.result))}, {"blocks", m_builder.array(blocks)}, {"body", body}});
+            {{"ty", typeOf(at(scope.result), true)}, {"blocks", m_builder.array(blocks)}, {"body", body}});
     }
 
     const RelaxFunction& m_function;

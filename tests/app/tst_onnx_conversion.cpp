@@ -1,4 +1,6 @@
 #include "app/actions/convert.h"
+#include "app/actions/verify.h"
+#include "model/catalog/catalog.h"
 #include "tests/app/window_support.h"
 #include "tests/support/onnx_judge.h"
 #include "tests/support/suite.h"
@@ -62,6 +64,16 @@ private Q_SLOTS:
             "--seed goes with --verify");
     }
 
+    void aResultThatDisagreesIsNotWritten()
+    {
+        // This normalization is written as several nodes, which round otherwise.
+        const Run run = irscopeRun({"convert", fixturePath("relay/run/layer_norm_axis1.json"), "--to", "onnx", "--atol",
+                                    "0", "--rtol", "0", "-o", at("strict.onnx")});
+        QCOMPARE(run.status, 2);
+        VERIFY_HOLDS(run.err, "the results differ, first at layer_norm_0");
+        QVERIFY(!QFileInfo::exists(at("strict.onnx")));
+    }
+
     void aResultThatCannotBeCheckedIsWrittenWithAWarning()
     {
         const Run run = irscopeRun({"convert", fixturePath("relay/run/dynamic_batch.json"), "--to", "onnx", "--shape",
@@ -69,6 +81,22 @@ private Q_SLOTS:
         QCOMPARE(run.status, 0);
         VERIFY_HOLDS(run.err, "warning: not verified");
         QVERIFY(QFileInfo::exists(at("huge.onnx")));
+    }
+
+    void aResultOfSeveralFilesIsReadBackAndSavedWhole()
+    {
+        Progress progress;
+        const SnapshotPtr source = openFile(fixturePath("onnx/external.onnx"), makeOperatorRegistry({}), progress);
+        VERIFY_HOLDS(verifyConversion(source, {{{.document = source->document}}}, {}, progress).text, "agree exactly");
+        QDir().mkpath(at("split"));
+        writeFile(at("split/net.onnx.data"), "another's");
+        const auto save = [&](Existing existing) {
+            saveDocument(*source->document, at("split/net.onnx"), {existing, {}}, progress);
+        };
+        VERIFY_HOLDS(failureOf([&] { save(Existing::Refuse); }), "net.onnx.data");
+        QVERIFY(!QFileInfo::exists(at("split/net.onnx")));
+        save(Existing::Replace);
+        QCOMPARE(irscopeRun({"verify", fixturePath("onnx/external.onnx"), at("split/net.onnx")}).status, 0);
     }
 
     void weightsAreAttachedFromAnywhere()

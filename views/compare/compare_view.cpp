@@ -79,7 +79,7 @@ QWidget* CompareView::makeBar()
     m_foldsUnchanged = new QCheckBox(u"Fold &unchanged"_s);
     m_foldsUnchanged->setObjectName(u"Fold unchanged"_s);
     m_foldsUnchanged->setToolTip(u"Double-click a fold to open it"_s);
-    m_showsErrors = new QCheckBox(u"&Colour by error"_s);
+    m_showsErrors = new QCheckBox(u"Colour &by error"_s);
     m_showsErrors->setObjectName(u"Colour by error"_s);
     m_showsErrors->setToolTip(u"Each node's largest error, as a share of its largest value"_s);
     m_showsErrors->hide();

@@ -11,6 +11,7 @@ using OperatorsPtr = std::shared_ptr<const OperatorRegistry>;
 struct ModuleRequest {
     std::optional<Index> wanted;       ///< absent for the file's default
     containers::CollectionPtr listed;  ///< the file's modules, if they are at hand
+    Index comparedWith = kNone;        ///< another of the file's modules; see Collection::openBeside()
     bool isOptional = false;           ///< a file that is one model is read whatever is wanted
     bool takesAny = false;             ///< another module stands in for a default that cannot be read
     bool saysWhich = true;             ///< a note names the default

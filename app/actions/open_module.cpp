@@ -10,9 +10,9 @@ namespace {
 
 constexpr Index kMostModulesTried = 8;
 
-ReadFile readExactModule(const ModuleOrigin& origin, bool attachesWeights, Progress& progress)
+ReadFile readExactModule(const ModuleOrigin& origin, Index other, bool attachesWeights, Progress& progress)
 try {
-    containers::OpenedModule opened = origin.collection->open(origin.module, attachesWeights, progress);
+    containers::OpenedModule opened = origin.collection->openBeside(origin.module, other, attachesWeights, progress);
     ReadFile file{std::move(opened.document), std::move(opened.notes), opened.weightsPath};
     file.origin = origin;
     file.origin.weights = std::move(opened.weights);
@@ -31,7 +31,7 @@ ReadFile readSomeModule(ModuleOrigin origin, bool attachesWeights, Progress& pro
     std::optional<Diagnostic> first;
     for (Index tried = 1;; ++tried, origin.module = (origin.module + step) % count) {
         try {
-            ReadFile file = readExactModule(origin, attachesWeights, progress);
+            ReadFile file = readExactModule(origin, kNone, attachesWeights, progress);
             if (first)
                 file.notes.push_back({Severity::Warning, first->place, first->message});
             return file;
@@ -65,8 +65,9 @@ ReadFile readModule(const QString& path, const containers::CollectionPtr& collec
     const ModuleOrigin origin{path, collection, request.wanted.value_or(collection->defaultModule)};
     if (origin.module >= count)
         throw Failure(u"there is no module %1: %2, counted from 0"_s.arg(origin.module).arg(holding));
-    ReadFile file = request.takesAny && !request.wanted ? readSomeModule(origin, attachesWeights, progress)
-                                                        : readExactModule(origin, attachesWeights, progress);
+    ReadFile file = request.takesAny && !request.wanted
+                        ? readSomeModule(origin, attachesWeights, progress)
+                        : readExactModule(origin, request.comparedWith, attachesWeights, progress);
     file.notes.insert(file.notes.begin(), collection->notes.begin(), collection->notes.end());
     if (!request.wanted && request.saysWhich) {
         file.notes.insert(file.notes.begin(),

@@ -78,9 +78,9 @@ PassSearch findFirstChangeOfResults(const ModuleOrigin& log, const ReadOptions& 
                                     VerifyOptions verifying, Progress& progress)
 {
     const std::vector<containers::Module>& dumps = log.collection->modules;
-    const auto open = [&](Index dump) {
+    const auto open = [&](Index dump, Index other) {
         ReadOptions own = options;
-        own.modules = {.wanted = dump, .listed = log.collection};
+        own.modules = {.wanted = dump, .listed = log.collection, .comparedWith = other};
         return openFile(log.path, operators, progress, own);
     };
     PassSearch search;
@@ -94,7 +94,8 @@ PassSearch findFirstChangeOfResults(const ModuleOrigin& log, const ReadOptions& 
         verifying.nameB = u"module %1"_s.arg(step.after);
         try {
             const Verification verification =
-                verifyDumps(compareInCommonRelease(open(step.before), open(dump), progress), verifying, progress);
+                verifyDumps(compareInCommonRelease(open(step.before, dump), open(dump, step.before), progress),
+                            verifying, progress);
             step.verdict = verification.verdict;
             step.text = verification.text;
             for (const Diagnostic& note : verification.notes) {

@@ -92,6 +92,8 @@ std::array<ReadOptions, 2> optionsForBoth(const QString& first, const QString& s
             u"%1 is compared with %2"_s.arg(moduleTitle(*shared, baseline), moduleTitle(*shared, picked.front()))};
         printNotes(first, {&note, 1});
     }
+    for (const int side : {0, 1})
+        both.at(side).modules.comparedWith = shared ? both.at(1 - side).modules.wanted.value_or(kNone) : kNone;
     return both;
 }
 

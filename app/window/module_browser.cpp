@@ -131,9 +131,14 @@ void ModuleBrowser::chooseView()
     m_tab.jobs().start(
         kComparingDumps,
         [origin, baseline, shown = m_tab.document().snapshot()](Progress& progress) {
-            const ReadOptions options{.modules = {.wanted = baseline, .listed = origin.collection}};
-            return compareInCommonRelease(openFile(origin.path, shown->operators, progress, options),
-                                          withoutOverrides(shown, progress), progress);
+            const auto open = [&](Index dump, Index other) {
+                const ModuleRequest request{.wanted = dump, .listed = origin.collection, .comparedWith = other};
+                return openFile(origin.path, shown->operators, progress, {.modules = request});
+            };
+            const bool isAfterFunction = !origin.collection->modules[baseline].step.scope.isEmpty();
+            return compareInCommonRelease(
+                open(baseline, origin.module),
+                isAfterFunction ? open(origin.module, baseline) : withoutOverrides(shown, progress), progress);
         },
         [this, baseline, after = origin.module](Comparison comparison) {
             present(std::move(comparison), baseline, after);
@@ -181,7 +186,7 @@ void ModuleBrowser::present(Comparison comparison, Index before, Index after)
     comparison.after = Jobs::freedInBackground(comparison.after);
     comparison.diff = Jobs::freedInBackground(comparison.diff);
     const auto nameOf = [this](Index dump) {
-        return u"%1  %2"_s.arg(dump).arg(m_panel->collection()->modules[dump].name);
+        return u"dump %1, %2"_s.arg(dump).arg(m_panel->collection()->modules[dump].name);
     };
     m_diff->setComparison(comparison, {nameOf(before), nameOf(after)});
     if (comparison.diff->isEmpty() || !m_tab.whyNotRunnable().isEmpty())

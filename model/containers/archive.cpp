@@ -9,6 +9,7 @@
 #include "model/verify/runnable.h"
 
 #include <QDir>
+#include <QRegularExpression>
 #include <QSet>
 
 #include <algorithm>
@@ -195,9 +196,7 @@ public:
             } catch (const NoModule&) {
                 continue;
             } catch (const Failure&) {
-                // It is listed, so that opening it tells what is wrong.
-                if (name.endsWith(".graph"_L1) || name.contains(QRegularExpression(u"(graph|mod|model)\\.json$"_s)))
-                    m_graphs.push_back({name});
+                keepIfNamedAsGraph(name);
             }
         }
         if (m_graphs.empty() && m_weights.isEmpty() && m_inner.size() == 1)
@@ -225,6 +224,17 @@ private:
             m_weights << name;
         else if (format)
             m_graphs.push_back({name, format});
+        else
+            keepIfNamedAsGraph(name);
+    }
+
+    /// So that opening it tells what is wrong, rather than its weights or another model standing in for it.
+    void keepIfNamedAsGraph(const QString& name)
+    {
+        static const QRegularExpression kGraphName(
+            uR"((\.graph|\.relay|(^|/)(graph\.json|mod\.json|model\.json|relay\.txt))$)"_s);
+        if (name.contains(kGraphName))
+            m_graphs.push_back({name});
     }
 
     std::vector<Listed> ordered()

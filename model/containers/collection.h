@@ -61,6 +61,11 @@ public:
     virtual Kind kind() const = 0;
     /// Throws Failure.
     virtual OpenedModule open(Index module, bool attachesWeights, Progress& progress) const = 0;
+    /// As much of a module as the other shows too: of a whole one, only the function that the other is a dump of.
+    virtual OpenedModule openBeside(Index module, Index /*other*/, bool attachesWeights, Progress& progress) const
+    {
+        return open(module, attachesWeights, progress);
+    }
 
     std::vector<Module> modules;
     Index defaultModule = 0;

@@ -13,8 +13,6 @@ namespace {
 
 /// From here on, TVM computes each hash anew when it loads a database. Before, it refuses one that differs.
 const QVersionNumber kFirstToRehash(0, 12);
-/// From here on, a schedule's trace says GetSBlock for GetBlock.
-const QVersionNumber kFirstWithSBlocks(0, 24);
 
 QVersionNumber releaseNumber(const std::optional<QString>& version)
 {
@@ -121,13 +119,12 @@ void noteWhatStays(const QVersionNumber& oldest, const QVersionNumber& target, s
                          kNone,
                          u"upgrade to 0.12 or later"_s});
     }
-    if (oldest < kFirstWithSBlocks && target >= kFirstWithSBlocks) {
+    if (oldest.minorVersion() < target.minorVersion()) {
         notes.push_back({Severity::Warning,
                          {},
-                         u"from 0.24 on, TVM refuses tuning records with the instruction GetBlock, which it calls "
-                         "GetSBlock"_s,
-                         kNone,
-                         u"replace that word in a copy of the records"_s});
+                         u"the tuning records keep their release's schedule instructions and target options, and TVM "
+                         "refuses those that it has changed since, such as link-params from 0.10 on and GetBlock from "
+                         "0.24 on"_s});
     }
 }
 

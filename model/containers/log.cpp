@@ -50,14 +50,29 @@ public:
 
     OpenedModule open(Index module, bool /*attachesWeights*/, Progress& progress) const override
     {
+        return read(module, cleanTextOf(m_source->text(), m_dumps.at(module)), progress);
+    }
+
+    OpenedModule openBeside(Index module, Index other, bool attachesWeights, Progress& progress) const override
+    {
         const Dump& dump = m_dumps.at(module);
-        return {m_readers.read(Source::fromContainer(cleanTextOf(m_source->text(), dump),
-                                                     m_source->path() + u'/' + modules[module].fileName,
-                                                     {.linesBefore = dump.firstLine - 1}),
-                               progress)};
+        const QString function = other < m_dumps.size() ? m_dumps[other].step.scope : QString();
+        if (function.isEmpty() || !dump.step.scope.isEmpty())
+            return open(module, attachesWeights, progress);
+        QByteArray alone = functionAlone(viewOf(cleanTextOf(m_source->text(), dump)), function);
+        if (alone.isEmpty())
+            throw Failure(u"it has no function "_s + function);
+        return read(module, std::move(alone), progress);
     }
 
 private:
+    OpenedModule read(Index module, QByteArray text, Progress& progress) const
+    {
+        const QString path = m_source->path() + u'/' + modules[module].fileName;
+        return {m_readers.read(
+            Source::fromContainer(std::move(text), path, {.linesBefore = m_dumps[module].firstLine - 1}), progress)};
+    }
+
     SourcePtr m_source;
     std::vector<Dump> m_dumps;
     Readers m_readers;
@@ -68,8 +83,10 @@ bool mayBeLog(const Source& source)
 {
     static const QRegularExpression kJsonObject(uR"(^\s*\{\s*")"_s);
     const std::string_view head = source.text().substr(0, kHeadLength);
-    if (head.find('\0') != std::string_view::npos)
-        return false;
+    const auto has = [&](std::string_view part) { return head.find(part) != std::string_view::npos; };
+    // A log that two programs wrote to may have zero bytes too.
+    if (has({"\0", 1}))
+        return has("Running Pass: ") || has("IR Dump ");
     if (!QString::fromLatin1(head.data(), std::ssize(head)).contains(kJsonObject))
         return true;
     // A log may start with a line of JSON.

@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 
 #include <algorithm>
+#include <future>
 #include <set>
 
 namespace irscope::containers {
@@ -172,19 +173,26 @@ std::size_t startInside(Line line)
     return at != kNowhere && !holds(line.substr(0, at), "//") ? at : kNowhere;
 }
 
+void requireFewDumps(const ScannedLog& log, qint64 mostDumps)
+{
+    if (std::ssize(log.dumps) > mostDumps)
+        throw Failure(u"the log holds more than the limit of %1"_s.arg(counted(mostDumps, u"dump"_s)));
+}
+
 class LogScanner {
 public:
     LogScanner(std::string_view text, qint64 mostDumps)
         : m_lines(text)
+        , m_size(text.size())
         , m_mostDumps(mostDumps)
     {
     }
 
-    ScannedLog scan(std::size_t size, Progress& progress) &&
+    ScannedLog scan(Progress& progress) &&
     {
         while (m_lines.next()) {
             if (m_lines.number() % 4096 == 0)
-                progress.report(m_lines.start(), size);
+                progress.report(m_lines.start(), m_size);
             m_log.isDecorated |= m_lines.wasDecorated();
             const Line line = m_prefix.empty() ? m_lines.line() : withoutPrefix(m_lines.line(), m_prefix);
             if (line.empty()) {
@@ -200,6 +208,7 @@ public:
             m_blankLines = 0;
         }
         finishDump();
+        m_log.lines = m_lines.number();
         return std::move(m_log);
     }
 
@@ -469,9 +478,8 @@ private:
     void finishDump()
     {
         if (m_dump && m_holds != Holds::Header) {
-            if (std::ssize(m_log.dumps) >= m_mostDumps)
-                throw Failure(u"the log holds more than the limit of %1"_s.arg(counted(m_mostDumps, u"dump"_s)));
             m_log.dumps.push_back(std::move(*m_dump));
+            requireFewDumps(m_log, m_mostDumps);
         }
         m_dump.reset();
         m_defined.clear();
@@ -479,6 +487,7 @@ private:
     }
 
     LogLines m_lines;
+    std::size_t m_size;
     qint64 m_mostDumps;
     ScannedLog m_log;
     std::optional<PassHeader> m_header; ///< for the next dump
@@ -494,6 +503,39 @@ private:
     std::size_t m_part = 0; ///< among its hashes
     std::size_t m_partIndent = 0;
 };
+
+/// Nothing before a pass's header bears on what follows it, so a second thread can start there. 0 if none is near.
+std::size_t headerNearTheMiddle(std::string_view text)
+{
+    constexpr std::size_t kLeastToShare = 1 << 20;
+    constexpr std::size_t kFarthest = 32 << 20;
+    const std::size_t middle = text.size() < kLeastToShare ? kNowhere : text.find('\n', text.size() / 2);
+    for (LogLines lines(middle == kNowhere ? Line() : text.substr(middle, kFarthest)); lines.next();) {
+        if (passHeaderIn(lines.line()))
+            return middle + lines.start();
+    }
+    return 0;
+}
+
+void appendHalf(ScannedLog& log, ScannedLog half, std::size_t start)
+{
+    for (Dump& dump : half.dumps) {
+        dump.start += start;
+        dump.end += start;
+        dump.firstLine += log.lines;
+        dump.lastLine += log.lines;
+        log.dumps.push_back(std::move(dump));
+    }
+    for (const auto kind : {&ScannedLog::tir, &ScannedLog::script}) {
+        if ((log.*kind).count == 0)
+            (log.*kind).firstLine = log.lines + (half.*kind).firstLine;
+        (log.*kind).count += (half.*kind).count;
+    }
+    log.lines += half.lines;
+    log.passHeaders += half.passHeaders;
+    log.otherLines += half.otherLines;
+    log.isDecorated |= half.isDecorated;
+}
 
 } // namespace
 
@@ -516,7 +558,35 @@ int braceBalance(std::string_view code)
 
 ScannedLog scanLog(std::string_view text, qint64 mostDumps, Progress& progress)
 {
-    return LogScanner(text, mostDumps).scan(text.size(), progress);
+    const std::size_t middle = headerNearTheMiddle(text);
+    if (middle == 0)
+        return LogScanner(text, mostDumps).scan(progress);
+    auto second =
+        std::async(std::launch::async, [&] { return LogScanner(text.substr(middle), mostDumps).scan(progress); });
+    ScannedLog log = LogScanner(text.substr(0, middle), mostDumps).scan(progress);
+    appendHalf(log, second.get(), middle);
+    requireFewDumps(log, mostDumps);
+    return log;
+}
+
+QByteArray functionAlone(std::string_view module, const QString& function)
+{
+    QByteArray text;
+    bool isFound = false;
+    std::size_t openAt = kNowhere; // the function's indent, until it closes
+    for (LogLines lines(module); lines.next(); text += '\n') {
+        const Line code = withoutIndent(lines.line());
+        const std::size_t indent = lines.line().size() - code.size();
+        if (!isFound && code.ends_with('{') && passText(functionNameIn(code)) == function) {
+            isFound = true;
+            openAt = indent;
+        }
+        if (openAt != kNowhere || (indent == 0 && !code.empty() && startOf(code) == Start::Alias))
+            text.append(lines.line().data(), std::ssize(lines.line()));
+        if (indent == openAt && code.starts_with('}'))
+            openAt = kNowhere;
+    }
+    return isFound ? text : QByteArray();
 }
 
 QByteArray cleanTextOf(std::string_view log, const Dump& dump)

@@ -32,6 +32,7 @@ struct ScannedLog {
     std::vector<Dump> dumps;
     UnreadDumps tir;
     UnreadDumps script;
+    qint64 lines = 0;
     qint64 passHeaders = 0;
     /// Lines that are neither part of a dump, nor blank, nor comments.
     qint64 otherLines = 0;
@@ -43,6 +44,9 @@ ScannedLog scanLog(std::string_view text, qint64 mostDumps, Progress& progress);
 
 /// The dump as the compiler printed it, line for line.
 QByteArray cleanTextOf(std::string_view log, const Dump& dump);
+
+/// MLIR text with all lines blank but those of that function and of the aliases. Empty if it has no such function.
+QByteArray functionAlone(std::string_view module, const QString& function);
 
 /// Opening braces less closing ones, outside strings and comments.
 int braceBalance(std::string_view code);

@@ -117,24 +117,80 @@ StandIns standInsFor(const MissingConstants& before, const MissingConstants& aft
     return made;
 }
 
+/// A dump as the verifier is to see it: the data that has stand-ins is no longer missing.
+class FilledDump : public SourceDocument {
+public:
+    FilledDump(SnapshotPtr dump, ArraysByNode arrays)
+        : m_dump(std::move(dump))
+        , m_arrays(std::move(arrays))
+    {
+    }
+
+    program::Program lifted(const LiftFunction& lift, const program::ShapeOverrides& overrides,
+                            Progress& progress) const
+    {
+        program::Program made = lift(source(), *m_dump->operators, overrides, progress);
+        for (program::Operation& operation : made.operations) {
+            if (const Index node = constantWithoutData(operation, made, *m_dump); m_arrays.contains(node))
+                operation.op =
+                    std::make_shared<const program::CoreOperator<program::Literal>>(program::Literal{m_arrays[node]});
+        }
+        return made;
+    }
+
+    /// A constant that has no stand-in still keeps the program from running.
+    std::vector<Diagnostic> structuralProblems(Progress& progress) const override
+    {
+        std::vector<Diagnostic> problems = source().structuralProblems(progress);
+        std::erase_if(problems, [&](const Diagnostic& problem) {
+            return problem.record < m_dump->nodeOfRecord.size()
+                   && m_arrays.contains(m_dump->nodeOfRecord[problem.record]);
+        });
+        return problems;
+    }
+
+    QString formatId() const override { return source().formatId(); }
+    QString formatName() const override { return source().formatName(); }
+    Dialect dialect() const override { return source().dialect(); }
+    std::optional<QString> version() const override { return source().version(); }
+    const Records& records() const override { return source().records(); }
+    Graph buildGraph(const OperatorRegistry&, std::vector<Diagnostic>&, Progress&) const override
+    {
+        return m_dump->graph;
+    }
+    std::vector<Diagnostic> check(const QString& release, Progress& progress) const override
+    {
+        return source().check(release, progress);
+    }
+    void write(QIODevice& device, Progress& progress) const override { source().write(device, progress); }
+
+private:
+    const SourceDocument& source() const { return *m_dump->document; }
+
+    SnapshotPtr m_dump;
+    ArraysByNode m_arrays;
+};
+
+SnapshotPtr filledWith(const ArraysByNode& arrays, const SnapshotPtr& dump)
+{
+    auto filled = std::make_shared<Snapshot>(*dump);
+    filled->document = std::make_shared<const FilledDump>(dump, arrays);
+    return filled;
+}
+
 Verification verifyUsing(const StandIns& standIns, const Comparison& comparison, const LiftFunction& lift,
                          const VerifyOptions& options, Progress& progress)
 {
-    const auto liftWithData = [&](const SourceDocument& document, const OperatorRegistry& operators,
-                                  const program::ShapeOverrides& overrides, Progress& lifting) {
-        const bool isBefore = &document == comparison.before->document.get();
-        const ArraysByNode& arrays = isBefore ? standIns.before : standIns.after;
-        program::Program lifted = lift(document, operators, overrides, lifting);
-        for (program::Operation& operation : lifted.operations) {
-            const Index node =
-                constantWithoutData(operation, lifted, isBefore ? *comparison.before : *comparison.after);
-            if (arrays.contains(node))
-                operation.op =
-                    std::make_shared<const program::CoreOperator<program::Literal>>(program::Literal{arrays[node]});
-        }
-        return lifted;
+    const auto liftFilled = [&](const SourceDocument& document, const OperatorRegistry&,
+                                const program::ShapeOverrides& overrides, Progress& lifting) {
+        return static_cast<const FilledDump&>(document).lifted(lift, overrides, lifting);
     };
-    return verifyModels(comparison, liftWithData, options, progress);
+    Comparison filled = comparison;
+    filled.before = filledWith(standIns.before, comparison.before);
+    filled.after = filledWith(standIns.after, comparison.after);
+    Verification result = verifyModels(filled, liftFilled, options, progress);
+    result.comparison = comparison;
+    return result;
 }
 
 } // namespace

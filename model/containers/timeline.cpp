@@ -49,8 +49,8 @@ public:
             const auto known = m_parts.find(name);
             if (known != m_parts.end() && (isModule || !name.empty())) {
                 isKnown = true;
+                step.baseline = differs && step.baseline != kNone ? step.baseline : known->second.dump;
                 differs |= known->second.hash != hash;
-                step.baseline = known->second.dump;
             } else if (m_module != kNone && !name.empty()) {
                 isKnown = differs = true;
                 step.baseline = m_module;

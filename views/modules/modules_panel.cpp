@@ -9,6 +9,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QPushButton>
+#include <QShortcut>
 #include <QToolButton>
 #include <QVBoxLayout>
 
@@ -48,7 +49,9 @@ QToolButton* timelineButton(const QString& name, const QString& tip, const QKeyS
     button->setText(name);
     button->setObjectName(name);
     button->setAutoRaise(true);
-    button->setShortcut(keys);
+    // The button's own shortcut would wait for an animation, and drop the steps of a key that is held.
+    if (!keys.isEmpty())
+        QObject::connect(new QShortcut(keys, button), &QShortcut::activated, button, &QToolButton::click);
     button->setToolTip(keys.isEmpty() ? tip : u"%1 (%2)"_s.arg(tip, keys.toString(QKeySequence::NativeText)));
     return button;
 }
@@ -81,7 +84,7 @@ ModulesPanel::ModulesPanel(containers::CollectionPtr collection, QWidget* parent
     layout->setContentsMargins({});
     layout->setSpacing(0);
     if (isTimeline) {
-        m_changesOnly = new QCheckBox(u"Only these"_s);
+        m_changesOnly = new QCheckBox(u"Changed only"_s);
         m_changesOnly->setObjectName(u"Only changes"_s);
         m_changesOnly->setToolTip(u"List only the passes that changed something"_s);
         connect(m_changesOnly, &QCheckBox::toggled, this, &ModulesPanel::fillRows);

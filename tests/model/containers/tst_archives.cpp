@@ -105,6 +105,17 @@ private Q_SLOTS:
         QCOMPARE(weightsOf(archive, 0), "out/tvmgen_mrvl_main_0-consts.json");
     }
 
+    void anOnnxModelFindsItsExternalData()
+    {
+        const QByteArray model = fileBytes(fixturePath("onnx/external.onnx"));
+        const QByteArray data = fileBytes(fixturePath("onnx/external.data"));
+        const auto whole = collectionOf(tarOf({{"m/net.onnx", model}, {"m/external.data", data}}));
+        QCOMPARE(moduleNames(whole), QStringList{"m/net.onnx"});
+        QCOMPARE(problemLines(moduleOf(whole, 0).document), "");
+        VERIFY_CONTAINS(problemLines(moduleOf(collectionOf(tarOf({{"net.onnx", model}})), 0).document),
+                        "external.data");
+    }
+
     void aMembersNeighboursAreTheOtherMembers()
     {
         Progress progress;
@@ -174,6 +185,8 @@ private Q_SLOTS:
                  }),
                  "this archive holds no model that irscope reads, only code, notes.txt");
         QVERIFY_THROWS_EXCEPTION(UnknownFormat, collectionAt(fixturePath("numpy/stored.npz")));
+        const auto lost = collectionOf(tarOf({{"model.json", ""}, {"model.params", m_weights}}));
+        VERIFY_CONTAINS(failureOf([&] { moduleOf(lost, lost->defaultModule); }), "empty");
         const auto cut = collectionOf(tarOf({{"mod.json", m_graph.left(300)}}));
         VERIFY_CONTAINS(failureOf([&] { moduleOf(cut, 0); }), "line ");
     }
@@ -188,6 +201,13 @@ private Q_SLOTS:
             const QJsonValue members = expected["members"];
             const auto archive = collectionAt(path);
             const QStringList names = moduleNames(archive);
+            QCOMPARE(names[archive->defaultModule], members["relay"].toString());
+            QCOMPARE(operatorsOfModule(archive, 0), expected["operators"].toObject());
+            const Graph relay = drawn(moduleOf(archive, 0).document);
+            QJsonArray inputs;
+            for (const Index input : relay.nodesOfKind(relay.entry, NodeKind::Input))
+                inputs << relay.nodes[input].name;
+            QCOMPARE(inputs, expected["inputs"].toArray());
             const bool hasGraph = members["graph"].isString();
             const auto holder =
                 static_cast<Index>(names.indexOf(members[hasGraph ? "graph" : "parameters"].toString()));

@@ -89,6 +89,7 @@ private Q_SLOTS:
         const ChangeList& all = *result.outputs.front().changes;
         QCOMPARE(changeCount(&all), changes);
         VERIFY_CONTAINS(all.change(0, all.groups()[0].count - 1).subject, "workload 1: ");
+        VERIFY_CONTAINS(linesOf(result.notes), "warning: the tuning records keep their release's");
         VERIFY_CONTAINS(linesOf(result.notes), "note: the stored hashes are kept");
         VERIFY_CONTAINS(linesOf(upgradedDatabase(database, "0.11").notes), "warning: the stored hashes are kept");
     }

@@ -1,0 +1,127 @@
+#include "tests/app/window_support.h"
+#include "tests/support/suite.h"
+#include "views/compare/compare_view.h"
+#include "views/panels/verdict_bar.h"
+
+#include <QCheckBox>
+#include <QToolButton>
+
+using namespace irscope;
+using namespace irscope::test;
+
+class TimelineTest : public QObject {
+    Q_OBJECT
+
+    const QString m_log = fixturePath("containers/wrong_pass.log");
+
+    static Index dumpOnShow(const User& user) { return user.tab().document().origin().module; }
+    static QString diffOnShow(const User& user) { return diffSummary(*user.find<CompareView>()->comparison().diff); }
+
+private Q_SLOTS:
+    void infoListsThePasses()
+    {
+        const QJsonObject info = irscopeRun({"info", m_log, "--json"}).json();
+        QCOMPARE(info["format"].toString(), "relay-text");
+        QCOMPARE(info["module"].toInt(), 4);
+        QCOMPARE(info["modules"][2].toObject(), (QJsonObject{{"name", "After EliminateCommonSubexpr"},
+                                                             {"pass", "EliminateCommonSubexpr"},
+                                                             {"pass_flag", QJsonValue()},
+                                                             {"when", "after"},
+                                                             {"function", QJsonValue()},
+                                                             {"line", 24},
+                                                             {"baseline", 1},
+                                                             {"changed", true}}));
+    }
+
+    void oneModuleIsComparedWithWhatItsPassStartedFrom()
+    {
+        QCOMPARE(irscopeRun({"diff", m_log, "--module", "1"}).status, 0);
+        const Run run = irscopeRun({"diff", m_log, "--module", "2"});
+        QCOMPARE(run.status, 1);
+        VERIFY_HOLDS(run.err, "module 1 (After Legalize) is compared with module 2");
+        VERIFY_HOLDS(run.out, "1 node removed");
+        QCOMPARE(irscopeRun({"verify", m_log, "--module", "0", "--module", "2"}).status, 0);
+        QCOMPARE(irscopeRun({"verify", m_log, "--module", "3"}).status, 1);
+    }
+
+    void bisectNamesTheFirstWrongPass()
+    {
+        const Run run = irscopeRun({"bisect", m_log, "--json"});
+        QCOMPARE(run.status, 1);
+        QCOMPARE(run.json()["first_change"].toObject()["pass"].toString(), "DoubleByMultiplying");
+        QCOMPARE(run.json()["steps"][0]["verdict"].toString(), "agree");
+        VERIFY_HOLDS(run.err, "seeded numbers stand in");
+        VERIFY_HOLDS(irscopeRun({"bisect", fixturePath("containers/mlir_passes.log")}).out, "first change in Broken");
+
+        // The function alone is compared with the same function of the module, and not with its entry.
+        QCOMPARE(irscopeRun({"diff", fixturePath("containers/mlir_passes.log"), "--module", "2"}).status, 0);
+
+        const QTemporaryDir folder;
+        const QByteArray text = fileBytes(m_log);
+        writeFile(folder.filePath("right.log"), text.left(text.indexOf("DoubleByMultiplying")));
+        QCOMPARE(irscopeRun({"bisect", folder.filePath("right.log")}).status, 0);
+        VERIFY_HOLDS(irscopeRun({"bisect", oldModel()}).err, "no log");
+    }
+
+    void bisectSaysWhereItCannotTell()
+    {
+        const Run run = irscopeRun({"bisect", fixturePath("containers/tvm_passes.log")});
+        QCOMPARE(run.status, 2);
+        VERIFY_HOLDS(run.err, "cannot tell for ");
+        VERIFY_HOLDS(run.err, "FoldConstant");
+    }
+
+    void theWindowStepsThroughALog()
+    {
+        User user;
+        user.drop({m_log});
+        QCOMPARE(user.column("Modules", 0), QStringList({"", "", "●", "●", "●"}));
+        QCOMPARE(user.column("Modules", 2).at(1), "After Legalize");
+        QCOMPARE(dumpOnShow(user), 4U);
+        QVERIFY(user.canvas().isVisible());
+
+        user.clickRow("Modules", 1);
+        QCOMPARE(diffOnShow(user), "no structural differences");
+        user.press(Qt::Key_Down);
+        QCOMPARE(dumpOnShow(user), 2U);
+        VERIFY_HOLDS(diffOnShow(user), "1 node removed");
+        VERIFY_HOLDS(user.find<CompareView>()->verdictBar()->text(), "agree");
+        QVERIFY(user.find<CompareView>()->canvas(1)->scene());
+        user.press(Qt::ALT | Qt::Key_PageDown);
+        QCOMPARE(dumpOnShow(user), 3U);
+        VERIFY_HOLDS(user.find<CompareView>()->verdictBar()->text(), "differ");
+
+        user.click(user.find<QCheckBox>("Only changes"));
+        QCOMPARE(user.column("Modules", 1), QStringList({"2", "3", "4"}));
+        user.click(user.find<QToolButton>("Graph"));
+        for (int step = 0; step < 2; ++step)
+            user.click(user.find<QToolButton>("Previous dump"));
+        QCOMPARE(dumpOnShow(user), 2U);
+        QVERIFY(user.canvas().isVisible());
+        QCOMPARE(user.tab().document().snapshot()->operatorCounts.value("nn.relu"), 1);
+
+        user.click(user.find<QPushButton>("Find pass"));
+        VERIFY_HOLDS(user.find<QLabel>("Outcome")->text(), "first change in DoubleByMultiplying");
+        QCOMPARE(dumpOnShow(user), 3U);
+        QCOMPARE(user.find<CompareView>()->comparison().after->operatorCounts.value("multiply"), 1);
+    }
+
+    void aReloadFollowsAGrowingLog()
+    {
+        User user;
+        const QByteArray text = fileBytes(m_log);
+        const QString path = user.folder.filePath("growing.log");
+        writeFile(path, text.left(text.indexOf("DoubleByMultiplying")));
+        user.drop({path});
+        user.press(Qt::Key_Up);
+        QCOMPARE(diffOnShow(user), "no structural differences");
+        writeFile(path, text);
+        user.press(QKeySequence::Refresh);
+        QCOMPARE(user.column("Modules", 1).size(), 5);
+        QCOMPARE(dumpOnShow(user), 4U);
+        QVERIFY(!user.tab().document().canSaveInPlace());
+    }
+};
+
+IRSCOPE_SUITE(TimelineTest)
+#include "tst_timeline.moc"

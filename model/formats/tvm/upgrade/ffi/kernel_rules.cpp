@@ -50,8 +50,8 @@ private:
             m_graph.refuse(allocation, u"An allocation can no longer depend on a condition."_s);
         const Index data = m_graph.take(allocation, "buffer_var");
         const Index extents = m_graph.take(allocation, "extents");
-        const std::string_view indexType =
-            m_graph.isEmpty(extents) ? "int32" : m_graph.dtypeOf(m_graph.items(extents).at(0));
+        const std::vector<Index> sizes = m_graph.items(extents);
+        const std::string_view indexType = sizes.empty() ? "int32" : m_graph.dtypeOf(sizes.front());
         const Index buffer = m_graph.object("tirx.Buffer", {{"data", data},
                                                             {"name", m_graph.field(data, "name")},
                                                             {"dtype", m_graph.take(allocation, "dtype")},

@@ -304,8 +304,16 @@ private:
             return base64; // the check of the result says what is wrong
         QByteArray bytes = QByteArray::fromBase64(QByteArray(base64.data() + kAt, 4));
         for (const Facts::TensorCode& code : m_facts.tensorCodes) {
-            if (bytes.size() != 3 || bytes[1] != code.from[0] || bytes[2] != code.from[1]
-                || (code.before && (m_isFfi || m_graph.writer().release >= *code.before)))
+            if (bytes.size() != 3 || bytes[1] != code.from[0] || bytes[2] != code.from[1])
+                continue;
+            const ObjectGraph::Writer& writer = m_graph.writer();
+            if (!m_isFfi && writer.isDevelopment && code.before == writer.release) {
+                m_graph.refuse(
+                    record + 1,
+                    u"The code of its tensor's dtype changed its meaning in TVM %1. Say with --from which release wrote the file."_s
+                        .arg(writer.release.text()));
+            }
+            if (code.before && (m_isFfi || writer.release >= *code.before))
                 continue;
             const auto shown = [&](std::array<char, 2> pair) {
                 return m_graph.keep("code " + std::to_string(pair[0]) + ", bits " + std::to_string(pair[1]));

@@ -348,6 +348,8 @@ private Q_SLOTS:
             "field min must be ir.Expr");
         row("an average that counts its padding",
             withField(operators, "relax.attrs.Pool2DAttrs", "count_include_pad", "1"), "would count that too");
+        row("a number that may be an index", edited(module("operators_0.21"), "0.21.0", "0.21.dev0"),
+            "its field axis is a number or still the index of one");
         row("older Relax", edited(operators, "0.19.0", "0.18.0"), "can reach is 0.18");
         row("a later release", edited(module("closure_0.26"), "0.26.dev0", "0.27.0"), "only files from 0.6 to 0.26");
         row("the other layout", edited(irFixture("closure_0.25"), "0.25.0", "0.19.0"), "the JSON layout of TVM 0.19");

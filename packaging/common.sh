@@ -51,7 +51,7 @@ configure() {
 }
 
 build() {
-    cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+    cmake --build "$root/build" --parallel "$(nproc)" --target "$@" >&2
 }
 
 stage_times=()

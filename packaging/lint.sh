@@ -20,7 +20,7 @@ matching '\.(cpp|h)$' | xargs -r clang-format "${format_flags[@]}"
 matching '\.py$' | xargs -r mypy --strict --cache-dir build/mypy
 python3 packaging/check_layers.py
 
-# clang-tidy parses the units that the build does, one for each folder, so it meets each file once. The largest go
+# clang-tidy parses the units that the build does, so it meets each file once. The largest go
 # first, so that no core is left waiting at the end.
 units() {
     local unit
@@ -36,7 +36,7 @@ units() {
 }
 # Without GCC's precompiled headers, which clang cannot read, and without the flags that only GCC knows.
 mkdir -p build/lint
-sed -E 's/ -Winvalid-pch -include [^ ]+//; s/ -Wno-subobject-linkage//' build/compile_commands.json >build/lint/compile_commands.json
+sed -E 's/ -Winvalid-pch -include [^ ]+//; s/ -Wno-subobject-linkage --param=[^ ]+//' build/compile_commands.json >build/lint/compile_commands.json
 units | xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build/lint --config-file .clang-tidy --quiet 2>&1 \
     | { grep -Ev '^[0-9]+ warnings? generated\.$' || true; }
 echo "Lint passed."

@@ -1,4 +1,5 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
+set(Python3_ROOT_DIR /usr) # that of packages.txt, rather than the first on the PATH
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 set(IRSCOPE_SHARED_DIR "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH

@@ -9,9 +9,8 @@ namespace irscope {
 namespace {
 
 using Subject = ExploreCommand::Subject;
-using Kind = Focus::Kind;
 
-ExploreCommand focusCommand(const QString& text, const QKeySequence& keys, Kind kind)
+ExploreCommand focusCommand(const QString& text, const QKeySequence& keys, Focus::Kind kind)
 {
     return {text, keys, Subject::Graph,
             [kind](Workspace& workspace) {
@@ -30,7 +29,7 @@ ExploreCommand depthCommand(const QString& text, const QKeySequence& keys, int s
             },
             [step](const Workspace& workspace) {
                 const Focus& focus = workspace.exploration().focus;
-                return focus.kind == Kind::Neighbourhood && focus.depth + step > 0;
+                return focus.kind == Focus::Kind::Neighbourhood && focus.depth + step > 0;
             }};
 }
 
@@ -79,14 +78,14 @@ const std::vector<ExploreCommand>& exploreCommands()
          {},
          [](const Workspace& workspace) { return workspace.exploration().collapsesRepeats; }},
         {},
-        focusCommand(u"Show Only Its &Neighbourhood"_s, Qt::ALT | Qt::Key_N, Kind::Neighbourhood),
-        focusCommand(u"Show Only What Fee&ds It"_s, Qt::ALT | Qt::Key_Up, Kind::Upstream),
-        focusCommand(u"Show Only What De&pends on It"_s, Qt::ALT | Qt::Key_Down, Kind::Downstream),
+        focusCommand(u"Show Only Its &Neighbourhood"_s, Qt::ALT | Qt::Key_N, Focus::Kind::Neighbourhood),
+        focusCommand(u"Show Only What Fee&ds It"_s, Qt::ALT | Qt::Key_Up, Focus::Kind::Upstream),
+        focusCommand(u"Show Only What De&pends on It"_s, Qt::ALT | Qt::Key_Down, Focus::Kind::Downstream),
         depthCommand(u"&Widen the Neighbourhood"_s, Qt::CTRL | Qt::Key_BracketRight, 1),
         depthCommand(u"Narr&ow the Neighbourhood"_s, Qt::CTRL | Qt::Key_BracketLeft, -1),
         {u"Show the W&hole Function"_s, Qt::ALT | Qt::Key_Home, Subject::Graph,
          [](Workspace& workspace) { workspace.setFocusOn({}); },
-         [](const Workspace& workspace) { return workspace.exploration().focus.kind != Kind::Everything; }},
+         [](const Workspace& workspace) { return workspace.exploration().focus.kind != Focus::Kind::Everything; }},
         {},
         {u"Left &to Right"_s,
          Qt::CTRL | Qt::Key_L,

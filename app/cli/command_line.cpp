@@ -21,18 +21,18 @@ const Flag kParams{u"params"_s, u"FILE"_s, u"Attach these weights, rather than a
                    true};
 const Flag kShape{u"shape"_s, u"NAME=SIZES"_s, u"Set an input's shape, as in data=1,3,224,224. May be repeated."_s};
 const Flag kDim{u"dim"_s, u"NAME=SIZE"_s, u"Set a symbolic size, as in seq_len=128. May be repeated."_s};
-const Flag kHelp{u"help"_s, {}, u"Show this help."_s};
-const Flag kVersion{u"version"_s, {}, u"Show the version."_s};
+const Flag kHelpFlag{u"help"_s, {}, u"Show this help."_s};
+const Flag kVersionFlag{u"version"_s, {}, u"Show the version."_s};
 const QMap<QString, QString> kShortNames{{u"output"_s, u"o"_s}, {u"help"_s, u"h"_s}};
 constexpr qsizetype kHelpIndent = 26;
 constexpr qsizetype kHelpWidth = 80;
 
 std::vector<Flag> flagsOf(const Command* command)
 {
-    std::vector<Flag> flags = command ? command->flags : std::vector{kVersion};
+    std::vector<Flag> flags = command ? command->flags : std::vector{kVersionFlag};
     if (command)
         flags.insert(flags.end(), {moduleFlag(), kParams, kShape, kDim});
-    flags.insert(flags.end(), {kOperators, kHelp});
+    flags.insert(flags.end(), {kOperators, kHelpFlag});
     return flags;
 }
 
@@ -162,8 +162,8 @@ CommandLine parseCommandLine(const QStringList& arguments)
         line.readOptions = readOptionsOf(parser);
         takeModules(line);
     }
-    line.wantsHelp = line.flags.contains(kHelp.name);
-    line.wantsVersion = line.flags.contains(kVersion.name);
+    line.wantsHelp = line.flags.contains(kHelpFlag.name);
+    line.wantsVersion = line.flags.contains(kVersionFlag.name);
     if (line.command && !line.wantsHelp
         && (line.files.isEmpty() || (line.command->fileCount && line.files.size() != line.command->fileCount))) {
         throw UsageError(u"usage: irscope %1 %2"_s.arg(line.command->name, line.command->usage));

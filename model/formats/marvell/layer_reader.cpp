@@ -37,7 +37,7 @@ QStringList textsOf(const Shape& numbers)
     return texts;
 }
 
-QString shapeText(const Shape& shape)
+QString layerShapeText(const Shape& shape)
 {
     return u'[' + textsOf(shape).join(u',') + u']';
 }
@@ -220,7 +220,7 @@ private:
             return;
         const QString allowed = textsOf({m_rule->ranks.begin(), m_rule->ranks.end()}).join(u" or "_s);
         throw Failure(u"its %1 has the shape %2, but the layer takes rank %3"_s.arg(
-            subject, shapeText(shape), allowed.isEmpty() ? u"1 to 4"_s : allowed));
+            subject, layerShapeText(shape), allowed.isEmpty() ? u"1 to 4"_s : allowed));
     }
 
     void describeShapes()
@@ -240,7 +240,7 @@ private:
             }
             if (isSum && shape.size() != m_resultShape.size())
                 m_layer.warnings << u"the format pads the operand %1 with trailing ones, so it may be broadcast along "
-                                    "other axes than in Relay"_s.arg(shapeText(shape));
+                                    "other axes than in Relay"_s.arg(layerShapeText(shape));
             shape = isSum ? withTrailingOnes(shape) : shape;
             if (tupleIndices.isEmpty())
                 set(u"data_layout_shape"_s, m_dataShape = shape);
@@ -280,7 +280,7 @@ private:
             throw Failure(u"its body may only go from NHWC to NCHW and then flatten, or do neither"_s);
         if (const Shape flat = shapeOf(flatten->results.first); flat.size() != 2 || flat[0] != m_dataShape[0])
             throw Failure(u"its reshape of %1 to %2 is no flattening, and the layer would lose it"_s.arg(
-                shapeText(m_dataShape), shapeText(flat)));
+                layerShapeText(m_dataShape), layerShapeText(flat)));
         set(u"data_layout"_s, u"NHWC"_s);
         set(u"weights_need_transform"_s, u"yes"_s);
     }
@@ -349,7 +349,7 @@ private:
             if (shape.empty() || shape.back() != m_resultShape.back()
                 || std::count(shape.begin(), shape.end() - 1, 1) != std::ssize(shape) - 1)
                 m_layer.warnings << u"its bias has the shape %1, but the layout %2 means one value for each channel"_s
-                                        .arg(shapeText(shape), m_rule->biasLayout);
+                                        .arg(layerShapeText(shape), m_rule->biasLayout);
         }
         if (const Node* norm = part(u"batch_norm"_s)) {
             copyAttributes(*norm);

@@ -40,9 +40,9 @@ std::vector<bool> recordsBelow(const Records& records, std::vector<Index> pendin
     return isReached;
 }
 
-class Exporter {
+class RegionExporter {
 public:
-    explicit Exporter(Progress& progress)
+    explicit RegionExporter(Progress& progress)
         : m_progress(progress)
     {
     }
@@ -170,8 +170,8 @@ public:
                          const OperatorRegistry& operators, Progress& progress) const override
     {
         if (isSerialized(document.get()))
-            return Exporter(progress).fromSerializerGraph(static_cast<const RegionDocument&>(*document));
-        return Exporter(progress).fromModule(*document, settings.value(kKeepFlag) == "true"_L1, operators);
+            return RegionExporter(progress).fromSerializerGraph(static_cast<const RegionDocument&>(*document));
+        return RegionExporter(progress).fromModule(*document, settings.value(kKeepFlag) == "true"_L1, operators);
     }
 };
 

@@ -173,9 +173,9 @@ QString keyOf(const NodePlan& plan)
     return parts.join(u'\n');
 }
 
-class Exporter {
+class KernelExporter {
 public:
-    Exporter(const Graph& graph, Choices choices, const OperatorRegistry& operators, Progress& progress)
+    KernelExporter(const Graph& graph, Choices choices, const OperatorRegistry& operators, Progress& progress)
         : m_graph(graph)
         , m_choices(std::move(choices))
         , m_progress(progress)
@@ -367,7 +367,7 @@ public:
         std::vector<Diagnostic> drawingNotes;
         const Graph graph = document->buildGraph(operators, drawingNotes, progress);
         progress.beginStage(u"Choosing kernels"_s);
-        return Exporter(graph, std::move(choices), operators, progress).run();
+        return KernelExporter(graph, std::move(choices), operators, progress).run();
     }
 };
 

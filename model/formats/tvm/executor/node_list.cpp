@@ -10,7 +10,7 @@
 namespace irscope {
 namespace {
 
-constexpr qsizetype kLongestText = 200;
+constexpr qsizetype kLongestEntry = 200;
 
 QString referenceName(Index user, std::size_t position)
 {
@@ -37,7 +37,7 @@ struct Namesakes {
 QString jsonText(const QJsonValue& value)
 {
     const QByteArray list = QJsonDocument(QJsonArray{value}).toJson(QJsonDocument::Compact);
-    return printable(elided(QString::fromUtf8(list.sliced(1, list.size() - 2)), kLongestText));
+    return printable(elided(QString::fromUtf8(list.sliced(1, list.size() - 2)), kLongestEntry));
 }
 
 std::optional<std::vector<std::int64_t>> wholeNumbers(const QJsonValue& value)
@@ -112,7 +112,7 @@ Diagnostic NodeList::problemAt(Index node, const QString& message, Severity seve
 {
     if (node == kNone)
         return {severity, u"heads"_s, message};
-    const QString name = printable(elided(m_nodes[node]["name"_L1].toString(), kLongestText));
+    const QString name = printable(elided(m_nodes[node]["name"_L1].toString(), kLongestEntry));
     return {severity, u"node %1"_s.arg(node) + (name.isEmpty() ? name : u" ("_s + name + u')'), message, node};
 }
 

@@ -9,7 +9,7 @@ namespace irscope {
 namespace {
 
 constexpr std::size_t kValuesShown = 8;
-constexpr qsizetype kLongestName = 200;
+constexpr qsizetype kLongestWeightName = 200;
 
 /// Whatever the graph leaves open agrees. Graphs may spell a boolean "uint1".
 bool agrees(const ValueType& declared, const Tensor& tensor)
@@ -53,7 +53,7 @@ WeightsDocument::WeightsDocument(std::shared_ptr<const Source> source, std::vect
 
 QString WeightsDocument::place(Index position, const QString& name)
 {
-    return u"tensor %1 (%2)"_s.arg(position).arg(printable(elided(name, kLongestName)));
+    return u"tensor %1 (%2)"_s.arg(position).arg(printable(elided(name, kLongestWeightName)));
 }
 
 QString WeightsDocument::fileName() const

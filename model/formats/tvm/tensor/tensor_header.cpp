@@ -11,11 +11,11 @@
 namespace irscope {
 namespace {
 
-constexpr quint64 kMagic = 0xDD5E40F096B4A13F;
+constexpr quint64 kTensorMagic = 0xDD5E40F096B4A13F;
 constexpr std::size_t kRankOffset = 24;
 constexpr std::size_t kTypeOffset = 28;
 constexpr std::size_t kExtentsOffset = 32;
-constexpr qint32 kHighestRank = 1024;
+constexpr qint32 kHighestTensorRank = 1024;
 
 QString scalarName(int code, int bits, TypeCodes codes)
 {
@@ -80,11 +80,11 @@ TvmTensor readTvmTensor(std::string_view stored, Tensor::Encoding encoding, std:
     Tensor tensor{
         .encoding = encoding, .stored = stored, .owner = std::move(owner), .byteCount = decodedSize(stored, encoding)};
     const QByteArray head = headerBytes(tensor, 0, kExtentsOffset);
-    if (qFromLittleEndian<quint64>(head.constData()) != kMagic)
+    if (qFromLittleEndian<quint64>(head.constData()) != kTensorMagic)
         throw Failure(u"the data does not start as a TVM tensor does"_s);
     const auto rank = qFromLittleEndian<qint32>(head.constData() + kRankOffset);
-    if (rank < 0 || rank > kHighestRank)
-        throw Failure(u"the tensor's rank of %1 is not between 0 and %2"_s.arg(rank).arg(kHighestRank));
+    if (rank < 0 || rank > kHighestTensorRank)
+        throw Failure(u"the tensor's rank of %1 is not between 0 and %2"_s.arg(rank).arg(kHighestTensorRank));
     const int bits = static_cast<quint8>(head[kTypeOffset + 1]);
     const int lanes = qFromLittleEndian<quint16>(head.constData() + kTypeOffset + 2);
     const int code = static_cast<quint8>(head[kTypeOffset]);

@@ -17,24 +17,24 @@ namespace {
 
 using Counts = std::vector<std::int64_t>;
 
-Tensor tensorOf(const QString& dtype, Counts shape, const QByteArray& bytes)
+Tensor storedTensor(const QString& dtype, Counts shape, const QByteArray& bytes)
 {
     const auto owner = std::make_shared<const QByteArray>(bytes);
     return {dtype, std::move(shape), Tensor::Encoding::Raw, viewOf(*owner), owner, 0, viewOf(bytes).size()};
 }
 
 template <typename Number>
-Tensor tensorOf(const QString& dtype, const std::vector<Number>& numbers)
+Tensor storedTensor(const QString& dtype, const std::vector<Number>& numbers)
 {
     QByteArray bytes(numbers.size() * sizeof(Number), 0);
     qToLittleEndian<Number>(numbers.data(), std::ssize(numbers), bytes.data());
-    return tensorOf(dtype, {std::ssize(numbers)}, bytes);
+    return storedTensor(dtype, {std::ssize(numbers)}, bytes);
 }
 
 /// Behind a header, as TVM stores it.
 Tensor inBase64(const Tensor& raw)
 {
-    Tensor tensor = tensorOf(raw.dtype, raw.shape, ("head:" + raw.bytes(0, raw.byteCount)).toBase64());
+    Tensor tensor = storedTensor(raw.dtype, raw.shape, ("head:" + raw.bytes(0, raw.byteCount)).toBase64());
     tensor.encoding = Tensor::Encoding::Base64;
     tensor.offset = 5;
     tensor.byteCount = raw.byteCount;
@@ -77,7 +77,7 @@ class TestTensorAnalysis : public QObject {
 private slots:
     void countsSpecialValuesApart()
     {
-        const Tensor tensor = tensorOf<double>(u"float64"_s, {0, -0.0, qQNaN(), qInf(), -qInf(), 2, 6});
+        const Tensor tensor = storedTensor<double>(u"float64"_s, {0, -0.0, qQNaN(), qInf(), -qInf(), 2, 6});
         const TensorStatistics found = statistics(tensor, 3);
         QCOMPARE((Counts{found.count, found.zeros, found.nans, found.infinities}), (Counts{7, 2, 1, 2}));
         QCOMPARE(found.histogram.counts, (Counts{2, 1, 1}));
@@ -89,8 +89,8 @@ private slots:
 
     void hasNoSummaryWithoutFiniteElements()
     {
-        QVERIFY(!statistics(tensorOf(u"float32"_s, {3, 0}, {})).finite);
-        QVERIFY(!statistics(tensorOf<double>(u"float64"_s, {qQNaN(), qInf()})).finite);
+        QVERIFY(!statistics(storedTensor(u"float32"_s, {3, 0}, {})).finite);
+        QVERIFY(!statistics(storedTensor<double>(u"float64"_s, {qQNaN(), qInf()})).finite);
     }
 
     /// Every bit pattern once. The figures are from NumPy 2.5 and ml_dtypes 0.5.
@@ -116,8 +116,8 @@ private slots:
     void decodesNarrowFloats()
     {
         const QString dtype = QString::fromLatin1(QTest::currentDataTag());
-        const Tensor tensor = dtype.endsWith(u"16") ? tensorOf(dtype, countingUpTo<quint16>(65536))
-                                                    : tensorOf(dtype, countingUpTo<quint8>(256));
+        const Tensor tensor = dtype.endsWith(u"16") ? storedTensor(dtype, countingUpTo<quint16>(65536))
+                                                    : storedTensor(dtype, countingUpTo<quint8>(256));
         const TensorStatistics found = statistics(tensor);
         QTEST((Counts{found.zeros, found.nans, found.infinities}), "zerosNansInfinities");
         QTEST(summary(tensor).maximum, "maximum");
@@ -152,14 +152,14 @@ private slots:
         QFETCH(int, elements);
         QFETCH(QString, hex);
         const Tensor tensor =
-            tensorOf(QString::fromLatin1(QTest::currentDataTag()), {elements}, QByteArray::fromHex(hex.toLatin1()));
+            storedTensor(QString::fromLatin1(QTest::currentDataTag()), {elements}, QByteArray::fromHex(hex.toLatin1()));
         QTEST(summary(tensor).minimum, "minimum");
         QTEST(summary(tensor).maximum, "maximum");
     }
 
     void readsAcrossChunksOfBase64()
     {
-        const Tensor tensor = inBase64(tensorOf(u"int32"_s, countingUpTo<qint32>(100'000)));
+        const Tensor tensor = inBase64(storedTensor(u"int32"_s, countingUpTo<qint32>(100'000)));
         QCOMPARE(statistics(tensor, 4).histogram.counts, Counts(4, 25'000));
         QCOMPARE(summary(tensor).mean, 49'999.5);
         QCOMPARE(summary(tensor).deviation, std::sqrt((1e10 - 1) / 12));
@@ -168,17 +168,17 @@ private slots:
 
     void keepsPrecisionAtTheExtremes()
     {
-        const Tensor widest = tensorOf<double>(u"float64"_s, {-1.7e308, 1.7e308});
+        const Tensor widest = storedTensor<double>(u"float64"_s, {-1.7e308, 1.7e308});
         QCOMPARE(summary(widest).deviation, 1.7e308);
         QCOMPARE(statistics(widest, 2).histogram.counts, (Counts{1, 1}));
-        QCOMPARE(summary(tensorOf<double>(u"float64"_s, {1e-310, 3e-310})).deviation / 1e-310, 1.0);
-        QCOMPARE(summary(tensorOf<double>(u"float64"_s, {1e12, 1e12 + 2})).deviation, 1.0);
-        QCOMPARE(statistics(tensorOf<float>(u"float32"_s, {0, 0})).histogram.counts, Counts{2});
+        QCOMPARE(summary(storedTensor<double>(u"float64"_s, {1e-310, 3e-310})).deviation / 1e-310, 1.0);
+        QCOMPARE(summary(storedTensor<double>(u"float64"_s, {1e12, 1e12 + 2})).deviation, 1.0);
+        QCOMPARE(statistics(storedTensor<float>(u"float32"_s, {0, 0})).histogram.counts, Counts{2});
     }
 
     void fewIntegersGetABinEach()
     {
-        const auto histogram = statistics(tensorOf<qint8>(u"int8"_s, {-1, 2, 2, 0})).histogram;
+        const auto histogram = statistics(storedTensor<qint8>(u"int8"_s, {-1, 2, 2, 0})).histogram;
         QCOMPARE(histogram.counts, (Counts{1, 1, 0, 2}));
         QCOMPARE(histogram.low, -1.5);
         QCOMPARE(histogram.high, 2.5);
@@ -186,21 +186,22 @@ private slots:
 
     void refusesWhatIsNotAllThere()
     {
-        Tensor cutShort = tensorOf(u"int8"_s, {4}, "abcd");
+        Tensor cutShort = storedTensor(u"int8"_s, {4}, "abcd");
         cutShort.stored = cutShort.stored.substr(0, 3);
-        Tensor damaged = tensorOf(u"int8"_s, {6}, "Y!!jZGVm");
+        Tensor damaged = storedTensor(u"int8"_s, {6}, "Y!!jZGVm");
         damaged.encoding = Tensor::Encoding::Base64;
         damaged.byteCount = 6;
         const QList<std::pair<Tensor, QString>> cases{
-            {tensorOf(u"int16"_s, {4}, "abcd"), u"the tensor holds 4 bytes, but int16[4] takes 8 bytes"_s},
-            {tensorOf(u"int8"_s, {1LL << 62, 4}, "abcd"), u"the size of int8[4611686018427387904,4] is not known"_s},
+            {storedTensor(u"int16"_s, {4}, "abcd"), u"the tensor holds 4 bytes, but int16[4] takes 8 bytes"_s},
+            {storedTensor(u"int8"_s, {1LL << 62, 4}, "abcd"),
+             u"the size of int8[4611686018427387904,4] is not known"_s},
             {cutShort, u"the file ends inside the tensor"_s},
             {damaged, u"the tensor's base64 text is damaged"_s}};
         for (const auto& pair : cases) {
             QCOMPARE(failureOf([&] { statistics(pair.first); }), pair.second);
             QCOMPARE(failureOf([&] { npy(pair.first); }), pair.second);
         }
-        QCOMPARE(failureOf([] { statistics(tensorOf(u"handle"_s, {1}, "abcdefgh")); }),
+        QCOMPARE(failureOf([] { statistics(storedTensor(u"handle"_s, {1}, "abcdefgh")); }),
                  u"elements of type \"handle\" cannot be decoded"_s);
     }
 
@@ -211,27 +212,27 @@ private slots:
             return "\x93NUMPY\x01\x00v\x00"_ba + header.leftJustified(117) + '\n' + data;
         };
         const QByteArray data = "abcdefghijklmnopqrstuvwx";
-        QCOMPARE(npy(tensorOf(u"float32"_s, {2, 3}, data)),
+        QCOMPARE(npy(storedTensor(u"float32"_s, {2, 3}, data)),
                  file("{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }", data));
-        QCOMPARE(npy(tensorOf(u"float32x3"_s, {2}, data)), npy(tensorOf(u"float32"_s, {2, 3}, data)));
-        QCOMPARE(npy(tensorOf(u"int64"_s, {3}, data)),
+        QCOMPARE(npy(storedTensor(u"float32x3"_s, {2}, data)), npy(storedTensor(u"float32"_s, {2, 3}, data)));
+        QCOMPARE(npy(storedTensor(u"int64"_s, {3}, data)),
                  file("{'descr': '<i8', 'fortran_order': False, 'shape': (3,), }", data));
-        QCOMPARE(npy(tensorOf(u"bool"_s, {}, "\x01")),
+        QCOMPARE(npy(storedTensor(u"bool"_s, {}, "\x01")),
                  file("{'descr': '|b1', 'fortran_order': False, 'shape': (), }", "\x01"));
     }
 
     void refusesWhatNpyCannotHold()
     {
-        QCOMPARE(npyRefusal(tensorOf(u"bfloat16"_s, {1}, "ab")), u"the .npy format has no type for \"bfloat16\""_s);
-        QCOMPARE(npyRefusal(tensorOf(u"int8"_s, Counts(65, 1), "a")), u"an array of NumPy has at most 64 axes"_s);
-        QCOMPARE(npyRefusal(tensorOf(u"int8"_s, Counts(64, 1), "a")), QString());
+        QCOMPARE(npyRefusal(storedTensor(u"bfloat16"_s, {1}, "ab")), u"the .npy format has no type for \"bfloat16\""_s);
+        QCOMPARE(npyRefusal(storedTensor(u"int8"_s, Counts(65, 1), "a")), u"an array of NumPy has at most 64 axes"_s);
+        QCOMPARE(npyRefusal(storedTensor(u"int8"_s, Counts(64, 1), "a")), QString());
     }
 
     void stopsWhenCancelled()
     {
         Progress progress;
         progress.cancel();
-        QVERIFY_THROWS_EXCEPTION(Cancelled, statisticsOf(tensorOf(u"int8"_s, {1}, "a"), progress));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, statisticsOf(storedTensor(u"int8"_s, {1}, "a"), progress));
     }
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 const QString kSymbol = u"tvmgen_mrvl_main_0"_s;
 
-QString fixture(const QString& relative)
+QString marvellFixture(const QString& relative)
 {
     return fixturePath(u"marvell/"_s + relative);
 }
@@ -26,7 +26,7 @@ QString corpus(const QString& relative)
     return sharedPath(u"corpus/marvell/"_s + relative);
 }
 
-ConversionResult exported(const DocumentPtr& document, bool keepsIntermediate = true)
+ConversionResult exportedRegions(const DocumentPtr& document, bool keepsIntermediate = true)
 {
     Progress progress;
     const ConversionSettings settings{{u"keep-intermediate"_s, keepsIntermediate ? u"true"_s : u"false"_s}};
@@ -71,7 +71,7 @@ void addCases(const QString& file, bool isEdge, int inFixtures, int inCorpus)
 {
     int count = 0;
     QTest::addColumn<QString>("folder");
-    for (const QString& root : {fixture({}), corpus({})}) {
+    for (const QString& root : {marvellFixture({}), corpus({})}) {
         for (const QString& path : filesBelow(root, file)) {
             const QString folder = QFileInfo(path).path();
             if (folder.contains("/edge/"_L1) == isEdge && !folder.endsWith("no_region"_L1)) {
@@ -98,7 +98,7 @@ QMap<QString, int> takenOperators(const Graph& graph)
 /// A module with each text replaced in turn.
 DocumentPtr editedModule(const QString& name, const QList<std::pair<QByteArray, QByteArray>>& edits)
 {
-    QByteArray text = QJsonDocument(jsonFile(fixture(name + u"/module.json"_s))).toJson(QJsonDocument::Compact);
+    QByteArray text = QJsonDocument(jsonFile(marvellFixture(name + u"/module.json"_s))).toJson(QJsonDocument::Compact);
     for (const auto& [before, after] : edits)
         text.replace(before, after);
     return documentOf(text);
@@ -172,7 +172,7 @@ private slots:
     void exportEqualsTvm()
     {
         QFETCH(QString, folder);
-        const ConversionResult result = exported(openWithCompanions(folder + u"/module.json"_s));
+        const ConversionResult result = exportedRegions(openWithCompanions(folder + u"/module.json"_s));
         compareFiles(result, folder);
         QCOMPARE(std::ssize(result.notes), folder.endsWith("pool_pad"_L1) ? 1 : 0);
         for (const ConversionOutput& output : result.outputs)
@@ -182,8 +182,8 @@ private slots:
     /// The partitioner has already put the pad into the layer, so the files are TVM's although the mean differs.
     void aPadInAPartitionedAverageKeepsTvmsFilesAndIsWarnedOf()
     {
-        const ConversionResult result = exported(openWithCompanions(fixture(u"pool_pad/module.json"_s)));
-        compareFiles(result, fixture(u"pool_pad"_s));
+        const ConversionResult result = exportedRegions(openWithCompanions(marvellFixture(u"pool_pad/module.json"_s)));
+        compareFiles(result, marvellFixture(u"pool_pad"_s));
         QVERIFY(linesOf(result.notes).startsWith("warning: "_L1));
         VERIFY_CONTAINS(linesOf(result.notes), "count_include_pad is 0");
     }
@@ -203,10 +203,10 @@ private slots:
                 {u"pad_reflect"_s, u"(mrvl.conv2d_nhwc2nhwc): its pad has the mode \"reflect\""_s},
                 {u"reshape_rank_3"_s, u"(mrvl.reshape): its input has the shape"_s},
                 {u"squeeze_rank_5"_s, u"(mrvl.squeeze): its input has the shape"_s}};
-            VERIFY_CONTAINS(failureOf([&] { exported(module); }), kCauses.value(name, kSymbol));
+            VERIFY_CONTAINS(failureOf([&] { exportedRegions(module); }), kCauses.value(name, kSymbol));
             return;
         }
-        const ConversionResult result = exported(module);
+        const ConversionResult result = exportedRegions(module);
         compareFiles(result, folder + u"/expected"_s);
         QCOMPARE(linesOf(result.notes).contains("warning: "_L1), product == "export_with_warning"_L1);
         const QString problems = problemLines(result.outputs.front().document);
@@ -220,7 +220,7 @@ private slots:
     {
         QFETCH(QString, folder);
         for (const QString& path : filesBelow(folder, u"*.graph.json"_s)) {
-            const ConversionResult result = exported(openWithCompanions(path));
+            const ConversionResult result = exportedRegions(openWithCompanions(path));
             QCOMPARE(result.outputs.size(), 1U);
             QVERIFY(result.outputs[0].fileName.endsWith(".backend.json"_L1));
             QCOMPARE(difference(jsonOf(result.outputs[0]), jsonFile(folder + u'/' + result.outputs[0].fileName)),
@@ -246,7 +246,7 @@ private slots:
             if (name == "pad_nonzero"_L1) // the value is gone without a trace
                 continue;
             ConversionResult result;
-            const QString failure = failureOf([&] { result = exported(openWithCompanions(path)); });
+            const QString failure = failureOf([&] { result = exportedRegions(openWithCompanions(path)); });
             if (path.contains("/tvm/"_L1) && reports.contains(name)) {
                 VERIFY_CONTAINS(failure + linesOf(result.notes), reports[name]);
                 continue;
@@ -273,8 +273,8 @@ private slots:
 
     void intermediateFilesAreOptionalAndChangesAreListed()
     {
-        const DocumentPtr module = openWithCompanions(fixture(u"two_regions/module.json"_s));
-        const ConversionResult result = exported(module, false);
+        const DocumentPtr module = openWithCompanions(marvellFixture(u"two_regions/module.json"_s));
+        const ConversionResult result = exportedRegions(module, false);
         QCOMPARE(result.outputs.size(), 4U);
         QCOMPARE(result.outputs[2].fileName, u"tvmgen_mrvl_main_1-nodes.json"_s);
         QVERIFY(writtenBytes(result.outputs[0].document).startsWith("{\n  \"arg_nodes\": [\n    0\n"));
@@ -297,7 +297,7 @@ private slots:
 
     void eachStepDrawsWithItsConstants()
     {
-        const QString stem = fixture(u"two_regions/tvmgen_mrvl_main_1"_s);
+        const QString stem = marvellFixture(u"two_regions/tvmgen_mrvl_main_1"_s);
         const QJsonObject consts = jsonFile(stem + u"-consts.json"_s);
         for (const QString& ending : {u".graph.json"_s, u".backend.json"_s, u"-nodes.json"_s}) {
             const DocumentPtr document = openWithCompanions(stem + ending);
@@ -345,7 +345,7 @@ private slots:
         QFETCH(QString, path);
         QFETCH(QByteArray, value);
         QFETCH(QString, expected);
-        const QString stem = fixture(u"two_regions/tvmgen_mrvl_main_1"_s);
+        const QString stem = marvellFixture(u"two_regions/tvmgen_mrvl_main_1"_s);
         const QJsonObject pair{{u"graph"_s, jsonFile(stem + u"-nodes.json"_s)},
                                {u"consts"_s, jsonFile(stem + u"-consts.json"_s)}};
         const QJsonValue damaged = withValueAt(pair, path, jsonLiteral(value));
@@ -359,8 +359,9 @@ private slots:
     void anExtentIsShownHoweverItIsWrittenOrElseAWarning()
     {
         for (const QString& ending : {u".graph.json"_s, u"-nodes.json"_s}) {
-            const QByteArray file = QJsonDocument(jsonFile(fixture(u"two_regions/tvmgen_mrvl_main_1"_s + ending)))
-                                        .toJson(QJsonDocument::Compact);
+            const QByteArray file =
+                QJsonDocument(jsonFile(marvellFixture(u"two_regions/tvmgen_mrvl_main_1"_s + ending)))
+                    .toJson(QJsonDocument::Compact);
             const auto shown = [&](const QByteArray& shape) {
                 Progress progress;
                 std::vector<Diagnostic> notes;
@@ -380,14 +381,14 @@ private slots:
         QRandomGenerator random(1);
         int exports = 0;
         for (const QString& ending : {u".graph.json"_s, u"-nodes.json"_s, u"-consts.json"_s}) {
-            const QJsonObject whole = jsonFile(fixture(u"two_regions/"_s + kSymbol + ending));
+            const QJsonObject whole = jsonFile(marvellFixture(u"two_regions/"_s + kSymbol + ending));
             for (const QString& path : pathsIn(whole)) {
                 failureOf([&] {
                     const DocumentPtr document =
                         documentOf(withValueAt(whole, path, values[random.bounded(values.size())]));
                     problemLines(document);
                     drawn(document);
-                    const DocumentPtr backend = exported(document).outputs.at(0).document;
+                    const DocumentPtr backend = exportedRegions(document).outputs.at(0).document;
                     ++exports;
                     QCOMPARE(std::ranges::count(drawn(backend).operands, kNone, &Operand::value), 0);
                 });
@@ -398,7 +399,7 @@ private slots:
 
     void anyReferenceInAModuleIsSurvived()
     {
-        const QJsonObject whole = jsonFile(fixture(u"edge/pad_and_padding/module.json"_s));
+        const QJsonObject whole = jsonFile(marvellFixture(u"edge/pad_and_padding/module.json"_s));
         const QStringList paths = pathsIn(whole).filter(QRegularExpression(u"^nodes/\\d+/(attrs|data)/"_s));
         QRandomGenerator random(2);
         int refusals = 0;
@@ -408,7 +409,7 @@ private slots:
             const qint64 target = random.bounded(whole["nodes"_L1].toArray().size());
             const QJsonValue damaged =
                 withValueAt(whole, path, path.contains("/data/"_L1) ? QJsonValue(target) : QString::number(target));
-            refusals += !failureOf([&] { exported(documentOf(damaged), false); }).isEmpty();
+            refusals += !failureOf([&] { exportedRegions(documentOf(damaged), false); }).isEmpty();
         }
         QVERIFY(refusals > 0 && refusals < kTrials);
     }
@@ -443,7 +444,7 @@ private slots:
     {
         constexpr int kDepth = 20'000;
         // The last dense layer is called again and again, on its own result.
-        QJsonObject module = jsonFile(fixture(u"edge/shared_constant/module.json"_s));
+        QJsonObject module = jsonFile(marvellFixture(u"edge/shared_constant/module.json"_s));
         QJsonArray records = module.value("nodes"_L1).toArray();
         const Graph graph = drawn(documentOf(module));
         const Index region = graph.findFunction(kSymbol);
@@ -456,32 +457,34 @@ private slots:
         }
         module.insert("nodes"_L1, withValueAt(records, u"%1/attrs/body"_s.arg(graph.functions[region].record),
                                               QString::number(last)));
-        const ConversionResult result = exported(documentOf(module), false);
+        const ConversionResult result = exportedRegions(documentOf(module), false);
         QCOMPARE(result.outputs[0].document->records().count(), kDepth + 1U);
         QCOMPARE(result.outputs[1].document->records().count(), kDepth + 0U);
     }
 
     void aDamagedWeightIsRefused()
     {
-        const QJsonObject module = jsonFile(fixture(u"edge/shared_constant/module.json"_s));
+        const QJsonObject module = jsonFile(marvellFixture(u"edge/shared_constant/module.json"_s));
         const QString weight = module["b64ndarrays"_L1][0].toString();
         for (const QString& damaged :
              {weight.chopped(8), QString(weight).replace(weight.size() - 20, 8, u"????????"_s)}) {
             const DocumentPtr document = documentOf(withValueAt(module, u"b64ndarrays/0"_s, damaged));
-            QVERIFY(!failureOf([&] { exported(document); }).isEmpty());
+            QVERIFY(!failureOf([&] { exportedRegions(document); }).isEmpty());
         }
     }
 
     void aFaultOnTheHostIsOnlyAWarning()
     {
-        const ConversionResult result = exported(editedModule(u"two_regions"_s, {{"\"sigmoid\"", "\"acme.gate\""}}));
-        compareFiles(result, fixture(u"two_regions"_s));
+        const ConversionResult result =
+            exportedRegions(editedModule(u"two_regions"_s, {{"\"sigmoid\"", "\"acme.gate\""}}));
+        compareFiles(result, marvellFixture(u"two_regions"_s));
         VERIFY_CONTAINS(linesOf(result.notes), "outside the regions");
     }
 
     void aSymbolCannotLeaveTheFolder()
     {
-        const ConversionResult result = exported(editedModule(u"two_regions"_s, {{"tvmgen_mrvl_main_0", "../up/x"}}));
+        const ConversionResult result =
+            exportedRegions(editedModule(u"two_regions"_s, {{"tvmgen_mrvl_main_0", "../up/x"}}));
         QCOMPARE(result.outputs[0].fileName, u"_._up_x-nodes.json"_s);
         QCOMPARE(jsonOf(result.outputs[0]).value("symbol"_L1).toString(), u"../up/x"_s);
         VERIFY_CONTAINS(linesOf(result.notes), "no safe file name");
@@ -489,19 +492,22 @@ private slots:
 
     void aModuleWithoutRegionsIsRefusedWithTheForecast()
     {
-        const QString failure = failureOf([] { exported(openWithCompanions(fixture(u"no_region/module.json"_s))); });
+        const QString failure =
+            failureOf([] { exportedRegions(openWithCompanions(marvellFixture(u"no_region/module.json"_s))); });
         VERIFY_CONTAINS(failure, "would take 0 of 2 operators");
         VERIFY_CONTAINS(failure, "nn.max_pool2d (its region would have no convolution and no dense layer)");
         VERIFY_CONTAINS(failure, "partition_for_mrvl");
-        VERIFY_CONTAINS(
-            failureOf([] { exported(openWithCompanions(fixture(u"two_regions/"_s + kSymbol + u"-nodes.json"_s))); }),
-            "already in Marvell's format");
+        VERIFY_CONTAINS(failureOf([] {
+                            exportedRegions(
+                                openWithCompanions(marvellFixture(u"two_regions/"_s + kSymbol + u"-nodes.json"_s)));
+                        }),
+                        "already in Marvell's format");
     }
 
     void forecastEqualsThePartitioner()
     {
         const QStringList sources =
-            filesBelow(fixture({}), u"source.json"_s) + filesBelow(corpus({}), u"source.json"_s);
+            filesBelow(marvellFixture({}), u"source.json"_s) + filesBelow(corpus({}), u"source.json"_s);
         QCOMPARE(sources.size(), 1 + (hasCorpus() ? 39 : 0));
         for (const QString& source : sources) {
             const Graph partitioned = drawn(openWithCompanions(source.chopped(11) + u"module.json"_s));

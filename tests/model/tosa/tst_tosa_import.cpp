@@ -27,13 +27,13 @@ const QStringList kValidate{"--tosa-attach-target=specification_version=1.1.draf
                             "inexactround,dynamic,int64,shape",
                             "--tosa-validate"};
 
-struct Verdict {
+struct MlirOptResult {
     QString errors;
     QStringList modules; ///< as mlir-opt prints them
 };
 
 /// One process for all modules, since starting mlir-opt takes longer than verifying them.
-Verdict mlirOpt(const QString& version, const QByteArrayList& modules, const QStringList& flags = {})
+MlirOptResult mlirOpt(const QString& version, const QByteArrayList& modules, const QStringList& flags = {})
 {
     QProcess process;
     process.start("mlir-opt-" + version,
@@ -58,9 +58,9 @@ DocumentPtr oneBlock(const QString& version, const QString& signature, const QSt
 }
 
 /// What mlir-opt makes of the import, or its errors.
-QString verified(const DocumentPtr& file, const QString& version)
+QString acceptedText(const DocumentPtr& file, const QString& version)
 {
-    const Verdict verdict = mlirOpt(version, {mlirOf(file, version)});
+    const MlirOptResult verdict = mlirOpt(version, {mlirOf(file, version)});
     return verdict.errors.isEmpty() ? verdict.modules.join("") : "rejected " + verdict.errors.section('\n', 0, 0);
 }
 
@@ -229,7 +229,7 @@ private slots:
             }
         }
         for (const QString& version : paths.keys()) {
-            const Verdict verdict = mlirOpt(version, modules[version]);
+            const MlirOptResult verdict = mlirOpt(version, modules[version]);
             QVERIFY2(verdict.errors.isEmpty(), qPrintable(verdict.errors));
             QCOMPARE(verdict.modules.size(), modules[version].size());
             for (qsizetype position = 0; position < paths[version].size(); ++position) {
@@ -272,7 +272,7 @@ private slots:
                 if (version == "22" && isValid)
                     valid << modules.last();
             }
-            const Verdict verdict = mlirOpt(version, modules << stray);
+            const MlirOptResult verdict = mlirOpt(version, modules << stray);
             QVERIFY2(verdict.errors.isEmpty(), qPrintable(verdict.errors));
             QCOMPARE(verdict.modules.size(), modules.size());
             QVERIFY(verdict.modules.last().contains(kUnknown));
@@ -280,7 +280,7 @@ private slots:
                 QVERIFY2(!verdict.modules[position].contains(kUnknown), qPrintable(paths[position]));
             verifiedCounts << int(paths.size());
         }
-        const Verdict strict = mlirOpt("22", valid, kValidate);
+        const MlirOptResult strict = mlirOpt("22", valid, kValidate);
         QVERIFY2(strict.errors.isEmpty(), qPrintable(strict.errors));
         QCOMPARE(verifiedCounts << int(valid.size()), counts);
     }
@@ -402,7 +402,7 @@ private slots:
         for (int round = 0; round < kRounds; ++round)
             failureOf([&] { modules << mlirOf(documentOf(mutator.next()), version); });
         QVERIFY(modules.size() > kRounds / 5 && modules.size() < kRounds * 4 / 5);
-        const Verdict verdict = mlirOpt(version, modules);
+        const MlirOptResult verdict = mlirOpt(version, modules);
         QVERIFY2(verdict.errors.isEmpty(), qPrintable(verdict.errors));
     }
 
@@ -492,7 +492,7 @@ private slots:
             tensors << op + " SHAPE [2]";
             ops << op + (op.contains('2') ? "_SHAPE m > " : "_SHAPE m m > ") + op;
         }
-        QCOMPARE(verified(oneBlock("1.1", "a > b", tensors, ops), "22").count("\"tosa."), ops.size());
+        QCOMPARE(acceptedText(oneBlock("1.1", "a > b", tensors, ops), "22").count("\"tosa."), ops.size());
     }
 
     void checkReportsTypes()
@@ -525,8 +525,8 @@ private slots:
                 expected << bytes.toHex().toUpper();
             }
         }
-        const Verdict verdict = mlirOpt("22", {mlirOf(oneBlock("1.1", ">", tensors, ops))},
-                                        {"--mlir-print-elementsattrs-with-hex-if-larger=1"});
+        const MlirOptResult verdict = mlirOpt("22", {mlirOf(oneBlock("1.1", ">", tensors, ops))},
+                                              {"--mlir-print-elementsattrs-with-hex-if-larger=1"});
         QStringList found;
         for (const QRegularExpressionMatch& match : QRegularExpression("\"0x(\\w+)").globalMatch(verdict.modules[0]))
             found << match.captured(1);
@@ -536,8 +536,8 @@ private slots:
                                             {"n INT4 [2,35] " + dataField(QByteArray(35, '\x79')),
                                              "f BOOL [70] " + dataField(QByteArray("\0\1", 2).repeated(35))},
                                             {"CONST > n", "CONST > f"});
-        VERIFY_CONTAINS(verified(packed, "19"), "7, -7], [7, -7, 7");
-        VERIFY_CONTAINS(verified(packed, "22"), QString("false, true, ").repeated(34));
+        VERIFY_CONTAINS(acceptedText(packed, "19"), "7, -7], [7, -7, 7");
+        VERIFY_CONTAINS(acceptedText(packed, "22"), QString("false, true, ").repeated(34));
     }
 
     void namesStayText()
@@ -550,7 +550,7 @@ private slots:
                                                             "main FP32 [2] variable: true"},
                                           {"CUSTOM v main > b" + with("Custom", "operator_name: \"" + name + '"')});
         for (const QString version : {"19", "22"}) {
-            const QString text = verified(file, version);
+            const QString text = acceptedText(file, version);
             VERIFY_CONTAINS(text, "operator_name = \"\\22}\\0A//\\\\\\00\\C3\\A9%0\"");
             VERIFY_CONTAINS(text, "main_");
             QCOMPARE(text.count("\"tosa."), 5);
@@ -569,7 +569,7 @@ private slots:
         for (const QString version : {"19", "22"}) {
             QStringList order;
             for (const QRegularExpressionMatch& match :
-                 QRegularExpression("\"tosa\\.(variable.)?(\\w+)\"").globalMatch(verified(file, version)))
+                 QRegularExpression("\"tosa\\.(variable.)?(\\w+)\"").globalMatch(acceptedText(file, version)))
                 order << match.captured(2);
             QCOMPARE(order.join(' '), "variable variable read add write cond_if read abs write yield read abs write "
                                       "yield read write read");

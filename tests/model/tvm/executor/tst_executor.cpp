@@ -18,7 +18,7 @@ namespace {
 const QString kGraph = fixturePath(u"executor/multi_output.json"_s);
 const QString kParams = fixturePath(u"executor/multi_output.params"_s);
 
-QString typeText(const QJsonValue& expected)
+QString expectedTypeText(const QJsonValue& expected)
 {
     QStringList sizes;
     for (const QJsonValue size : expected["shape"_L1].toArray())
@@ -33,7 +33,7 @@ void compareWeights(const Graph& graph, const QJsonObject& expected)
         const Node& node = graph.nodes.at(graph.findNode(name));
         QVERIFY(node.isWeight || node.kind == NodeKind::Constant);
         const Tensor& tensor = *graph.mainValue(node)->tensor;
-        QCOMPARE(ValueType::of(tensor).text(), typeText(expected[name]));
+        QCOMPARE(ValueType::of(tensor).text(), expectedTypeText(expected[name]));
         std::vector<double> values;
         for (const QString& text : tensor.leadingValues(tensor.elementCount()))
             values.push_back(text == "true"_L1 ? 1 : text.toDouble());
@@ -65,7 +65,7 @@ void compareWithExpectation(const QString& path, const QJsonObject& expected)
     QCOMPARE(std::ssize(outputs), expected["outputs"_L1].toArray().size());
     for (qsizetype output = 0; output < std::ssize(outputs); ++output)
         QCOMPARE(graph.typeText(graph.mainValue(graph.nodes[outputs[output]])),
-                 typeText(expected["outputs"_L1][output]));
+                 expectedTypeText(expected["outputs"_L1][output]));
 }
 
 int compareFolder(const QString& folder)

@@ -42,12 +42,16 @@ set(shared_units
     "graphs     -O2               ^model/(core|registry|graph|document|layout|analysis|diff)$"
     "program    -ftree-vectorize  ^model/(program|program/ops|passes|verify)$"
     "tvm        -O2               ^model/formats/tvm/(tensor|executor|json|upgrade|lift)$"
-    "liftings   -O1               ^model/(formats/(tvm/relay|tvm/relax|tosa/liftings)|catalog)$"
+    "relax      -O2               ^model/formats/tvm/(upgrade/ffi|to_relax)$"
+    "texts      -O2               ^model/(formats/(tvm/text|tvm/timings|mlir)|containers)$"
+    "onnx       -O2               ^model/formats/onnx(/export)?$"
+    "liftings   -O1               ^model/(formats/(tvm/relay|tvm/relax|.*/liftings)|catalog)$"
     "exports    -O1               ^model/formats/(marvell|tbe)$"
     "canvas     -O2               ^views/(canvas|export)$"
     "views      -O1               ^views"
     "app        -O1               ^app"
     "tvm_tests  -O0               ^tests/model/tvm"
+    "io_tests   -O0               ^tests/model/(containers|mlir|onnx|onnx_export|passes)$"
     "tests      -O0               ^tests/(model|views|app)")
 
 function(irscope_unite_folders target)

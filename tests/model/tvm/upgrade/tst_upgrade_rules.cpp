@@ -106,7 +106,7 @@ QString reasonsOf(const Upgraded& result)
 }
 
 /// One thing on which two neighbouring schemas disagree.
-struct Difference {
+struct StepDifference {
     enum class Of { Type, Operator, Function };
     Of of;
     std::string name;
@@ -116,45 +116,45 @@ struct Difference {
 };
 
 void addFieldDifferences(const std::string& name, const TypeSchema& old, const TypeSchema& now,
-                         std::vector<Difference>& all)
+                         std::vector<StepDifference>& all)
 {
     for (const FieldSchema& field : old.fields) {
         const FieldSchema* next = now.field(field.name);
         if (!next || next->kind != field.kind || next->hasDefault != field.hasDefault
             || next->defaultText != field.defaultText)
-            all.push_back({Difference::Of::Type, name, field.name});
+            all.push_back({StepDifference::Of::Type, name, field.name});
     }
     for (const FieldSchema& field : now.fields) {
         if (!old.field(field.name))
-            all.push_back({Difference::Of::Type, name, field.name});
+            all.push_back({StepDifference::Of::Type, name, field.name});
     }
 }
 
-std::vector<Difference> differencesOf(const Step& step)
+std::vector<StepDifference> differencesOf(const Step& step)
 {
     const Schema& before = *schemaOf(step.from);
     const Schema& after = *schemaOf(step.to);
-    std::vector<Difference> all;
+    std::vector<StepDifference> all;
     for (const auto& [name, old] : before.types) {
         if (!after.type(name))
-            all.push_back({Difference::Of::Type, name});
+            all.push_back({StepDifference::Of::Type, name});
         if (const TypeSchema* now = after.type(step.newTypeName(name)))
             addFieldDifferences(name, *old, *now, all);
     }
     for (const std::string& name : before.leafTypes) {
         if (!after.leafTypes.contains(name))
-            all.push_back({Difference::Of::Type, name});
+            all.push_back({StepDifference::Of::Type, name});
     }
     const auto facts = [](const OperatorSchema& op) {
         return std::tie(op.inputCount, op.arguments, op.attrsType, op.typeRelation);
     };
     for (const auto& [name, old] : before.operators) {
         if (!after.op(name) || facts(*old) != facts(*after.op(name)))
-            all.push_back({Difference::Of::Operator, name});
+            all.push_back({StepDifference::Of::Operator, name});
     }
     for (const std::string& name : before.typeRelations) {
         if (!after.typeRelations.contains(name))
-            all.push_back({Difference::Of::Function, name});
+            all.push_back({StepDifference::Of::Function, name});
     }
     return all;
 }
@@ -172,10 +172,10 @@ bool mentions(const Rule& rule, const std::string& field)
                                       [&](const Condition& condition) { return condition.path.field.text == field; }));
 }
 
-bool decides(const Step& step, const Rule& rule, const Difference& difference)
+bool decides(const Step& step, const Rule& rule, const StepDifference& difference)
 {
     const Schema& before = *schemaOf(step.from);
-    if (difference.of != Difference::Of::Type) {
+    if (difference.of != StepDifference::Of::Type) {
         return std::ranges::count(rule.calls, difference.name)
                || (rule.startsWith(Action::Kind::Rename) && rule.actions.front().texts.contains(difference.name));
     }
@@ -199,7 +199,7 @@ bool decides(const Step& step, const Rule& rule, const Difference& difference)
 }
 
 /// The smallest file in which the difference shows. `isAlone` leaves out fields that only a call's rule removes.
-QByteArray fileShowing(const Difference& difference, const Step& step, bool isAlone)
+QByteArray fileShowing(const StepDifference& difference, const Step& step, bool isAlone)
 {
     const QString name = QString::fromStdString(difference.name);
     const TypeSchema* old = schemaOf(step.from)->type(difference.name);
@@ -211,9 +211,9 @@ QByteArray fileShowing(const Difference& difference, const Step& step, bool isAl
             without.append(QString::fromStdString(field.name));
     }
     QJsonObject root{{"_", name}, {"without", without}};
-    if (difference.of == Difference::Of::Function)
+    if (difference.of == StepDifference::Of::Function)
         root = {{"_", "EnvFunc"}, {"leaf", name}};
-    if (difference.of == Difference::Of::Operator) {
+    if (difference.of == StepDifference::Of::Operator) {
         const OperatorSchema* now = schemaOf(step.to)->op(difference.name);
         root = {{"call", name}, {"args", now ? now->inputCount : 1}};
     }
@@ -326,7 +326,7 @@ private slots:
         }
         QStringList unused = verdicts.keys();
         QStringList faults;
-        for (const Difference& difference : differencesOf(step)) {
+        for (const StepDifference& difference : differencesOf(step)) {
             QString verdict;
             for (const QString& subject : verdicts.keys()) {
                 if (subject == difference.text()

@@ -2,6 +2,8 @@
 
 #include "model/core/text.h"
 
+#include <QStringList>
+
 namespace irscope::onnx_format {
 namespace {
 

@@ -4,6 +4,8 @@
 #include "model/formats/tvm/upgrade/ffi/passes.h"
 #include "model/formats/tvm/upgrade/ffi/table_builder.h"
 
+#include <QtEndian>
+
 #include <algorithm>
 
 namespace irscope::upgrade::ffi {

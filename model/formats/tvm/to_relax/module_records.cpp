@@ -412,11 +412,24 @@ private:
             if (!isMatched)
                 return;
         }
+        const auto isKnown = [&](const Dim& extent) { return isInScope(extent); };
+        const Expression& given = expression.kind == Expression::Match ? at(expression.arguments.front()) : expression;
+        const bool hasShape = std::ranges::all_of(given.type.shape, isKnown);
+        const qsizetype symbolCount = m_symbols.size();
         nameSymbols(expression, {});
-        const Index type = typeOf(expression);
-        m_variables[index] = variable(name, type, m_uses[index]);
-        bindings.push_back(
-            m_builder.object("relax.expr.MatchCast", {{"var", m_variables[index]}, {"value", matched}, {"ty", type}}));
+        const auto matchCast = [&](Index type, Use use) {
+            const Index earlier = std::exchange(matched, variable(name, type, use));
+            bindings.push_back(
+                m_builder.object("relax.expr.MatchCast", {{"var", matched}, {"value", earlier}, {"ty", type}}));
+        };
+        // TVM replaces a new symbol by its formula, but not the symbols inside that, and then fails to build. So the
+        // formula is hidden from it.
+        if (hasShape && m_symbols.size() > symbolCount) {
+            const Type open{expression.type.dtype, Shape(expression.type.shape.size(), Dim::unknown())};
+            matchCast(typeOf({.holds = expression.holds, .type = open}), Use::InBlock);
+        }
+        matchCast(typeOf(expression), m_uses[index]);
+        m_variables[index] = matched;
         m_records[index] = m_records[index] == kNone ? bindings.back() : m_records[index];
     }
 

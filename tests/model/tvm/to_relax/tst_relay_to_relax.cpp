@@ -289,6 +289,17 @@ private Q_SLOTS:
         QCOMPARE(resultOf(source, {floats({4}, {8, 0x1p13, 0x1p29, 0x1p-15})}), "float32[4] 3 13 29 -15");
     }
 
+    /// TVM 0.26 computes the single operator wrongly, which no run in irscope would show.
+    void anAverageWithEvenAndUnevenWindowsIsTakenInTwoSteps()
+    {
+        const DocumentPtr source = function(parameter("x", "1, 1, 2, 3"),
+                                            "{'call': 'nn.adaptive_avg_pool2d', 'args': [{'same': 'x'}], 'attrs': "
+                                            "{'_': '@AdaptivePool2D', 'output_size': [1, 2], 'layout': 'NCHW'}}");
+        QCOMPARE(namesOf(drawn(readBack(toRelax(source))), NodeKind::Operator).join(' '),
+                 "reshape mean nn.adaptive_avg_pool2d");
+        QCOMPARE(resultOf(source, {floats({1, 1, 2, 3}, {1, 2, 4, 8, 16, 32})}), "float32[1,1,1,2] 6.75 13.5");
+    }
+
     void everyRefusedOperatorIsNamed()
     {
         const QByteArray bits =

@@ -42,7 +42,9 @@ inline Run irscopeRun(const QStringList& arguments)
 /// Empty if that TVM release would load the file and it is the same program as the twin.
 inline QString referenceFaults(const QString& path, const QString& release, const QString& twin = {})
 {
-    QStringList arguments{sourcePath("tests/tools/tvm_check.py"), path, "--release", release};
+    QStringList arguments = release == "0.26"
+                                ? QStringList{sourcePath("tests/tools/ffi_check.py"), path}
+                                : QStringList{sourcePath("tests/tools/tvm_check.py"), path, "--release", release};
     if (!twin.isEmpty())
         arguments << "--same-as" << twin;
     const Run run = runProgram(pythonProgram(), arguments);

@@ -153,7 +153,8 @@ private Q_SLOTS:
                  (QStringList{"a.json", "b.tosa", "cut.json", "notes.txt", "sub/a.json"}));
         QCOMPARE(user.cells(BatchTable::kFormat)[0], "TVM Relay");
         QCOMPARE(user.cells(BatchTable::kVersion)[0], "0.6.0");
-        QCOMPARE(user.cells(BatchTable::kConversion), (QStringList{"Upgrade", "TOSA import", "", "", "Upgrade"}));
+        QCOMPARE(user.cells(BatchTable::kConversion),
+                 (QStringList{"Upgrade (to 0.26)", "TOSA import", "", "", "Upgrade (to 0.26)"}));
         QCOMPARE(user.statuses(), (QStringList{"ready", "ready", "failed", "skipped", "ready"}));
         VERIFY_HOLDS(user.cells(BatchTable::kResult)[2], "line ");
         QCOMPARE(user.find<QTabWidget>("Documents")->count(), 1);
@@ -164,7 +165,7 @@ private Q_SLOTS:
         QCOMPARE(user.statuses(), (QStringList{"converted", "converted", "failed", "skipped", "converted"}));
         VERIFY_HOLDS(user.message(), "3 files converted into the folder “out”. 1 file failed.");
         QCOMPARE(namesBelow(user.at("out")), (QStringList{"a.json", "b.mlir", "sub/a.json"}));
-        QCOMPARE(referenceFaults(user.at("out/a.json"), "0.19"), "");
+        QCOMPARE(referenceFaults(user.at("out/a.json"), "0.26"), "");
         VERIFY_HOLDS(fileBytes(user.at("out/b.mlir")), "tosa.clamp");
         QCOMPARE(fileBytes(user.at("in/a.json")), fileBytes(oldModel()));
     }
@@ -191,7 +192,7 @@ private Q_SLOTS:
         QCOMPARE(fileBytes(user.at("out/b.json")), "precious");
         user.click(user.window->currentTab()->messages()->findChild<QPushButton*>());
         QCOMPARE(user.statuses(), (QStringList{"converted", "converted"}));
-        QCOMPARE(referenceFaults(user.at("out/b.json"), "0.19"), "");
+        QCOMPARE(referenceFaults(user.at("out/b.json"), "0.26"), "");
     }
 
     void conversionsAndOptionsCanBeChanged()
@@ -281,7 +282,7 @@ private Q_SLOTS:
         user.press(Qt::ALT | Qt::Key_O);
         user.type("out");
         user.press(Qt::Key_Return);
-        QCOMPARE(referenceFaults(user.at("in/out/a.json"), "0.19"), "");
+        QCOMPARE(referenceFaults(user.at("in/out/a.json"), "0.26"), "");
         user.press(Qt::Key_Down);
         user.press(Qt::Key_Return);
         QCOMPARE(user.tab().title(), "a.json");

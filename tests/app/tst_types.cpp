@@ -271,7 +271,7 @@ private Q_SLOTS:
         QTest::keyClicks(user.find<QLineEdit>("Batch size"), "8");
         QCOMPARE(user.find<QLineEdit>("data")->text(), "8, 3, 32, 32");
         user.click(user.find<QDialogButtonBox>()->button(QDialogButtonBox::Ok));
-        user.convert("Upgrade");
+        user.convert("Upgrade", {{"to", "0.19"}});
         user.press(Qt::CTRL | Qt::Key_G);
         user.click(user.find<QDialogButtonBox>()->button(QDialogButtonBox::Cancel));
         user.click(user.find<QPushButton>("Apply"));

@@ -1,6 +1,8 @@
 #include "views/batch/batch_table.h"
 
 #include "model/analysis/verdict.h"
+#include "model/catalog/routes.h"
+#include "model/catalog/suggested_settings.h"
 #include "model/core/text.h"
 #include "views/panels/rich_text.h"
 #include "views/theme.h"
@@ -30,6 +32,13 @@ QVariant colorOf(const BatchFile& file, int column)
 }
 
 } // namespace
+
+BatchTable::BatchTable(QObject* parent)
+    : QAbstractTableModel(parent)
+{
+    for (const Conversion* conversion : conversions())
+        m_settings[conversion->id()] = suggestedSettings(*conversion);
+}
 
 void BatchTable::setFiles(std::vector<BatchFile> files)
 {

@@ -11,7 +11,7 @@ class BatchTable : public QAbstractTableModel {
 public:
     enum Column { kFile, kFormat, kVersion, kConversion, kStatus, kResult, kOutput, kColumnCount };
 
-    using QAbstractTableModel::QAbstractTableModel;
+    explicit BatchTable(QObject* parent = nullptr);
 
     const std::vector<BatchFile>& files() const { return m_files; }
     void setFiles(std::vector<BatchFile> files);

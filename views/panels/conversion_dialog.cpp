@@ -1,5 +1,6 @@
 #include "views/panels/conversion_dialog.h"
 
+#include "model/catalog/suggested_settings.h"
 #include "model/core/text.h"
 #include "views/panels/rich_text.h"
 
@@ -100,6 +101,9 @@ void ConversionDialog::refreshChoices()
             combo->insertItem(0, u"As suits each file"_s, option.defaultValue);
         if (combo->findData(m_settings.value(option.flag, option.defaultValue)) < 0)
             m_settings.remove(option.flag); // another choice has ruled it out
+        if (const QString suggested = suggestedSettings(m_conversion).value(option.flag);
+            !suggested.isEmpty() && !m_settings.contains(option.flag) && combo->findData(suggested) >= 0)
+            m_settings[option.flag] = suggested;
         combo->setCurrentIndex(std::max(0, combo->findData(m_settings.value(option.flag, option.defaultValue))));
         combo->setEnabled(option.choices.size() > 1);
     }

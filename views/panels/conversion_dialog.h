@@ -13,7 +13,7 @@ class ConversionDialog : public QDialog {
 public:
     ConversionDialog(const Conversion& conversion, DocumentPtr document, ConversionSettings initial, QWidget* parent);
 
-    /// Only what the user or the caller set; the rest has its default.
+    /// Only what the user or the caller set, or the catalog suggests; the rest has its default.
     const ConversionSettings& settings() const { return m_settings; }
 
 private:

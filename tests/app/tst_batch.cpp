@@ -163,7 +163,7 @@ private Q_SLOTS:
         QDir().mkdir(user.at("out"));
         user.chooseInFileDialog(user.at("out"));
         QCOMPARE(user.statuses(), (QStringList{"converted", "converted", "failed", "skipped", "converted"}));
-        VERIFY_HOLDS(user.message(), "3 files converted into the folder “out”. 1 file failed.");
+        VERIFY_HOLDS(user.message(), "3 files converted into the folder “out”. 2 results verified. 1 file failed.");
         QCOMPARE(namesBelow(user.at("out")), (QStringList{"a.json", "b.mlir", "sub/a.json"}));
         QCOMPARE(referenceFaults(user.at("out/a.json"), "0.26"), "");
         VERIFY_HOLDS(fileBytes(user.at("out/b.mlir")), "tosa.clamp");
@@ -363,6 +363,7 @@ private Q_SLOTS:
         const BatchUser user;
         const QStringList files{user.model("<b>=a.json"), user.file("cut.json", "{")};
         user.drop(files);
+        user.chooseUpgradeTarget("0.19");
         user.runInto("out");
         user.click(user.find<QPushButton>("Save report"));
         user.chooseInFileDialog(user.at("window.json"));

@@ -85,7 +85,7 @@ try {
         scroll(user, "Totals");
     });
     step("changes", [&] {
-        user.convert("Upgrade");
+        user.convert("Upgrade", {{"to", "0.19"}});
         for (int group = 0; group < 8; ++group) {
             QTest::keyClick(user.find<QTreeWidget>("Steps and reasons"), Qt::Key_Down);
             scroll(user, "Changes");

@@ -170,7 +170,7 @@ private Q_SLOTS:
         user.press(Qt::Key_Up);
         VERIFY_HOLDS(user.format(), "Relay");
 
-        user.convert("Upgrade");
+        user.convert("Upgrade", {{"to", "0.19"}});
         user.press(QKeySequence::Save);
         QCOMPARE(user.find<QFileDialog>()->selectedFiles(), QStringList{at("net-model.json")});
         user.willAnswer(QMessageBox::Yes);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: fuzz.sh ir|nodes|tosa|mlir|onnx|tbe|timings|containers|operators [SECONDS]
+# Usage: fuzz.sh ir|relay|nodes|tosa|mlir|onnx|tbe|timings|containers|operators [SECONDS]
 # Fuzzes one reader and all that lies behind it. A finding goes to tests/fixtures/findings, where it becomes a test.
 set -euo pipefail
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
@@ -7,6 +7,7 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 fixtures=$root/tests/fixtures
 case ${1:-} in
 ir) seeds=("$fixtures"/{ir,marvell} "$fixtures/upgrade/small_cnn_0.6.json") holding=type_key\\\|root_index ;;
+relay) seeds=("$fixtures/relay_text") holding=% ;;
 nodes) seeds=("$fixtures"/{executor,marvell}) holding=arg_nodes\\\|data_base64\\\|p0 ;;
 tosa) seeds=("$fixtures/tosa") holding=^....TOSA\\\|_major ;;
 onnx) seeds=("$fixtures"/onnx/{,run/}*.onnx) holding=main ;;

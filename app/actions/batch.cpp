@@ -6,6 +6,7 @@
 #include "model/catalog/related_files.h"
 #include "model/containers/database_upgrade.h"
 #include "model/core/text.h"
+#include "model/formats/tvm/text/text_document.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 
 #include <QCollator>
@@ -128,7 +129,8 @@ Placement placeResult(const BatchFile& file, const ReadFile& read, const Convers
     const bool isExport = !file.conversion->replacesSource();
     const SourceDocument& made = *result.outputs.front().document;
     const bool keepsFormat = !isExport && made.formatId() == read.document->formatId();
-    const QString weights = run.folder && keepsFormat ? read.attached : QString();
+    const bool keepsWeights = keepsFormat || (!isExport && relay_text::comesFromText(made));
+    const QString weights = run.folder && keepsWeights ? read.attached : QString();
     const BatchFile named = namedForResult(file, read, run);
     Placement placed{.place = run.folder ? run.folder->placeFor(named, result, weights) : run.soleOutput,
                      .overwrite = run.overwrite};
@@ -285,8 +287,12 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
             return;
         }
         const bool takesWeights = file.conversion && followsShapes(*file.conversion);
-        ReadFile read = readAndDescribe(
-            file, progress, takesWeights ? run.readOptions : ReadOptions{.modules = run.readOptions.modules});
+        ReadFile read =
+            readAndDescribe(file, progress,
+                            takesWeights ? run.readOptions
+                                         : ReadOptions{.modules = run.readOptions.modules,
+                                                       .release = run.readOptions.release,
+                                                       .upgradesFromRelease = run.readOptions.upgradesFromRelease});
         if (!file.conversion)
             return;
         const Conversion& conversion = *file.conversion;

@@ -7,6 +7,7 @@
 #include "model/catalog/collections.h"
 #include "model/catalog/related_files.h"
 #include "model/core/text.h"
+#include "model/formats/tvm/text/text_document.h"
 
 #include <QFileInfo>
 
@@ -101,6 +102,10 @@ ReadFile readFile(const QString& path, Progress& progress, const ReadOptions& op
     ReadFile file = collection ? readModule(path, collection, options.modules, options.paramsPath.isEmpty(), progress)
                                : readWhole(source, options, progress);
     file.overrides = options.overrides;
+    if (!options.release.isEmpty() && relay_text::isText(*file.document))
+        file.document = relay_text::withDefaultsOf(file.document, options.release, progress);
+    else if (!options.release.isEmpty() && !options.upgradesFromRelease)
+        file.notes.push_back({Severity::Note, {}, u"--from does not apply to this file, which is no Relay text"_s});
     if (!options.paramsPath.isEmpty())
         attachWeights(file, options.paramsPath, progress);
     return file;

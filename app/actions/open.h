@@ -37,6 +37,8 @@ struct ReadOptions {
     QString paramsPath; ///< weights to attach, in place of any that lie beside the file
     program::ShapeOverrides overrides;
     ModuleRequest modules;
+    QString release;                  ///< whose defaults a Relay text is read with; empty for the likeliest
+    bool upgradesFromRelease = false; ///< and so it serves for other files too
 };
 
 struct ReadFile {

@@ -21,17 +21,26 @@ const Flag kParams{u"params"_s, u"FILE"_s, u"Attach these weights, rather than a
                    true};
 const Flag kShape{u"shape"_s, u"NAME=SIZES"_s, u"Set an input's shape, as in data=1,3,224,224. May be repeated."_s};
 const Flag kDim{u"dim"_s, u"NAME=SIZE"_s, u"Set a symbolic size, as in seq_len=128. May be repeated."_s};
+const Flag kFromRelease{u"from"_s, u"RELEASE"_s, u"Read Relay text with the defaults of this TVM release."_s};
 const Flag kHelpFlag{u"help"_s, {}, u"Show this help."_s};
 const Flag kVersionFlag{u"version"_s, {}, u"Show the version."_s};
 const QMap<QString, QString> kShortNames{{u"output"_s, u"o"_s}, {u"help"_s, u"h"_s}};
 constexpr qsizetype kHelpIndent = 26;
 constexpr qsizetype kHelpWidth = 80;
 
+/// The upgrade has a --from of its own, for every file.
+bool hasOwnFrom(const Command& command)
+{
+    return std::ranges::count(command.flags, kFromRelease.name, &Flag::name) > 0;
+}
+
 std::vector<Flag> flagsOf(const Command* command)
 {
     std::vector<Flag> flags = command ? command->flags : std::vector{kVersionFlag};
     if (command)
         flags.insert(flags.end(), {moduleFlag(), kParams, kShape, kDim});
+    if (command && !hasOwnFrom(*command))
+        flags.push_back(kFromRelease);
     flags.insert(flags.end(), {kOperators, kHelpFlag});
     return flags;
 }
@@ -160,6 +169,8 @@ CommandLine parseCommandLine(const QStringList& arguments)
     std::ranges::transform(parser.values(kOperators.name), std::back_inserter(line.operatorFiles), pathOnDisk);
     if (line.command) {
         line.readOptions = readOptionsOf(parser);
+        line.readOptions.release = parser.value(kFromRelease.name);
+        line.readOptions.upgradesFromRelease = hasOwnFrom(*line.command);
         takeModules(line);
     }
     line.wantsHelp = line.flags.contains(kHelpFlag.name);

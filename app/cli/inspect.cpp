@@ -3,6 +3,7 @@
 #include "app/cli/console.h"
 #include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
+#include "model/formats/tvm/text/text_document.h"
 
 #include <future>
 
@@ -57,6 +58,7 @@ SnapshotPtr openWithWeights(const QString& path, const ReadOptions& options, con
     invocation.containerFiles << read.origin.files();
     SnapshotPtr snapshot = takeSnapshot(read.document, invocation.operators, {}, invocation.progress, read.overrides);
     printNotes(path, read.notes);
+    printNotes(path, relay_text::remarksOn(*read.document));
     return snapshot;
 }
 

@@ -5,6 +5,8 @@
 #include "model/catalog/typed_graph.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/json/ir_document.h"
+#include "model/formats/tvm/text/text_document.h"
+#include "model/formats/tvm/upgrade/complete_upgrade.h"
 #include "model/formats/tvm/upgrade/ffi/step_changes.h"
 #include "model/formats/tvm/upgrade/origin.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
@@ -60,6 +62,16 @@ SnapshotPtr upgradedTo(Release target, const SnapshotPtr& snapshot, Progress& pr
     return upgraded.document == snapshot->document ? snapshot : withGraphOf(*snapshot, upgraded, progress);
 }
 
+/// In the terms of the last release with Relay. This goes on where an upgrade would refuse, as for a missing constant.
+SnapshotPtr readInLastRelease(const SnapshotPtr& snapshot, const upgrade::Origin& origin, Progress& progress)
+{
+    if (origin.earliest >= upgrade::completeSteps().back().to)
+        return snapshot;
+    const RecordTable& table = static_cast<const IrDocument&>(*snapshot->document).table();
+    const auto upgraded = std::make_shared<const IrDocument>(upgrade::upgradeForReading(table, origin, progress).table);
+    return withGraphOf(*snapshot, {.document = upgraded}, progress);
+}
+
 /// The snapshot itself unless an upgrade takes it to the other's release.
 SnapshotPtr inCommonRelease(const SnapshotPtr& snapshot, const SourceDocument& other, Progress& progress)
 {
@@ -69,9 +81,14 @@ SnapshotPtr inCommonRelease(const SnapshotPtr& snapshot, const SourceDocument& o
         return snapshot;
     const auto origin = originOnChain(*snapshot->document);
     const auto otherOrigin = originOnChain(other);
-    if (!origin || !otherOrigin || origin->earliest >= std::max(origin->nominal, otherOrigin->nominal))
+    if (!origin || !otherOrigin)
         return snapshot;
     try {
+        const bool isSameBuild = origin->earliest == otherOrigin->earliest && origin->nominal == otherOrigin->nominal;
+        if (relay_text::isText(*snapshot->document) || relay_text::isText(other))
+            return isSameBuild ? snapshot : readInLastRelease(snapshot, *origin, progress);
+        if (origin->earliest >= std::max(origin->nominal, otherOrigin->nominal))
+            return snapshot;
         return upgradedTo(std::max(origin->nominal, otherOrigin->nominal), snapshot, progress);
     } catch (const Failure&) {
         return snapshot; // as it stands, then

@@ -14,6 +14,11 @@
     <sub-class-of type="text/plain"/>
     <glob pattern="*.mlir"/>
   </mime-type>
+  <mime-type type="text/x-tvm-relay">
+    <comment>Relay text</comment>
+    <sub-class-of type="text/plain"/>
+    <glob pattern="*.relay"/>
+  </mime-type>
   <mime-type type="application/x-tvm-params">
     <comment>TVM weights</comment>
     <magic><match type="string" offset="0" value="\xb7\x9c\x04\x05\x4f\x8d\xe5\xf7"/></magic>

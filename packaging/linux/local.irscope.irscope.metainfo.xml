@@ -17,6 +17,7 @@
     <mediatype>application/x-tosa</mediatype>
     <mediatype>application/x-onnx</mediatype>
     <mediatype>text/x-mlir</mediatype>
+    <mediatype>text/x-tvm-relay</mediatype>
     <mediatype>application/x-tvm-ir+json</mediatype>
     <mediatype>application/x-tvm-graph+json</mediatype>
     <mediatype>application/x-tvm-params</mediatype>

@@ -7,12 +7,13 @@ import layout_quality
 import logs
 import mlir_text
 import onnx_export
+import relay_text
 import relay_to_relax
 import targets
 import tosa_import
 from measure import ROOT
 
-PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs", "mlir", "relax"]
+PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs", "mlir", "relax", "relay"]
 
 
 def main() -> None:
@@ -32,6 +33,8 @@ def main() -> None:
             logs.report(Path(folder))
         if "mlir" in arguments.only:
             mlir_text.report(Path(folder))
+        if "relay" in arguments.only:
+            relay_text.report(Path(folder))
         if "relax" in arguments.only:
             relay_to_relax.report(arguments.shared, Path(folder))
         if "tosa" in arguments.only:

@@ -149,11 +149,15 @@ Index CallAttributes::fromText(const Site& call, std::vector<WrittenAttribute> a
     const std::string misfit = misfitOf(call, layout, attributes);
     if (misfit.empty())
         return typed(call, layout, attributes);
+    std::vector<Gap>& gaps = m_builder.findings().gaps;
+    const std::size_t earlierGaps = gaps.size();
     const Index record = asWritten(attributes);
-    if (isKnown)
+    if (isKnown) {
+        gaps.resize(earlierGaps); // the one below says it all
         m_builder.addGap(Gap::Kind::Attributes, call.offset, record, std::string(call.op->name) + ' ' + misfit);
-    else if (!call.op)
+    } else if (!call.op) {
         m_builder.addGap(Gap::Kind::Detail, call.offset, record, "the type of a call's attributes");
+    }
     return record;
 }
 

@@ -74,7 +74,7 @@ void ExpressionParser::finish()
     if (auto undefined = m_variables.firstUndefined())
         findings.error = std::move(undefined);
     for (const Index number : m_assignments) {
-        if (!m_variables.binding(number).isUsed && !findings.error)
+        if (m_variables.binding(number).firstUse == std::string_view::npos && !findings.error)
             findings.unusedValues.add(m_variables.binding(number).offset);
     }
 }
@@ -98,10 +98,12 @@ Index ExpressionParser::block(bool isEnclosed)
     const std::size_t outer = m_variables.mark();
     Block open{isEnclosed};
     Index result = kNone;
+    std::size_t start = m_scanner.offset();
     try {
-        while (result == kNone && !m_scanner.hasGivenUp())
+        for (; result == kNone && !m_scanner.hasGivenUp(); start = m_scanner.offset())
             result = statement(open);
     } catch (const SyntaxError& error) {
+        m_lostFrom = std::min(m_lostFrom, start);
         giveUp(error);
     }
     if (m_scanner.hasGivenUp())
@@ -129,7 +131,7 @@ Index ExpressionParser::unusedValues(const Block& open, Index result)
 {
     std::vector<Index> values;
     for (const Index number : open.bindings) {
-        if (!m_variables.binding(number).isUsed)
+        if (m_variables.binding(number).firstUse >= m_lostFrom)
             values.push_back(m_variables.binding(number).record);
     }
     if (result != kNone)

@@ -66,6 +66,7 @@ private:
     std::vector<Index> m_freeVariables;
     std::vector<Index> m_assignments; ///< the bindings of "%0 = ..."
     int m_openFunctions = 0;
+    std::size_t m_lostFrom = std::string_view::npos; ///< where the statement that broke off starts
 };
 
 } // namespace irscope::relay_text

@@ -279,9 +279,20 @@ DocumentPtr withDefaultsOf(const DocumentPtr& document, const QString& release, 
     return isSame ? document : text->readAs(given, Basis::User, progress);
 }
 
+bool isText(const SourceDocument& document)
+{
+    return dynamic_cast<const TextDocument*>(&document) != nullptr;
+}
+
+std::vector<Diagnostic> remarksOn(const SourceDocument& document)
+{
+    const auto* text = dynamic_cast<const TextDocument*>(&document);
+    return text ? text->reading().problems.remarks : std::vector<Diagnostic>();
+}
+
 bool comesFromText(const SourceDocument& document)
 {
-    return dynamic_cast<const TextDocument*>(&document) || dynamic_cast<const JsonOfText*>(&document);
+    return isText(document) || dynamic_cast<const JsonOfText*>(&document);
 }
 
 ConversionResult upgradeAsJson(const DocumentPtr& document, const ConversionSettings& settings,

@@ -12,6 +12,10 @@ namespace relay_text {
 /// The text read with the defaults of that release, such as "0.8". Any other document is given back. Throws Failure.
 DocumentPtr withDefaultsOf(const DocumentPtr& document, const QString& release, Progress& progress);
 
+bool isText(const SourceDocument& document);
+/// What was assumed in reading it. Empty for any other document.
+std::vector<Diagnostic> remarksOn(const SourceDocument& document);
+
 /// Whether it is Relay text, or the JSON that an upgrade has made of one.
 bool comesFromText(const SourceDocument& document);
 /// Hands such a document to `upgrade` as TVM's JSON, and has the result saved as that. Throws Failure for a text that

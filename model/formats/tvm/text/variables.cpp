@@ -108,8 +108,9 @@ std::optional<Index> Variables::use(std::string_view name, std::size_t start)
     if (found == m_bindingOf.end())
         return std::nullopt;
     m_scanner.moveTo(start + name.size());
-    m_bindings[found->second].isUsed = true;
-    return m_bindings[found->second].record;
+    Binding& used = m_bindings[found->second];
+    used.firstUse = std::min(used.firstUse, start);
+    return used.record;
 }
 
 Index Variables::readUse(bool mayBeDefinedLater)

@@ -11,7 +11,7 @@ public:
     struct Binding {
         Index record = kNone;
         std::size_t offset = 0;
-        bool isUsed = false;
+        std::size_t firstUse = std::string_view::npos;
     };
     enum class Reach {
         Scope,

@@ -195,6 +195,8 @@ void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& li
         m_canvas->reveal(m_node);
     if (m_node != kNone)
         m_listing->showRecord(m_snapshot->graph.nodes[m_node].record);
+    else if (m_function != kNone) // pages of type definitions may come before it
+        m_listing->showRecord(m_snapshot->graph.functions[m_function].record);
 }
 
 void Workspace::setProblems(std::vector<Diagnostic> problems)

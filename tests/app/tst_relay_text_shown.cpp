@@ -35,7 +35,7 @@ private Q_SLOTS:
         const QString path = user.copy(fixture("small_net.relay"), "net.relay");
         user.drop({path});
         user.convert("Upgrade", {{"from", "0.8"}, {"to", "0.19"}});
-        user.click(user.find<QPushButton>("Apply"));
+        QCOMPARE(user.format(), "TVM Relay 0.19.0");
         user.press(QKeySequence::Save);
         user.chooseInFileDialog(user.folder.filePath("net.json"));
         QCOMPARE(fileBytes(path), fileBytes(fixture("small_net.relay")));

@@ -40,6 +40,7 @@ ListingView::ListingView(QWidget* parent)
     setFrameShape(NoFrame);
     setLineWrapMode(NoWrap);
     setReadOnly(true);
+    setCenterOnScroll(true);
     setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     // QSyntaxHighlighter would go through every line at once, on the GUI thread.

@@ -217,6 +217,9 @@ std::shared_ptr<const TextDocument> TextDocument::readAs(const Assumption& assum
 /// The evidence is gathered while reading, so an older text is read twice.
 DocumentPtr readText(const std::shared_ptr<const Source>& source, Progress& progress)
 {
+    // A comment would run to the end of such a file.
+    if (source->text().find('\n') == std::string_view::npos && source->text().find('\r') != std::string_view::npos)
+        throw Failure(u"the lines end with a carriage return alone; save the file with LF or CRLF line ends"_s);
     const auto text = std::make_shared<const Text>(Text{source, readMetadata(source->text(), progress)});
     const std::string_view stamp = text->metadata.table ? text->metadata.table->stamp().value_or("") : "";
     Assumption assumed;

@@ -1,3 +1,4 @@
+#include "model/catalog/collections.h"
 #include "model/catalog/common_release.h"
 #include "model/catalog/routes.h"
 #include "model/catalog/typed_graph.h"
@@ -367,6 +368,8 @@ private Q_SLOTS:
             QCOMPARE(linesOf(snapshotOf(saved)->notes), linesOf(snapshotOf(documentOf(clean))->notes));
             QVERIFY(!saved->listing()->text.contains('\r'));
         }
+        VERIFY_CONTAINS(failureOf([] { documentOf(fixture("small_net.relay").replace('\n', '\r')); }),
+                        "carriage return");
     }
 
     void listsEachLineWithItsNode()
@@ -447,8 +450,30 @@ private Q_SLOTS:
             withResults += !results.isEmpty();
         }
         QCOMPARE(invalid, QStringList{"modelsplit_broken.txt"});
-        QCOMPARE(illTyped.join(' '), "calyx_if.relay"); // it compares a float32 with an int32
+        // The first compares a float32 with an int32. The others' printer left the suffix off int64 scalars.
+        QCOMPARE(illTyped.join(' '), "calyx_if.relay flexmatch_bert.relay torch_maskrcnn_lists.txt");
         QCOMPARE(withResults, 25);
+    }
+
+    void everyDumpOfARealLogIsValid()
+    {
+        REQUIRE_CORPUS();
+        Progress progress;
+        int logs = 0;
+        for (const QString& path : filesBelow(sharedPath("corpus/text/logs"), "*.expect.json")) {
+            const QJsonObject expected = jsonFile(path);
+            if (expected["holds"] != "relay-text")
+                continue;
+            ++logs;
+            const auto log = readCollection(Source::fromFile(path.section(".expect", 0, 0), progress), progress);
+            QCOMPARE(std::ssize(log->modules), expected["modules"].toInt());
+            for (Index dump = 0; dump < log->modules.size(); ++dump) {
+                // An invalid text has no remarks, and a valid one says at least what it assumes.
+                const DocumentPtr document = log->open(dump, false, progress).document;
+                QVERIFY2(!relay_text::remarksOn(*document).empty(), qPrintable(path + problemLines(document)));
+            }
+        }
+        QCOMPARE(logs, 9);
     }
 
     void printedTextsEqualTheirTwinsAndGiveTheRecordedResults()

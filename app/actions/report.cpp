@@ -1,12 +1,33 @@
 #include "app/actions/report.h"
 
 #include "app/actions/check.h"
+#include "app/actions/run.h"
+#include "app/actions/verify.h"
 #include "model/analysis/timed_graph.h"
 #include "model/core/text.h"
 #include "views/batch/batch_report.h"
 #include "views/report/model_report.h"
 
 namespace irscope {
+namespace {
+
+ReportSubject withVerification(ReportSubject subject, Progress& progress)
+{
+    if (!subject.comparison || subject.verification)
+        return subject;
+    QString reason = unrunnableReason(*subject.comparison->before->document);
+    if (reason.isEmpty())
+        reason = unrunnableReason(*subject.comparison->after->document);
+    const VerifyOptions options{.nameA = u"the old model"_s, .nameB = u"the new model"_s};
+    if (!reason.isEmpty())
+        subject.verification = std::make_shared<const Verification>(Verification{.text = u"cannot tell: "_s + reason});
+    else if (subject.verifies)
+        subject.verification =
+            std::make_shared<const Verification>(verifyComparison(*subject.comparison, options, progress));
+    return subject;
+}
+
+} // namespace
 
 std::vector<Diagnostic> saveReport(Report report, const QString& path, const Overwrite& overwrite, Progress& progress)
 {
@@ -27,8 +48,9 @@ std::vector<Diagnostic> saveModelReport(const ReportSubject& subject, const QStr
         guarded.except << subject.timings->path;
     if (subject.comparison)
         guarded.except << filesOfModel(subject.beforePath, *subject.comparison->before->document);
-    return saveReport(modelReport(subject, checkFile(*subject.snapshot, {}, progress), format, progress), path, guarded,
-                      progress);
+    return saveReport(
+        modelReport(withVerification(subject, progress), checkFile(*subject.snapshot, {}, progress), format, progress),
+        path, guarded, progress);
 }
 
 std::vector<Diagnostic> saveBatchReport(std::span<const BatchFile> files, const BatchSettings& settings,

@@ -15,6 +15,7 @@ namespace {
 
 const QString kAgainst = u"against"_s;
 const QString kNoPaths = u"no-paths"_s;
+const QString kRunsNeither = u"no-verify"_s;
 
 ExitStatus runReport(const Invocation& invocation)
 {
@@ -22,7 +23,8 @@ ExitStatus runReport(const Invocation& invocation)
     const ReportFormat& format = reportFormatOf(output);
     ReportSubject subject{.path = invocation.files.front(),
                           .beforePath = invocation.flags.value(kAgainst),
-                          .hidesPaths = invocation.flags.contains(kNoPaths)};
+                          .hidesPaths = invocation.flags.contains(kNoPaths),
+                          .verifies = !invocation.flags.contains(kRunsNeither)};
     requireRoomFor(
         output, invocation.overwrite({subject.path, subject.beforePath, invocation.flags.value(timingsFlag().name)}));
 
@@ -69,7 +71,9 @@ Command reportCommand()
         .usage = u"FILE [--against OLD] -o OUT"_s,
         .summary = u"Writes a report with totals, nodes, problems and the picture."_s,
         .flags = {outputFlag(u"The file to write. Its extension picks the format: %1."_s.arg(extensions.join(u", "_s))),
-                  {kAgainst, u"OLD"_s, u"Add what differs from this file."_s, true},
+                  {kAgainst, u"OLD"_s, u"Lead with what differs from this file, and whether both compute the same."_s,
+                   true},
+                  {kRunsNeither, {}, u"With --against, do not run the two models."_s},
                   {kNoPaths, {}, u"Name files without their folders, and leave out source spans and other paths."_s},
                   timingsFlag(),
                   forceFlag(),

@@ -5,6 +5,7 @@
 #include "app/window/input_files.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
+#include "views/compare/compare_search.h"
 #include "views/panels/verdict_bar.h"
 #include "views/run_heat.h"
 
@@ -17,6 +18,24 @@ const QString kVerifying = u"verify the models"_s;
 
 } // namespace
 
+void answerSearches(CompareView& view, Jobs& jobs)
+{
+    QObject::connect(view.search(), &CompareSearch::searchRequested, &view, [&view, &jobs](const QString& text) {
+        jobs.start(
+            u"search both graphs"_s,
+            [text, comparison = view.comparison()](Progress& progress) {
+                return findInBoth(comparison, text, progress);
+            },
+            [&view](CompareMatches matches) { view.search()->setMatches(std::move(matches)); });
+    });
+}
+
+CompareView* comparisonOnShow(const Tab* tab)
+{
+    auto* view = tab ? tab->findChild<CompareView*>() : nullptr;
+    return view && view->isVisibleTo(tab) && view->isEnabled() ? view : nullptr;
+}
+
 CompareTab::CompareTab(const Preferences& preferences, const QString& beforePath, const SnapshotPtr& before,
                        const QString& afterPath, ReadFile after)
     : m_preferences(preferences)
@@ -25,6 +44,7 @@ CompareTab::CompareTab(const Preferences& preferences, const QString& beforePath
 {
     setContent(m_view);
     m_view->setEnabled(false);
+    answerSearches(*m_view, jobs());
     connect(m_view, &CompareView::scenesRequested, this, &CompareTab::draw);
     connect(m_view, &CompareView::swapRequested, this, &CompareTab::swapSides);
     connect(&preferences, &Preferences::sceneOptionsChanged, this, &CompareTab::draw);
@@ -57,6 +77,7 @@ QString CompareTab::title() const
 void CompareTab::present(Comparison comparison)
 {
     m_view->setEnabled(true);
+    m_verification = nullptr;
     comparison.after = Jobs::freedInBackground(comparison.after);
     comparison.diff = Jobs::freedInBackground(comparison.diff);
     m_view->setComparison(std::move(comparison), names());
@@ -78,10 +99,16 @@ QString CompareTab::whyNotRunnable() const
     return reason.isEmpty() ? unrunnableReason(*comparison.after->document) : reason;
 }
 
+bool CompareTab::isVerifying()
+{
+    return jobs().isRunning(kVerifying);
+}
+
 void CompareTab::runOn(const QStringList& inputPaths)
 {
     using Verified = std::pair<Verification, BothSides<Heat>>;
     m_inputPaths = inputPaths;
+    m_verification = nullptr;
     m_view->forgetVerification();
     m_view->verdictBar()->showWaiting();
     jobs().start(
@@ -95,7 +122,10 @@ void CompareTab::runOn(const QStringList& inputPaths)
                 verified.second = errorHeats(verified.first);
             return verified;
         },
-        [this](Verified verified) { m_view->setVerification(verified.first, std::move(verified.second)); });
+        [this](Verified verified) {
+            m_verification = std::make_shared<const Verification>(std::move(verified.first));
+            m_view->setVerification(*m_verification, std::move(verified.second));
+        });
 }
 
 void CompareTab::showFailure(const QString& job, const Diagnostic& cause)

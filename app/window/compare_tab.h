@@ -6,6 +6,11 @@
 
 namespace irscope {
 
+/// Runs the view's searches as jobs.
+void answerSearches(CompareView& view, Jobs& jobs);
+/// Null unless the tab shows a comparison, as one of a log's passes may.
+CompareView* comparisonOnShow(const Tab* tab);
+
 /// An open document against another file.
 class CompareTab : public Tab {
     Q_OBJECT
@@ -23,6 +28,9 @@ public:
     void runOn(const QStringList& inputPaths) override;
     const BothSides<QString>& paths() const { return m_paths; }
     CompareView* view() const { return m_view; }
+    /// Null until both models have run.
+    const std::shared_ptr<const Verification>& verification() const { return m_verification; }
+    bool isVerifying();
 
 protected:
     void showFailure(const QString& job, const Diagnostic& cause) override;
@@ -37,6 +45,7 @@ private:
     const Preferences& m_preferences;
     BothSides<QString> m_paths;
     QStringList m_inputPaths;
+    std::shared_ptr<const Verification> m_verification;
     CompareView* m_view;
 };
 

@@ -2,6 +2,7 @@
 
 #include "app/actions/pass_search.h"
 #include "app/window/batch_tab.h"
+#include "app/window/compare_tab.h"
 #include "app/window/document_tab.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
@@ -180,6 +181,7 @@ void ModuleBrowser::present(Comparison comparison, Index before, Index after)
         m_diffPage->addWidget(m_diff);
         addWidget(m_diffPage);
         connect(m_diff, &CompareView::scenesRequested, this, &ModuleBrowser::drawDiff);
+        answerSearches(*m_diff, m_tab.jobs());
     }
     turnTo(true);
     comparison.before = Jobs::freedInBackground(comparison.before);

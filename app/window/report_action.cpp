@@ -26,9 +26,14 @@ const QString kHidesPaths = u"reportsHidePaths"_s;
 /// Without a snapshot if the tab has nothing to report on.
 ReportSubject subjectOf(Tab* tab)
 {
-    if (const auto* compared = qobject_cast<CompareTab*>(tab)) {
+    if (auto* compared = qobject_cast<CompareTab*>(tab)) {
         const Comparison& comparison = compared->view()->comparison();
-        return {compared->paths()[1], comparison.after, comparison, compared->paths()[0]};
+        return {.path = compared->paths()[1],
+                .snapshot = comparison.after,
+                .comparison = comparison,
+                .beforePath = compared->paths()[0],
+                .verification = compared->verification(),
+                .verifies = compared->verification() || compared->isVerifying()};
     }
     auto* documentTab = qobject_cast<DocumentTab*>(tab);
     if (!documentTab)
@@ -59,11 +64,14 @@ void chooseReport(Tab* tab, bool hidesPaths)
 {
     ReportSubject subject = subjectOf(tab);
     subject.hidesPaths = hidesPaths;
+    if (hidesPaths)
+        subject.verification = nullptr; // the tab's may name the files with their folders
     QStringList filters;
     for (const ReportFormat& format : reportFormats())
         filters << u"%1 (*.%2)"_s.arg(format.name, format.extension);
     const QFileInfo source(subject.path);
-    const QString name = source.completeBaseName() + u"-report."_s + reportFormats().front().extension;
+    const QString name = source.completeBaseName() + (subject.comparison ? u"-differences."_s : u"-report."_s)
+                         + reportFormats().front().extension;
     const bool isOnDisk = !subject.path.startsWith(u':') && source.isAbsolute();
     chooseOutput(tab, u"Report"_s, isOnDisk ? pathIn(source.path(), name) : name, filters,
                  [tab, subject](const QString& path) {

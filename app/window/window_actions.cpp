@@ -3,6 +3,7 @@
 #include "app/settings.h"
 #include "app/window/analysis_panels.h"
 #include "app/window/batch_tab.h"
+#include "app/window/compare_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/explore_actions.h"
 #include "app/window/file_dialogs.h"
@@ -115,6 +116,7 @@ void WindowActions::refresh()
     m_support->setChecked(tab && tab->analyses().showsSupport());
     refreshRunActions(m_running, m_window);
     refreshReportAction(m_report, m_window);
+    m_find->setEnabled(tab || comparisonOnShow(m_window.currentTab()));
     m_closeTab->setEnabled(m_window.currentTab() != nullptr);
 }
 
@@ -172,8 +174,12 @@ void WindowActions::addEditMenu()
         m_toolBar->addAction(action);
     }
     menu->addSeparator();
-    addForDocument(menu, {u"&Find…"_s, u"search"_s, {QKeySequence::Find}},
-                   [](DocumentTab& tab) { tab.workspace()->startSearch(); });
+    m_find = add(menu, {u"&Find…"_s, u"search"_s, {QKeySequence::Find}}, [this] {
+        if (const CompareView* compared = comparisonOnShow(m_window.currentTab()))
+            compared->search()->start();
+        else if (DocumentTab* tab = m_window.currentDocumentTab())
+            tab->workspace()->startSearch();
+    });
 }
 
 void WindowActions::addViewMenu()

@@ -53,6 +53,7 @@ private:
     MainWindow& m_window;
     QToolBar* m_toolBar;
     QAction* m_closeTab = nullptr;
+    QAction* m_find = nullptr;
     QList<QAction*> m_zooming;
     QList<QAction*> m_running;
     QAction* m_support = nullptr;

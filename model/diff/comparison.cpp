@@ -43,16 +43,16 @@ std::vector<Index> levelsOf(const FunctionLinks& links, const std::vector<bool>&
 
 } // namespace
 
-std::optional<std::pair<Index, Index>> Comparison::firstChangeOf(bool isAfter, Index node) const
+Index Comparison::firstRowOf(bool isAfter, Index node) const
 {
     for (Index group = 0; node != kNone && group < changes->groups().size(); ++group) {
         for (Index position = 0; position < changes->groups()[group].count; ++position) {
             const DiffChangeList::Nodes nodes = changes->nodesOf(group, position);
             if ((isAfter ? nodes.after : nodes.before) == node)
-                return std::pair(group, position);
+                return changes->firstRowOf(group) + position;
         }
     }
-    return std::nullopt;
+    return kNone;
 }
 
 Comparison compare(const SnapshotPtr& before, const SnapshotPtr& after, Progress& progress)

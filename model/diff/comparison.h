@@ -12,8 +12,8 @@ struct Comparison {
     std::shared_ptr<const GraphDiff> diff;
     std::shared_ptr<const DiffChangeList> changes;
 
-    /// The group and position of the first change that is about the node, if any is.
-    std::optional<std::pair<Index, Index>> firstChangeOf(bool isAfter, Index node) const;
+    /// The first row of the changes that is about the node, or kNone.
+    Index firstRowOf(bool isAfter, Index node) const;
 };
 
 Comparison compare(const SnapshotPtr& before, const SnapshotPtr& after, Progress& progress);

@@ -12,6 +12,8 @@
 namespace irscope {
 namespace {
 
+constexpr auto kTypeFollows = "A type differs along with an operand's."_L1;
+
 QString operatorOf(const Node& node)
 {
     if (!node.op.isEmpty())
@@ -44,6 +46,14 @@ QJsonArray differencesJson(const std::vector<Difference>& differences, bool hasK
             object.insert(u"differing_elements", qint64{distance->differingCount});
             object.insert(u"largest_difference", numberJson(distance->largest));
             object.insert(u"mean_difference", numberJson(distance->mean));
+            if (distance->differingCount) {
+                QJsonArray index;
+                for (const qint64 position : distance->firstIndex)
+                    index.append(position);
+                object.insert(u"first_difference", QJsonObject{{u"index"_s, index},
+                                                               {u"before"_s, distance->firstBefore},
+                                                               {u"after"_s, distance->firstAfter}});
+            }
         }
         array.append(object);
     }
@@ -127,6 +137,23 @@ QString diffSummary(const GraphDiff& diff)
     return parts.join(u", "_s);
 }
 
+QString differingValue(const Difference& difference, bool isAfter)
+{
+    const std::optional<TensorDistance>& distance = difference.distance;
+    const QString& plain = isAfter ? difference.after : difference.before;
+    if (!distance || !distance->differingCount)
+        return plain;
+    QStringList index;
+    for (const qint64 position : distance->firstIndex)
+        index << QString::number(position);
+    QString text = isAfter ? distance->firstAfter : distance->firstBefore;
+    if (distance->elementCount > 1)
+        text.prepend(u"[%1] = "_s.arg(index.join(u',')));
+    // A tensor's text starts with its type, which matters only if it differs too.
+    const auto typeIn = [](const QString& tensor) { return tensor.section(u' ', 0, 0); };
+    return typeIn(difference.before) == typeIn(difference.after) ? text : typeIn(plain) + u": "_s + text;
+}
+
 DiffChangeList::DiffChangeList(std::shared_ptr<const GraphDiff> diff, std::shared_ptr<const Graph> before,
                                std::shared_ptr<const Graph> after)
     : m_diff(std::move(diff))
@@ -175,16 +202,20 @@ void DiffChangeList::addGroup(const QString& step, const QString& reason, Change
     if (rows.empty())
         return;
     m_groups.push_back({step, reason, kind, static_cast<Index>(rows.size())});
+    m_starts.push_back(m_starts.back() + m_groups.back().count);
     m_rows.push_back(std::move(rows));
 }
 
 void DiffChangeList::addChangedNodes()
 {
     // By DifferenceKind, and then the types that are a consequence.
-    static constexpr std::array kReasons{
-        "Another operator stands in a node's place."_L1, "An attribute differs."_L1, "A type differs."_L1,
-        "An operand comes from elsewhere."_L1,           "A weight differs."_L1,     "A kernel's code differs."_L1,
-        "A type differs along with an operand's."_L1};
+    static constexpr std::array kReasons{"Another operator stands in a node's place."_L1,
+                                         "An attribute differs."_L1,
+                                         "A type differs."_L1,
+                                         "An operand comes from elsewhere."_L1,
+                                         "A weight differs."_L1,
+                                         "A kernel's code differs."_L1,
+                                         kTypeFollows};
     std::array<std::vector<Row>, kReasons.size()> rows;
     for (const PairDiff& pair : m_diff->changed) {
         for (const Difference& difference : pair.differences) {
@@ -209,33 +240,54 @@ bool DiffChangeList::followsOperand(const PairDiff& pair) const
                                });
 }
 
-Change DiffChangeList::change(Index group, Index position) const
+bool DiffChangeList::isIncidental(Index group) const
 {
-    const Row& row = m_rows[group][position];
-    Change change;
-    const auto describe = [&](const Graph& graph, Index index, QString& text, Index& record) {
+    return m_groups[group].kind == ChangeKind::Renamed || m_groups[group].reason == kTypeFollows;
+}
+
+DiffEntry DiffChangeList::entry(Index row) const
+{
+    DiffEntry entry{.group = static_cast<Index>(std::ranges::upper_bound(m_starts, row) - m_starts.begin() - 1)};
+    const Row& found = m_rows[entry.group][row - m_starts[entry.group]];
+    const auto describe = [&](const Graph& graph, Index index, QString& text, Index& node, Index& function) {
         if (index == kNone)
             return;
-        if (row.owner == Owner::Function) {
-            change.subject = u"function "_s + graph.functions[index].name;
+        if (found.owner == Owner::Function) {
+            function = index;
+            entry.owner = u"function "_s + graph.functions[index].name;
             text = counted(std::ssize(graph.nodesOf[index]), u"node"_s);
-            record = graph.functions[index].record;
             return;
         }
-        const Node& node = graph.nodes[index];
-        change.subject = node.id;
-        text = (operatorOf(node) + u' ' + graph.typeText(graph.mainValue(node))).trimmed();
-        record = node.record;
+        const Node& owner = graph.nodes[index];
+        node = index;
+        function = owner.function;
+        entry.owner = owner.id;
+        text = (operatorOf(owner) + u' ' + graph.typeText(graph.mainValue(owner))).trimmed();
     };
-    describe(*m_before, row.before, change.before, change.sourceRecord);
-    describe(*m_after, row.after, change.after, change.resultRecord);
-    if (const Difference* difference = row.difference) {
-        change.subject += (change.subject.isEmpty() ? QString() : u": "_s) + difference->subject;
-        change.before = difference->before;
-        change.after = difference->after;
+    describe(*m_before, found.before, entry.before, entry.nodeBefore, entry.functionBefore);
+    describe(*m_after, found.after, entry.after, entry.nodeAfter, entry.functionAfter);
+    if (const Difference* difference = found.difference) {
+        entry.subject = difference->subject;
+        entry.before = differingValue(*difference, false);
+        entry.after = differingValue(*difference, true);
         if (difference->distance)
-            change.after += u" (%1)"_s.arg(distanceText(*difference->distance));
+            entry.elements = distanceText(*difference->distance);
     }
+    return entry;
+}
+
+Change DiffChangeList::change(Index group, Index position) const
+{
+    const DiffEntry row = entry(m_starts[group] + position);
+    const auto recordOf = [](const Graph& graph, Index node, Index function) {
+        return node != kNone ? graph.nodes[node].record : function != kNone ? graph.functions[function].record : kNone;
+    };
+    Change change;
+    change.subject = row.owner + (row.owner.isEmpty() || row.subject.isEmpty() ? QString() : u": "_s) + row.subject;
+    change.before = row.before;
+    change.after = row.elements.isEmpty() ? row.after : u"%1 (%2)"_s.arg(row.after, row.elements);
+    change.sourceRecord = recordOf(*m_before, row.nodeBefore, row.functionBefore);
+    change.resultRecord = recordOf(*m_after, row.nodeAfter, row.functionAfter);
     return change;
 }
 

@@ -12,6 +12,23 @@ QJsonObject diffJson(const GraphDiff& diff, const Graph& before, const Graph& af
 /// "1 node added, 2 nodes changed", or "no structural differences, 5 nodes renamed".
 QString diffSummary(const GraphDiff& diff);
 
+/// "[0,2] = 0.5" for the first element that differs, if the difference is in a tensor's elements; else its plain value.
+QString differingValue(const Difference& difference, bool isAfter);
+
+/// One row of a diff, in parts.
+struct DiffEntry {
+    Index group = kNone;
+    /// Where it is on the two canvases. The nodes are kNone in a function's row, and all four in the model's.
+    Index nodeBefore = kNone, nodeAfter = kNone;
+    Index functionBefore = kNone, functionAfter = kNone;
+    QString owner;   ///< "conv2d_3", "function main", or empty for the model
+    QString subject; ///< "strides"; empty for what was added or removed
+    QString before;  ///< empty if absent
+    QString after;
+    /// For a tensor: "3 of 4,608 elements differ: largest difference 0.25, mean 0.001".
+    QString elements;
+};
+
 /// A diff in the form of a conversion's changes: a row for each added or removed node and each difference.
 class DiffChangeList : public ChangeList {
 public:
@@ -28,6 +45,13 @@ public:
     };
     /// Where a row is on the two canvases. Both are kNone for a function's or the model's row.
     Nodes nodesOf(Index group, Index position) const;
+
+    /// The rows of all groups, one group after the other.
+    Index rowCount() const { return m_starts.back(); }
+    Index firstRowOf(Index group) const { return m_starts[group]; }
+    DiffEntry entry(Index row) const;
+    /// Whether its rows only follow from others, as a type does from an operand's, or are renamings.
+    bool isIncidental(Index group) const;
 
 private:
     enum class Owner { Node, Function, Model };
@@ -47,6 +71,7 @@ private:
     std::shared_ptr<const Graph> m_after;
     std::vector<ChangeGroup> m_groups;
     std::vector<std::vector<Row>> m_rows;
+    std::vector<Index> m_starts{0};
 };
 
 } // namespace irscope

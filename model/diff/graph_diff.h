@@ -19,6 +19,10 @@ struct TensorDistance {
     /// Absolute differences, over all elements. NaN if an element is NaN in one tensor only.
     double largest = 0;
     double mean = 0;
+    /// The first element that differs, in row-major order, with its two values. Unset if none does.
+    std::vector<std::int64_t> firstIndex;
+    QString firstBefore;
+    QString firstAfter;
 };
 
 struct Difference {

@@ -109,6 +109,29 @@ std::vector<double> numbersAt(const Tensor& tensor, std::int64_t first, std::int
     return numbers;
 }
 
+/// No longer than its dtype needs.
+QString elementText(const Tensor& tensor, double number)
+{
+    const ElementFormat format = ElementFormat::of(tensor.dtype);
+    if (!format.isFloat())
+        return QString::number(number, 'f', 0);
+    return format.bits <= 32 ? numberText(static_cast<float>(number)) : numberText(number);
+}
+
+/// `position` counts the lanes of a vector dtype one by one.
+std::vector<std::int64_t> indexOfElement(const Tensor& tensor, std::int64_t position)
+{
+    std::vector<std::int64_t> index = tensor.shape;
+    if (const std::int64_t lanes = ElementFormat::of(tensor.dtype).lanes; lanes > 1)
+        index.push_back(lanes);
+    for (auto axis = index.rbegin(); axis != index.rend(); ++axis) {
+        const std::int64_t extent = *axis;
+        *axis = position % extent;
+        position /= extent;
+    }
+    return index;
+}
+
 bool isSameNumber(double first, double second)
 {
     return (first == second && std::signbit(first) == std::signbit(second))
@@ -257,16 +280,20 @@ std::optional<TensorDistance> distanceBetween(const Tensor& first, const Tensor&
         const std::vector<double> after = numbersAt(second, at, count, progress);
         if (before.empty() || before.size() != after.size())
             return std::nullopt;
-        distance.elementCount += std::ssize(before);
         for (std::size_t element = 0; element < before.size(); ++element) {
             if (isSameNumber(before[element], after[element]))
                 continue;
-            ++distance.differingCount;
+            if (!distance.differingCount++) {
+                distance.firstIndex = indexOfElement(first, distance.elementCount + static_cast<std::int64_t>(element));
+                distance.firstBefore = elementText(first, before[element]);
+                distance.firstAfter = elementText(second, after[element]);
+            }
             const double gap = std::abs(before[element] - after[element]);
             sum += gap;
             if (std::isnan(gap) || gap > distance.largest)
                 distance.largest = gap;
         }
+        distance.elementCount += std::ssize(before);
     }
     // Whole numbers beyond 2^53 can differ by less than a double shows.
     if (!distance.differingCount && first.dtype == second.dtype)

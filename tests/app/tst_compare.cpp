@@ -1,10 +1,13 @@
 #include "app/window/compare_tab.h"
+#include "tests/app/resnet_text.h"
 #include "tests/app/window_support.h"
 #include "tests/support/suite.h"
+#include "views/panels/inspector.h"
 
 #include <QCheckBox>
 #include <QHeaderView>
 #include <QMenu>
+#include <QTabBar>
 #include <QToolButton>
 
 using namespace irscope;
@@ -34,6 +37,36 @@ class CompareTest : public QObject {
     static QRectF selectedRect(const CompareView& view, int side)
     {
         return view.canvas(side)->rectOf(view.canvas(side)->scene()->boxOfNode[view.selection().at(side)]);
+    }
+
+    static const CompareView& compared(const User& user, const QString& before, const QString& after)
+    {
+        user.drop({before});
+        user.press(Qt::CTRL | Qt::Key_K);
+        user.chooseInFileDialog(after);
+        return viewOf(user);
+    }
+
+    static const CompareView& comparedWithResNet(const User& user, const QString& edited)
+    {
+        writeFile(user.folder.filePath("old.relay"), resNetText().toUtf8());
+        writeFile(user.folder.filePath("new.relay"), edited.toUtf8());
+        return compared(user, user.folder.filePath("old.relay"), user.folder.filePath("new.relay"));
+    }
+
+    static const SceneBox& selectedBox(const CompareView& view, int side)
+    {
+        return view.canvas(side)->scene()->boxes.at(view.canvas(side)->selectedBox());
+    }
+
+    static QStringList differingRowsOf(const CompareView& view, int side)
+    {
+        QStringList rows;
+        for (const SceneRow& row : selectedBox(view, side).rows.of(view.canvas(side)->scene()->rows)) {
+            if (row.differs)
+                rows << row.name + ' ' + row.value;
+        }
+        return rows;
     }
 
 private Q_SLOTS:
@@ -95,7 +128,7 @@ private Q_SLOTS:
 
         user.click(user.find<QToolButton>("Next"));
         QCOMPARE(selectedOperator(view, 0), "nn.softmax");
-        QCOMPARE(user.column("Changes", 3), QStringList{"1"});
+        QCOMPARE(user.column("Differences", 5).value(user.find<LazyTable>("Differences")->currentRow()), "1");
         QVERIFY(QRectF(view.canvas(0)->viewport()->rect()).contains(selectedRect(view, 0)));
         user.click(user.find<QToolButton>("Previous"));
         QCOMPARE(selectedOperator(view, 1), "sigmoid");
@@ -135,6 +168,89 @@ private Q_SLOTS:
                            canvas.rectOf(fold - canvas.scene()->boxes.begin()).center().toPoint());
         user.settle();
         QCOMPARE(boxCounts(), unfolded);
+    }
+
+    void aLargeModelOpensFoldedOnItsChangedRow()
+    {
+        const User user;
+        // A dilation of 1 is the default, which a box does not show by itself.
+        const CompareView& view =
+            comparedWithResNet(user, editedResNet(resNetText(), "stage3_unit2_conv1", "padding=[1, 1, 1, 1]",
+                                                  "padding=[2, 2, 2, 2], dilation=[2, 2]"));
+        QVERIFY(user.find<QCheckBox>("Fold unchanged")->isChecked());
+        QVERIFY(view.canvas(1)->scene()->boxes.size() < 10);
+        QCOMPARE(differingRowsOf(view, 0).filter("dilation"), QStringList{"dilation [1, 1]"});
+        QCOMPARE(differingRowsOf(view, 1).filter("dilation"), QStringList{"dilation [2, 2]"});
+        QCOMPARE(differingRowsOf(view, 1).size(), 2);
+        // Only what differs has a colour.
+        for (const SceneBox& box : view.canvas(1)->scene()->boxes)
+            QCOMPARE(QColor(box.color).hsvSaturationF() > 0.3F, &box == &selectedBox(view, 1));
+    }
+
+    void theInspectorShowsEitherSide()
+    {
+        const User user;
+        comparedWithResNet(user, resNetWithOtherPadding());
+        VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "[0, 0, 2, 2]");
+        auto* sides = user.find<QTabBar>("Inspected side");
+        QTest::mouseClick(sides, Qt::LeftButton, {}, sides->tabRect(0).center());
+        VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "[1, 1, 1, 1]");
+    }
+
+    void aSearchLooksInBothGraphsAndOpensFolds()
+    {
+        const User user;
+        const CompareView& view =
+            comparedWithResNet(user, editedResNet(resNetText(), "stage1_unit1_add", "add(", "subtract("));
+        user.press(QKeySequence::Find);
+        user.type("add");
+        QCOMPARE(user.find<QLabel>("Match count")->text(), "16 nodes"); // one of them only in the first graph
+        user.press(QKeySequence::Find);
+        user.type("global_avg");
+        user.press(Qt::Key_Return);
+        for (const int side : {0, 1}) {
+            QCOMPARE(selectedOperator(view, side), "nn.global_avg_pool2d");
+            QCOMPARE(selectedBox(view, side).fold, kNone);
+        }
+    }
+
+    void aClickOnAnyRowGoesToItsPlace()
+    {
+        const User user;
+        const QString helper = "def @helper(%x: Tensor[(2), float32]) {\n  tanh(%x)\n}\n";
+        const CompareView& view = comparedWithResNet(user, resNetWithOtherPadding() + helper);
+        const QStringList owners = user.column("Differences", 1);
+        QVERIFY(owners.size() >= 3 && owners.contains("function helper"));
+        const Graph& graph = view.comparison().after->graph;
+        for (auto row = static_cast<int>(owners.size()); row-- > 0;) {
+            user.clickRow("Differences", row);
+            if (owners[row] == "function helper") {
+                QCOMPARE(graph.functions[view.canvas(1)->scene()->function].name, "helper");
+                continue;
+            }
+            QCOMPARE(graph.nodes[view.selection()[1]].id, owners[row]);
+            QVERIFY(QRectF(view.canvas(1)->viewport()->rect()).contains(selectedRect(view, 1)));
+        }
+    }
+
+    void aWeightTellsHowItDiffers()
+    {
+        const User user;
+        const QString model = fixturePath("executor/multi_output.json");
+        QByteArray weights = fileBytes(fixturePath("executor/multi_output.params"));
+        const QString before = user.copy(model, "a.json");
+        const QString after = user.copy(model, "b.json");
+        // The file ends in the last element of a float32 weight.
+        const auto endingIn = [&](float value) {
+            return weights.chopped(4) + QByteArray(reinterpret_cast<const char*>(&value), 4);
+        };
+        writeFile(user.folder.filePath("a.params"), endingIn(0.5F));
+        writeFile(user.folder.filePath("b.params"), endingIn(0.75F));
+        const CompareView& view = compared(user, before, after);
+        QCOMPARE(user.column("Differences", 3).filter(QRegularExpression("1 of \\d+ .* difference 0.25")).size(), 1);
+        QVERIFY(user.column("Differences", 4).front().endsWith("] = 0.5"));
+        QVERIFY(user.column("Differences", 5).front().endsWith("] = 0.75"));
+        VERIFY_HOLDS(differingRowsOf(view, 1).join(';'), " 1 of ");
     }
 
     void totalsSortAndLeadToTheirNode()

@@ -1,4 +1,5 @@
 #include "tests/app/report_support.h"
+#include "tests/app/resnet_text.h"
 #include "tests/app/window_support.h"
 #include "tests/support/suite.h"
 
@@ -58,6 +59,17 @@ class ReportTest : public QObject {
         return runProgram("pdftotext", {"-layout", file, "-"}).out.split('\f', Qt::SkipEmptyParts);
     }
 
+    QStringList pagesAgainstResNet(const QString& edited, const QStringList& options = {}) const
+    {
+        writeFile(path("old.relay"), resNetText().toUtf8());
+        writeFile(path("new.relay"), edited.toUtf8());
+        QStringList pages =
+            pdfPages(reportOn(path("new.relay"), path("r.pdf"), QStringList{"--against", path("old.relay")} + options));
+        for (QString& page : pages)
+            page = page.simplified();
+        return pages;
+    }
+
     static QJsonDocument reportFromWindow(const User& user, const QString& name)
     {
         user.click(user.toolButton("Report"));
@@ -111,6 +123,70 @@ private Q_SLOTS:
         VERIFY_HOLDS(fileBytes(reportOn(edited, path("r.md"), against)), "| axis | -1 | 1 |");
         REQUIRE_PDFTOTEXT();
         VERIFY_HOLDS(pdfPages(reportOn(edited, path("r.pdf"), against)).join(' ').simplified(), "axis -1 1");
+    }
+
+    void oneChangedAttributeOfAResNetTakesAtMostFourPages()
+    {
+        REQUIRE_PDFTOTEXT();
+        const QStringList pages = pagesAgainstResNet(resNetWithOtherPadding());
+        QVERIFY2(!pages.isEmpty() && pages.size() <= 4, qPrintable(QString::number(pages.size())));
+        // 32 convolutions from 4 channels to 4, by 3 × 3, on 8 × 8.
+        const QString macs = QLocale(QLocale::English).toString(32 * 4 * 4 * 9 * 64);
+        for (const char* part : {"1 node changed", "The results differ", "padding [1, 1, 1, 1] [0, 0, 2, 2]"})
+            VERIFY_HOLDS(pages[0], part);
+        QCOMPARE(pages[0].count(macs), 2);
+        // Once in the table, and once in the picture of its neighbourhood.
+        QCOMPARE(pages.mid(0, 2).join(' ').count("[0, 0, 2, 2]"), 2);
+        VERIFY_HOLDS(pages.mid(0, 2).join(' '), "nn.relu");
+    }
+
+    void threeDifferencesAreDrawnOnTheFirstTwoPages()
+    {
+        REQUIRE_PDFTOTEXT();
+        QString edited = editedResNet(resNetWithOtherPadding(), "stage1_unit2_conv1_relu", "nn.relu", "sigmoid");
+        edited = editedResNet(edited, "stage4_unit3_add", "add(", "subtract(");
+        const QString start = pagesAgainstResNet(edited, {"--no-verify"}).mid(0, 2).join(' ');
+        VERIFY_HOLDS(start, "The models were not run");
+        const QString pictures = start.section("Where they differ", 1);
+        for (const char* part : {"sigmoid", "subtract", "[0, 0, 2, 2]"})
+            VERIFY_HOLDS(pictures, part);
+    }
+
+    void typesThatFollowFromOneChangeAreOnlyCounted()
+    {
+        REQUIRE_PDFTOTEXT();
+        const QStringList pages = pagesAgainstResNet(resNetText(2));
+        QVERIFY(!pages.isEmpty() && pages.size() <= 4);
+        VERIFY_HOLDS(pages[0], "data result float32[1,4,8,8] float32[2,4,8,8]");
+        VERIFY_HOLDS(pages[0], "lists the 80 rows of this kind");
+        VERIFY_HOLDS(pages[0], "(+100.0%)");
+    }
+
+    void programsGetTheVerdictAndBothTotals()
+    {
+        writeFile(path("old.relay"), resNetText().toUtf8());
+        writeFile(path("new.relay"), resNetWithOtherPadding().toUtf8());
+        const QJsonDocument report =
+            jsonIn(reportOn(path("new.relay"), path("r.json"), {"--against", path("old.relay")}));
+        QCOMPARE(report["verification"]["verdict"], "differ");
+        QCOMPARE(columnOf(report["before_and_after"], "parameters"), (QStringList{"4608", "4608", "0"}));
+        for (const char* key : {"file", "totals", "differences", "graph", "inputs", "outputs", "problems", "operators",
+                                "nodes", "weights", "about_this_report"})
+            QVERIFY2(report[key].isObject(), key);
+        for (const char* key : {"change", "node", "subject", "before", "after", "reason"})
+            QVERIFY2(report["differences"]["rows"][0][key].isString(), key);
+    }
+
+    void aChangedPathIsLeftOutOfThePicturesToo()
+    {
+        const QByteArray model = chainOf({"one"}).replace("\"note\": \"is one\"", "\"data_path\": \"/alice/a\"");
+        writeFile(path("old.json"), model);
+        writeFile(path("new.json"), QByteArray(model).replace("/alice/a", "/alice/b"));
+        for (const QString extension : {"html", "md"}) {
+            const QString text = fileBytes(
+                reportOn(path("new.json"), path("r." + extension), {"--against", path("old.json"), "--no-paths"}));
+            QVERIFY(text.contains("data_path") && !text.contains("alice"));
+        }
     }
 
     void namesStayText()
@@ -180,7 +256,7 @@ private Q_SLOTS:
         writeFile(path("old.json"), chainOf(names));
         names.insert(2900, "inserted");
         const QString text = fileBytes(reportOn(chain(names), path("r.md"), {"--against", path("old.json")}));
-        VERIFY_HOLDS(text.section("```", 1, 1), "inserted");
+        VERIFY_HOLDS(text.section("## Graph", 1).section("```", 1, 1), "inserted");
         QVERIFY(text.contains("each unchanged stretch is one box"));
     }
 
@@ -245,7 +321,9 @@ private Q_SLOTS:
         user.drop({oldModelsTwin()});
         user.click(user.toolButton("Compare"));
         user.chooseInFileDialog(editedTwin(user.folder));
-        QCOMPARE(reportFromWindow(user, "with.json")["differences"]["against"], oldModelsTwin());
+        const QJsonDocument report = reportFromWindow(user, "with.json");
+        QCOMPARE(report["differences"]["against"], oldModelsTwin());
+        QCOMPARE(report["verification"]["verdict"], "agree"); // the last axis of two is axis 1
 
         user.press(Qt::ALT | Qt::Key_M);
         QTest::keyClick(QApplication::activePopupWidget(), Qt::Key_L);

@@ -9,7 +9,7 @@ using namespace irscope::test;
 class ReportPageTest : public QObject {
     Q_OBJECT
 
-    const QString m_picture = "document.querySelector('svg')";
+    const QString m_picture = "document.querySelector('figure svg')";
     QTemporaryDir m_folder;
     std::unique_ptr<Browser> m_browser;
 
@@ -92,6 +92,9 @@ private Q_SLOTS:
     {
         open(editedTwin(m_folder), {"--against", oldModelsTwin()});
         QCOMPARE(textsOf("#differences td").mid(2, 3), (QStringList{"axis", "-1", "1"}));
+        QCOMPARE(textsOf("#verdict div").value(0), "1 node changed.");
+        QCOMPARE(textsOf("#where_they_differ span"), (QStringList{"Before", "After"}));
+        QCOMPARE(textsOf("#where_they_differ svg text").filter("axis").size(), 2);
         QCOMPARE(textsOf(".marked").size(), 1);
         m_browser->click("document.querySelector('.marked')");
         QCOMPARE(detail("operator"), "nn.softmax");

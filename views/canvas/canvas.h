@@ -13,7 +13,7 @@ namespace irscope {
 class Minimap;
 class ScenePainter;
 
-/// Outlines and tints a node's box. The sign says the same as the colour, for those who cannot tell colours apart.
+/// Outlines a node's box. The sign says the same as the colour, for those who cannot tell colours apart.
 struct NodeMark {
     QColor color;
     QChar sign;

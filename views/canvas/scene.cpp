@@ -99,11 +99,11 @@ private:
     void applyFocus()
     {
         const Focus& focus = m_options.exploration.focus;
-        if (focus.kind == Focus::Kind::Everything)
+        if (focus.kind == Focus::Kind::Everything && m_options.onlyNodes.empty())
             return;
         for (const Index node : m_graph.nodesOf[m_scene.function])
             m_facts[node].isHidden = true;
-        for (const Index node : nodesInFocus(m_graph, focus))
+        for (const Index node : m_options.onlyNodes.empty() ? nodesInFocus(m_graph, focus) : m_options.onlyNodes)
             m_facts[node].isHidden = false;
     }
 
@@ -340,10 +340,22 @@ private:
                 connectBodies(index, box.node);
                 if (m_options.showsAttributes && node.kind == NodeKind::Operator)
                     m_describer.addAttributeRows(node, m_scene.rows);
+                addDifferences(box);
             }
         }
         box.rows.count = m_scene.rows.size() - box.rows.first;
         m_scene.boxes[index] = std::move(box);
+    }
+
+    void addDifferences(const SceneBox& box)
+    {
+        for (const auto& [name, value] : m_options.differences.value(box.node)) {
+            const auto rows = std::span(m_scene.rows).subspan(box.rows.first);
+            const auto found = std::ranges::find(rows, name, &SceneRow::name);
+            SceneRow& row = found == rows.end() ? m_scene.rows.emplace_back(SceneRow{name}) : *found;
+            row.value = value;
+            row.differs = true;
+        }
     }
 
     void fillFold(Index index, SceneBox& box)

@@ -53,6 +53,10 @@ struct SceneOptions {
     Exploration exploration;
     /// By node, for a row in its box.
     QHash<Index, QString> times;
+    /// By node: the names and values in which it differs from its partner. These rows always show, and stand out.
+    QHash<Index, QList<std::pair<QString, QString>>> differences;
+    /// If there are any, the function's other nodes are left out.
+    std::vector<Index> onlyNodes;
 };
 
 struct SceneBox {
@@ -83,6 +87,7 @@ struct SceneRow {
     QString name;
     QString value;
     Index weight = kNone;
+    bool differs = false;
 };
 
 /// An expanded body or repeat. A call gives way to its frame, and edges run through to the operators inside. Any
@@ -116,6 +121,8 @@ struct Scene {
     QHash<Index, QString> times; ///< those of the options
     /// For a picture, which then has these colours and their legend. May be null.
     std::shared_ptr<const Heat> heat;
+    /// Colour is kept for the differences, so inputs and outputs have none.
+    bool isCompared = false;
 
     const Node& nodeOf(Index box) const { return snapshot->graph.nodes[boxes[box].node]; }
     Index cutEdgeCount() const;

@@ -26,6 +26,9 @@ constexpr double kCutRadius = 3.5;
 constexpr double kSignRadius = 9;
 constexpr double kSpotPixels = 5;
 constexpr std::size_t kMostWidePieces = 24;
+/// A highlighter's stroke, the same in both themes.
+constexpr QColor kDifferenceGround(0xff, 0xdd, 0x7a);
+constexpr QColor kDifferenceInk(0x1c, 0x16, 0x00);
 
 double cornerRadiusOf(const SceneBox& box)
 {
@@ -81,6 +84,8 @@ QColor ScenePainter::fillOf(const SceneBox& box) const
 {
     if (box.node < m_nodeColors.size() && m_nodeColors[box.node].isValid() && box.style != Style::Folded)
         return m_nodeColors[box.node];
+    if (m_scene.isCompared && box.style != Style::Operator)
+        return m_theme.border;
     return box.style == Style::Operator ? QColor(box.color)
            : box.style == Style::Input  ? m_theme.inputBorder
            : box.style == Style::Output ? m_theme.outputBorder
@@ -293,6 +298,8 @@ void ScenePainter::paintOutline(const SceneBox& box, const QRectF& rect)
                        : box.style == Style::Output                      ? m_theme.outputFill
                        : box.style == Style::Operator && !box.rows.count ? fillOf(box)
                                                                          : m_theme.box);
+    if (m_scene.isCompared && box.style != Style::Operator)
+        m_painter.setBrush(m_theme.box);
     if (box.style == Style::Folded) {
         // A stack of cards, within the box's own room.
         m_painter.setPen(QPen(m_theme.edge, 1));
@@ -315,7 +322,12 @@ void ScenePainter::paintDetails(Index index, const QRectF& rect)
     const SceneBox& box = m_scene.boxes[index];
     double middle = rect.top() + metrics::kTitleHeight + metrics::kRowsPadding + metrics::kRowHeight / 2;
     for (const SceneRow& row : box.rows.of(m_scene.rows)) {
-        const QColor& nameColor = row.weight == kNone ? m_theme.dimText : m_theme.text;
+        const QColor& nameColor = row.differs ? kDifferenceInk : row.weight == kNone ? m_theme.dimText : m_theme.text;
+        if (row.differs) {
+            m_painter.fillRect(
+                QRectF(rect.left() + 1, middle - metrics::kRowHeight / 2, rect.width() - 2, metrics::kRowHeight),
+                kDifferenceGround);
+        }
         paintText(m_detailFont, rect.left() + metrics::kSidePadding, middle, row.name, nameColor);
         const double left = rect.right() - metrics::kSidePadding - m_detailFont.width(row.value);
         paintText(m_detailFont, left, middle, row.value, nameColor);
@@ -430,16 +442,10 @@ void ScenePainter::paintMark(Index box, const QColor& color, QChar sign)
     if (!m_scene.layout.boxes[box].intersects(m_reach))
         return;
     const QRectF rect = local(m_scene.layout.boxes[box]);
-    if (m_scale < kLeastScaleForTitles) {
+    if (m_scale < kLeastScaleForTitles)
         paintSpot(rect, color);
-    } else {
-        QColor tint = color;
-        tint.setAlpha(45);
-        m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(tint);
-        m_painter.drawRoundedRect(rect, radiusOf(box), radiusOf(box));
+    else
         paintRing(box, color, 2);
-    }
     if (sign.isNull() || !claim(m_signCells, rect.topLeft(), 2 * kSignRadius))
         return;
     m_painter.save();

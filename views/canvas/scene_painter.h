@@ -34,7 +34,7 @@ public:
     void paintValue(Index edge);
     /// A coloured dot on the box's corner.
     void paintBadge(Index box, const QColor& color);
-    /// An outline, a tint and a sign, which keep a least size on screen.
+    /// An outline and a sign, which keep a least size on screen.
     void paintMark(Index box, const QColor& color, QChar sign);
     /// A glow around a box or a frame that a search has found.
     void paintGlow(const QRectF& bounds, double radius, const QColor& color);

@@ -29,11 +29,4 @@ struct CompareSide {
 BothSides<CompareSide> drawComparison(const Comparison& comparison, const CompareRequest& request, SceneOptions options,
                                       Progress& progress);
 
-/// How the nodes are marked, with what each mark means.
-struct DiffLegendEntry {
-    NodeMark mark;
-    QString meaning;
-};
-const std::array<DiffLegendEntry, 4>& diffLegend();
-
 } // namespace irscope

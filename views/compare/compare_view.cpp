@@ -2,7 +2,9 @@
 
 #include "model/core/text.h"
 #include "model/verify/verification.h"
-#include "views/panels/changes_panel.h"
+#include "views/compare/compare_inspector.h"
+#include "views/compare/difference_marks.h"
+#include "views/compare/differences_panel.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/verdict_bar.h"
 #include "views/theme.h"
@@ -13,11 +15,15 @@
 #include <QToolButton>
 #include <QVBoxLayout>
 
+#include <algorithm>
+
 namespace irscope {
 namespace {
 
 /// How far from the middle of the view a box may lie to line the two pictures up by, in scene units.
 constexpr double kAnchorReach = 400;
+/// A function with more operators opens with its unchanged stretches folded.
+constexpr qsizetype kMostUnfoldedOperators = 30;
 
 QToolButton* barButton(const QString& text, const QString& icon, const QKeySequence& keys, const QString& tip)
 {
@@ -39,19 +45,24 @@ QLabel* legendLabel()
         entries << u"<b style=\"background: %1; color: white\">&nbsp;%2&nbsp;</b> %3"_s.arg(mark.color.name(),
                                                                                             mark.sign, meaning);
     entries.move(0, entries.size() - 1);
-    return new QLabel(entries.join(u" &nbsp; "_s));
+    auto* label = new QLabel(entries.join(u" &nbsp; "_s));
+    label->setMinimumWidth(1); // it gives way in a narrow window
+    return label;
 }
 
 } // namespace
 
 CompareView::CompareView(QWidget* parent)
     : QSplitter(Qt::Vertical, parent)
-    , m_changes(new ChangesPanel)
+    , m_search(new CompareSearch)
+    , m_inspector(new CompareInspector)
+    , m_differences(new DifferencesPanel)
 {
     auto* pictures = new QSplitter;
     pictures->addWidget(makeSide(0));
     pictures->addWidget(makeSide(1));
-    pictures->setSizes({5000, 5000});
+    pictures->addWidget(m_inspector);
+    pictures->setSizes({3750, 3750, 2500});
     auto* top = new QWidget;
     auto* layout = new QVBoxLayout(top);
     layout->setContentsMargins({});
@@ -59,13 +70,26 @@ CompareView::CompareView(QWidget* parent)
     layout->addWidget(makeBar());
     layout->addWidget(pictures, 1);
     addWidget(top);
-    addWidget(m_changes);
-    setStretchFactor(0, 1);
-    setSizes({480, 240});
+    addWidget(m_differences);
+    setSizes({720, 280});
     setFocusProxy(m_canvases[1]);
-    connect(m_changes, &ChangesPanel::changeChosen, this, [this](Index group, Index position) {
-        const DiffChangeList::Nodes nodes = m_comparison.changes->nodesOf(group, position);
-        showNodes({nodes.before, nodes.after});
+    connect(m_differences, &DifferencesPanel::entryChosen, this, &CompareView::showEntry);
+    connect(m_inspector, &CompareInspector::functionChosen, this, &CompareView::showFunction);
+    connect(m_inspector, &CompareInspector::nodeChosen, this,
+            [this](int side, Index node) { showNodesAndRow(withPartner(side, node)); });
+    connect(m_search, &CompareSearch::dismissed, this, qOverload<>(&QWidget::setFocus));
+    connect(m_search, &CompareSearch::matchChosen, this, [this](Index before, Index after) {
+        showNodesAndRow({before, after});
+    });
+    connect(m_search, &CompareSearch::matchesChanged, this, [this](const CompareMatches& matches) {
+        for (const int side : {0, 1}) {
+            std::vector<Index> nodes;
+            for (const BothSides<Index>& match : matches) {
+                if (match.at(side) != kNone)
+                    nodes.push_back(match.at(side));
+            }
+            m_canvases.at(side)->setMatches(nodes);
+        }
     });
 }
 
@@ -92,14 +116,18 @@ QWidget* CompareView::makeBar()
         layout->addWidget(control);
     layout->addStretch();
     layout->addWidget(legendLabel());
+    layout->addSpacing(8);
+    m_search->setFixedWidth(30 * fontMetrics().horizontalAdvance(u'0'));
+    layout->addWidget(m_search);
 
-    connect(previous, &QToolButton::clicked, this, [this] { m_changes->step(-1); });
-    connect(next, &QToolButton::clicked, this, [this] { m_changes->step(1); });
+    connect(previous, &QToolButton::clicked, this, [this] { m_differences->step(-1); });
+    connect(next, &QToolButton::clicked, this, [this] { m_differences->step(1); });
     connect(swap, &QToolButton::clicked, this, &CompareView::swapRequested);
     connect(m_out, &QToolButton::clicked, this, [this] { showFunction(1, graphOf(1).entry); });
     connect(fit, &QToolButton::clicked, this, &CompareView::fit);
     connect(m_showsErrors, &QCheckBox::toggled, this, &CompareView::showErrors);
-    connect(m_foldsUnchanged, &QCheckBox::toggled, this, [this](bool isOn) {
+    connect(m_foldsUnchanged, &QCheckBox::clicked, this, [this](bool isOn) {
+        m_hasChosenFolding = true;
         m_request.foldsUnchanged = isOn;
         m_request.unfolded = {};
         requestScenes();
@@ -141,11 +169,10 @@ QWidget* CompareView::makeSide(int side)
             showFunction(side, bodies.front());
     });
     connect(picture, &Canvas::nodeChosen, this, [this, side](Index node) {
-        m_selection = withPartner(side, node);
-        for (const int each : {0, 1})
-            m_canvases.at(each)->setSelectedNode(m_selection.at(each));
-        if (const auto row = m_comparison.firstChangeOf(side == 1, node))
-            m_changes->showChange(row->first, row->second);
+        select(withPartner(side, node));
+        m_inspector->setSide(side);
+        if (const Index row = m_comparison.firstRowOf(side == 1, node); row != kNone)
+            m_differences->showRow(row);
         follow(side);
     });
     return column;
@@ -173,17 +200,25 @@ void CompareView::setComparison(Comparison comparison, const BothSides<QString>&
     m_comparison = std::move(comparison);
     m_names = names;
     m_selection = {kNone, kNone};
+    if (!m_hasChosenFolding) {
+        const Graph& graph = graphOf(1);
+        const auto computes = [&](Index node) { return !graph.nodes[node].isWeight; };
+        m_foldsUnchanged->setChecked(!m_comparison.diff->isEmpty() && graph.entry != kNone
+                                     && std::ranges::count_if(graph.nodesOf[graph.entry], computes)
+                                            > kMostUnfoldedOperators);
+    }
     m_request = {.functions = {graphOf(0).entry, graphOf(1).entry}, .foldsUnchanged = m_foldsUnchanged->isChecked()};
-    m_changes->setComparison(sentence(diffSummary(*m_comparison.diff)), m_comparison.changes);
+    m_differences->setComparison(m_comparison);
     requestScenes();
+    m_search->restart();
     if (!m_comparison.diff->isEmpty())
-        m_changes->step(1);
+        m_differences->step(1);
     forgetVerification();
 }
 
 VerdictBar* CompareView::verdictBar() const
 {
-    return m_changes->verdictBar();
+    return m_differences->verdictBar();
 }
 
 void CompareView::forgetVerification()
@@ -206,16 +241,9 @@ void CompareView::setVerification(const Verification& verification, BothSides<He
     if (!verification.firstDivergence)
         return;
     const BothSides<Index> nodes{verification.firstDivergence->a, verification.firstDivergence->b};
-    verdictBar()->offer(u"Show the node"_s, [this, nodes] { showDivergence(nodes); });
+    verdictBar()->offer(u"Show the node"_s, [this, nodes] { showNodesAndRow(nodes); });
     if (m_selection == m_selectionBeforeVerifying)
-        showDivergence(nodes);
-}
-
-void CompareView::showDivergence(BothSides<Index> nodes)
-{
-    if (const auto row = m_comparison.firstChangeOf(false, nodes[0]))
-        m_changes->showChange(row->first, row->second);
-    showNodes(nodes);
+        showNodesAndRow(nodes);
 }
 
 void CompareView::showErrors()
@@ -236,6 +264,8 @@ void CompareView::requestScenes()
             facts << elided(printable(graphOf(side).functions[function].name), 60);
         m_titles.at(side)->setText((side ? u"After: "_s : u"Before: "_s) + facts.join(u" · "_s));
     }
+    m_folds = {};
+    select(m_selection);
     m_out->setVisible(m_request.functions[1] != graphOf(1).entry);
     Q_EMIT scenesRequested();
 }
@@ -256,33 +286,79 @@ void CompareView::setScenes(BothSides<CompareSide> sides)
     revealSelection();
 }
 
-void CompareView::showFunction(int side, Index function)
+bool CompareView::requestFunction(int side, Index function)
 {
     if (function == kNone || function == m_request.functions.at(side))
-        return;
+        return false;
     const GraphDiff& diff = *m_comparison.diff;
     const bool isEntry = function == graphOf(side).entry;
     m_request.functions.at(side) = function;
     m_request.functions.at(1 - side) =
         isEntry ? graphOf(1 - side).entry : (side ? diff.beforeOfFunction : diff.afterOfFunction)[function];
+    return true;
+}
+
+void CompareView::showFunction(int side, Index function)
+{
+    if (!requestFunction(side, function))
+        return;
     m_selection = {kNone, kNone};
     requestScenes();
+}
+
+void CompareView::showEntry(const DiffEntry& entry)
+{
+    if (entry.nodeBefore != kNone || entry.nodeAfter != kNone)
+        return showNodes({entry.nodeBefore, entry.nodeAfter});
+    if (entry.functionBefore != kNone && entry.functionAfter == kNone)
+        showFunction(0, entry.functionBefore);
+    else
+        showFunction(1, entry.functionAfter != kNone ? entry.functionAfter : graphOf(1).entry);
+    select({kNone, kNone});
 }
 
 void CompareView::showNodes(BothSides<Index> nodes)
 {
     const int side = nodes[1] != kNone;
-    if (nodes.at(side) != kNone)
-        showFunction(side, graphOf(side).nodes[nodes.at(side)].function);
+    const Index node = nodes.at(side);
+    if (node == kNone)
+        return select(nodes);
+    bool needsScenes = requestFunction(side, graphOf(side).nodes[node].function);
+    // What differs is never folded. Of another function, the folds are not known yet.
+    const auto& statuses = side ? m_comparison.diff->statusAfter : m_comparison.diff->statusBefore;
+    const IndexedScene* scene = m_canvases.at(side)->scene().get();
+    const Index box = scene && !needsScenes ? scene->boxOfNode[node] : kNone;
+    if (m_request.foldsUnchanged && statuses[node] == DiffStatus::Same
+        && (!scene || needsScenes || (box != kNone && scene->boxes[box].fold != kNone))) {
+        m_request.unfolded.at(side).push_back(node);
+        needsScenes = true;
+    }
     m_selection = nodes;
-    revealSelection();
+    if (needsScenes)
+        requestScenes();
+    else
+        revealSelection();
+}
+
+void CompareView::showNodesAndRow(BothSides<Index> nodes)
+{
+    const int side = nodes[1] != kNone;
+    m_differences->showRow(m_comparison.firstRowOf(side == 1, nodes.at(side)));
+    showNodes(nodes);
+}
+
+void CompareView::select(BothSides<Index> nodes)
+{
+    m_selection = nodes;
+    for (const int side : {0, 1})
+        m_canvases.at(side)->setSelectedNode(nodes.at(side));
+    m_inspector->describe(m_comparison, m_request.functions, nodes);
 }
 
 void CompareView::revealSelection()
 {
     const int leader = m_selection[1] != kNone;
-    for (const int side : {0, 1})
-        m_canvases.at(side)->setSelectedNode(m_selection.at(side));
+    select(m_selection);
     if (m_selection.at(leader) != kNone && m_canvases.at(leader)->scene())
         m_canvases.at(leader)->reveal(m_selection.at(leader));
     follow(leader);

@@ -2,6 +2,7 @@
 
 #include "views/canvas/heat_legend.h"
 #include "views/compare/compare_scenes.h"
+#include "views/compare/compare_search.h"
 
 #include <QSplitter>
 
@@ -11,11 +12,12 @@ class QToolButton;
 
 namespace irscope {
 
-class ChangesPanel;
+class CompareInspector;
+class DifferencesPanel;
 class VerdictBar;
 struct Verification;
 
-/// Two canvases that move together, above the list of their differences.
+/// Two canvases that move together and an inspector, above the list of their differences.
 class CompareView : public QSplitter {
     Q_OBJECT
 
@@ -34,6 +36,7 @@ public:
     const CompareRequest& request() const { return m_request; }
     Canvas* canvas(int side) const { return m_canvases.at(side); }
     VerdictBar* verdictBar() const;
+    CompareSearch* search() const { return m_search; }
     const BothSides<Index>& selection() const { return m_selection; }
 
 Q_SIGNALS:
@@ -47,9 +50,13 @@ private:
     Index partnerOf(int side, Index node) const;
     BothSides<Index> withPartner(int side, Index node) const;
     void requestScenes();
+    /// Whether that is another function than the one on show.
+    bool requestFunction(int side, Index function);
     void showFunction(int side, Index function);
+    void showEntry(const DiffEntry& entry);
     void showNodes(BothSides<Index> nodes);
-    void showDivergence(BothSides<Index> nodes);
+    void showNodesAndRow(BothSides<Index> nodes);
+    void select(BothSides<Index> nodes);
     void showErrors();
     void revealSelection();
     void unfold(int side, Index fold);
@@ -65,6 +72,7 @@ private:
     /// From a point of the first picture to its like in the second, as last measured.
     QPointF m_offset;
     bool m_isFollowing = false;
+    bool m_hasChosenFolding = false;
 
     BothSides<Canvas*> m_canvases{};
     BothSides<HeatLegend*> m_legends{};
@@ -72,7 +80,9 @@ private:
     QToolButton* m_out = nullptr;
     QCheckBox* m_foldsUnchanged = nullptr;
     QCheckBox* m_showsErrors = nullptr;
-    ChangesPanel* m_changes;
+    CompareSearch* m_search;
+    CompareInspector* m_inspector;
+    DifferencesPanel* m_differences;
 };
 
 } // namespace irscope

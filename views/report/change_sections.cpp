@@ -13,6 +13,9 @@ namespace {
 using Kind = ReportColumn::Kind;
 using Tone = ReportCell::Tone;
 
+/// In a brief report, more types that follow from others, or more renamings, are only counted.
+constexpr Index kMostIncidentalRows = 8;
+
 struct Group {
     std::shared_ptr<const ChangeList> list;
     Index index = 0;
@@ -64,6 +67,14 @@ qint64 shareOfEach(const std::vector<Group>& groups, qint64 mostRows)
     return kNone;
 }
 
+bool hasChangedElements(const GraphDiff& diff)
+{
+    const auto isMeasured = [](const Difference& difference) { return difference.distance.has_value(); };
+    const auto hasMeasured = [&](const PairDiff& pair) { return std::ranges::any_of(pair.differences, isMeasured); };
+    return std::ranges::any_of(diff.changed, hasMeasured) || std::ranges::any_of(diff.changedFunctions, hasMeasured)
+           || std::ranges::any_of(diff.modelDifferences, isMeasured);
+}
+
 using RowOfChange = std::function<ReportRow(const Group& group, Index position)>;
 
 ReportTable changeTable(std::vector<ReportColumn> columns, std::vector<Group> groups, qint64 mostRows,
@@ -87,38 +98,57 @@ ReportTable changeTable(std::vector<ReportColumn> columns, std::vector<Group> gr
 
 } // namespace
 
-ReportSection differencesSection(const ReportSubject& subject, qint64 mostRows)
+ReportSection differencesSection(const ReportSubject& subject, const ReportFormat& format)
 {
     const Comparison& comparison = *subject.comparison; // NOLINT(bugprone-unchecked-optional-access): required
     const GraphDiff& diff = *comparison.diff;
+    ReportSection section{.title = u"Differences"_s};
+    if (format.isForPrograms) {
+        section.facts = {{u"Against"_s, {reportedPath(subject.beforePath, subject.hidesPaths)}},
+                         {u"Old format"_s, {comparison.before->formatAndVersion()}},
+                         {u"Same structure"_s, {diff.isEmpty() ? u"yes"_s : u"no"_s, Tone::Plain, diff.isEmpty()}},
+                         {u"Nodes added"_s, ReportCell::number(std::ssize(diff.added))},
+                         {u"Nodes removed"_s, ReportCell::number(std::ssize(diff.removed))},
+                         {u"Nodes changed"_s, ReportCell::number(std::ssize(diff.changed))}};
+        section.notes << sentence(diffSummary(diff));
+    }
     std::vector<Group> groups;
     addGroups(groups, comparison.changes);
-    const auto rowOf = [comparison, hidesPaths = subject.hidesPaths](const Group& group, Index position) -> ReportRow {
-        Change change = group.list->change(group.index, position);
-        const auto [before, after] = comparison.changes->nodesOf(group.index, position);
-        const QString node = after != kNone    ? comparison.after->graph.nodes[after].id
-                             : before != kNone ? comparison.before->graph.nodes[before].id
-                                               : QString();
-        const QString what = node.isEmpty() ? change.subject : change.subject.mid(node.size() + 2);
-        return {
-            {group.facts().step.toLower(), toneOf(group.facts().kind)},
-            {node},
-            {what},
-            valueCell(what, change.before, hidesPaths),
-            valueCell(what, change.after, hidesPaths),
-            {QString(group.facts().reason).replace(u"first"_s, u"old"_s).replace(u"second"_s, u"new"_s), Tone::Dim}};
+    if (groups.empty() && !format.isForPrograms)
+        section.notes << u"None."_s;
+    const auto isOnlyCounted = [&](const Group& group) {
+        return format.isBrief && comparison.changes->isIncidental(group.index)
+               && group.facts().count > kMostIncidentalRows;
     };
-    return {.title = u"Differences"_s,
-            .facts = {{u"Against"_s, {reportedPath(subject.beforePath, subject.hidesPaths)}},
-                      {u"Old format"_s, {comparison.before->formatAndVersion()}},
-                      {u"Same structure"_s, {diff.isEmpty() ? u"yes"_s : u"no"_s, Tone::Plain, diff.isEmpty()}},
-                      {u"Nodes added"_s, ReportCell::number(std::ssize(diff.added))},
-                      {u"Nodes removed"_s, ReportCell::number(std::ssize(diff.removed))},
-                      {u"Nodes changed"_s, ReportCell::number(std::ssize(diff.changed))}},
-            .notes = {sentence(diffSummary(diff))},
-            .table = changeTable(
-                {{u"Change"_s}, {u"Node"_s, Kind::Node}, {u"Subject"_s}, {u"Before"_s}, {u"After"_s}, {u"Reason"_s}},
-                std::move(groups), mostRows, rowOf)};
+    for (const Group& group : groups) {
+        if (isOnlyCounted(group)) {
+            section.notes << u"%1 An HTML report lists the %2 of this kind."_s.arg(
+                group.facts().reason, counted(group.facts().count, u"row"_s));
+        }
+    }
+    std::erase_if(groups, isOnlyCounted);
+
+    const auto rowOf = [comparison, hidesPaths = subject.hidesPaths](const Group& group, Index position) -> ReportRow {
+        const DiffEntry entry = comparison.changes->entry(comparison.changes->firstRowOf(group.index) + position);
+        const bool isOfNode = entry.nodeBefore != kNone || entry.nodeAfter != kNone;
+        const QString what = isOfNode ? entry.subject : group.list->change(group.index, position).subject;
+        return {{group.facts().step.toLower(), toneOf(group.facts().kind)},
+                {isOfNode ? entry.owner : QString()},
+                {what},
+                valueCell(what, entry.before, hidesPaths),
+                valueCell(what, entry.after, hidesPaths),
+                {QString(group.facts().reason).replace(u"first"_s, u"old"_s).replace(u"second"_s, u"new"_s), Tone::Dim},
+                {entry.elements}};
+    };
+    section.table = changeTable({{u"Change"_s},
+                                 {u"Node"_s, Kind::Node},
+                                 {u"Subject"_s},
+                                 {u"Before"_s},
+                                 {u"After"_s},
+                                 {u"Reason"_s},
+                                 {.title = u"Elements"_s, .isRedundant = !hasChangedElements(diff)}},
+                                std::move(groups), format.mostRows, rowOf);
+    return section;
 }
 
 ReportSection conversionSection(const ReportSubject& subject)

@@ -1,6 +1,6 @@
 #include "model/analysis/repeats.h"
 #include "model/core/text.h"
-#include "views/compare/compare_scenes.h"
+#include "views/report/compared_picture.h"
 #include "views/report/sections.h"
 #include "views/timing_heat.h"
 
@@ -15,19 +15,16 @@ constexpr std::size_t kEdgesPerBox = 16;
 /// Chooses what to fold, so that a function of any size takes a bounded number of boxes, and says what it chose.
 class Drawing {
 public:
-    /// `statuses` is empty without a comparison.
-    Drawing(const SnapshotPtr& snapshot, std::span<const DiffStatus> statuses, Index mostBoxes, Progress& progress)
+    /// `compared` is null without a comparison.
+    Drawing(const SnapshotPtr& snapshot, const ComparedDrawing* compared, Index mostBoxes, Progress& progress)
         : m_snapshot(snapshot)
         , m_graph(snapshot->graph)
-        , m_statuses(statuses)
+        , m_compared(compared)
         , m_mostBoxes(mostBoxes)
         , m_progress(progress)
     {
-        if (statuses.empty())
-            return;
-        m_differs = holdersOfChanges(m_graph, statuses);
-        for (Index node = 0; node < statuses.size(); ++node)
-            m_differs[node] = m_differs[node] || statuses[node] != DiffStatus::Same;
+        for (Index node = 0; compared && node < m_graph.nodes.size(); ++node)
+            m_differs.push_back(compared->differs(node));
     }
 
     ReportSection section(const QString& title, bool hidesPaths, const TimedGraph* timed = nullptr) &&
@@ -44,8 +41,11 @@ public:
                 box.canExpand = box.hasBody = false;
         }
         m_notes.prepend(captionOf(scene));
-        ReportPicture picture{.marks = marksOf(scene), .hidesPaths = hidesPaths};
-        picture.scene = std::make_shared<const IndexedScene>(std::move(scene));
+        ReportPicture picture = m_compared
+                                    ? m_compared->pictureOf(std::move(scene))
+                                    : ReportPicture{.scene = std::make_shared<const IndexedScene>(std::move(scene)),
+                                                    .hidesPaths = hidesPaths};
+        explainMarks(picture);
         return {.title = title, .notes = {m_notes.join(u' ')}, .picture = std::move(picture)};
     }
 
@@ -163,6 +163,8 @@ private:
     Scene draw(SceneOptions options) const
     {
         options.times = m_times;
+        if (m_compared)
+            options.differences = m_compared->rows();
         return buildScene(m_snapshot, m_graph.entry, options, m_progress);
     }
 
@@ -177,26 +179,20 @@ private:
                       : caption + u'.';
     }
 
-    QHash<Index, ReportPicture::Mark> marksOf(const Scene& scene)
+    void explainMarks(const ReportPicture& picture)
     {
-        QHash<Index, ReportPicture::Mark> marks;
         QStringList legend;
-        for (const SceneBox& box : scene.boxes) {
-            if (m_differs.empty() || box.fold != kNone || !m_differs[box.node])
-                continue;
-            const DiffLegendEntry& entry = diffLegend().at(static_cast<std::size_t>(m_statuses[box.node]));
-            marks.insert(box.node, {entry.mark.color.rgb(), entry.mark.sign, entry.meaning});
-            legend << entry.mark.sign + u" "_s + entry.meaning;
+        for (const DiffLegendEntry& entry : diffLegend()) {
+            if (std::ranges::count(picture.marks, entry.mark.sign, &ReportPicture::Mark::sign))
+                legend << entry.mark.sign + u" "_s + entry.meaning;
         }
-        legend.removeDuplicates();
         if (!legend.isEmpty())
             m_notes << u"Marks: %1."_s.arg(legend.join(u", "_s));
-        return marks;
     }
 
     SnapshotPtr m_snapshot;
     const Graph& m_graph;
-    std::span<const DiffStatus> m_statuses;
+    const ComparedDrawing* m_compared;
     Index m_mostBoxes;
     Progress& m_progress;
     std::vector<bool> m_differs; ///< by node: itself, or something inside it
@@ -215,14 +211,15 @@ std::vector<ReportSection> graphSections(const ReportSubject& subject, Index mos
         return {
             {.title = title, .notes = {u"This format holds no picture. The node table names each node's inputs."_s}}};
     if (!subject.comparison)
-        return {Drawing(subject.snapshot, {}, mostBoxes, progress)
+        return {Drawing(subject.snapshot, nullptr, mostBoxes, progress)
                     .section(title, subject.hidesPaths, subject.timings.get())};
 
-    const GraphDiff& diff = *subject.comparison->diff;
-    std::vector sections{Drawing(subject.snapshot, diff.statusAfter, mostBoxes, progress)
+    const ComparedDrawing after(*subject.comparison, 1, subject.hidesPaths);
+    std::vector sections{Drawing(subject.snapshot, &after, mostBoxes, progress)
                              .section(title, subject.hidesPaths, subject.timings.get())};
-    if (!diff.removed.empty()) {
-        sections.push_back(Drawing(subject.comparison->before, diff.statusBefore, mostBoxes, progress)
+    if (!subject.comparison->diff->removed.empty()) {
+        const ComparedDrawing before(*subject.comparison, 0, subject.hidesPaths);
+        sections.push_back(Drawing(subject.comparison->before, &before, mostBoxes, progress)
                                .section(u"Old graph"_s, subject.hidesPaths));
     }
     return sections;

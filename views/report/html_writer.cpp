@@ -40,7 +40,14 @@ QString headOf(const Report& report, const QString& script)
                    "style-src 'unsafe-inline'; script-src 'sha256-%1'\">\n"_s.arg(QString::fromLatin1(hash));
     html += element(u"title"_s, report.title) + u"\n<style>\n"_s + resourceText(u"report.css"_s);
     html += u"</style>\n</head>\n<body>\n<header>"_s + element(u"h1"_s, report.title);
-    html += element(u"p"_s, report.subtitle) + u"</header>\n<nav>"_s;
+    html += element(u"p"_s, report.subtitle);
+    if (!report.verdict.empty()) {
+        html += u"\n<div id=\"verdict\">"_s;
+        for (const ReportCell& line : report.verdict)
+            html += element(u"div"_s, line.text, classesOf(ReportColumn::Kind::Text, line.tone));
+        html += u"</div>"_s;
+    }
+    html += u"</header>\n<nav>"_s;
     for (const ReportSection& section : std::span(report.sections).first(report.sections.size() - 1))
         html += u"<a href=\"#%1\">%2</a>"_s.arg(reportKey(section.title), section.title.toHtmlEscaped());
     return html + u"</nav>\n<main>\n"_s;
@@ -55,6 +62,19 @@ QString factsOf(const std::vector<ReportFact>& facts)
                 + u"</div>\n"_s;
     }
     return html + u"</dl>\n"_s;
+}
+
+QString figuresHtml(const std::vector<ReportFigure>& figures)
+{
+    QString html = u"<div class=\"figures\">\n"_s;
+    for (const ReportFigure& figure : figures) {
+        html += u"<article>"_s + (figure.title.isEmpty() ? QString() : element(u"h3"_s, figure.title));
+        html += u"<div class=\"parts\">"_s;
+        for (const auto& [label, picture] : figure.parts)
+            html += u"<div>"_s + element(u"span"_s, label) + stillSvgOf(picture, label) + u"</div>"_s;
+        html += u"</div></article>\n"_s;
+    }
+    return html + u"</div>\n"_s;
 }
 
 void writeHtmlTable(const ReportTable& table, QIODevice& device, Progress& progress)
@@ -84,6 +104,8 @@ void writeHtmlReport(const Report& report, QIODevice& device, Progress& progress
             html += factsOf(section.facts);
         for (const QString& note : section.notes)
             html += element(u"p"_s, note) + u'\n';
+        if (!section.figures.empty())
+            html += figuresHtml(section.figures);
         if (section.picture.scene)
             html += u"<figure>"_s + inlineSvgOf(section.picture) + u"</figure>\n"_s;
         writeUtf8(device, html);

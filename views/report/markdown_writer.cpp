@@ -50,6 +50,10 @@ QString mermaidOf(const ReportPicture& picture)
         QString label = mermaidText(mark.sign.isNull() ? box.title : mark.sign + u" "_s + box.title);
         if (!box.caption.isEmpty())
             label += u"<br>"_s + mermaidText(box.caption);
+        for (const SceneRow& row : box.rows.of(scene.rows)) {
+            if (row.differs)
+                label += u"<br>"_s + mermaidText(row.name + u' ' + row.value);
+        }
         if (const QString time = scene.timeOf(index); !time.isEmpty())
             label += u"<br>"_s + mermaidText(time);
         const bool isPort = box.style == SceneBox::Style::Input || box.style == SceneBox::Style::Output;
@@ -94,6 +98,9 @@ void writeMarkdownTable(const ReportTable& table, QIODevice& device, Progress& p
 void writeMarkdownReport(const Report& report, QIODevice& device, Progress& progress)
 {
     writeUtf8(device, u"# %1\n\n%2\n\n"_s.arg(markdownText(report.title), markdownText(report.subtitle)));
+    for (const ReportCell& line : report.verdict)
+        writeUtf8(device,
+                  (&line == report.verdict.data() ? u"**%1**\n\n"_s : u"%1\n\n"_s).arg(markdownText(line.text)));
     for (const ReportSection& section : report.sections) {
         QString text = u"## %1\n\n"_s.arg(markdownText(section.title));
         for (const ReportFact& fact : section.facts)
@@ -102,6 +109,12 @@ void writeMarkdownReport(const Report& report, QIODevice& device, Progress& prog
             text += u'\n';
         for (const QString& note : section.notes)
             text += markdownText(note) + u"\n\n"_s;
+        for (const ReportFigure& figure : section.figures) {
+            if (!figure.title.isEmpty())
+                text += u"### %1\n\n"_s.arg(markdownText(figure.title));
+            for (const auto& [label, picture] : figure.parts)
+                text += (label.isEmpty() ? QString() : label + u":\n\n"_s) + mermaidOf(picture);
+        }
         if (section.picture.scene)
             text += mermaidOf(section.picture);
         writeUtf8(device, text);

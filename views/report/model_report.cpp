@@ -21,17 +21,13 @@ namespace {
 using Kind = ReportColumn::Kind;
 using Tone = ReportCell::Tone;
 
+/// A longer table of differences follows their pictures, or it would push them off the first pages.
+constexpr qint64 kMostLeadingDifferences = 12;
+constexpr qint64 kMostProblemsInBrief = 10;
+
 ReportCell unknown(const QString& text = u"unknown"_s)
 {
     return {text, Tone::Dim, QJsonValue()};
-}
-
-ReportCell cellOf(const Total& total)
-{
-    if (total.isNumber())
-        return ReportCell::number(total.known);
-    return {total.shortText(), total.unknownNodes ? Tone::Dim : Tone::Plain, QJsonValue(), total.known,
-            total.formula()};
 }
 
 /// Programs get the type without its mark.
@@ -75,17 +71,14 @@ ReportSection fileSection(const ReportSubject& subject, std::span<const Diagnost
 ReportSection totalsSection(const TotalsTable& totals)
 {
     const auto fact = [](const QString& name, const Total& total) {
-        ReportCell cell = cellOf(total);
+        ReportCell cell = totalCell(total);
         cell.text = total.text();
         return ReportFact{name, cell};
     };
     const Snapshot& snapshot = *totals.snapshot;
-    qint64 operators = 0;
-    for (const qint64 count : snapshot.operatorCounts)
-        operators += count;
     ReportSection section{.title = u"Totals"_s,
                           .facts = {{u"Functions"_s, ReportCell::number(std::ssize(snapshot.graph.functions))},
-                                    {u"Operators"_s, ReportCell::number(operators)}}};
+                                    {u"Operators"_s, ReportCell::number(operatorCountOf(snapshot))}}};
     if (snapshot.graph.entry != kNone) {
         section.facts.insert(section.facts.end(),
                              {fact(u"Parameters"_s, totals.model.parameters),
@@ -140,9 +133,9 @@ ReportSection operatorsSection(const TotalsTable& totals)
     for (const TotalsTable::Row& row : sorted) {
         rows.push_back({{totals.snapshot->graph.nodes[row.node].op},
                         ReportCell::number(row.count),
-                        cellOf(row.costs.parameters),
-                        cellOf(row.costs.resultBytes),
-                        cellOf(row.costs.macs)});
+                        totalCell(row.costs.parameters),
+                        totalCell(row.costs.resultBytes),
+                        totalCell(row.costs.macs)});
     }
     return listSection(u"Operators"_s, ReportTable::of({{u"Operator"_s},
                                                         {u"Count"_s, Kind::Number},
@@ -263,8 +256,8 @@ ReportSection nodesSection(const TotalsTable& totals, bool hidesPaths, bool mark
                 {graph.functions[node.function].name},
                 inputsCell(graph, node),
                 resultsCell(graph, node, marksTypes),
-                cost ? cellOf(cost->parameters) : unknown({}),
-                cost ? cellOf(cost->macs) : unknown({}),
+                cost ? totalCell(cost->parameters) : unknown({}),
+                cost ? totalCell(cost->macs) : unknown({}),
                 attributesCell(graph, node, hidesPaths),
                 inferredCell(graph, node)};
     };
@@ -298,6 +291,22 @@ QString subtitleOf(const ReportSubject& subject)
                           : format;
 }
 
+/// What a reader of a comparison wants first.
+std::vector<ReportSection> comparisonSections(const ReportSubject& subject, const Comparison& comparison,
+                                              const Costs& costs, const ReportFormat& format, Progress& progress)
+{
+    std::vector sections{
+        beforeAndAfterSection(subject, *comparison.before, totalsOf(*comparison.before, progress).model, costs),
+        differencesSection(subject, format)};
+    if (!format.mostFigures)
+        return sections;
+    ReportSection places = neighbourhoodSection(comparison, subject.hidesPaths, format.mostFigures, progress);
+    const bool isLong = sections.back().table.rowCount > kMostLeadingDifferences;
+    if (!places.figures.empty())
+        sections.insert(sections.end() - isLong, std::move(places));
+    return sections;
+}
+
 } // namespace
 
 Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problems, const ReportFormat& format,
@@ -308,20 +317,37 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
 
     const bool marksTypes = !format.isForPrograms;
-    Report report{reportedPath(subject.path, true), subtitleOf(subject)};
+    Report report{.title = reportedPath(subject.path, true),
+                  .subtitle = subtitleOf(subject),
+                  .verdict = verdictOf(subject, totals.model, problems)};
     std::vector<ReportSection>& sections = report.sections;
-    sections.push_back(fileSection(subject, problems, marksTypes));
-    sections.push_back(totalsSection(totals));
+    const auto append = [&](std::vector<ReportSection> more) { std::ranges::move(more, std::back_inserter(sections)); };
+    const TimingsPtr own = asTimings(snapshot->document);
+    const TimedGraphPtr timed = own ? listTimings(own, subject.path) : subject.timings;
     if (subject.comparison)
-        sections.push_back(differencesSection(subject, format.mostRows));
+        append(comparisonSections(subject, *subject.comparison, totals.model, format, progress));
+    if (subject.verification && format.isForPrograms)
+        sections.push_back(verificationSection(*subject.verification));
+    if (subject.comparison && format.isBrief) {
+        if (problemCount(problems)) {
+            ReportTable& table = sections.emplace_back(problemsSection(u"Problems"_s, std::move(problems))).table;
+            table.omittedRows = std::max<qint64>(0, table.rowCount - kMostProblemsInBrief);
+            table.rowCount -= table.omittedRows;
+        }
+        if (timed)
+            append(timingSections(timed, subject.hidesPaths));
+        return report;
+    }
     if (subject.review) {
         sections.push_back(conversionSection(subject));
         sections.push_back(problemsSection(u"Conversion notes"_s, subject.review->result.notes));
     }
-    std::ranges::move(graphSections(subject, format.mostBoxes, progress), std::back_inserter(sections));
-    const TimingsPtr own = asTimings(snapshot->document);
-    if (const TimedGraphPtr timed = own ? listTimings(own, subject.path) : subject.timings)
-        std::ranges::move(timingSections(timed, subject.hidesPaths), std::back_inserter(sections));
+    // Programs find the file and its totals at the start.
+    sections.insert(format.isForPrograms ? sections.begin() : sections.end(),
+                    {fileSection(subject, problems, marksTypes), totalsSection(totals)});
+    append(graphSections(subject, format.mostBoxes, progress));
+    if (timed)
+        append(timingSections(timed, subject.hidesPaths));
     sections.push_back(portsSection(u"Inputs"_s, snapshot, std::move(signature.inputs), marksTypes));
     sections.push_back(portsSection(u"Outputs"_s, snapshot, std::move(signature.outputs), marksTypes));
     sections.push_back(problemsSection(u"Problems"_s, std::move(problems)));

@@ -7,6 +7,7 @@
 namespace irscope {
 
 struct TimedGraph;
+struct Verification;
 
 /// A document, and what it is held against, if anything.
 struct ReportSubject {
@@ -21,6 +22,10 @@ struct ReportSubject {
     bool hidesPaths = false;
     /// Matched to the snapshot. May be null.
     std::shared_ptr<const TimedGraph> timings;
+    /// Of the comparison. May be null.
+    std::shared_ptr<const Verification> verification;
+    /// Whether saving the report runs both models, if there is no verification yet.
+    bool verifies = false;
 };
 
 /// As large as the format takes. Slow, so not for the GUI thread.

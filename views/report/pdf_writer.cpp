@@ -7,6 +7,7 @@
 #include <QPainter>
 #include <QPdfWriter>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -18,12 +19,13 @@ constexpr int kResolution = 96;
 constexpr double kPageMargin = 48;
 constexpr double kLineHeight = 18;
 constexpr double kGap = 10;
-constexpr double kFactNameWidth = 130;
+constexpr double kFactGap = 28;
 constexpr QMarginsF kCellPadding(5, 3, 5, 3);
 /// A heading needs this much below it to stay on its page.
 constexpr double kLeastSectionHeight = 110;
 /// Keeps a box's smallest text at 6 points.
 constexpr double kLeastPictureScale = 0.73;
+constexpr double kFigureScale = 0.8;
 constexpr int kMostPicturePages = 40;
 
 QFont fontOf(int pixelSize, QFont::Weight weight = QFont::Normal)
@@ -84,8 +86,7 @@ public:
         paintFooter();
         addParagraph(m_report.title, fontOf(24, QFont::Bold), m_theme.text);
         addParagraph(m_report.subtitle, fontOf(14), m_theme.dimText);
-        for (const QString& note : m_report.sections.back().notes)
-            addParagraph(note, m_cellFont, m_theme.dimText);
+        addVerdict();
         // Pictures take pages of their own, so they form an appendix.
         for (const bool isAppendix : {false, true}) {
             for (const ReportSection& section : std::span(m_report.sections).first(m_report.sections.size() - 1)) {
@@ -101,7 +102,8 @@ private:
         const QRectF line(m_body.left(), m_body.bottom() + kGap, m_body.width(), kLineHeight);
         m_painter.setFont(fontOf(10));
         m_painter.setPen(m_theme.dimText);
-        m_painter.drawText(line, Qt::AlignLeft, elided(m_report.title, 100));
+        m_painter.drawText(line, Qt::AlignLeft,
+                           m_pageCount ? elided(m_report.title, 100) : m_report.sections.back().notes.join(u' '));
         m_painter.drawText(line, Qt::AlignRight, u"Page %1"_s.arg(++m_pageCount));
     }
 
@@ -138,24 +140,116 @@ private:
         m_top += height + kGap / 2;
     }
 
+    void addVerdict()
+    {
+        if (m_report.verdict.empty())
+            return;
+        m_top += kGap / 2;
+        for (const ReportCell& line : m_report.verdict) {
+            const QFont font = &line == m_report.verdict.data() ? fontOf(17, QFont::Bold) : fontOf(13);
+            const QRectF room = m_body.adjusted(1.5 * kGap, 0, -kGap, 0);
+            const double height = heightOf(line.text, font, room.width());
+            m_painter.fillRect(QRectF(m_body.left(), m_top, 4, height + kGap / 2), m_theme.accent);
+            paintText({room.left(), m_top + kGap / 4, room.width(), height}, line.text, font, colorOf(line.tone));
+            m_top += height + kGap / 2;
+        }
+    }
+
+    /// Side by side, each with its name above it.
+    void addFacts(const std::vector<ReportFact>& facts)
+    {
+        double left = m_body.left();
+        double rowHeight = 0;
+        for (const ReportFact& fact : facts) {
+            const double wanted = std::max(QFontMetricsF(m_cellFont).horizontalAdvance(fact.name),
+                                           QFontMetricsF(m_textFont).horizontalAdvance(fact.value.text));
+            const double width = std::min(wanted + 2, m_body.width());
+            const double nameHeight = heightOf(fact.name, m_cellFont, width) + 2;
+            const double height = nameHeight + heightOf(fact.value.text, m_textFont, width) + kGap / 2;
+            if (left + width > m_body.right() + 1 || m_top + height > m_body.bottom()) {
+                m_top += std::exchange(rowHeight, 0);
+                left = m_body.left();
+                makeRoom(height);
+            }
+            paintText({left, m_top, width, nameHeight}, fact.name, m_cellFont, m_theme.dimText);
+            paintText({left, m_top + nameHeight, width, height - nameHeight}, fact.value.text, m_textFont,
+                      colorOf(fact.value.tone));
+            rowHeight = std::max(rowHeight, height);
+            left += width + kFactGap;
+        }
+        m_top += rowHeight;
+    }
+
+    struct FigureSize {
+        double scale = 1;
+        double width = 0;
+        double titleHeight = 0;
+        double picturesHeight = 0;
+
+        double height() const { return titleHeight + picturesHeight; }
+    };
+
+    FigureSize measure(const ReportFigure& figure)
+    {
+        QSizeF whole(0, 0);
+        for (const ReportFigure::Part& part : figure.parts) {
+            const QRectF bounds = part.picture.scene->bounds();
+            whole = {whole.width() + bounds.width(), std::max(whole.height(), bounds.height())};
+        }
+        const double scale = std::min(
+            {kFigureScale, m_body.width() / whole.width(), (m_body.height() - kLeastSectionHeight) / whole.height()});
+        const double width = whole.width() * scale;
+        return {scale, width, figure.title.isEmpty() ? 0 : heightOf(figure.title, m_headerFont, width) + kGap / 2,
+                whole.height() * scale};
+    }
+
+    /// Side by side, as far as they fit.
+    void addFigures(const std::vector<ReportFigure>& figures)
+    {
+        double left = m_body.left();
+        double rowHeight = 0;
+        for (const ReportFigure& figure : figures) {
+            const FigureSize size = measure(figure);
+            if (left + size.width > m_body.right() + 1 || m_top + size.height() > m_body.bottom()) {
+                m_top += std::exchange(rowHeight, 0);
+                left = m_body.left();
+                makeRoom(size.height());
+            }
+            paintText({left, m_top, size.width, size.titleHeight}, figure.title, m_headerFont, m_theme.text);
+            const double top = m_top + size.titleHeight;
+            for (const auto& [label, picture] : figure.parts) {
+                QRectF area = picture.scene->bounds();
+                area.setHeight(size.picturesHeight / size.scale);
+                const double width = paintTile(picture, area, {left, top}, size.scale).width();
+                paintText({left + 4, top + 2, width, kLineHeight}, label, m_cellFont, m_theme.dimText);
+                left += width;
+            }
+            left += kGap;
+            rowHeight = std::max(rowHeight, size.height() + kGap);
+        }
+        m_top += rowHeight;
+    }
+
+    /// What must fit below a heading for it to stay on its page.
+    double leadOf(const ReportSection& section)
+    {
+        if (section.picture.scene)
+            return kLeastSectionHeight + section.picture.scene->bounds().height();
+        const double text = kLineHeight * static_cast<double>(section.notes.size() + (section.facts.empty() ? 2 : 4));
+        if (!section.figures.empty())
+            return text + measure(section.figures.front()).height();
+        return std::max(section.table.rowCount ? kLeastSectionHeight : 0, text);
+    }
+
     void addSection(const ReportSection& section)
     {
         m_top += kGap;
-        const double factsHeight = kLineHeight * static_cast<double>(section.facts.size() + 2);
-        makeRoom(section.picture.scene ? kLeastSectionHeight + section.picture.scene->bounds().height()
-                                       : std::max(section.table.rowCount ? kLeastSectionHeight : 0, factsHeight));
+        makeRoom(leadOf(section));
         addParagraph(section.title, fontOf(16, QFont::Bold), m_theme.text);
-        for (const ReportFact& fact : section.facts) {
-            const double width = m_body.width() - kFactNameWidth;
-            const double height = std::max(kLineHeight, heightOf(fact.value.text, m_textFont, width));
-            makeRoom(height);
-            paintText({m_body.left(), m_top, kFactNameWidth, height}, fact.name, m_textFont, m_theme.dimText);
-            paintText({m_body.left() + kFactNameWidth, m_top, width, height}, fact.value.text, m_textFont,
-                      colorOf(fact.value.tone));
-            m_top += height;
-        }
+        addFacts(section.facts);
         for (const QString& note : section.notes)
             addParagraph(note, m_textFont, m_theme.dimText);
+        addFigures(section.figures);
         if (section.picture.scene)
             addPicture(section.picture);
         if (section.table.rowCount)

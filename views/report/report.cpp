@@ -24,6 +24,8 @@ void makePrintable(ReportSection& section, qsizetype longest)
         fact.value.text = shown(fact.value.text, longest);
     for (QString& note : section.notes)
         note = shown(note, kLongestNote);
+    for (ReportFigure& figure : section.figures)
+        figure.title = shown(figure.title, longest);
     section.table.row = [raw = std::move(section.table.row), longest](qint64 index) {
         ReportRow row = raw(index);
         for (ReportCell& cell : row)
@@ -88,11 +90,11 @@ const std::vector<ReportFormat>& reportFormats()
 {
     // What stays quick to open: a spreadsheet has about a million rows, and 32,767 characters in a cell.
     static const std::vector<ReportFormat> all{
-        {u"html"_s, u"Web page"_s, 5'000, 2'000, 1'000, writeHtmlReport},
-        {u"pdf"_s, u"PDF document"_s, 1'000, 300, 400, writePdfReport},
-        {u"md"_s, u"Markdown"_s, 2'000, 150, 400, writeMarkdownReport},
-        {u"csv"_s, u"Spreadsheet"_s, 250'000, 0, 32'000, writeCsvReport, true},
-        {u"json"_s, u"JSON"_s, 250'000, 2'000, 0, writeJsonReport, true},
+        {u"html"_s, u"Web page"_s, 5'000, 2'000, 24, 1'000, writeHtmlReport},
+        {u"pdf"_s, u"PDF document"_s, 1'000, 300, 12, 400, writePdfReport, false, true},
+        {u"md"_s, u"Markdown"_s, 2'000, 150, 3, 400, writeMarkdownReport},
+        {u"csv"_s, u"Spreadsheet"_s, 250'000, 0, 0, 32'000, writeCsvReport, true},
+        {u"json"_s, u"JSON"_s, 250'000, 2'000, 0, 0, writeJsonReport, true},
     };
     return all;
 }
@@ -125,6 +127,8 @@ std::vector<Diagnostic> writeReport(Report report, const ReportFormat& format, Q
     if (format.longestText) {
         report.title = shown(report.title, format.longestText);
         report.subtitle = shown(report.subtitle, format.longestText);
+        for (ReportCell& line : report.verdict)
+            line.text = shown(line.text, kLongestNote);
     }
     report.sections.push_back(colophon(format));
     format.write(report, device, progress);

@@ -79,12 +79,24 @@ struct ReportPicture {
     bool hidesPaths = false;  ///< in the nodes' attributes
 };
 
+/// Small pictures that stand side by side in the text, where a section's picture can be panned or runs over pages.
+struct ReportFigure {
+    struct Part {
+        QString label;
+        ReportPicture picture;
+    };
+
+    QString title;
+    std::vector<Part> parts;
+};
+
 /// Its parts are shown in this order, and any may be empty. JSON's keys are made from the titles of sections, facts
 /// and columns, so those are never a user's text.
 struct ReportSection {
     QString title;
     std::vector<ReportFact> facts;
-    QStringList notes; ///< sentences
+    QStringList notes;                 ///< sentences
+    std::vector<ReportFigure> figures; ///< not in the formats for programs
     ReportPicture picture;
     ReportTable table;
 };
@@ -93,6 +105,8 @@ struct Report {
     QString title;
     QString subtitle;
     std::vector<ReportSection> sections;
+    /// The answer in a few sentences, which stands before all else. Programs have its facts in the sections.
+    std::vector<ReportCell> verdict;
 };
 
 struct ReportFormat {
@@ -100,10 +114,13 @@ struct ReportFormat {
     QString name;
     qint64 mostRows = 0; ///< of one table
     Index mostBoxes = 0; ///< of one picture; 0 if it holds none
+    std::size_t mostFigures = 0;
     /// 0 if text is kept exact, control characters included.
     qsizetype longestText = 0;
     void (*write)(const Report& fitted, QIODevice& device, Progress& progress) = nullptr;
     bool isForPrograms = false;
+    /// It cannot be filtered or folded, so a comparison leaves out what is the same in both files.
+    bool isBrief = false;
 };
 
 const std::vector<ReportFormat>& reportFormats();

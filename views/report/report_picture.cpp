@@ -43,6 +43,15 @@ QString shapesOf(const ReportPicture& picture)
     return svg.mid(svg.indexOf(u"<g ")).remove(emptyGroup).remove(usualState);
 }
 
+/// Without its closing tag.
+QString openSvgOf(const ReportPicture& picture, const QString& attributes)
+{
+    const QRectF bounds = picture.scene->bounds();
+    return u"<svg viewBox=\"0 0 %1 %2\" role=\"img\" "_s.arg(bounds.width()).arg(bounds.height()) + attributes
+           + u" font-family=\"%1, Verdana, sans-serif\">\n"_s.arg(htmlText(QFontInfo(QFont()).family()))
+           + shapesOf(picture);
+}
+
 /// A heading, then lines of a name and a value with a tab between. No printable text holds a tab.
 QString detailsOf(const ReportPicture& picture, Index box)
 {
@@ -117,10 +126,7 @@ QString inlineSvgOf(const ReportPicture& picture)
 {
     const IndexedScene& scene = *picture.scene;
     const QRectF bounds = scene.bounds();
-    QString svg =
-        u"<svg viewBox=\"0 0 %1 %2\" role=\"img\" aria-label=\"The graph\" "_s.arg(bounds.width()).arg(bounds.height());
-    svg += u"font-family=\"%1, Verdana, sans-serif\">\n"_s.arg(htmlText(QFontInfo(QFont()).family()));
-    svg += shapesOf(picture);
+    QString svg = openSvgOf(picture, u"aria-label=\"The graph\""_s);
     for (Index box = 0; box < scene.boxes.size(); ++box) {
         const QRectF rect = scene.layout.boxes[box].translated(-bounds.topLeft());
         svg += u"<rect class=\"node%1\" x=\"%2\" y=\"%3\" width=\"%4\" height=\"%5\" rx=\"5\">"_s
@@ -132,6 +138,12 @@ QString inlineSvgOf(const ReportPicture& picture)
         svg += u"<title>"_s + detailsOf(picture, box) + u"</title></rect>\n"_s;
     }
     return svg + u"</svg>"_s;
+}
+
+QString stillSvgOf(const ReportPicture& picture, const QString& label)
+{
+    const QString width = QString::number(picture.scene->bounds().width());
+    return openSvgOf(picture, u"width=\"%1\" aria-label=\"%2\""_s.arg(width, htmlText(label))) + u"</svg>"_s;
 }
 
 std::vector<QRectF> tilesOf(const IndexedScene& scene, QSizeF size)

@@ -1,11 +1,24 @@
 #pragma once
 
+#include "model/analysis/totals.h"
 #include "views/report/model_report.h"
 
 namespace irscope {
 
+qint64 operatorCountOf(const Snapshot& snapshot);
+ReportCell totalCell(const Total& total);
+
+/// For Report::verdict. The costs and the problems are those of the subject's snapshot.
+std::vector<ReportCell> verdictOf(const ReportSubject& subject, const Costs& costs,
+                                  std::span<const Diagnostic> problems);
+ReportSection verificationSection(const Verification& verification);
+ReportSection beforeAndAfterSection(const ReportSubject& subject, const Snapshot& before, const Costs& costsBefore,
+                                    const Costs& costsAfter);
 /// The subject must have a comparison.
-ReportSection differencesSection(const ReportSubject& subject, qint64 mostRows);
+ReportSection differencesSection(const ReportSubject& subject, const ReportFormat& format);
+/// Each difference with the nodes around it, before and after.
+ReportSection neighbourhoodSection(const Comparison& comparison, bool hidesPaths, std::size_t mostPlaces,
+                                   Progress& progress);
 /// These two take a subject with a review: its changes counted by reason, and each single one.
 ReportSection conversionSection(const ReportSubject& subject);
 ReportSection changesSection(const ReportSubject& subject, qint64 mostRows);

@@ -150,6 +150,22 @@ private Q_SLOTS:
         QCOMPARE(diff.afterOfNode[before.weight], after.weight);
     }
 
+    void namesTheFirstElementThatDiffers()
+    {
+        const auto matrix = [](const std::vector<float>& elements) {
+            Tensor tensor = *tensorOf("float32", elements);
+            tensor.shape = {2, 3};
+            return std::make_shared<const Tensor>(tensor);
+        };
+        Layer before;
+        Layer after;
+        before.steps[before.weight].tensor = matrix({1, 2, 3, 4, 5, 6});
+        after.steps[after.weight].tensor = matrix({1, 2, 3, 4, 0.1F, 7});
+        const Difference difference = diffOf(before.graph(), after.graph()).changed.at(0).differences.at(0);
+        QCOMPARE(differingValue(difference, false), "[1,1] = 5");
+        QCOMPARE(differingValue(difference, true), "[1,1] = 0.1");
+    }
+
     void readsWeightsWhole()
     {
         Layer before;
@@ -165,6 +181,7 @@ private Q_SLOTS:
         const GraphDiff diff = diffOf(before.graph(), after.graph());
         QCOMPARE(diff.changed.size(), 1);
         QCOMPARE(diff.changed[0].differences[0].distance.value_or(TensorDistance()).mean, 1e-5);
+        QCOMPARE(differingValue(diff.changed[0].differences[0], false), "[200000] = 1");
 
         before.steps[before.weight].tensor = tensorOf<std::int64_t>("int64", {1LL << 60});
         after.steps[after.weight].tensor = tensorOf<std::int64_t>("int64", {(1LL << 60) + 1});
@@ -328,7 +345,8 @@ private Q_SLOTS:
             "changed": [{"id": "conv", "before_id": "conv", "op": "conv", "function": "main", "differences": [
                 {"kind": "weight", "subject": "operand 1", "before": "float32[4] 1, 2, 3, 4",
                  "after": "float32[4] 1, 2, 3, 6", "elements": 4, "differing_elements": 1,
-                 "largest_difference": 2, "mean_difference": 0.5}]}],
+                 "largest_difference": 2, "mean_difference": 0.5,
+                 "first_difference": {"index": [3], "before": "4", "after": "6"}}]}],
             "renamed": [{"id": "image", "before_id": "x", "op": "input", "function": "main",
                          "differences": [{"subject": "name", "before": "x", "after": "image"}]}]})")
                                                        .object());
@@ -341,7 +359,7 @@ private Q_SLOTS:
             rows << u"%1|%2|%3|%4"_s.arg(list.groups()[group].step, change.subject, change.before, change.after);
         }
         QCOMPARE(rows, QStringList({"Added|scale||scale float32[8]",
-                                    "Changed|conv: operand 1|float32[4] 1, 2, 3, 4|float32[4] 1, 2, 3, 6 (1 of 4 "
+                                    "Changed|conv: operand 1|[3] = 4|[3] = 6 (1 of 4 "
                                     "elements differ: largest difference 2, mean 0.5)",
                                     "Renamed|image: name|x|image"}));
         QCOMPARE(list.change(0, 0).sourceRecord, kNone);

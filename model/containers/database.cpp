@@ -172,7 +172,8 @@ void Database::addRecords(const Source& records, Progress& progress)
             firstStray = strays++ ? firstStray : number;
             return;
         }
-        Tuning tuning = modules[workload].tuning.value_or(Tuning());
+        std::optional<Tuning>& known = modules[workload].tuning;
+        Tuning& tuning = known ? *known : known.emplace();
         ++tuning.records;
         const QJsonArray runs = record.at(1)[1].toArray();
         double mean = 0;
@@ -180,7 +181,6 @@ void Database::addRecords(const Source& records, Progress& progress)
             mean += run.toDouble(kFailedRunSeconds) < kFailedRunSeconds ? run.toDouble() / runs.size() : qInf();
         if (!runs.isEmpty() && mean < tuning.bestSeconds.value_or(kFailedRunSeconds))
             tuning.bestSeconds = mean;
-        modules[workload].tuning = tuning;
     };
     forEachTableLine(records.text(), add, progress);
     if (strays) {

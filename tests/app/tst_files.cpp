@@ -62,6 +62,7 @@ QMap<QString, SaveInto> everyKindOfOutput()
     const QMap<QString, QString> inputs{{"upgrade", oldModel()},
                                         {"marvell", partitionedModule()},
                                         {"mlir", fixturePath("tosa/clamp_pad_dtypes_0.80.tosa")},
+                                        {"onnx", oldModel()},
                                         {"tbe", oldModelsTwin()}};
     QMap<QString, SaveInto> kinds;
     for (const Conversion* conversion : conversions()) {

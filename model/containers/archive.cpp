@@ -216,11 +216,12 @@ private:
         const CollectionPtr inner =
             holdsWorkloads(*source) ? listDatabase(withNeighbours(m_members, name, m_progress), m_readers, m_progress)
                                     : listLog(source, m_readers, m_progress, m_limits);
-        if (inner)
+        if (inner) {
             m_inner.push_back({.name = name, .inner = inner});
-        else if (name.endsWith(".params"_L1))
-            m_weights << name;
-        else if (const Format* format = m_readers.formatOf(*source); format && format->id == kWeightsFormat)
+            return;
+        }
+        const Format* format = m_readers.formatOf(*source);
+        if (name.endsWith(".params"_L1) || (format && format->id == kWeightsFormat))
             m_weights << name;
         else if (format)
             m_graphs.push_back({name, format});

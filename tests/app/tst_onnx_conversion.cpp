@@ -170,7 +170,7 @@ private Q_SLOTS:
         user.drop(
             {user.copy(oldModel(), "a.json"), user.copy(sourcePath("resources/samples/conv_net_0.80.tosa"), "b.tosa")});
         user.settle();
-        QCOMPARE(user.column("Batch", BatchTable::kConversion), (QStringList{"Upgrade", "TOSA import"}));
+        QCOMPARE(user.column("Batch", BatchTable::kConversion), (QStringList{"Upgrade (to 0.26)", "TOSA import"}));
         user.press(QKeySequence::SelectAll);
         QTimer::singleShot(0, user.window.get(), [] { pickFromOpenMenu("ONNX export"); });
         user.click(user.find<QPushButton>("Conversion"));

@@ -89,7 +89,8 @@ def record_faults(index: int, node: Record) -> Iterator[str]:
 
 
 def fits(nodes: list[Record], index: int, declared: str, ty: str | None = None) -> bool:
-    key, data = nodes[index]["type"], nodes[index].get("data")
+    key = nodes[index]["type"]
+    data: Any = nodes[index].get("data")
     head, _, inner = declared.removesuffix(">").partition("<")
     if head == "Optional":
         return key == "None" or fits(nodes, index, inner, ty)
@@ -108,7 +109,7 @@ def fits(nodes: list[Record], index: int, declared: str, ty: str | None = None) 
 
 
 def type_faults(nodes: list[Record], node: Record) -> Iterator[str]:
-    data = node.get("data")
+    data: Any = node.get("data")
     for name, field in TYPES.get(node["type"], {}).items():
         if field["kind"] != "ref" or (field.get("nullable") and name in MAY_BE_NULL and nodes[data[name]]["type"] == "None"):
             continue

@@ -77,6 +77,7 @@ MessageRecords::MessageRecords(const onnx::ModelProto& model,
     : m_describeRawData(std::move(describeRawData))
 {
     add(Kind::Model, model, model.producer_name());
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
     for (Index record = 0; record < m_items.size(); ++record) {
         const auto first = static_cast<Index>(m_items.size());
         addChildren(m_items[record]);

@@ -17,7 +17,7 @@ using program::Array;
 QString resultsText(const DocumentPtr& document, const program::Arrays& inputs)
 {
     const program::Program made = lifted(document);
-    if (const QString faults = linesOf(made.problems) + obstacleLines(made).join('\n'); !faults.isEmpty())
+    if (QString faults = linesOf(made.problems) + obstacleLines(made).join('\n'); !faults.isEmpty())
         return faults;
     Progress progress;
     QStringList words;

@@ -150,7 +150,7 @@ Expr lowerSlice(const Site& site, const Slice& op)
 Expr mirroredAlong(Expr x, std::int64_t axis, const Dim& before, const Dim& after, bool repeatsEdge)
 {
     Builder& builder = x.builder();
-    const Dim length = x.extent(axis);
+    const Dim& length = x.extent(axis);
     const Expr period = sizeOf(builder, maxOf(2 * length - (repeatsEdge ? 0 : 2), 1));
     const Expr phase =
         binary(Binary::FloorMod, iota(builder, length + before + after) - sizeOf(builder, before), period);

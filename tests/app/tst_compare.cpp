@@ -203,7 +203,7 @@ private Q_SLOTS:
         const CompareView& view =
             comparedWithResNet(user, editedResNet(resNetText(), "stage1_unit1_add", "add(", "subtract("));
         user.press(QKeySequence::Find);
-        user.type("add");
+        user.type("add_");
         QCOMPARE(user.find<QLabel>("Match count")->text(), "16 nodes"); // one of them only in the first graph
         user.press(QKeySequence::Find);
         user.type("global_avg");

@@ -141,6 +141,8 @@ private Q_SLOTS:
         QVERIFY(view.canvas(1)->visibleArea().contains(view.canvas(1)->scene()->rectOfNode(node)));
 
         const auto* legend = view.canvas(1)->findChild<HeatLegend*>();
+        QVERIFY(!legend->isVisible()); // its colours would mix with the marks'
+        user.click(user.find<QCheckBox>("Colour by error"));
         const Heat::Key identical = legend->heat()->keys.at(0);
         QCOMPARE(identical.meaning, "identical");
         QCOMPARE(legend->heat()->colors[after.findNode("conv2d_0")], identical.color);

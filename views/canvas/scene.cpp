@@ -391,7 +391,7 @@ private:
         }
         if (weights > kMostWeightRows)
             m_scene.rows.push_back({u"and %1 more"_s.arg(weights - kMostWeightRows)});
-        if (hidden)
+        if (hidden && m_options.onlyNodes.empty())
             m_scene.rows.push_back({counted(hidden, u"input"_s) + u" not shown"_s});
     }
 

@@ -24,6 +24,8 @@ namespace {
 constexpr double kAnchorReach = 400;
 /// A function with more operators opens with its unchanged stretches folded.
 constexpr qsizetype kMostUnfoldedOperators = 30;
+/// In a narrower view they would cover the boxes.
+constexpr int kLeastWidthForMinimaps = 1500;
 
 QToolButton* barButton(const QString& text, const QString& icon, const QKeySequence& keys, const QString& tip)
 {
@@ -91,6 +93,13 @@ CompareView::CompareView(QWidget* parent)
             m_canvases.at(side)->setMatches(nodes);
         }
     });
+}
+
+void CompareView::resizeEvent(QResizeEvent* event)
+{
+    QSplitter::resizeEvent(event);
+    for (Canvas* each : m_canvases)
+        each->setShowsMinimap(width() >= kLeastWidthForMinimaps);
 }
 
 QWidget* CompareView::makeBar()
@@ -234,8 +243,6 @@ void CompareView::setVerification(const Verification& verification, BothSides<He
 {
     m_errors = std::move(errors);
     m_showsErrors->setVisible(!verification.nodes.empty());
-    m_showsErrors->setChecked(std::ranges::any_of(
-        verification.nodes, [](const Verification::NodeError& node) { return !node.distance.agrees(); }));
     showErrors();
     verdictBar()->showVerdict(verification);
     if (!verification.firstDivergence)

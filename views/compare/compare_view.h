@@ -43,6 +43,9 @@ Q_SIGNALS:
     void scenesRequested();
     void swapRequested();
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     QWidget* makeBar();
     QWidget* makeSide(int side);

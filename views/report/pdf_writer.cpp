@@ -26,6 +26,7 @@ constexpr double kLeastSectionHeight = 110;
 /// Keeps a box's smallest text at 6 points.
 constexpr double kLeastPictureScale = 0.73;
 constexpr double kFigureScale = 0.8;
+constexpr double kLeastFigureScale = 0.62;
 constexpr int kMostPicturePages = 40;
 
 QFont fontOf(int pixelSize, QFont::Weight weight = QFont::Normal)
@@ -196,8 +197,10 @@ private:
             const QRectF bounds = part.picture.scene->bounds();
             whole = {whole.width() + bounds.width(), std::max(whole.height(), bounds.height())};
         }
+        // Two to a row, where that leaves them legible.
+        const double halfScale = (m_body.width() - kGap) / 2 / whole.width();
         const double scale = std::min(
-            {kFigureScale, m_body.width() / whole.width(), (m_body.height() - kLeastSectionHeight) / whole.height()});
+            {kFigureScale, halfScale >= kLeastFigureScale ? halfScale : 1, m_body.width() / whole.width(), (m_body.height() - kLeastSectionHeight) / whole.height()});
         const double width = whole.width() * scale;
         return {scale, width, figure.title.isEmpty() ? 0 : heightOf(figure.title, m_headerFont, width) + kGap / 2,
                 whole.height() * scale};

@@ -12,6 +12,7 @@
 namespace irscope {
 namespace {
 
+using Kind = ReportColumn::Kind;
 using Tone = ReportCell::Tone;
 
 constexpr std::size_t kMostPortsInACell = 3;
@@ -155,7 +156,6 @@ ReportSection verificationSection(const Verification& verification)
 ReportSection beforeAndAfterSection(const ReportSubject& subject, const Snapshot& before, const Costs& costsBefore,
                                     const Costs& costsAfter)
 {
-    using Kind = ReportColumn::Kind;
     const Snapshot& after = *subject.snapshot;
     std::vector<ReportColumn> columns{{u"Side"_s}, {u"File"_s}, {u"Format"_s}};
     std::vector<ReportRow> rows{

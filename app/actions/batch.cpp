@@ -327,6 +327,10 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
     }
     if (file.outcome.state == State::Blocked && !obstacle.isEmpty())
         place = obstacle;
+    if (file.outcome.state == State::Blocked && !place.isEmpty() && isSameFile(place, file.path)) {
+        file.outcome.isBlockedBySource = true;
+        file.outcome.cause.message += u", although it is the source itself"_s;
+    }
     if (file.outcome.state == State::Converted || file.outcome.state == State::Blocked) {
         file.outcome.output = place;
         file.outcome.outputName =

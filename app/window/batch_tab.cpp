@@ -9,7 +9,9 @@
 #include "views/panels/rich_text.h"
 
 #include <QDir>
+#include <QMessageBox>
 
+#include <algorithm>
 #include <mutex>
 
 namespace irscope {
@@ -31,6 +33,27 @@ std::vector<int> rowsWhere(const std::vector<BatchFile>& files, Test test)
             rows.push_back(row);
     }
     return rows;
+}
+
+/// Leaves out a file that the conversion chosen for it does not take.
+void surveyRow(BatchFile& file, Progress& progress)
+{
+    surveyFile(file, progress);
+    if (!file.conversion || std::ranges::count(file.applicable, file.conversion) > 0)
+        return;
+    const QString title = std::exchange(file.conversion, nullptr)->title();
+    if (file.outcome.state == State::Ready)
+        file.outcome = {.state = State::Skipped, .cause = {.message = u"%1 does not take this file"_s.arg(title)}};
+}
+
+QStringList sourcesInTheWay(const std::vector<BatchFile>& files)
+{
+    QStringList names;
+    for (const BatchFile& file : files) {
+        if (file.outcome.isBlockedBySource)
+            names << printable(file.name);
+    }
+    return names;
 }
 
 } // namespace
@@ -56,8 +79,9 @@ private:
     Rows m_rows;
 };
 
-BatchTab::BatchTab(Preferences& preferences, const QStringList& paths)
+BatchTab::BatchTab(Preferences& preferences, const QStringList& paths, const Conversion* conversion)
     : m_preferences(preferences)
+    , m_wanted(conversion)
     , m_path(paths.size() == 1 ? paths.front() : QString())
     , m_view(new BatchView)
     , m_inbox(std::make_shared<Inbox>())
@@ -66,10 +90,10 @@ BatchTab::BatchTab(Preferences& preferences, const QStringList& paths)
     m_collector.setInterval(100ms);
     connect(&m_collector, &QTimer::timeout, this, &BatchTab::collectRows);
     connect(m_view, &BatchView::filesRequested, this,
-            [this] { chooseModel(this, u"Add Files"_s, true, [this](const QString& path) { add({path}); }); });
+            [this] { chooseModels(this, u"Add Files"_s, [this](const QStringList& chosen) { add(chosen); }); });
     connect(m_view, &BatchView::folderRequested, this,
             [this] { chooseFolder(this, u"Add a Folder"_s, [this](const QString& path) { add({path}); }); });
-    connect(m_view, &BatchView::outputFolderRequested, this, [this] { chooseOutputFolder(false); });
+    connect(m_view, &BatchView::outputFolderRequested, this, [this] { askForOutputFolder(false); });
     connect(m_view, &BatchView::runRequested, this, [this] { run(Existing::Refuse); });
     connect(m_view, &BatchView::cancelRequested, &jobs(), &Jobs::cancel);
     connect(m_view, &BatchView::reportRequested, this, &BatchTab::chooseReport);
@@ -108,6 +132,7 @@ void BatchTab::merge(std::vector<BatchFile> found)
     for (std::size_t row = 0; row < files.size(); ++row)
         rowOfPath.insert(files[row].path, row);
     for (BatchFile& file : found) {
+        file.conversion = m_wanted;
         if (const auto known = rowOfPath.constFind(file.path); known != rowOfPath.constEnd()) {
             file.subfolder = files[*known].subfolder;
             files[*known] = std::move(file);
@@ -125,7 +150,7 @@ void BatchTab::survey()
     workOn(
         kReading,
         rowsWhere(m_view->table().files(), [](const BatchFile& file) { return file.outcome.state == State::Unread; }),
-        surveyFile, [] {});
+        surveyRow, [] {});
 }
 
 void BatchTab::workOn(const QString& job, std::vector<int> rows, const RowWork& work, const std::function<void()>& done)
@@ -162,9 +187,9 @@ void BatchTab::collectRows()
         m_collector.stop();
 }
 
-void BatchTab::chooseOutputFolder(bool runsAfterwards)
+void BatchTab::askForOutputFolder(bool runsAfterwards)
 {
-    chooseFolder(this, u"Output Folder"_s, [this, runsAfterwards](const QString& path) {
+    chooseOutputFolder(this, u"Output Folder"_s, [this, runsAfterwards](const QString& path) {
         m_view->setOutputFolder(QDir::toNativeSeparators(path));
         if (runsAfterwards)
             run(Existing::Refuse);
@@ -177,7 +202,7 @@ void BatchTab::run(Existing existing)
         return messages()->showMessage(Severity::Warning, u"The files are still being listed."_s);
     QString typed = QDir::fromNativeSeparators(m_view->outputFolder());
     if (typed.trimmed().isEmpty())
-        return chooseOutputFolder(true);
+        return askForOutputFolder(true);
     if (typed == u"~" || typed.startsWith("~/"_L1))
         typed.replace(0, 1, QDir::homePath());
     const QString path = QDir::cleanPath(QDir(m_commonFolder).absoluteFilePath(pathOnDisk(typed)));
@@ -230,17 +255,31 @@ void BatchTab::endRun(bool wasCancelled)
         parts << u"%1 verified."_s.arg(counted(verified, u"result"_s));
     if (failed)
         parts << u"%1 failed."_s.arg(counted(failed, u"file"_s));
-    if (blocked)
-        parts << u"The folder already has an output for %1, which is kept."_s.arg(counted(blocked, u"file"_s));
-    const auto liesInTheFolder = [folder = resolvedPath(m_folder->path()) + u'/'](const BatchFile& file) {
-        return file.outcome.state == State::Blocked && resolvedPath(file.path).startsWith(folder);
-    };
-    if (std::ranges::any_of(files, liesInTheFolder))
-        parts << u"The originals lie in that folder too, and Replace may overwrite them."_s;
+    const qint64 sources = sourcesInTheWay(files).size();
+    if (blocked > sources)
+        parts << u"The folder already has an output for %1, which is kept."_s.arg(
+            counted(blocked - sources, u"file"_s));
+    if (sources)
+        parts << u"Writing there would replace %1, so that is not done."_s.arg(counted(sources, u"source file"_s));
     messages()->showMessage(wasCancelled || failed || blocked ? Severity::Warning : Severity::Note,
                             wasCancelled ? u"Cancelled."_s : u"Finished."_s, parts.join(u' '));
     if (blocked)
-        messages()->offer(u"Rep&lace"_s, [this] { run(Existing::Replace); });
+        messages()->offer(sources ? u"Rep&lace the sources…"_s : u"Rep&lace"_s, [this] { replaceOutputs(); });
+}
+
+void BatchTab::replaceOutputs()
+{
+    if (const QStringList sources = sourcesInTheWay(m_view->table().files()); !sources.isEmpty()) {
+        QMessageBox box(QMessageBox::Warning, u"irscope"_s,
+                        u"The results are to replace %1, of which no copy is kept:\n\n%2\n\nGo on?"_s.arg(
+                            counted(sources.size(), u"source file"_s), elided(sources.join(u", "_s), 400)),
+                        QMessageBox::Yes | QMessageBox::Cancel, this);
+        box.setTextFormat(Qt::PlainText);
+        box.setDefaultButton(QMessageBox::Cancel);
+        if (box.exec() != QMessageBox::Yes)
+            return messages()->show();
+    }
+    run(Existing::Replace);
 }
 
 void BatchTab::showFailure(const QString& job, const Diagnostic& cause)
@@ -283,12 +322,10 @@ void BatchTab::openRow(int row)
     }
     // Conversions give the same each time, so running it again spares keeping every result in memory.
     auto* tab = new DocumentTab(m_preferences);
-    connect(
-        &tab->document(), &Document::snapshotChanged, tab,
+    tab->onceOpen(
         [tab, conversion = file.conversion, settings = m_view->table().settings().value(file.conversion->id())] {
             tab->document().convert(*conversion, settings);
-        },
-        Qt::SingleShotConnection);
+        });
     tab->document().open(file.path);
     Q_EMIT tabCreated(tab);
 }

@@ -15,7 +15,8 @@ class BatchTab : public Tab {
     Q_OBJECT
 
 public:
-    BatchTab(Preferences& preferences, const QStringList& paths);
+    /// Without a conversion, each file gets its usual one.
+    BatchTab(Preferences& preferences, const QStringList& paths, const Conversion* conversion = nullptr);
 
     /// Empty unless it began with one folder.
     QString path() const override { return m_path; }
@@ -36,13 +37,15 @@ private:
     void survey();
     void workOn(const QString& job, std::vector<int> rows, const RowWork& work, const std::function<void()>& done);
     void collectRows();
-    void chooseOutputFolder(bool runsAfterwards);
+    void askForOutputFolder(bool runsAfterwards);
     void run(Existing existing);
     void endRun(bool wasCancelled);
+    void replaceOutputs();
     void chooseReport();
     void openRow(int row);
 
     Preferences& m_preferences;
+    const Conversion* m_wanted;
     QString m_path;
     QString m_commonFolder;
     QStringList m_arrivals; ///< added, and not yet listed

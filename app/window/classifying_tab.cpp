@@ -10,7 +10,7 @@
 namespace irscope {
 namespace {
 
-Tab* tabFor(Preferences& preferences, const ClassifiedPaths& classified)
+Tab* tabFor(Preferences& preferences, const ClassifiedPaths& classified, const Conversion* conversion)
 {
     if (const auto* kernels = std::get_if<KernelFolder>(&classified))
         return new KernelTab(kernels->path);
@@ -19,21 +19,23 @@ Tab* tabFor(Preferences& preferences, const ClassifiedPaths& classified)
         tab->document().adopt(pair->path, true, pair->file);
         if (pair->timings)
             tab->timings().attach(pair->timingsPath, pair->timings);
+        if (conversion)
+            tab->convertOnceOpen(*conversion);
         return tab;
     }
-    return new BatchTab(preferences, std::get<FilesToConvert>(classified).paths);
+    return new BatchTab(preferences, std::get<FilesToConvert>(classified).paths, conversion);
 }
 
 } // namespace
 
-ClassifyingTab::ClassifyingTab(Preferences& preferences, const QStringList& paths)
+ClassifyingTab::ClassifyingTab(Preferences& preferences, const QStringList& paths, const Conversion* conversion)
 {
     setContent(new QWidget);
     connect(&jobs(), &Jobs::cancelled, this, &ClassifyingTab::superseded);
     jobs().start(
         u"open the files"_s, [paths](Progress& progress) { return classifyPaths(paths, progress); },
-        [this, &preferences](const ClassifiedPaths& classified) {
-            Q_EMIT tabCreated(tabFor(preferences, classified));
+        [this, &preferences, conversion](const ClassifiedPaths& classified) {
+            Q_EMIT tabCreated(tabFor(preferences, classified, conversion));
             Q_EMIT superseded();
         });
 }

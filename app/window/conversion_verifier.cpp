@@ -4,15 +4,21 @@
 #include "app/actions/verify.h"
 #include "app/window/document_tab.h"
 #include "model/core/text.h"
+#include "views/conversion_verdict.h"
 #include "views/panels/drag_handle.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/verdict_bar.h"
 #include "views/workspace.h"
 
+#include <QSet>
+
+#include <algorithm>
+
 namespace irscope {
 namespace {
 
 const QString kVerifyingResult = u"verify the result"_s;
+constexpr int kSeedsForVerdict = 3;
 
 QString unverifiableReason(const Review& review)
 {
@@ -20,11 +26,11 @@ QString unverifiableReason(const Review& review)
     return reason.isEmpty() ? unrunnableReason(*review.result.outputs.front().document) : reason;
 }
 
-std::shared_ptr<const Verification> verificationOf(const Review& review, Progress& progress)
+Verification verificationOf(const Review& review, Progress& progress)
 {
     Verification verification;
     try {
-        verification = verifyConversion(review.source, review.result, {}, progress);
+        verification = verifyConversion(review.source, review.result, {.leastSeeds = kSeedsForVerdict}, progress);
     } catch (const Failure& failure) {
         // A result that cannot be read back is no less wrong than one that computes something else.
         verification = {.verdict = Verification::Verdict::Differ, .text = failure.diagnostic().text()};
@@ -32,7 +38,43 @@ std::shared_ptr<const Verification> verificationOf(const Review& review, Progres
     // The verdict is kept for long, and these hold a second copy of the model.
     verification.comparison = {};
     verification.nodes = {};
-    return std::make_shared<const Verification>(std::move(verification));
+    return verification;
+}
+
+/// Against the release that the result is stamped with, if irscope knows what that one loads.
+void checkLoading(const SourceDocument& result, ConversionVerdict& verdict, Progress& progress)
+{
+    const QString release = result.version().value_or(QString()).section(u'.', 0, 1);
+    if (!result.checkableReleases().contains(release))
+        return;
+    progress.beginStage(u"Checking the result"_s);
+    verdict.loader = result.formatName().section(u' ', 0, 0) + u' ' + release;
+    const std::vector<Diagnostic> problems = result.check(release, progress);
+    if (const auto error = std::ranges::find(problems, Severity::Error, &Diagnostic::severity); error != problems.end())
+        verdict.loadError = error->text();
+}
+
+qint64 seededWeightCount(const Graph& graph, const Verification& verification)
+{
+    QSet<QString> weights;
+    for (const Node& node : graph.nodes) {
+        if (node.kind == NodeKind::Input && node.isWeight && node.function == graph.entry)
+            weights << node.name;
+    }
+    return std::ranges::count_if(verification.inputs, [&](const UsedInput& input) {
+        return input.origin == UsedInput::Origin::Seed && weights.contains(input.name);
+    });
+}
+
+std::shared_ptr<const ConversionVerdict> verdictOnResult(const Review& review, Progress& progress)
+{
+    ConversionVerdict verdict{.whyNotRun = unverifiableReason(review)};
+    checkLoading(*review.result.outputs.front().document, verdict, progress);
+    if (verdict.whyNotRun.isEmpty()) {
+        verdict.verification = verificationOf(review, progress);
+        verdict.seededWeights = seededWeightCount(review.source->graph, verdict.verification);
+    }
+    return std::make_shared<const ConversionVerdict>(std::move(verdict));
 }
 
 } // namespace
@@ -67,8 +109,6 @@ void ConversionVerifier::refresh()
         m_bar.hide();
     else if (const auto known = m_verdicts.find(review); known != m_verdicts.end())
         present(*known->second);
-    else if (const QString reason = unverifiableReason(*review); !reason.isEmpty())
-        m_bar.showUnverified(reason);
     else if (!m_tab.jobs().isRunning(kVerifyingResult))
         verify();
 }
@@ -78,9 +118,9 @@ void ConversionVerifier::verify()
     m_bar.showWaiting();
     m_tab.jobs().start(
         kVerifyingResult,
-        [review = m_tab.document().review()](Progress& progress) { return verificationOf(*review, progress); },
-        [this](std::shared_ptr<const Verification> verification) {
-            m_verdicts[m_review] = std::move(verification);
+        [review = m_tab.document().review()](Progress& progress) { return verdictOnResult(*review, progress); },
+        [this](std::shared_ptr<const ConversionVerdict> verdict) {
+            m_verdicts[m_review] = std::move(verdict);
             const std::function<void()> save = std::exchange(m_postponedSave, {});
             refresh();
             if (save)
@@ -92,8 +132,14 @@ bool ConversionVerifier::postpones(std::function<void()> save)
 {
     const ReviewPtr review = m_review.lock();
     const Dialect dialect = m_tab.document().snapshot()->document->dialect();
-    if (!review || !m_tab.jobs().isRunning(kVerifyingResult) || review->replacement != m_tab.document().snapshot()
-        || review->source->document->dialect() == dialect || dialect == Dialect::Mlir)
+    return review && review->replacement == m_tab.document().snapshot()
+           && review->source->document->dialect() != dialect && dialect != Dialect::Mlir
+           && postponesExport(std::move(save));
+}
+
+bool ConversionVerifier::postponesExport(std::function<void()> save)
+{
+    if (!m_tab.jobs().isRunning(kVerifyingResult))
         return false;
     m_postponedSave = std::move(save);
     m_tab.messages()->showMessage(Severity::Note, u"Verifying the result."_s, u"It is saved once that is done."_s);
@@ -119,9 +165,10 @@ void ConversionVerifier::showInterruption(const QString& job, const QString& rea
     });
 }
 
-void ConversionVerifier::present(const Verification& verification)
+void ConversionVerifier::present(const ConversionVerdict& verdict)
 {
-    m_bar.showVerdict(verification);
+    const Verification& verification = verdict.verification;
+    m_bar.showVerdictOnResult(verdict);
     if (verification.verdict != Verification::Verdict::Differ)
         return;
     if (verification.firstDivergence)
@@ -157,8 +204,9 @@ QString ConversionVerifier::disagreementOf(ReviewPtr review) const
 {
     for (; review; review = reviewThatMade(review->source)) {
         const auto known = m_verdicts.find(review);
-        if (known != m_verdicts.end() && known->second->verdict == Verification::Verdict::Differ)
-            return u"The converted model does not compute the same as its source: %1."_s.arg(known->second->text);
+        if (known != m_verdicts.end() && known->second->verification.verdict == Verification::Verdict::Differ)
+            return u"The converted model does not compute the same as its source: %1."_s.arg(
+                known->second->verification.text);
     }
     return {};
 }

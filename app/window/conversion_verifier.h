@@ -11,9 +11,11 @@ namespace irscope {
 
 class DocumentTab;
 class VerdictBar;
+struct ConversionVerdict;
 struct Verification;
 
-/// Runs each conversion's result beside its source in the background, and shows the verdict with the changes.
+/// Checks each conversion's result and runs it beside its source in the background, and shows the verdict with the
+/// changes.
 class ConversionVerifier : public QObject {
 public:
     explicit ConversionVerifier(DocumentTab& tab);
@@ -24,12 +26,14 @@ public:
     QString disagreement() const;
     /// True if the document is a translation whose verdict is still to come. `save` then runs once it is there.
     bool postpones(std::function<void()> save);
+    /// The same for the files of the export on show.
+    bool postponesExport(std::function<void()> save);
 
 private:
     void refresh();
     void verify();
     void tellNotSaved();
-    void present(const Verification& verification);
+    void present(const ConversionVerdict& verdict);
     void showDivergence(const Verification& verification);
     void showInterruption(const QString& job, const QString& reason);
     ReviewPtr reviewThatMade(const SnapshotPtr& snapshot) const;
@@ -38,7 +42,7 @@ private:
     VerdictBar& m_bar;
     std::weak_ptr<const Review> m_review;
     /// Undo and Redo come back to earlier reviews.
-    std::map<std::weak_ptr<const Review>, std::shared_ptr<const Verification>, std::owner_less<>> m_verdicts;
+    std::map<std::weak_ptr<const Review>, std::shared_ptr<const ConversionVerdict>, std::owner_less<>> m_verdicts;
     QString m_alarm;
     std::function<void()> m_postponedSave;
 };

@@ -207,13 +207,7 @@ void Document::propose(const ReviewPtr& review)
         return;
     }
     m_pending = review;
-    if (!hasNothingToRead)
-        Q_EMIT reviewChanged();
-    // An import cannot be saved over its source, and what it made is what the user wants to see.
-    const bool isImport =
-        review->replacement && review->replacement->document->formatId() != m_snapshot->document->formatId();
-    if (hasNothingToRead || isImport)
-        applyReview();
+    Q_EMIT reviewChanged();
 }
 
 void Document::applyReview()

@@ -13,6 +13,7 @@
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/search.h"
 #include "model/catalog/routes.h"
+#include "model/catalog/suggested_settings.h"
 #include "model/core/text.h"
 #include "views/compare/compare_view.h"
 #include "views/panels/conversion_dialog.h"
@@ -22,12 +23,10 @@
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/shapes_dialog.h"
-#include "views/theme.h"
 #include "views/workspace.h"
 
 #include <QFileInfo>
 #include <QLabel>
-#include <QMenu>
 #include <QStackedWidget>
 
 #include <algorithm>
@@ -36,6 +35,7 @@ namespace irscope {
 namespace {
 
 const QString kSearching = u"search"_s;
+const QString kDrawingGraph = u"draw the graph"_s;
 /// The option of a conversion that takes node ids.
 const QString kNodesFlag = u"nodes"_s;
 
@@ -153,7 +153,8 @@ void DocumentTab::connectWorkspace()
     const ChangesPanel* changes = m_workspace->changesPanel();
     connect(changes, &ChangesPanel::applyRequested, &m_document, &Document::applyReview);
     connect(changes, &ChangesPanel::discardRequested, &m_document, &Document::discardReview);
-    connect(changes, &ChangesPanel::exportRequested, this, &DocumentTab::exportOutputs);
+    connect(changes, &ChangesPanel::saveRequested, this,
+            [this] { m_document.review()->replacement ? saveAs() : exportOutputs(); });
     connect(changes, &ChangesPanel::viewRequested, this, [this](Index index) {
         const ReviewPtr review = m_document.review();
         if (index < review->result.outputs.size())
@@ -185,12 +186,22 @@ void DocumentTab::runOn(const QStringList& inputPaths)
     m_runner->run(inputPaths);
 }
 
+void DocumentTab::showEvent(QShowEvent* /*event*/)
+{
+    if (m_drawsWhenShown)
+        draw(m_workspace->function());
+}
+
 void DocumentTab::draw(Index function)
 {
+    // A tab that nobody looks at needs no layout, and its canvas has no size yet to fit one to.
+    m_drawsWhenShown = !isVisible();
+    if (m_drawsWhenShown)
+        return jobs().drop(kDrawingGraph);
     SceneOptions options = m_workspace->sceneOptions(m_preferences.sceneOptions());
     options.times = m_timings->labelsOf(m_document.snapshot());
     jobs().start(
-        u"draw the graph"_s,
+        kDrawingGraph,
         [function, snapshot = m_document.snapshot(), options](Progress& progress) {
             return drawingOf(snapshot, function, options, progress);
         },
@@ -217,12 +228,16 @@ DocumentTab* DocumentTab::openInNewTab(const QString& path, bool isStored, ReadF
     return tab;
 }
 
-bool DocumentTab::importsAgain(const Conversion& conversion) const
+bool DocumentTab::takesImports() const
 {
     const SourceDocument& document = *m_document.snapshot()->document;
     // Only an import has a suffix of its own. A text that was read is never rewritten.
-    return document.dialect() == Dialect::Mlir && isInTargetDialect(conversion, document)
-           && !document.fileSuffix().isEmpty();
+    return document.dialect() == Dialect::Mlir && !document.fileSuffix().isEmpty();
+}
+
+bool DocumentTab::importsAgain(const Conversion& conversion) const
+{
+    return takesImports() && isInTargetDialect(conversion, *m_document.snapshot()->document);
 }
 
 QString DocumentTab::unsupportedReason(const Conversion& conversion) const
@@ -252,6 +267,8 @@ void DocumentTab::startConversion(const Conversion& conversion)
 {
     if (importsAgain(conversion))
         return chooseFileToAttach();
+    if (conversion.options(m_document.snapshot()->document.get(), {}).empty())
+        return convertOnceOpen(conversion);
     auto* dialog =
         new ConversionDialog(conversion, m_document.snapshot()->document, settingsFromSelection(conversion), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
@@ -260,6 +277,22 @@ void DocumentTab::startConversion(const Conversion& conversion)
         m_document.convert(conversion, dialog->settings());
     });
     dialog->open();
+}
+
+void DocumentTab::convertOnceOpen(const Conversion& conversion)
+{
+    onceOpen([this, &conversion] {
+        messages()->hide();
+        m_document.convert(conversion, suggestedSettings(conversion));
+    });
+}
+
+void DocumentTab::onceOpen(const std::function<void()>& then)
+{
+    if (m_document.snapshot())
+        then();
+    else
+        connect(&m_document, &Document::snapshotChanged, this, then, Qt::SingleShotConnection);
 }
 
 bool DocumentTab::attach(const QString& path, const ReadFile& file)
@@ -289,33 +322,29 @@ void DocumentTab::readOther(const QString& path, const std::function<void(const 
         [path](Progress& progress) { return readFile(path, progress, {.modules = kModuleForWindow}); }, then);
 }
 
-void DocumentTab::compareWith(const QString& otherPath, const ReadFile& other)
+void DocumentTab::compareWithFile(const QString& path)
 {
-    Q_EMIT tabCreated(new CompareTab(m_preferences, path(), m_document.snapshot(), otherPath, other));
+    readOther(path, [this, path](const ReadFile& file) {
+        Q_EMIT tabCreated(new CompareTab(m_preferences, m_document.path(), m_document.snapshot(), path, file));
+    });
 }
 
-void DocumentTab::receive(const QString& path, QPoint point)
+void DocumentTab::importFile(const QString& path)
 {
-    readOther(path, [this, path, point](const ReadFile& file) {
-        if (attach(path, file))
-            return;
-        auto* menu = new QMenu(this);
-        menu->setAttribute(Qt::WA_DeleteOnClose);
-        menu->setActiveAction(menu->addAction(themedIcon(u"open"_s), u"&Open in a New Tab"_s, this,
-                                              [this, path, file] { openInNewTab(path, true, file); }));
-        menu->addAction(themedIcon(u"compare"_s), u"&Compare with This Graph"_s, this,
-                        [this, path, file] { compareWith(path, file); });
-        if (m_document.snapshot()->document->canImport(*file.document)) {
-            menu->addAction(themedIcon(u"import"_s), u"&Import into This Module"_s, this,
-                            [this, path, file] { m_document.importFrom(path, file.document); });
-        }
-        menu->popup(point);
+    readOther(path, [this, path](const ReadFile& file) { m_document.importFrom(path, file.document); });
+}
+
+void DocumentTab::receive(const QString& path)
+{
+    readOther(path, [this, path](const ReadFile& file) {
+        if (!attach(path, file))
+            openInNewTab(path, true, file);
     });
 }
 
 void DocumentTab::chooseFileToAttach()
 {
-    chooseModel(this, u"Attach or Import"_s, false, [this](const QString& path) {
+    chooseModel(this, u"Attach or Import"_s, [this](const QString& path) {
         readOther(path, [this, path](const ReadFile& file) {
             if (!attach(path, file))
                 m_document.importFrom(path, file.document);
@@ -353,9 +382,7 @@ void DocumentTab::chooseShapes()
 
 void DocumentTab::chooseFileToCompare()
 {
-    chooseModel(this, u"Compare With"_s, false, [this](const QString& path) {
-        readOther(path, [this, path](const ReadFile& file) { compareWith(path, file); });
-    });
+    chooseModel(this, u"Compare With"_s, [this](const QString& path) { compareWithFile(path); });
 }
 
 } // namespace irscope

@@ -40,8 +40,16 @@ public:
     /// Empty if the conversion can be started.
     QString unsupportedReason(const Conversion& conversion) const;
     void startConversion(const Conversion& conversion);
-    /// A file dropped on this one is attached if it belongs to it. Otherwise the user chooses at `point`.
-    void receive(const QString& path, QPoint point);
+    /// With the settings that the window suggests, and without asking.
+    void convertOnceOpen(const Conversion& conversion);
+    /// Runs it now if the document is open.
+    void onceOpen(const std::function<void()>& then);
+    /// A file dropped on this one is attached if it belongs to it, and otherwise opens in a new tab.
+    void receive(const QString& path);
+    void compareWithFile(const QString& path);
+    /// Whether it is a module that an import has made, so that another file can be imported into it.
+    bool takesImports() const;
+    void importFile(const QString& path);
     void chooseFileToAttach();
     void chooseFileToCompare();
     void chooseWeights();
@@ -57,19 +65,20 @@ public:
 
 protected:
     void showFailure(const QString& job, const Diagnostic& cause) override;
+    void showEvent(QShowEvent* event) override;
 
 private:
     void connectDocument();
     void connectWorkspace();
     void draw(Index function);
     void readOther(const QString& path, const std::function<void(const ReadFile&)>& then);
-    void compareWith(const QString& otherPath, const ReadFile& other);
     DocumentTab* openInNewTab(const QString& path, bool isStored, ReadFile file);
     bool attach(const QString& path, const ReadFile& file);
     bool importsAgain(const Conversion& conversion) const;
     ConversionSettings settingsFromSelection(const Conversion& conversion) const;
     void saveTo(const QString& path, const std::function<void()>& then);
     void exportOutputs();
+    void exportOutputsInto(const QString& folder, const ReviewPtr& review);
     /// Asks the user unless the disagreement is empty.
     bool savesDespite(const QString& disagreement);
 
@@ -83,6 +92,7 @@ private:
     ConversionVerifier* m_verifier = nullptr;
     TimingsOverlay* m_timings = nullptr;
     ModuleBrowser* m_modules = nullptr;
+    bool m_drawsWhenShown = false;
 };
 
 } // namespace irscope

@@ -112,28 +112,34 @@ void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
 
 void DocumentTab::exportOutputs()
 {
-    chooseFolder(this, u"Save Files Into"_s, [this, review = m_document.review()](const QString& folder) {
-        if (!savesDespite(m_verifier->disagreementOf(review)))
-            return;
-        const qint64 clashes = std::ranges::count_if(review->result.outputs, [&](const ConversionOutput& output) {
-            return QFileInfo::exists(pathIn(folder, output.fileName));
-        });
-        if (clashes
-            && ask(this, u"The folder already has %1 of the same name. Replace?"_s.arg(counted(clashes, u"file"_s)),
-                   QMessageBox::Yes, QMessageBox::Cancel)
-                   != QMessageBox::Yes) {
-            return;
-        }
-        const Overwrite overwrite{clashes ? Existing::Replace : Existing::Refuse, m_document.sourceFiles()};
-        jobs().start(
-            u"save the files"_s,
-            [=](Progress& progress) { return saveOutputs(review->result.outputs, folder, overwrite, progress); },
-            [this, folder](const QStringList& paths) {
-                messages()->showMessage(
-                    Severity::Note, u"Saved."_s,
-                    u"%1 written to %2."_s.arg(counted(paths.size(), u"file"_s), QDir::toNativeSeparators(folder)));
-            });
+    chooseOutputFolder(this, u"Save Files Into"_s, [this, review = m_document.review()](const QString& folder) {
+        exportOutputsInto(folder, review);
     });
+}
+
+void DocumentTab::exportOutputsInto(const QString& folder, const ReviewPtr& review)
+{
+    if (m_verifier->postponesExport([this, folder, review] { exportOutputsInto(folder, review); })
+        || !savesDespite(m_verifier->disagreementOf(review)))
+        return;
+    const qint64 clashes = std::ranges::count_if(review->result.outputs, [&](const ConversionOutput& output) {
+        return QFileInfo::exists(pathIn(folder, output.fileName));
+    });
+    if (clashes
+        && ask(this, u"The folder already has %1 of the same name. Replace?"_s.arg(counted(clashes, u"file"_s)),
+               QMessageBox::Yes, QMessageBox::Cancel)
+               != QMessageBox::Yes) {
+        return;
+    }
+    const Overwrite overwrite{clashes ? Existing::Replace : Existing::Refuse, m_document.sourceFiles()};
+    jobs().start(
+        u"save the files"_s,
+        [=](Progress& progress) { return saveOutputs(review->result.outputs, folder, overwrite, progress); },
+        [this, folder](const QStringList& paths) {
+            messages()->showMessage(
+                Severity::Note, u"Saved."_s,
+                u"%1 written to %2."_s.arg(counted(paths.size(), u"file"_s), QDir::toNativeSeparators(folder)));
+        });
 }
 
 void DocumentTab::exportPicture()

@@ -4,7 +4,10 @@
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
 
+#include <QDialogButtonBox>
 #include <QFileDialog>
+#include <QLineEdit>
+#include <QPushButton>
 
 namespace irscope {
 namespace {
@@ -15,29 +18,76 @@ QString lastFolder()
     return recent.isEmpty() ? QDir::currentPath() : QFileInfo(recent).path();
 }
 
-QFileDialog* makeDialog(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const PathChosen& chosen)
+/// Qt's own dialog takes only a folder that exists. A desktop's has none of these widgets, and makes folders itself.
+class OutputFolderDialog : public QFileDialog {
+public:
+    OutputFolderDialog(QWidget* parent, const QString& title)
+        : QFileDialog(parent, title, lastFolder())
+    {
+        setFileMode(Directory);
+        setOption(ShowDirsOnly);
+        auto* name = findChild<QLineEdit*>(u"fileNameEdit"_s);
+        const auto* buttons = findChild<QDialogButtonBox*>();
+        if (!name || !buttons)
+            return;
+        name->setPlaceholderText(u"This folder, or type a name for a new one"_s);
+        connect(name, &QLineEdit::textChanged, this, [this, choose = buttons->button(QDialogButtonBox::Open)] {
+            if (namesNewFolder())
+                choose->setEnabled(true);
+        });
+    }
+
+    void accept() override { namesNewFolder() ? done(Accepted) : QFileDialog::accept(); }
+
+private:
+    bool namesNewFolder() const
+    {
+        const QStringList paths = selectedFiles();
+        return paths.size() == 1 && !QFileInfo::exists(paths.front());
+    }
+};
+
+QFileDialog* reportingTo(QFileDialog* dialog, const std::function<void(const QStringList&)>& chosen)
 {
-    auto* dialog = new QFileDialog(parent, title, lastFolder());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(mode);
-    QObject::connect(dialog, &QDialog::accepted, parent, [dialog, chosen] {
-        for (const QString& path : dialog->selectedFiles())
-            chosen(path);
+    QObject::connect(dialog, &QDialog::accepted, dialog->parent(), [dialog, chosen] {
+        if (const QStringList paths = dialog->selectedFiles(); !paths.isEmpty())
+            chosen(paths);
     });
     return dialog;
 }
 
-} // namespace
+QFileDialog* makeDialog(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const PathChosen& chosen)
+{
+    QFileDialog* dialog = reportingTo(new QFileDialog(parent, title, lastFolder()),
+                                      [chosen](const QStringList& paths) { chosen(paths.front()); });
+    dialog->setFileMode(mode);
+    return dialog;
+}
 
-void chooseModel(QWidget* parent, const QString& title, bool takesMany, const PathChosen& chosen)
+QStringList modelFilters()
 {
     // Content decides, so no extension is hidden at first.
     QStringList filters{u"All files (*)"_s};
     for (const Format& format : formats())
         filters << u"%1 (%2)"_s.arg(format.name.section(u" ("_s, 0, 0), format.filePatterns.join(u' '));
-    QFileDialog* dialog =
-        makeDialog(parent, title, takesMany ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile, chosen);
-    dialog->setNameFilters(filters);
+    return filters;
+}
+
+} // namespace
+
+void chooseModel(QWidget* parent, const QString& title, const PathChosen& chosen)
+{
+    QFileDialog* dialog = makeDialog(parent, title, QFileDialog::ExistingFile, chosen);
+    dialog->setNameFilters(modelFilters());
+    dialog->open();
+}
+
+void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList& paths)>& chosen)
+{
+    QFileDialog* dialog = reportingTo(new QFileDialog(parent, title, lastFolder()), chosen);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    dialog->setNameFilters(modelFilters());
     dialog->open();
 }
 
@@ -53,6 +103,13 @@ void chooseFolder(QWidget* parent, const QString& title, const PathChosen& chose
     QFileDialog* dialog = makeDialog(parent, title, QFileDialog::Directory, chosen);
     dialog->setOption(QFileDialog::ShowDirsOnly);
     dialog->open();
+}
+
+void chooseOutputFolder(QWidget* parent, const QString& title, const PathChosen& chosen)
+{
+    reportingTo(new OutputFolderDialog(parent, title), [chosen](const QStringList& paths) {
+        chosen(paths.front());
+    })->open();
 }
 
 void chooseOutput(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& filters,

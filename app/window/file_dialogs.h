@@ -11,10 +11,13 @@ namespace irscope {
 /// The dialogs return at once. `chosen` runs if the user accepts, and only while the parent lives.
 using PathChosen = std::function<void(const QString& path)>;
 
-/// A file in any of the formats. `chosen` runs for each if `takesMany`.
-void chooseModel(QWidget* parent, const QString& title, bool takesMany, const PathChosen& chosen);
+/// Files in any of the formats.
+void chooseModel(QWidget* parent, const QString& title, const PathChosen& chosen);
+void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList& paths)>& chosen);
 void chooseFile(QWidget* parent, const QString& title, const QString& filter, const PathChosen& chosen);
 void chooseFolder(QWidget* parent, const QString& title, const PathChosen& chosen);
+/// Also takes the name of a folder that does not exist. The first file that is written makes it.
+void chooseOutputFolder(QWidget* parent, const QString& title, const PathChosen& chosen);
 /// Asks before a file is replaced. A name without an extension gets that of the chosen filter, "SVG (*.svg)".
 void chooseOutput(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& filters,
                   const PathChosen& chosen);

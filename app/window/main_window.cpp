@@ -1,12 +1,10 @@
 #include "app/window/main_window.h"
 
-#include "app/actions/classify_paths.h"
 #include "app/settings.h"
-#include "app/window/batch_tab.h"
 #include "app/window/classifying_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
-#include "app/window/input_files.h"
+#include "app/window/file_drop.h"
 #include "app/window/job_indicator.h"
 #include "app/window/samples.h"
 #include "app/window/window_actions.h"
@@ -17,9 +15,8 @@
 #include "views/theme.h"
 #include "views/workspace.h"
 
+#include <QCloseEvent>
 #include <QDir>
-#include <QDropEvent>
-#include <QMimeData>
 #include <QScreen>
 #include <QStackedWidget>
 #include <QTabWidget>
@@ -30,15 +27,26 @@ namespace {
 
 const QString kGeometry = u"window/geometry"_s;
 const QString kLayout = u"window/layout"_s;
+/// Each reader takes every core, and holds its whole file in memory.
+constexpr qsizetype kMostTabsBeingRead = 3;
 
-QStringList localPaths(const QMimeData& data)
+QString pathForTab(const QString& given)
 {
-    QStringList paths;
-    for (const QUrl& url : data.urls()) {
-        if (url.isLocalFile())
-            paths << QDir::cleanPath(url.toLocalFile());
+    return QDir::cleanPath(QFileInfo(given).absoluteFilePath());
+}
+
+bool opensAsFolder(const QString& path)
+{
+    return QFileInfo(path).isDir() && !containers::isUnpackedArchive(path);
+}
+
+void addToRecentFiles(const QStringList& paths)
+{
+    Settings settings; // one for all, since each writes the file when it ends
+    for (const QString& path : paths) {
+        if (const QFileInfo file(path); file.isNativePath() && file.isAbsolute() && file.exists())
+            settings.addRecentFile(path);
     }
-    return paths;
 }
 
 } // namespace
@@ -53,7 +61,6 @@ MainWindow::MainWindow(const QStringList& operatorFiles)
     , m_actions(new WindowActions(*this))
 {
     setWindowIcon(themedIcon(u"irscope"_s));
-    setAcceptDrops(true);
     showFocusIn(*this);
     m_tabs->setObjectName(u"Documents"_s);
     m_tabs->setDocumentMode(true);
@@ -67,6 +74,9 @@ MainWindow::MainWindow(const QStringList& operatorFiles)
     layout->setSpacing(0);
     layout->addWidget(m_messages);
     layout->addWidget(m_pages, 1);
+    new FileDrop(*this);
+    m_opener.setInterval(std::chrono::milliseconds(2));
+    m_opener.callOnTimeout(this, &MainWindow::openNextWaiting);
 
     connect(m_welcome, &WelcomePage::browseRequested, this, &MainWindow::browse);
     connect(m_welcome, &WelcomePage::fileChosen, this, &MainWindow::openPath);
@@ -122,39 +132,85 @@ DocumentTab* MainWindow::currentDocumentTab() const
 
 void MainWindow::browse()
 {
-    chooseModel(this, u"Open"_s, true, [this](const QString& path) { openPath(path); });
+    chooseModels(this, u"Open"_s, [this](const QStringList& paths) { openPaths(paths); });
 }
 
 void MainWindow::openPaths(const QStringList& paths)
 {
-    for (const QString& path : paths)
-        openPath(path);
+    if (paths.isEmpty())
+        return;
+    QStringList others;
+    for (const QString& path : paths.mid(1))
+        others << pathForTab(path);
+    addToRecentFiles(others);
+    openPath(paths.front());
+    m_waitingPaths << others;
+    m_opener.start();
+}
+
+void MainWindow::openNextWaiting()
+{
+    m_tabsBeingRead.removeIf([](const QPointer<Tab>& tab) { return !tab || !tab->jobs().isBusy(); });
+    if (m_waitingPaths.isEmpty())
+        return m_opener.stop();
+    if (m_tabsBeingRead.size() >= kMostTabsBeingRead)
+        return;
+    const QString path = m_waitingPaths.takeFirst();
+    if (opensAsFolder(path))
+        return openTogether({path});
+    if (findTab(path))
+        return;
+    auto* tab = new DocumentTab(m_preferences);
+    tab->document().open(path);
+    insertTab(tab);
+    m_tabsBeingRead << tab;
+}
+
+DocumentTab* MainWindow::findTab(const QString& path) const
+{
+    for (int index = 0; index < m_tabs->count(); ++index) {
+        if (auto* tab = qobject_cast<DocumentTab*>(tabAt(index)); tab && tab->path() == path)
+            return tab;
+    }
+    return nullptr;
 }
 
 void MainWindow::openPath(const QString& given)
 {
-    const QString path = QDir::cleanPath(QFileInfo(given).absoluteFilePath());
-    for (int index = 0; index < m_tabs->count(); ++index) {
-        auto* open = qobject_cast<DocumentTab*>(tabAt(index));
-        if (open && open->path() == path) {
-            if (!open->document().snapshot())
-                open->reload();
-            return m_tabs->setCurrentIndex(index);
-        }
+    const QString path = pathForTab(given);
+    if (DocumentTab* open = findTab(path)) {
+        if (!open->document().snapshot())
+            open->reload();
+        m_tabs->setCurrentWidget(open);
+    } else if (opensAsFolder(path)) {
+        openTogether({path});
+    } else {
+        openFileInFront(path);
     }
-    if (QFileInfo(path).isDir() && !containers::isUnpackedArchive(path))
-        return openTogether({path});
+}
+
+DocumentTab& MainWindow::tabWithFile(const QString& path)
+{
+    DocumentTab* open = findTab(pathForTab(path));
+    if (!open || !open->document().snapshot() || open->isModified() || open->document().wasChangedOnDisk())
+        return openFileInFront(pathForTab(path));
+    m_tabs->setCurrentWidget(open);
+    return *open;
+}
+
+DocumentTab& MainWindow::openFileInFront(const QString& path)
+{
     auto* tab = new DocumentTab(m_preferences);
     tab->document().setPath(path);
     addTab(tab);
     // Only now, since the reader takes every core, and would slow the laying out of the tab.
     tab->document().open(path);
-    refresh();
+    return *tab;
 }
 
-void MainWindow::openTogether(const QStringList& paths)
+void MainWindow::openTogether(const QStringList& paths, const Conversion* conversion)
 {
-    auto* tab = new ClassifyingTab(m_preferences, paths);
+    auto* tab = new ClassifyingTab(m_preferences, paths, conversion);
     connect(tab, &ClassifyingTab::superseded, this, [this, tab] { removeTab(tab); });
     addTab(tab);
 }
@@ -162,16 +218,35 @@ void MainWindow::openTogether(const QStringList& paths)
 void MainWindow::addTab(Tab* tab)
 {
     rememberLayout();
-    if (const auto* documentTab = qobject_cast<DocumentTab*>(tab))
-        documentTab->workspace()->restoreLayout(Settings().value(kLayout).toList());
-    if (QFileInfo(tab->path()).isNativePath() && QFileInfo(tab->path()).isAbsolute() && QFileInfo::exists(tab->path()))
-        Settings().addRecentFile(tab->path());
-    connect(tab, &Tab::stateChanged, this, &MainWindow::refresh);
-    connect(tab, &Tab::openRequested, this, &MainWindow::openPath);
-    connect(tab, &Tab::tabCreated, this, &MainWindow::addTab);
-    m_tabs->setCurrentIndex(m_tabs->addTab(tab, {}));
+    addToRecentFiles({tab->path()});
+    insertTab(tab);
+    m_tabs->setCurrentWidget(tab);
     refresh();
     tab->setFocus();
+}
+
+void MainWindow::insertTab(Tab* tab)
+{
+    if (const auto* documentTab = qobject_cast<DocumentTab*>(tab))
+        documentTab->workspace()->restoreLayout(Settings().value(kLayout).toList());
+    connect(tab, &Tab::stateChanged, this, [this, tab] {
+        labelTab(tab);
+        if (tab == currentTab())
+            refresh();
+    });
+    connect(tab, &Tab::openRequested, this, &MainWindow::openPath);
+    connect(tab, &Tab::tabCreated, this, &MainWindow::addTab);
+    m_tabs->addTab(tab, {});
+    labelTab(tab);
+}
+
+void MainWindow::labelTab(Tab* tab)
+{
+    const int index = m_tabs->indexOf(tab);
+    const QString text = menuText(elided(printable(tab->title()), 48)) + (tab->isModified() ? u" •"_s : QString());
+    if (text != m_tabs->tabText(index)) // even the same text has the whole bar laid out again
+        m_tabs->setTabText(index, text);
+    m_tabs->setTabToolTip(index, plainToolTip({QDir::toNativeSeparators(tab->path())}));
 }
 
 void MainWindow::closeTab(Tab* tab)
@@ -203,12 +278,6 @@ void MainWindow::rememberLayout()
 
 void MainWindow::refresh()
 {
-    for (int index = 0; index < m_tabs->count(); ++index) {
-        const Tab* tab = tabAt(index);
-        m_tabs->setTabText(index,
-                           menuText(elided(printable(tab->title()), 48)) + (tab->isModified() ? u" •"_s : QString()));
-        m_tabs->setTabToolTip(index, plainToolTip({QDir::toNativeSeparators(tab->path())}));
-    }
     Tab* tab = currentTab();
     if (!tab)
         m_welcome->setRecentFiles(Settings().recentFiles());
@@ -227,35 +296,6 @@ bool MainWindow::focusNextPrevChild(bool goesForward)
     if (!current || !current->isVisible() || !current->isEnabled())
         return QMainWindow::focusNextPrevChild(goesForward);
     return stepFocus(*this, Stops::Controls, goesForward);
-}
-
-void MainWindow::dragEnterEvent(QDragEnterEvent* event)
-{
-    // A result that is being dragged out has a source, and is not meant for this window.
-    if (!event->source() && !localPaths(*event->mimeData()).isEmpty()) {
-        event->setDropAction(Qt::CopyAction);
-        event->accept();
-    }
-}
-
-void MainWindow::dropEvent(QDropEvent* event)
-{
-    const QStringList paths = localPaths(*event->mimeData());
-    DocumentTab* tab = currentDocumentTab();
-    auto* batch = qobject_cast<BatchTab*>(currentTab());
-    if (batch && !batch->isConverting() && !isKernelMeta(paths))
-        batch->add(paths);
-    else if (currentTab() && currentTab()->whyNotRunnable().isEmpty() && areArrayFiles(paths))
-        currentTab()->runOn(paths);
-    else if (paths.size() > 1)
-        openTogether(paths);
-    else if (tab && paths.size() == 1 && QFileInfo(paths.front()).isFile())
-        tab->receive(paths.front(), mapToGlobal(event->position().toPoint()));
-    else
-        openPaths(paths);
-    // Never a move: the file manager would delete the file.
-    event->setDropAction(Qt::CopyAction);
-    event->accept();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)

@@ -4,12 +4,15 @@
 #include "app/window/preferences.h"
 
 #include <QMainWindow>
+#include <QPointer>
+#include <QTimer>
 
 class QStackedWidget;
 class QTabWidget;
 
 namespace irscope {
 
+class Conversion;
 class DocumentTab;
 class JobIndicator;
 class MessageBar;
@@ -25,8 +28,13 @@ public:
     explicit MainWindow(const QStringList& operatorFiles = {});
     ~MainWindow() override;
 
-    /// Files or folders. One that is already open comes to the front.
+    /// Files or folders. The first comes to the front, also if it is open already, and the others follow behind it.
     void openPaths(const QStringList& paths);
+    /// A folder or several files, as a batch, a table of kernels or a graph with its weights. The conversion may be
+    /// null.
+    void openTogether(const QStringList& paths, const Conversion* conversion = nullptr);
+    /// Brings a tab to the front that shows the file as it is on the disk, or is about to.
+    DocumentTab& tabWithFile(const QString& path);
     void browse();
     /// Takes the tab over and shows it.
     void addTab(Tab* tab);
@@ -41,14 +49,17 @@ public:
 
 protected:
     bool focusNextPrevChild(bool goesForward) override;
-    void dragEnterEvent(QDragEnterEvent* event) override;
-    void dropEvent(QDropEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
 
 private:
     void openPath(const QString& path);
-    /// A folder or several files, as a batch, a table of kernels or a graph with its weights.
-    void openTogether(const QStringList& paths);
+    DocumentTab& openFileInFront(const QString& path);
+    void openNextWaiting();
+    /// The first one. Null if there is none.
+    DocumentTab* findTab(const QString& path) const;
+    /// Behind the current one.
+    void insertTab(Tab* tab);
+    void labelTab(Tab* tab);
     void removeTab(Tab* tab);
     Tab* tabAt(int index) const;
     void rememberLayout();
@@ -63,6 +74,9 @@ private:
     QTabWidget* m_tabs;
     JobIndicator* m_jobIndicator;
     WindowActions* m_actions;
+    QStringList m_waitingPaths;
+    QList<QPointer<Tab>> m_tabsBeingRead;
+    QTimer m_opener;
 };
 
 } // namespace irscope

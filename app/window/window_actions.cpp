@@ -15,6 +15,7 @@
 #include "app/window/timings_overlay.h"
 #include "model/analysis/settable_sizes.h"
 #include "model/catalog/catalog.h"
+#include "model/catalog/target_names.h"
 #include "views/keyboard.h"
 #include "views/panels/keys_dialog.h"
 #include "views/panels/problems_panel.h"
@@ -50,6 +51,13 @@ void showText(QWidget* parent, const QString& title, const QString& html)
 
 } // namespace
 
+QString iconNameOf(const Conversion& conversion)
+{
+    return &conversion == conversions().front()     ? u"upgrade"_s
+           : conversion.title().endsWith(u"import") ? u"import"_s
+                                                    : u"export"_s;
+}
+
 WindowActions::WindowActions(MainWindow& window)
     : QObject(&window)
     , m_window(window)
@@ -67,6 +75,7 @@ WindowActions::WindowActions(MainWindow& window)
     addModelMenu();
     addSettingsMenu();
     addHelpMenu();
+    addConvertButton();
 
     auto* rest = new QWidget;
     rest->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
@@ -74,7 +83,7 @@ WindowActions::WindowActions(MainWindow& window)
     layout->setContentsMargins({});
     layout->setSizeConstraint(QLayout::SetNoConstraint);
     layout->addWidget(window.jobIndicator());
-    m_toolBar->addWidget(rest);
+    m_endOfButtons = m_toolBar->addWidget(rest);
 }
 
 QAction* WindowActions::add(QMenu* menu, const Description& description, const std::function<void()>& run)
@@ -116,6 +125,21 @@ void WindowActions::refresh()
     refreshRunActions(m_running, m_window);
     refreshReportAction(m_report, m_window);
     m_closeTab->setEnabled(m_window.currentTab() != nullptr);
+    showConversionsThatApply();
+}
+
+void WindowActions::showConversionsThatApply()
+{
+    QList<QAction*> applying = m_convertMenu->actions();
+    QList<QAction*> shown = applying;
+    applying.removeIf([](const QAction* action) { return !action->isEnabled(); });
+    shown.removeIf([this](QAction* action) { return !m_toolBar->widgetForAction(action); });
+    if (shown == applying)
+        return;
+    for (QAction* action : std::as_const(shown))
+        m_toolBar->removeAction(action);
+    m_toolBar->insertActions(m_endOfButtons, applying);
+    m_toolBar->layout()->activate();
 }
 
 void WindowActions::addFileMenu()
@@ -234,21 +258,34 @@ void WindowActions::addViewMenu()
 
 void WindowActions::addConvertMenu()
 {
-    QMenu* menu = m_window.menuBar()->addMenu(u"&Convert"_s);
-    menu->setToolTipsVisible(true);
-    m_toolBar->addSeparator();
-    for (const Conversion* conversion : conversions()) {
-        const bool isFirst = conversion == conversions().front();
-        const Description description{conversion->title() + u'…',
-                                      isFirst                                   ? u"upgrade"_s
-                                      : conversion->title().endsWith(u"import") ? u"import"_s
-                                                                                : u"export"_s,
-                                      isFirst ? QList<QKeySequence>{Qt::CTRL | Qt::Key_U} : QList<QKeySequence>(),
+    m_convertMenu = m_window.menuBar()->addMenu(u"&Convert"_s);
+    m_convertMenu->setToolTipsVisible(true);
+    for (const Conversion* conversion : conversionsToOffer()) {
+        const Description description{conversion->title(), iconNameOf(*conversion),
+                                      conversion == conversions().front() ? QList<QKeySequence>{Qt::CTRL | Qt::Key_U}
+                                                                          : QList<QKeySequence>(),
                                       conversion->description()};
-        m_toolBar->addAction(addForDocument(
-            menu, description, [conversion](DocumentTab& tab) { tab.startConversion(*conversion); },
-            [conversion](DocumentTab& tab) { return tab.unsupportedReason(*conversion); }));
+        QAction* action = addForDocument(
+            m_convertMenu, description, [conversion](DocumentTab& tab) { tab.startConversion(*conversion); },
+            [conversion](DocumentTab& tab) { return tab.unsupportedReason(*conversion); });
+        const QString dots = conversion->options(nullptr, {}).empty() ? QString() : u"…"_s;
+        action->setText(u"%1: writes %2%3"_s.arg(conversion->title(), productText(*conversion), dots));
     }
+}
+
+void WindowActions::addConvertButton()
+{
+    // Last, so that the buttons that come and go beside it move no others.
+    m_toolBar->addSeparator();
+    auto* button = new QToolButton;
+    button->setText(u"Convert"_s);
+    button->setIcon(themedIcon(u"convert"_s));
+    button->setToolTip(u"Every conversion, with what it writes"_s);
+    button->setToolButtonStyle(m_toolBar->toolButtonStyle());
+    button->setPopupMode(QToolButton::MenuButtonPopup);
+    button->setMenu(m_convertMenu);
+    connect(button, &QToolButton::clicked, button, &QToolButton::showMenu);
+    m_toolBar->addWidget(button)->setObjectName(button->text());
 }
 
 void WindowActions::addModelMenu()

@@ -12,10 +12,15 @@ class QToolBar;
 
 namespace irscope {
 
+class Conversion;
 class DocumentTab;
 class MainWindow;
 
-/// The menus and the toolbar. An action that does not apply is disabled, and its tooltip says why.
+/// For themedIcon().
+QString iconNameOf(const Conversion& conversion);
+
+/// The menus and the toolbar. An action that does not apply is disabled, and its tooltip says why. Of the
+/// conversions, the toolbar shows only those that apply.
 class WindowActions : public QObject {
 public:
     explicit WindowActions(MainWindow& window);
@@ -46,12 +51,16 @@ private:
     void addEditMenu();
     void addViewMenu();
     void addConvertMenu();
+    void addConvertButton();
+    void showConversionsThatApply();
     void addModelMenu();
     void addSettingsMenu();
     void addHelpMenu();
 
     MainWindow& m_window;
     QToolBar* m_toolBar;
+    QMenu* m_convertMenu = nullptr;
+    QAction* m_endOfButtons = nullptr;
     QAction* m_closeTab = nullptr;
     QList<QAction*> m_zooming;
     QList<QAction*> m_running;

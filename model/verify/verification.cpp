@@ -78,15 +78,21 @@ public:
         const auto changedLeft = [&] { return ofA.idsLeft(&m_diff.statusBefore) + ofB.idsLeft(&m_diff.statusAfter); };
         Verification result = tryWith(m_options.run.seed, ofA, ofB);
         const QStringList hidden = differingNodes(result);
+        int agreeingSeeds = 1;
         for (int tried = 1; isSeeded && result.verdict == Verification::Verdict::Agree; ++tried) {
-            if (tried >= (!changedLeft().isEmpty() ? kMostSeedsForBranches
-                          : hidden.isEmpty()       ? 1
-                                                   : kMostSeedsForHiddenDifferences))
+            const bool isAskedFor = tried < m_options.leastSeeds;
+            if (!isAskedFor
+                && tried >= (!changedLeft().isEmpty() ? kMostSeedsForBranches
+                             : hidden.isEmpty()       ? 1
+                                                      : kMostSeedsForHiddenDifferences))
                 break;
-            if (Verification other = tryWith(m_options.run.seed + tried, ofA, ofB);
-                other.verdict == Verification::Verdict::Differ)
+            Verification other = tryWith(m_options.run.seed + tried, ofA, ofB);
+            const bool counts = isAskedFor && other.verdict == Verification::Verdict::Agree;
+            agreeingSeeds += counts ? 1 : 0;
+            if (other.verdict == Verification::Verdict::Differ || (counts && worstError(other) > worstError(result)))
                 result = std::move(other);
         }
+        result.agreeingSeeds = agreeingSeeds;
         if (result.verdict == Verification::Verdict::Agree) {
             if (QStringList left = changedLeft(); m_isOneDialect && !left.isEmpty()) {
                 left.removeDuplicates();
@@ -204,6 +210,14 @@ private:
             ofB.add(other);
         }
         return judgeTrial(trial, seed, {m_a, &m_b, m_isOneDialect ? &m_diff : nullptr}, m_options, m_progress);
+    }
+
+    static double worstError(const Verification& result)
+    {
+        double error = 0;
+        for (const Verification::Output& output : result.outputs)
+            error = std::max(error, output.distance.largestAbsolute);
+        return error;
     }
 
     static QStringList differingNodes(const Verification& result)

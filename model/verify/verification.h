@@ -14,6 +14,8 @@ struct VerifyOptions {
     /// How messages call the two.
     QString nameA = QStringLiteral("the first model");
     QString nameB = QStringLiteral("the second model");
+    /// How many seeds are tried at least, where an input is seeded and the results agree.
+    int leastSeeds = 1;
 };
 
 /// Whether two models, A and B, compute the same. B is the reference.
@@ -47,6 +49,8 @@ struct Verification {
     std::vector<Diagnostic> notes;
     /// Whose graphs the nodes are of. Against recorded results it has only `before`.
     Comparison comparison;
+    /// On how many of the least number of seeds they agree. The figures are those of the worst of these runs.
+    int agreeingSeeds = 1;
 };
 
 /// "agree", "differ" or "cannot tell".

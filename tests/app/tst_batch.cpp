@@ -160,7 +160,6 @@ private Q_SLOTS:
         QCOMPARE(user.find<QTabWidget>("Documents")->count(), 1);
 
         user.click(user.find<QPushButton>("Run"));
-        QDir().mkdir(user.at("out"));
         user.chooseInFileDialog(user.at("out"));
         QCOMPARE(user.statuses(), (QStringList{"converted", "converted", "failed", "skipped", "converted"}));
         VERIFY_HOLDS(user.message(), "3 files converted into the folder “out”. 2 results verified. 1 file failed.");
@@ -193,6 +192,51 @@ private Q_SLOTS:
         user.click(user.window->currentTab()->messages()->findChild<QPushButton*>());
         QCOMPARE(user.statuses(), (QStringList{"converted", "converted"}));
         QCOMPARE(referenceFaults(user.at("out/b.json"), "0.26"), "");
+    }
+
+    void sourcesAreReplacedOnlyAfterAQuestionThatNamesThem()
+    {
+        BatchUser user;
+        user.drop({user.model("a.json"), user.model("b.json"), user.file("c.tosa", fileBytes(tosaModel()))});
+        user.chooseUpgradeTarget("0.9");
+        user.runInto(".");
+        QCOMPARE(user.statuses(), (QStringList{"not replaced", "not replaced", "converted"}));
+        VERIFY_HOLDS(user.message(), "would replace 2 source files");
+        VERIFY_HOLDS(user.cells(BatchTable::kResult)[0], "would replace its source");
+        auto* replace = user.window->currentTab()->messages()->findChild<QPushButton*>();
+        user.willAnswer(QMessageBox::Cancel);
+        user.click(replace);
+        VERIFY_HOLDS(user.lastQuestion, "a.json, b.json");
+        QCOMPARE(fileBytes(user.at("a.json")), fileBytes(oldModel()));
+        QVERIFY(replace->isVisible());
+        user.willAnswer(QMessageBox::Yes);
+        user.click(replace);
+        QCOMPARE(referenceFaults(user.at("a.json"), "0.9", oldModelsTwin()), "");
+
+        const Run run = irscopeRun({"upgrade", user.at("a.json"), user.at("b.json"), "-o", user.folder.path()});
+        QCOMPARE(run.status, 2);
+        VERIFY_HOLDS(run.err, "it is the source itself");
+    }
+
+    void aFolderThatIsDroppedOnATargetGoesThere()
+    {
+        const BatchUser user;
+        user.dropOn("MLIR", {user.mixedFolder()});
+        QCOMPARE(user.statuses(), (QStringList{"skipped", "ready", "failed", "skipped", "skipped"}));
+        VERIFY_HOLDS(user.cells(BatchTable::kResult)[0], "TOSA import does not take this file");
+        user.dropOn("ONNX", {user.at("in/a.json"), user.at("in/b.tosa")});
+        user.runInto(user.at("out"));
+        QCOMPARE(namesBelow(user.at("out")), (QStringList{"a.onnx", "b.onnx"}));
+    }
+
+    void aResultOfADropCanBeDraggedOut()
+    {
+        const BatchUser user;
+        user.dropOn("ONNX", {user.model("net.json")});
+        const QStringList files = user.dragFrom(user.find<QPushButton>("Drag out"), {5, 5});
+        QCOMPARE(files.size(), 1);
+        QCOMPARE(QFileInfo(files[0]).fileName(), "net.onnx");
+        QCOMPARE(irscopeRun({"verify", oldModel(), files[0]}).status, 0);
     }
 
     void conversionsAndOptionsCanBeChanged()
@@ -233,8 +277,8 @@ private Q_SLOTS:
         user.clickRow("Batch", 0, true);
         QCOMPARE(user.tab().title(), "a.json");
         const auto* steps = user.find<QTreeWidget>("Steps and reasons");
-        QCOMPARE(steps->findItems("0.7 → 0.8", Qt::MatchExactly).size(), 1);
-        QCOMPARE(steps->findItems("0.8 → 0.9", Qt::MatchExactly).size(), 0);
+        QCOMPARE(steps->findItems("0.7 → 0.8", Qt::MatchRecursive).size(), 1);
+        QCOMPARE(steps->findItems("0.8 → 0.9", Qt::MatchRecursive).size(), 0);
     }
 
     void cancelKeepsWhatIsDoneAndRunGoesOn()

@@ -4,7 +4,6 @@
 
 #include <QCheckBox>
 #include <QHeaderView>
-#include <QMenu>
 #include <QToolButton>
 
 using namespace irscope;
@@ -70,13 +69,9 @@ private Q_SLOTS:
         const QString edited = editedTwin(user.folder);
         user.drop({oldModelsTwin()});
         user.drop({edited});
-        QTest::keyClick(user.find<QMenu>(), Qt::Key_Return);
-        user.settle();
         QCOMPARE(user.tab().title(), "edited.json");
 
-        user.drop({oldModelsTwin()});
-        QTest::keyClick(user.find<QMenu>(), Qt::Key_C);
-        user.settle();
+        user.dropOn("Compare", {oldModelsTwin()});
         QCOMPARE(user.window->currentTab()->title(), "edited.json ↔ small_cnn_0.9.json");
         VERIFY_HOLDS(user.find<QLabel>("Summary")->text(), "2 nodes changed");
         user.click(user.find<QToolButton>("Swap"));

@@ -41,7 +41,6 @@ class OnnxConversionTest : public QObject {
                 QTest::mouseClick(bar, Qt::LeftButton, {}, bar->actionGeometry(title).center());
         }
         pickFromOpenMenu("ONNX export");
-        QTest::mouseClick(user.find<QDialogButtonBox>()->button(QDialogButtonBox::Ok), Qt::LeftButton);
     }
 
 private Q_SLOTS:
@@ -118,6 +117,8 @@ private Q_SLOTS:
         user.drop({user.copy(oldModel(), "model.json")});
         exportFromTheMenu(user);
         user.settle();
+        VERIFY_HOLDS(user.format(), "Relay");
+        user.click(user.find<QPushButton>("Apply"));
         QCOMPARE(user.format().left(4), "ONNX");
         VERIFY_HOLDS(user.find<VerdictBar>()->text(), "The results agree");
         auto* groups = user.find<QTreeWidget>("Steps and reasons");
@@ -127,7 +128,7 @@ private Q_SLOTS:
         QTest::mouseClick(groups->viewport(), Qt::LeftButton, {}, groups->visualItemRect(convolutions).center());
         user.clickRow("Changes", 0);
         QCOMPARE(user.selectedOperator(), "Conv");
-        QVERIFY(!user.toolButton("ONNX export")->isEnabled());
+        QVERIFY(!user.action("ONNX export")->isEnabled());
 
         user.click(user.toolButton("Save"));
         user.chooseInFileDialog(user.folder.filePath("model.onnx"));

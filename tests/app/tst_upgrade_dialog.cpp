@@ -37,7 +37,8 @@ private Q_SLOTS:
         const QString path = user.copy(fixturePath("relax/0.19/changed_meaning.json"), "model.json");
         user.drop({path});
         user.convert("Upgrade");
-        VERIFY_HOLDS(user.find<QTreeWidget>("Steps and reasons")->topLevelItem(0)->text(0), "meaning changed");
+        VERIFY_HOLDS(user.find<QTreeWidget>("Steps and reasons")->topLevelItem(0)->text(0), "affect meaning");
+        VERIFY_HOLDS(user.find<QLabel>("Reason")->text(), "Operators whose meaning changed");
         user.click(user.find<QPushButton>("Apply"));
         QCOMPARE(user.format(), "TVM Relax 0.26.0");
         user.press(QKeySequence::Save);

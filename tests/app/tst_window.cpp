@@ -45,7 +45,7 @@ class WindowTest : public QObject {
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         const auto* steps = user.find<QTreeWidget>("Steps and reasons");
         for (const char* step : {"0.6 → 0.7", "0.7 → 0.8", "0.8 → 0.9"})
-            QCOMPARE(steps->findItems(step, Qt::MatchExactly).size(), 1);
+            QCOMPARE(steps->findItems(step, Qt::MatchRecursive).size(), 1);
         user.click(user.find<QPushButton>("Apply"));
         VERIFY_HOLDS(user.format(), "TVM Relay 0.9");
         QVERIFY(user.window->isWindowModified());
@@ -112,7 +112,9 @@ private Q_SLOTS:
         user.drop({oldModel()});
         user.convert("Upgrade", {{"to", "0.9"}});
         auto* steps = user.find<QTreeWidget>("Steps and reasons");
-        QTest::keyClick(steps, Qt::Key_Home);
+        QTest::keyClick(steps, Qt::Key_End);
+        QTest::keyClick(steps, Qt::Key_Right); // unfolds the bookkeeping
+        QTest::keyClick(steps, Qt::Key_Down);
         for (int step = 0; step < 60 && !user.column("Changes", 1).value(0).contains("Conv2DAttrs"); ++step)
             QTest::keyClick(steps, Qt::Key_Down);
         user.clickRow("Changes", 0);
@@ -260,7 +262,7 @@ private Q_SLOTS:
         const QString text = user.find<QLabel>("Placeholder")->text();
         VERIFY_HOLDS(text, "&lt;b&gt;cut.json");
         VERIFY_HOLDS(text.toLower(), "line ");
-        QVERIFY(!user.toolButton("Upgrade")->isEnabled());
+        QVERIFY(!user.action("Upgrade")->isEnabled());
     }
 
     void aRefusalChangesNothing()
@@ -290,8 +292,8 @@ private Q_SLOTS:
         const User user;
         user.press(QKeySequence::Open);
         user.chooseInFileDialog(fixturePath("executor/multi_output.json"));
-        QVERIFY(!user.toolButton("Upgrade")->isEnabled());
-        VERIFY_HOLDS(user.toolButton("Upgrade")->toolTip(), "Upgrade takes only Relay, Relax, TIR or other TVM IR");
+        QVERIFY(!user.action("Upgrade")->isEnabled());
+        VERIFY_HOLDS(user.action("Upgrade")->toolTip(), "Upgrade takes only Relay, Relax, TIR or other TVM IR");
     }
 
     void searchAndKeysMoveTheSelection()
@@ -394,9 +396,7 @@ private Q_SLOTS:
         user.drop({oldModel()});
         user.convert("Upgrade");
         user.press(Qt::CTRL | Qt::Key_M);
-        user.drop({oldModelsTwin()});
-        QTest::keyClick(user.find<QMenu>(), Qt::Key_C);
-        user.settle();
+        user.dropOn("Compare", {oldModelsTwin()});
         user.window->findChild<QAction*>("Operator Registry")->trigger();
         user.settle();
         user.drop({fixturePath("tbe/kernels")});
@@ -412,6 +412,28 @@ private Q_SLOTS:
                                 + (" in " + QString(widget->parent()->metaObject()->className()));
         }
         QCOMPARE(nameless.join(", "), "");
+    }
+
+    void manyFilesOpenBehindTheFirst()
+    {
+        const User user;
+        QStringList paths;
+        for (int number = 0; number < 12; ++number)
+            paths << user.copy(oldModel(), QString("m%1.json").arg(number));
+        user.window->openPaths(paths + QStringList{paths[3]});
+        auto* tabs = user.find<QTabWidget>("Documents");
+        QCOMPARE(tabs->count(), 1); // the window is back at its events before the others are made
+        const auto tabAt = [&](int index) { return static_cast<DocumentTab*>(tabs->widget(index)); };
+        QTRY_VERIFY_WITH_TIMEOUT(tabs->count() == 12 && tabAt(11)->document().snapshot(), 120'000);
+        for (int index = 0; index < tabs->count(); ++index)
+            QCOMPARE(tabs->tabText(index), QFileInfo(paths[index]).fileName());
+        QCOMPARE(user.tab().title(), "m0.json");
+        QVERIFY(!tabAt(11)->canvas()->scene());
+
+        user.press(Qt::CTRL | Qt::Key_PageUp);
+        QCOMPARE(user.tab().title(), "m11.json");
+        QVERIFY(user.canvas().scene());
+        QCOMPARE(tabs->count(), 12);
     }
 
     void closingDuringAJobIsSafe()
@@ -440,9 +462,8 @@ private Q_SLOTS:
         QCOMPARE(user.tab().document().snapshot()->document->formatId(), "marvell");
         user.press(Qt::CTRL | Qt::Key_W);
 
-        QDir(user.folder.path()).mkdir("out");
         user.click(user.find<QPushButton>("Save files"));
-        user.chooseInFileDialog(user.folder.filePath("out"));
+        user.chooseInFileDialog(user.folder.filePath("out")); // which does not exist yet
         const QStringList names =
             QDir(user.folder.filePath("out")).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot);
         QCOMPARE(names.size(), 4);
@@ -486,9 +507,7 @@ private Q_SLOTS:
         QCOMPARE(saved.status, 0);
         QCOMPARE(saved.out, runProgram("mlir-opt-19", {fixturePath("tosa/control_flow_0.80.expected.mlir")}).out);
 
-        user.drop({fixturePath("tosa/quant_net_i8_0.80.tosa")});
-        QTest::keyClick(user.find<QMenu>(), Qt::Key_I);
-        user.settle();
+        user.dropOn("Import", {fixturePath("tosa/quant_net_i8_0.80.tosa")});
         user.click(user.find<QPushButton>("Apply"));
         QVERIFY(listing->toPlainText().contains("tosa.rescale") && !listing->toPlainText().contains("tosa.cond_if"));
         user.press(QKeySequence::Undo);

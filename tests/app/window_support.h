@@ -4,6 +4,8 @@
 #include "app/window/document_tab.h"
 #include "app/window/main_window.h"
 #include "tests/app/program_support.h"
+#include "views/panels/conversion_dialog.h"
+#include "views/panels/drop_targets.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/message_bar.h"
 #include "views/workspace.h"
@@ -73,21 +75,42 @@ public:
         return folder.filePath(name);
     }
 
-    void drop(const QStringList& paths) const
+    /// In the middle of the window.
+    void drop(const QStringList& paths) const { dropOn({}, paths); }
+
+    /// On the target of that name, among those that appear.
+    void dropOn(const QString& target, const QStringList& paths) const
+    {
+        const std::unique_ptr<QMimeData> data = dragOver(paths);
+        const QPoint point =
+            target.isEmpty() ? window->rect().center() : find<DropTargets>()->rectOf(dropTarget(target)).center();
+        QDragMoveEvent move(point, Qt::CopyAction | Qt::MoveAction, data.get(), Qt::LeftButton, {});
+        QDropEvent release(point, Qt::CopyAction | Qt::MoveAction, data.get(), Qt::LeftButton, {});
+        QCoreApplication::sendEvent(window->windowHandle(), &move);
+        QCoreApplication::sendEvent(window->windowHandle(), &release);
+        require(release.isAccepted() && release.dropAction() == Qt::CopyAction, "the drop is not taken as a copy");
+        settle();
+    }
+
+    /// Gives what is being dragged.
+    std::unique_ptr<QMimeData> dragOver(const QStringList& paths) const
     {
         QList<QUrl> urls;
         for (const QString& path : paths)
             urls << QUrl::fromLocalFile(path);
-        QMimeData data;
-        data.setUrls(urls);
-        const QPoint point = window->rect().center();
-        QDragEnterEvent enter(point, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
-        QDragMoveEvent move(point, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
-        QDropEvent release(point, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
-        for (QEvent* event : std::initializer_list<QEvent*>{&enter, &move, &release})
-            QCoreApplication::sendEvent(window->windowHandle(), event);
-        require(release.isAccepted(), "the drop is not taken");
-        settle();
+        auto data = std::make_unique<QMimeData>();
+        data->setUrls(urls);
+        QDragEnterEvent enter(window->rect().center(), Qt::CopyAction | Qt::MoveAction, data.get(), Qt::LeftButton, {});
+        QCoreApplication::sendEvent(window->windowHandle(), &enter);
+        return data;
+    }
+
+    std::size_t dropTarget(const QString& name) const
+    {
+        const std::vector<DropTargets::Target>& targets = find<DropTargets>()->targets();
+        const auto found = std::ranges::find(targets, name, &DropTargets::Target::name);
+        require(found != targets.end(), "no target is named " + name);
+        return found - targets.begin();
     }
 
     /// The visible widget of that type and name.
@@ -107,6 +130,13 @@ public:
         QWidget* button = find<QToolBar>()->widgetForAction(window->findChild<QAction*>(name));
         require(button && button->isVisible(), "the toolbar has no " + name);
         return button;
+    }
+
+    QAction* action(const QString& name) const
+    {
+        auto* found = window->findChild<QAction*>(name);
+        require(found, "no action is named " + name);
+        return found;
     }
 
     void click(QWidget* widget) const
@@ -192,9 +222,11 @@ public:
     }
 
     /// Presses the conversion's button, makes the choices, and asks for the changes.
-    void convert(const QString& title, const QMap<QString, QString>& choices = {}) const
+    void preview(const QString& title, const QMap<QString, QString>& choices = {}) const
     {
         click(toolButton(title));
+        if (choices.isEmpty() && !window->findChild<ConversionDialog*>())
+            return;
         for (const auto [flag, value] : choices.asKeyValueRange()) {
             auto* combo = find<QComboBox>(flag);
             require(combo->findData(value) >= 0, value + " is not offered");
@@ -203,6 +235,16 @@ public:
                 QTest::keyClick(combo, Qt::Key_Down);
         }
         click(find<QDialogButtonBox>()->button(QDialogButtonBox::Ok));
+    }
+
+    /// The same, and applies a result in another format. One in the source's own is left on show.
+    void convert(const QString& title, const QMap<QString, QString>& choices = {}) const
+    {
+        preview(title, choices);
+        const ReviewPtr review = tab().document().review();
+        if (review && review->replacement && tab().document().reviewStatus() == ChangesPanel::Status::Pending
+            && review->replacement->document->formatId() != review->source->document->formatId())
+            click(find<QPushButton>("Apply"));
     }
 
     void chooseInFileDialog(const QString& path) const

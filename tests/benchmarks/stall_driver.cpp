@@ -4,7 +4,6 @@
 #include "tests/app/window_support.h"
 
 #include <QElapsedTimer>
-#include <QMenu>
 #include <QScrollBar>
 #include <QTreeWidget>
 
@@ -86,6 +85,8 @@ try {
     });
     step("changes", [&] {
         user.convert("Upgrade", {{"to", "0.19"}});
+        for (const Qt::Key key : {Qt::Key_End, Qt::Key_Right}) // unfolds the bookkeeping
+            QTest::keyClick(user.find<QTreeWidget>("Steps and reasons"), key);
         for (int group = 0; group < 8; ++group) {
             QTest::keyClick(user.find<QTreeWidget>("Steps and reasons"), Qt::Key_Down);
             scroll(user, "Changes");
@@ -94,9 +95,7 @@ try {
         user.press(QKeySequence::Undo);
     });
     step("comparing", [&] {
-        user.drop({files.value(1)});
-        QTest::keyClick(user.find<QMenu>(), Qt::Key_C);
-        user.settle();
+        user.dropOn("Compare", {files.value(1)});
         user.press(Qt::Key_F7);
         scroll(user, "Changes");
     });

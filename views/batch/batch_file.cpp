@@ -29,6 +29,8 @@ qint64 BatchFile::changeCount() const
 
 QString BatchFile::resultText() const
 {
+    if (outcome.isBlockedBySource)
+        return u"the result would replace its source, which is kept"_s;
     if (outcome.state == State::Blocked)
         return u"%1 was there already, and is kept"_s.arg(outcome.outputName);
     if (outcome.state != State::Converted)

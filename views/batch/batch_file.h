@@ -28,6 +28,7 @@ struct BatchFile {
         std::vector<Diagnostic> notes;
         QString verdict;     ///< as verdictName() gives it; empty unless the result was run beside its source
         QString verdictText; ///< in one line
+        bool isBlockedBySource = false; ///< the output that exists is the file itself
     };
 
     QString path;

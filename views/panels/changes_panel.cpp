@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 #include "views/panels/drag_handle.h"
 #include "views/panels/lazy_table.h"
+#include "views/panels/record_places.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/verdict_bar.h"
 
@@ -15,7 +16,7 @@
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
-#include <numeric>
+#include <algorithm>
 
 namespace irscope {
 namespace {
@@ -23,6 +24,7 @@ namespace {
 constexpr int kOutputRole = Qt::UserRole;
 constexpr int kGroupRole = Qt::UserRole + 1;
 constexpr int kNotesItem = QTreeWidgetItem::UserType;
+constexpr int kBookkeepingItem = QTreeWidgetItem::UserType + 1;
 
 QTreeWidgetItem* addItem(QTreeWidgetItem* parent, const QString& text, qint64 count, Index output, int type = 0)
 {
@@ -74,6 +76,37 @@ QPushButton* namedButton(const QString& text)
     return button;
 }
 
+/// Whether the model stays in its language, so that a change either guards its meaning or is bookkeeping.
+bool staysInItsDialect(const Review& review)
+{
+    return review.replacement && review.replacement->document->dialect() == review.source->document->dialect()
+           && review.source->document->dialect() != Dialect::Mlir; // an import into a module changes what it computes
+}
+
+qint64 countThatAffectMeaning(const ChangeList* changes)
+{
+    qint64 count = 0;
+    for (const ChangeGroup& group : changes ? std::span(changes->groups()) : std::span<const ChangeGroup>())
+        count += group.keepsMeaning ? group.count : 0;
+    return count;
+}
+
+/// "2 changes affect meaning, 1,040 are bookkeeping".
+QString tallyOfChanges(const Review& review)
+{
+    const ChangeList* changes = review.result.outputs.front().changes.get();
+    const qint64 weighty = countThatAffectMeaning(changes);
+    const qint64 rest = changeCount(changes) - weighty;
+    const QString others = QLocale().toString(rest);
+    const bool isBookkeeping = staysInItsDialect(review) && rest > 0;
+    if (!weighty)
+        return counted(rest, u"change"_s) + (isBookkeeping ? u", only bookkeeping"_s : QString());
+    const QString first = counted(weighty, u"change"_s) + (weighty == 1 ? u" affects meaning"_s : u" affect meaning"_s);
+    if (!isBookkeeping)
+        return rest ? u"%1, of %2"_s.arg(first, QLocale().toString(weighty + rest)) : first;
+    return u"%1, %2 %3 bookkeeping"_s.arg(first, others, rest == 1 ? u"is"_s : u"are"_s);
+}
+
 } // namespace
 
 ChangesPanel::ChangesPanel(QWidget* parent)
@@ -82,9 +115,12 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     , m_verdict(new VerdictBar)
     , m_dragHandle(new DragHandle)
     , m_view(namedButton(u"View as &graph"_s))
-    , m_export(namedButton(u"Save fi&les…"_s))
+    , m_save(new QPushButton)
     , m_apply(namedButton(u"&Apply"_s))
     , m_discard(namedButton(u"&Discard"_s))
+    , m_hint(plainLabel(u"Choose a conversion from Convert, or drag a file onto one. Its verdict and its changes show "
+                        "here before anything is applied or saved."_s))
+    , m_lists(new QSplitter)
     , m_groups(new QTreeWidget)
     , m_reason(plainLabel())
     , m_changes(new LazyTable(u"Changes"_s, {{u"Where"_s, 15}, {u"What"_s}, {u"Before"_s}, {u"After"_s}}))
@@ -97,10 +133,12 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     top->setSpacing(6);
     top->addWidget(m_summary, 1);
     top->addWidget(m_dragHandle);
-    for (QPushButton* button : {m_view, m_export, m_apply, m_discard})
+    for (QPushButton* button : {m_view, m_save, m_apply, m_discard})
         top->addWidget(button);
     m_apply->setDefault(true);
-    m_export->setDefault(true);
+    m_hint->setAlignment(Qt::AlignCenter);
+    m_hint->setWordWrap(true);
+    m_hint->setForegroundRole(QPalette::PlaceholderText);
 
     m_groups->setObjectName(u"Steps and reasons"_s);
     m_groups->setAccessibleName(m_groups->objectName());
@@ -114,23 +152,25 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     m_groups->header()->setStretchLastSection(false);
     m_groups->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_groups->header()->resizeSection(1, 8 * fontMetrics().horizontalAdvance(u'0'));
+    m_reason->setObjectName(u"Reason"_s);
     m_reason->setWordWrap(true);
     m_reason->setMargin(6);
+    m_reason->setAlignment(Qt::AlignTop);
     m_reason->setTextInteractionFlags(Qt::TextSelectableByMouse);
     auto* details = new QWidget;
     auto* detailsLayout = new QVBoxLayout(details);
     detailsLayout->addWidget(m_reason);
     detailsLayout->addWidget(m_changes, 1);
     detailsLayout->addWidget(m_notes, 1);
-    auto* splitter = new QSplitter;
-    splitter->addWidget(m_groups);
-    splitter->addWidget(details);
-    splitter->setSizes({4600, 5400});
+    m_lists->addWidget(m_groups);
+    m_lists->addWidget(details);
+    m_lists->setSizes({4600, 5400});
 
     auto* layout = new QVBoxLayout(this);
-    layout->addLayout(top);
     layout->addWidget(m_verdict);
-    layout->addWidget(splitter, 1);
+    layout->addLayout(top);
+    layout->addWidget(m_hint, 1);
+    layout->addWidget(m_lists, 1);
     for (QVBoxLayout* column : {layout, detailsLayout}) {
         column->setContentsMargins({});
         column->setSpacing(0);
@@ -138,7 +178,7 @@ ChangesPanel::ChangesPanel(QWidget* parent)
 
     connect(m_apply, &QPushButton::clicked, this, &ChangesPanel::applyRequested);
     connect(m_discard, &QPushButton::clicked, this, &ChangesPanel::discardRequested);
-    connect(m_export, &QPushButton::clicked, this, &ChangesPanel::exportRequested);
+    connect(m_save, &QPushButton::clicked, this, &ChangesPanel::saveRequested);
     connect(m_view, &QPushButton::clicked, this, [this] { Q_EMIT viewRequested(m_output); });
     connect(m_groups->header(), &QHeaderView::sectionResized, m_groups, &QTreeWidget::doItemsLayout); // rewraps
     connect(m_groups, &QTreeWidget::currentItemChanged, this, &ChangesPanel::showGroup);
@@ -161,8 +201,14 @@ void ChangesPanel::setReview(const ReviewPtr& review, Status status)
     m_status = status;
     const bool isPending = review && status == Status::Pending;
     m_apply->setVisible(isPending && review->replacement);
-    m_export->setVisible(isPending && !review->replacement);
-    m_view->setVisible(isPending && !review->replacement);
+    const bool isExport = review && !review->replacement;
+    m_save->setText(isExport ? u"Save fi&les…"_s : u"Save resu&lt…"_s);
+    m_save->setObjectName(isExport ? u"Save files"_s : u"Save result"_s);
+    m_save->setDefault(isExport);
+    m_save->setVisible(isPending);
+    m_hint->setVisible(!review);
+    m_lists->setVisible(review != nullptr);
+    m_view->setVisible(isPending && isExport);
     m_dragHandle->setVisible(isPending || (review && status == Status::Applied));
     m_discard->setVisible(isPending);
     m_summary->setText(summary());
@@ -174,6 +220,8 @@ void ChangesPanel::setReview(const ReviewPtr& review, Status status)
 void ChangesPanel::setComparison(const QString& summary, std::shared_ptr<const ChangeList> changes)
 {
     m_changes->setColumnHidden(0, true); // a difference names its own node
+    layout()->removeWidget(m_verdict);   // here the differences are the answer, and come first
+    static_cast<QVBoxLayout*>(layout())->insertWidget(1, m_verdict);
     m_groups->setHeaderLabels({u"Difference"_s, u"Count"_s});
     setReview(std::make_shared<const Review>(Review{summary, {{{.changes = std::move(changes)}}}}), Status::Compared);
 }
@@ -220,7 +268,7 @@ void ChangesPanel::showChange(Index group, Index position)
 QString ChangesPanel::summary() const
 {
     if (!m_review)
-        return u"An upgrade or an export shows here what it changes, before anything is saved."_s;
+        return {};
     if (m_status == Status::Compared)
         return m_review->title;
     const std::vector<ConversionOutput>& outputs = m_review->result.outputs;
@@ -232,8 +280,7 @@ QString ChangesPanel::summary() const
                            : m_status == Status::Applied ? u"Applied."_s
                                                          : u"Undone."_s;
     return u"%1 → %2: %3%4. %5"_s.arg(m_review->source->formatAndVersion(), m_review->replacement->formatAndVersion(),
-                                      counted(changeCount(outputs.front().changes.get()), u"change"_s), andWarnings,
-                                      status);
+                                      tallyOfChanges(*m_review), andWarnings, status);
 }
 
 void ChangesPanel::fillGroups()
@@ -244,46 +291,83 @@ void ChangesPanel::fillGroups()
         return;
     QTreeWidgetItem* root = m_groups->invisibleRootItem();
     const ConversionResult& result = m_review->result;
-    if (!result.notes.empty()) {
-        QTreeWidgetItem* notes = addItem(root, u"Warnings and notes"_s, std::ssize(result.notes), 0, kNotesItem);
-        embolden(notes);
-        if (problemCount(result.notes))
-            notes->setForeground(0, Theme::of(palette()).warning);
-    }
+    if (!result.notes.empty())
+        addNotes();
     for (Index output = 0; output < result.outputs.size(); ++output) {
         const ConversionOutput& file = result.outputs[output];
-        addGroups(file.fileName.isEmpty() ? root
-                                          : addItem(root, file.fileName, changeCount(file.changes.get()), output),
-                  output);
+        addChanges(file.fileName.isEmpty() ? root
+                                           : addItem(root, file.fileName, changeCount(file.changes.get()), output),
+                   output);
     }
     m_groups->expandAll();
-    m_groups->setCurrentItem(firstLeaf(m_groups->topLevelItem(0)));
+    for (int row = 0; row < root->childCount(); ++row) {
+        QTreeWidgetItem* item = root->child(row);
+        const bool isPlainFile =
+            result.outputs.size() > 1
+            && !countThatAffectMeaning(result.outputs[item->data(0, kOutputRole).toUInt()].changes.get());
+        if (item->type() == kBookkeepingItem || isPlainFile)
+            item->setExpanded(false);
+    }
+    QTreeWidgetItem* first = m_groups->topLevelItem(0);
+    m_groups->setCurrentItem(first && first->isExpanded() ? firstLeaf(first) : first);
     m_groups->scrollToTop();
 }
 
-void ChangesPanel::addGroups(QTreeWidgetItem* parent, Index output)
+void ChangesPanel::addNotes()
+{
+    const std::vector<Diagnostic>& notes = m_review->result.notes;
+    QTreeWidgetItem* item =
+        addItem(m_groups->invisibleRootItem(), u"Warnings and notes"_s, std::ssize(notes), 0, kNotesItem);
+    embolden(item);
+    if (problemCount(notes))
+        item->setForeground(0, Theme::of(palette()).warning);
+}
+
+void ChangesPanel::addChanges(QTreeWidgetItem* parent, Index output)
 {
     const ChangeList* changes = m_review->result.outputs[output].changes.get();
     if (!changes)
         return;
-    const std::vector<ChangeGroup>& groups = changes->groups();
-    for (Index first = 0, end = 0; first < groups.size(); first = end) {
-        qint64 count = 0;
-        for (; end < groups.size() && groups[end].step == groups[first].step; ++end)
-            count += groups[end].count;
-        QTreeWidgetItem* step = addItem(parent, groups[first].step, count, output);
-        embolden(step);
-        std::vector<Index> order(end - first);
-        std::iota(order.begin(), order.end(), first);
-        std::stable_partition(order.begin(), order.end(), [&](Index group) { return groups[group].keepsMeaning; });
-        for (const Index group : order) {
-            QTreeWidgetItem* item = addItem(step, groups[group].reason, groups[group].count, output);
-            item->setData(0, kGroupRole, group);
-            item->setIcon(0, themedIcon(groups[group].keepsMeaning
-                                            ? u"meaning"_s
-                                            : changeKindName(groups[group].kind).section(u' ', 0, 0)));
-        }
+    const qint64 weighty = m_status == Status::Compared ? 0 : countThatAffectMeaning(changes);
+    QTreeWidgetItem* meaning = weighty ? addItem(parent, u"Changes that affect meaning"_s, weighty, output) : nullptr;
+    std::vector<Index> rest;
+    for (Index group = 0; group < changes->groups().size(); ++group) {
+        if (meaning && changes->groups()[group].keepsMeaning)
+            addGroup(meaning, output, group);
+        else
+            rest.push_back(group);
     }
+    if (meaning)
+        embolden(meaning);
+    if (!rest.empty() && staysInItsDialect(*m_review)) {
+        parent = addItem(parent, u"Bookkeeping"_s, changeCount(changes) - weighty, output, kBookkeepingItem);
+        embolden(parent);
+    }
+    addSteps(parent, output, rest);
+}
+
+void ChangesPanel::addSteps(QTreeWidgetItem* parent, Index output, std::span<const Index> groups)
+{
+    const std::vector<ChangeGroup>& all = m_review->result.outputs[output].changes->groups();
+    for (std::size_t first = 0, end = 0; first < groups.size(); first = end) {
+        const QString& name = all[groups[first]].step;
+        qint64 count = 0;
+        for (; end < groups.size() && all[groups[end]].step == name; ++end)
+            count += all[groups[end]].count;
+        QTreeWidgetItem* step = addItem(parent, name, count, output);
+        embolden(step);
+        for (const Index group : groups.subspan(first, end - first))
+            addGroup(step, output, group);
+    }
+}
+
+void ChangesPanel::addGroup(QTreeWidgetItem* parent, Index output, Index group)
+{
+    const ChangeGroup& changes = m_review->result.outputs[output].changes->groups()[group];
+    QTreeWidgetItem* item = addItem(parent, changes.reason, changes.count, output);
+    item->setData(0, kGroupRole, group);
+    item->setIcon(0,
+                  themedIcon(changes.keepsMeaning ? u"meaning"_s : changeKindName(changes.kind).section(u' ', 0, 0)));
 }
 
 Index ChangesPanel::shownRecord(const Change& change) const
@@ -304,8 +388,9 @@ void ChangesPanel::showNotes()
 void ChangesPanel::showGroup(const QTreeWidgetItem* item)
 {
     const bool isNotes = m_review && item && item->type() == kNotesItem;
+    const bool isBookkeeping = m_review && item && item->type() == kBookkeepingItem;
     m_notes->setVisible(isNotes);
-    m_changes->setVisible(!isNotes);
+    m_changes->setVisible(!isNotes && !isBookkeeping);
     m_notes->setRows(0, nullptr);
     m_changes->setRows(0, nullptr);
     m_reason->clear();
@@ -314,28 +399,38 @@ void ChangesPanel::showGroup(const QTreeWidgetItem* item)
     m_output = item->data(0, kOutputRole).toUInt();
     if (isNotes)
         return showNotes();
+    if (isBookkeeping) {
+        return m_reason->setText(u"These changes give the file's records the names and the form that the later "
+                                 "release reads. Unfold the row to see them, step by step."_s);
+    }
     if (item->childCount())
         item = firstLeaf(item->child(0));
     if (!item->data(0, kGroupRole).isValid())
         return m_reason->setText(item->text(0));
+    showChanges(item->data(0, kGroupRole).toUInt());
+}
 
-    const Index index = item->data(0, kGroupRole).toUInt();
+void ChangesPanel::showChanges(Index group)
+{
     const auto changes = m_review->result.outputs[m_output].changes;
-    const ChangeGroup& group = changes->groups()[index];
-    const QString kind = m_status == Status::Compared ? QString() : u", "_s + changeKindName(group.kind);
-    m_reason->setText(printable(u"%1%2: %3"_s.arg(group.step, kind, group.reason)));
-    m_recordOfRow = [=, this](Index row) { return shownRecord(changes->change(index, row)); };
-    const SnapshotPtr shown = m_status == Status::Applied ? m_review->replacement : m_review->source;
-    m_changes->setRows(group.count, [=, this](Index row) {
-        const Change change = changes->change(index, row);
-        const Index record = shownRecord(change);
-        const Index node = shown ? shown->nodeHolding(record) : kNone;
-        const QString where = node != kNone     ? shown->graph.nodes[node].id
-                              : record != kNone ? u"#%1"_s.arg(record)
-                                                : QString();
+    const ChangeGroup& shown = changes->groups()[group];
+    const QString kind = m_status == Status::Compared ? QString() : u", "_s + changeKindName(shown.kind);
+    m_reason->setText(printable(u"%1%2: %3"_s.arg(shown.step, kind, shown.reason)));
+    const RecordPlaces places(m_status == Status::Applied ? m_review->replacement : m_review->source);
+    m_recordOfRow = [=, this](Index row) { return places.placeOf(shownRecord(changes->change(group, row))).record; };
+    m_changes->setRows(shown.count, [=, this](Index row) {
+        const Change change = changes->change(group, row);
         const auto orAbsent = [](const QString& text) { return text.isEmpty() ? u"—"_s : text; };
-        return LazyTable::Row{{where, change.subject, orAbsent(change.before), orAbsent(change.after)}, &Theme::accent};
+        return LazyTable::Row{
+            {places.placeOf(shownRecord(change)).name, change.subject, orAbsent(change.before), orAbsent(change.after)},
+            &Theme::accent};
     });
+    // The subject of a translation is the node or the operator that stands beside it anyway.
+    if (shown.count && m_status != Status::Compared) {
+        const Change first = changes->change(group, 0);
+        m_changes->setColumnHidden(1, first.subject == first.before
+                                          || first.subject == places.placeOf(shownRecord(first)).name);
+    }
 }
 
 } // namespace irscope

@@ -4,8 +4,11 @@
 
 #include <QWidget>
 
+#include <span>
+
 class QLabel;
 class QPushButton;
+class QSplitter;
 class QTreeWidget;
 class QTreeWidgetItem;
 
@@ -15,7 +18,7 @@ class DragHandle;
 class LazyTable;
 class VerdictBar;
 
-/// The diff panel: what a conversion changed, by file, step and reason, and what to do with the result.
+/// The diff panel: the verdict on a conversion, what it changed, and what to do with the result.
 class ChangesPanel : public QWidget {
     Q_OBJECT
 
@@ -41,12 +44,16 @@ Q_SIGNALS:
     void recordChosen(irscope::Index record);
     void applyRequested();
     void discardRequested();
-    void exportRequested();
+    void saveRequested();
     void viewRequested(irscope::Index output);
 
 private:
     void fillGroups();
-    void addGroups(QTreeWidgetItem* parent, Index output);
+    void addNotes();
+    void addChanges(QTreeWidgetItem* parent, Index output);
+    void addSteps(QTreeWidgetItem* parent, Index output, std::span<const Index> groups);
+    void addGroup(QTreeWidgetItem* parent, Index output, Index group);
+    void showChanges(Index group);
     void showGroup(const QTreeWidgetItem* item);
     std::vector<QTreeWidgetItem*> groupItems() const;
     void showNotes();
@@ -61,9 +68,11 @@ private:
     VerdictBar* m_verdict;
     DragHandle* m_dragHandle;
     QPushButton* m_view;
-    QPushButton* m_export;
+    QPushButton* m_save;
     QPushButton* m_apply;
     QPushButton* m_discard;
+    QLabel* m_hint;
+    QSplitter* m_lists;
     QTreeWidget* m_groups;
     QLabel* m_reason;
     LazyTable* m_changes;

@@ -3,6 +3,7 @@
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 #include "model/verify/verification.h"
+#include "views/conversion_verdict.h"
 #include "views/panels/rich_text.h"
 
 #include <algorithm>
@@ -36,26 +37,15 @@ QString inputsText(const Verification& verification)
                                         : u"Both ran on your inputs."_s;
 }
 
-} // namespace
+struct VerdictWording {
+    std::optional<Severity> severity;
+    QString title;
+    QStringList details;
+    QStringList tip;
+};
 
-VerdictBar::VerdictBar(QWidget* parent)
-    : MessageBar(parent, Lifetime::Lasting)
-{
-}
-
-void VerdictBar::showWaiting()
-{
-    setToolTip({});
-    showMessage(std::nullopt, u"Verifying…"_s, u"Both models are being run on the same inputs."_s);
-}
-
-void VerdictBar::showUnverified(const QString& reason)
-{
-    setToolTip({});
-    showMessage(std::nullopt, u"Not verified:"_s, reason + u'.');
-}
-
-void VerdictBar::showVerdict(const Verification& verification)
+/// `inputs` says what the two ran on, and may be empty.
+VerdictWording wordingOfVerdict(const Verification& verification, const QString& inputs)
 {
     using Verdict = Verification::Verdict;
     // The verdict's first clause stands out, and its reasons follow.
@@ -67,7 +57,7 @@ void VerdictBar::showVerdict(const Verification& verification)
         verification.outputs, [](const Verification::Output& output) { return !output.distance.agrees(); });
     if (differing != verification.outputs.end())
         details << figuresText(*differing);
-    details << inputsText(verification);
+    details << inputs;
 
     QStringList tip{whole};
     for (std::size_t at = 0; at < std::min(verification.outputs.size(), kMostOutputsInTip); ++at)
@@ -77,13 +67,77 @@ void VerdictBar::showVerdict(const Verification& verification)
         if (note.severity != Severity::Note)
             details << sentence(note.message);
     }
-    details.removeAll(QString());
-    setToolTip(plainToolTip(tip));
     const bool isClear = verification.verdict == Verdict::Agree && !problemCount(verification.notes);
-    showMessage(isClear                                   ? Severity::Note
-                : verification.verdict == Verdict::Differ ? Severity::Error
-                                                          : Severity::Warning,
-                title, elided(details.join(u' '), kLongestVerdictDetail));
+    return {isClear                                   ? Severity::Note
+            : verification.verdict == Verdict::Differ ? Severity::Error
+                                                      : Severity::Warning,
+            title, details, tip};
+}
+
+VerdictWording wordingOfRun(const ConversionVerdict& verdict)
+{
+    const Verification& verification = verdict.verification;
+    if (!verdict.whyNotRun.isEmpty())
+        return {.title = u"Results not compared:"_s, .details = {verdict.whyNotRun + u'.'}};
+    if (verification.verdict != Verification::Verdict::Agree)
+        return wordingOfVerdict(verification, inputsText(verification));
+    VerdictWording wording = wordingOfVerdict(
+        verification, verdict.seededWeights ? u"The file has no values for %1, so the runs used random ones."_s.arg(
+                          counted(verdict.seededWeights, u"weight"_s))
+                                            : QString());
+    const bool isSeeded = std::ranges::count(verification.inputs, UsedInput::Origin::Seed, &UsedInput::origin) > 0;
+    wording.details.prepend(wording.title);
+    wording.title = isSeeded ? u"Same results on %1."_s.arg(counted(verification.agreeingSeeds, u"random input"_s))
+                             : u"Same results."_s;
+    wording.tip
+        << u"Both ran in irscope's own interpreter, the result as read back from the bytes that it is saved as."_s;
+    return wording;
+}
+
+void showWording(VerdictBar& bar, VerdictWording wording)
+{
+    wording.details.removeAll(QString());
+    bar.setToolTip(wording.tip.isEmpty() ? QString() : plainToolTip(wording.tip));
+    bar.showMessage(wording.severity, wording.title, elided(wording.details.join(u' '), kLongestVerdictDetail));
+}
+
+} // namespace
+
+VerdictBar::VerdictBar(QWidget* parent)
+    : MessageBar(parent, Lifetime::Lasting)
+{
+}
+
+void VerdictBar::showWaiting()
+{
+    showWording(*this, {.title = u"Verifying…"_s, .details = {u"Both models are being run on the same inputs."_s}});
+}
+
+void VerdictBar::showUnverified(const QString& reason)
+{
+    showWording(*this, {.title = u"Not verified:"_s, .details = {reason + u'.'}, .tip = {sentence(reason)}});
+}
+
+void VerdictBar::showVerdict(const Verification& verification)
+{
+    showWording(*this, wordingOfVerdict(verification, inputsText(verification)));
+}
+
+void VerdictBar::showVerdictOnResult(const ConversionVerdict& verdict)
+{
+    VerdictWording wording = wordingOfRun(verdict);
+    if (!verdict.loadError.isEmpty()) {
+        wording.details = QStringList{sentence(verdict.loadError), wording.title} + wording.details;
+        wording.title = verdict.loader + u" would not load it."_s;
+        wording.severity = Severity::Error;
+        wording.tip << sentence(verdict.loadError);
+    } else if (!verdict.loader.isEmpty() && wording.severity != Severity::Error) {
+        wording.title.prepend(verdict.loader + u" would load it. "_s);
+    }
+    if (!verdict.loader.isEmpty())
+        wording.tip << u"Its records were checked against the schema of %1, which itself was not run."_s.arg(
+            verdict.loader);
+    showWording(*this, std::move(wording));
 }
 
 } // namespace irscope

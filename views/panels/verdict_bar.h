@@ -4,6 +4,7 @@
 
 namespace irscope {
 
+struct ConversionVerdict;
 struct Verification;
 
 /// Says, above a list of changes, whether the two sides compute the same.
@@ -16,6 +17,8 @@ public:
     void showWaiting();
     void showUnverified(const QString& reason);
     void showVerdict(const Verification& verification);
+    /// Leads with whether the result loads, and on how many inputs it computes the same.
+    void showVerdictOnResult(const ConversionVerdict& verdict);
 };
 
 } // namespace irscope

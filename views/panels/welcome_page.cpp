@@ -53,6 +53,8 @@ WelcomePage::WelcomePage(const QList<Sample>& samples, QWidget* parent)
     zone->setSpacing(10);
     zone->addWidget(logo, 0, Qt::AlignCenter);
     zone->addWidget(centredLabel(u"Drop a model here"_s, 1.9, QPalette::WindowText));
+    zone->addWidget(centredLabel(u"to read it, or to convert it and learn whether it still computes the same"_s, 1.1,
+                                 QPalette::WindowText));
     zone->addWidget(centredLabel(names.join(u" · "_s), 1, QPalette::PlaceholderText));
     zone->addWidget(browse, 0, Qt::AlignCenter);
 

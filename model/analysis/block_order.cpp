@@ -1,6 +1,7 @@
 #include "model/analysis/block_order.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 namespace irscope {
@@ -125,6 +126,23 @@ std::vector<Index> orderInBlocks(const Graph& graph, const FunctionLinks& links,
                                  Index sharedFrom)
 {
     return BlockOrder(graph, links).order(labels, sharedFrom);
+}
+
+std::vector<std::int32_t> countOpenValues(const FunctionLinks& links, std::span<const Index> order)
+{
+    std::vector<Index> positions(links.size());
+    for (Index position = 0; position < order.size(); ++position)
+        positions[order[position]] = position;
+    std::vector<std::int32_t> counts(order.size() + 1);
+    for (Index position = 0; position < order.size(); ++position) {
+        Index lastUse = position;
+        for (const Index user : links.users[order[position]])
+            lastUse = std::max(lastUse, positions[user]);
+        ++counts[position + 1];
+        --counts[lastUse + 1];
+    }
+    std::partial_sum(counts.begin(), counts.end(), counts.begin());
+    return counts;
 }
 
 } // namespace irscope

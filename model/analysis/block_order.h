@@ -12,4 +12,7 @@ namespace irscope {
 std::vector<Index> orderInBlocks(const Graph& graph, const FunctionLinks& links, std::span<const std::size_t> labels,
                                  Index sharedFrom);
 
+/// For each position of such an order, and for its end: how many earlier nodes are used there or later.
+std::vector<std::int32_t> countOpenValues(const FunctionLinks& links, std::span<const Index> order);
+
 } // namespace irscope

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <queue>
 #include <tuple>
 
@@ -170,13 +169,13 @@ public:
         , m_order(std::move(order))
         , m_sequence(labelsInOrder(labels, m_order))
         , m_positions(links.size(), kNone)
+        , m_openValues(countOpenValues(links, m_order))
     {
         for (Index position = 0; position < m_order.size(); ++position)
             m_positions[m_order[position]] = position;
-        countOpenValues();
     }
 
-    std::vector<Repeat> choose(Progress& progress) &&
+    OrderedRepeats choose(Progress& progress) &&
     {
         m_candidates = std::priority_queue(std::less<Stretch>(), m_sequence.periodicStretches(progress));
         for (m_work = kWorkPerNode * m_links.size(); !m_candidates.empty() && m_work > 0; --m_work) {
@@ -192,23 +191,10 @@ public:
             for (Index position = stretch.first; position < end; ++position)
                 repeat.nodes.push_back(m_links.nodes[m_order[position]]);
         }
-        return repeats;
+        return {std::move(m_order), std::move(repeats)};
     }
 
 private:
-    void countOpenValues()
-    {
-        m_openValues.resize(m_order.size() + 1);
-        for (Index position = 0; position < m_order.size(); ++position) {
-            Index lastUse = position;
-            for (const Index user : m_links.users[m_order[position]])
-                lastUse = std::max(lastUse, m_positions[user] == kNone ? position : m_positions[user]);
-            ++m_openValues[position + 1];
-            --m_openValues[lastUse + 1];
-        }
-        std::partial_sum(m_openValues.begin(), m_openValues.end(), m_openValues.begin());
-    }
-
     void offer(const Stretch& stretch)
     {
         if (stretch.isWorthCollapsing())
@@ -276,7 +262,6 @@ private:
     std::vector<Index> m_order;
     Sequence m_sequence;
     std::vector<Index> m_positions;
-    /// For each position, how many earlier nodes are used at it or later.
     std::vector<std::int32_t> m_openValues;
     std::priority_queue<Stretch> m_candidates;
     std::map<Index, Stretch> m_chosen; ///< by end
@@ -293,8 +278,19 @@ std::size_t savingOf(const std::vector<Repeat>& repeats)
 
 } // namespace
 
+QString Repeat::title() const
+{
+    return u"%L1 × block of %2"_s.arg(count()).arg(counted(blockSize, u"node"_s));
+}
+
 std::vector<Repeat> findRepeats(const Graph& graph, Index function, const OperatorRegistry& operators,
                                 Progress& progress)
+{
+    return findOrderedRepeats(graph, function, operators, progress).repeats;
+}
+
+OrderedRepeats findOrderedRepeats(const Graph& graph, Index function, const OperatorRegistry& operators,
+                                  Progress& progress)
 {
     progress.beginStage(u"Finding repeated blocks"_s);
     const FunctionLinks links(graph, function);
@@ -305,12 +301,11 @@ std::vector<Repeat> findRepeats(const Graph& graph, Index function, const Operat
         labels.push_back(labeller.labelOf(graph.nodes[node]));
     }
     // A value with two users may be two layers' mask, or one layer's own. Only the outcome tells.
-    std::vector<Repeat> best;
+    OrderedRepeats best;
     for (const Index sharedFrom : {3, 2}) {
-        std::vector<Repeat> repeats =
-            Chooser(links, labels, orderInBlocks(graph, links, labels, sharedFrom)).choose(progress);
-        if (savingOf(repeats) > savingOf(best))
-            best = std::move(repeats);
+        OrderedRepeats found = Chooser(links, labels, orderInBlocks(graph, links, labels, sharedFrom)).choose(progress);
+        if (best.order.empty() || savingOf(found.repeats) > savingOf(best.repeats))
+            best = std::move(found);
     }
     return best;
 }

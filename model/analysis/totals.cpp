@@ -6,6 +6,7 @@
 #include "model/analysis/weights.h"
 #include "model/core/tensor_elements.h"
 #include "model/core/text.h"
+#include "model/program/program.h"
 
 #include <QLocale>
 #include <QtNumeric>
@@ -89,6 +90,7 @@ public:
     {
         m_totals.nodes.resize(graph.nodes.size());
         m_totals.functions.resize(graph.functions.size());
+        m_totals.constants.resize(graph.functions.size());
     }
 
     Totals count() &&
@@ -176,6 +178,7 @@ private:
         if (m_graph.functions[function].kind == FunctionKind::Kernel)
             sum.macs = sum.resultBytes = kUnknown;
         state.heldWeights.add(state.ownWeights);
+        setParameters(m_totals.constants[function], state.heldWeights);
         Size weights = state.weightInputs;
         weights.add(state.heldWeights);
         setParameters(sum, weights);
@@ -312,6 +315,30 @@ QString Total::shortText() const
     return !unknownNodes ? text() : knownPart == Total() ? u"unknown"_s : u"≥ "_s + knownPart.text();
 }
 
+QString Total::roundedText(const QString& unit) const
+{
+    static constexpr QStringView kPrefixes = u"kMGTPE";
+    if (symbolic != 0 || (unknownNodes && !known))
+        return (shortText() + u' ' + unit).trimmed();
+    auto number = static_cast<double>(known);
+    qsizetype thousands = 0;
+    for (; number >= 999.5; ++thousands)
+        number /= 1000;
+    const int decimals = !thousands || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2;
+    const QString prefix = thousands ? QString(kPrefixes[thousands - 1]) : QString();
+    return u"%1%2 %3%4"_s.arg(unknownNodes ? u"≥ "_s : QString(), QString::number(number, 'f', decimals), prefix, unit)
+        .trimmed();
+}
+
+Costs& Costs::operator+=(const Costs& part)
+{
+    parameters += part.parameters;
+    parameterBytes += part.parameterBytes;
+    resultBytes += part.resultBytes;
+    macs += part.macs;
+    return *this;
+}
+
 Total& Total::operator+=(const Total& part)
 {
     std::int64_t sum = 0;
@@ -325,13 +352,21 @@ Total& Total::operator+=(const Total& part)
     return *this;
 }
 
+double Totals::magnitudeOf(const Total& total) const
+{
+    return static_cast<double>(total.known) + static_cast<double>(total.symbolic.evaluated(ones).number().value_or(0));
+}
+
 Totals totalsOf(const Snapshot& snapshot, Progress& progress)
 {
     progress.beginStage(u"Counting"_s);
     const program::Program* lifted = snapshot.program ? snapshot.program->find(progress) : nullptr;
-    return Counter(snapshot.graph, *snapshot.operators,
-                   lifted ? macsByRecord(*lifted, progress) : QHash<Index, program::Dim>(), progress)
-        .count();
+    Totals totals = Counter(snapshot.graph, *snapshot.operators,
+                            lifted ? macsByRecord(*lifted, progress) : QHash<Index, program::Dim>(), progress)
+                        .count();
+    for (const QString& symbol : lifted ? lifted->symbols : QStringList())
+        totals.ones.insert(symbol, 1);
+    return totals;
 }
 
 Totals totalsOf(const Graph& graph, const OperatorRegistry& operators, Progress& progress)

@@ -26,6 +26,8 @@ struct Total {
     QString text() const;
     /// For a table: "unknown", "≥ 1,200".
     QString shortText() const;
+    /// For a box: "1.81 G", "≥ 475 M", "unknown", or a formula. `unit` follows the prefix: "1.81 GMACs".
+    QString roundedText(const QString& unit = {}) const;
     /// A part that would overflow the sum is unknown.
     Total& operator+=(const Total& part);
     bool operator==(const Total&) const = default;
@@ -36,6 +38,8 @@ struct Costs {
     Total parameterBytes;
     Total resultBytes;
     Total macs; ///< the multiply-accumulates of convolutions and matrix products
+
+    Costs& operator+=(const Costs& part);
 };
 
 struct Totals {
@@ -43,10 +47,17 @@ struct Totals {
     std::vector<Costs> nodes;
     /// By function, for one call of it, with its own weights and those of the functions nested in it.
     std::vector<Costs> functions;
+    /// By function: the parameters of the constants in it and in the functions nested in it.
+    std::vector<Costs> constants;
     /// One run of the entry function, with each weight that it can reach counted once.
     Costs model;
     /// Formulas in the registry that do not parse.
     std::vector<Diagnostic> problems;
+    /// 1 for each symbolic size of the model.
+    program::SymbolValues ones;
+
+    /// For shares and colours: the known part, with each symbolic size taken as 1.
+    double magnitudeOf(const Total& total) const;
 };
 
 /// Lifts the snapshot's program for the MACs, if that has not been done.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/blocks.h"
 #include "model/analysis/repeats.h"
 #include "model/analysis/snapshot.h"
 #include "model/analysis/tensor_statistics.h"
@@ -148,7 +149,7 @@ private:
             if (value.tensor)
                 orRefuse([&] { statisticsOf(*value.tensor, m_progress); });
         }
-        totalsOf(snapshot, m_progress);
+        findBlocks(snapshot, m_progress);
         require(diffGraphs(graph, graph, m_progress).isEmpty(), u"a file equals itself"_s);
         layOutWhole(graph);
     }

@@ -113,6 +113,12 @@ void ConversionVerifier::refresh()
         verify();
 }
 
+std::shared_ptr<const ConversionVerdict> ConversionVerifier::verdictFor(const ReviewPtr& review) const
+{
+    const auto known = m_verdicts.find(review);
+    return known == m_verdicts.end() ? nullptr : known->second;
+}
+
 void ConversionVerifier::verify()
 {
     m_bar.showWaiting();

@@ -28,6 +28,8 @@ public:
     bool postpones(std::function<void()> save);
     /// The same for the files of the export on show.
     bool postponesExport(std::function<void()> save);
+    /// Null until the review's result has been checked.
+    std::shared_ptr<const ConversionVerdict> verdictFor(const ReviewPtr& review) const;
 
 private:
     void refresh();

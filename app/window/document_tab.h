@@ -36,6 +36,7 @@ public:
     AnalysisPanels& analyses() const { return *m_analyses; }
     ModelRunner& runner() const { return *m_runner; }
     TimingsOverlay& timings() const { return *m_timings; }
+    const ConversionVerifier& verifier() const { return *m_verifier; }
 
     /// Empty if the conversion can be started.
     QString unsupportedReason(const Conversion& conversion) const;

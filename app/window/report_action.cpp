@@ -3,6 +3,7 @@
 #include "app/actions/report.h"
 #include "app/settings.h"
 #include "app/window/compare_tab.h"
+#include "app/window/conversion_verifier.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/main_window.h"
@@ -42,6 +43,7 @@ ReportSubject subjectOf(Tab* tab)
     ReportSubject subject{document.path(), document.snapshot()};
     if (document.review() && document.reviewStatus() != ChangesPanel::Status::Undone) {
         subject.review = document.review();
+        subject.reviewVerdict = documentTab->verifier().verdictFor(subject.review);
         subject.isReviewPending = document.reviewStatus() == ChangesPanel::Status::Pending;
         if (subject.isReviewPending && subject.review->replacement)
             subject.snapshot = subject.review->replacement;

@@ -177,6 +177,8 @@ private Q_SLOTS:
         QCOMPARE(differingRowsOf(view, 0).filter("dilation"), QStringList{"dilation [1, 1]"});
         QCOMPARE(differingRowsOf(view, 1).filter("dilation"), QStringList{"dilation [2, 2]"});
         QCOMPARE(differingRowsOf(view, 1).size(), 2);
+        QCOMPARE(user.column("Differences", 2), QStringList(2, "stage3/unit2"));
+        VERIFY_HOLDS(view.canvas(1)->scene()->folds.at(0).title, "unchanged: stage1 … stage3");
         // Only what differs has a colour.
         for (const SceneBox& box : view.canvas(1)->scene()->boxes)
             QCOMPARE(QColor(box.color).hsvSaturationF() > 0.3F, &box == &selectedBox(view, 1));

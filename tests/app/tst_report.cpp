@@ -132,7 +132,8 @@ private Q_SLOTS:
         QVERIFY2(!pages.isEmpty() && pages.size() <= 4, qPrintable(QString::number(pages.size())));
         // 32 convolutions from 4 channels to 4, by 3 × 3, on 8 × 8.
         const QString macs = QLocale(QLocale::English).toString(32 * 4 * 4 * 9 * 64);
-        for (const char* part : {"1 node changed", "The results differ", "padding [1, 1, 1, 1] [0, 0, 2, 2]"})
+        for (const char* part :
+             {"1 node changed, in stage3/unit2", "The results differ", "padding [1, 1, 1, 1] [0, 0, 2, 2]"})
             VERIFY_HOLDS(pages[0], part);
         QCOMPARE(pages[0].count(macs), 2);
         // Once in the table, and once in the picture of its neighbourhood.
@@ -160,6 +161,18 @@ private Q_SLOTS:
         VERIFY_HOLDS(pages[0], "data result float32[1,4,8,8] float32[2,4,8,8]");
         VERIFY_HOLDS(pages[0], "lists the 80 rows of this kind");
         VERIFY_HOLDS(pages[0], "(+100.0%)");
+    }
+
+    void totalsAreGivenByBlock()
+    {
+        writeFile(path("net.relay"), resNetText().toUtf8());
+        const QJsonValue blocks = jsonIn(reportOn(path("net.relay"), path("r.json")))["blocks"];
+        const QStringList names = columnOf(blocks, "block");
+        QCOMPARE(names.filter(QRegularExpression("^stage\\d(/unit\\d)?$")).size(), 4 + 16);
+        const QJsonValue stage = blocks["rows"][names.indexOf("stage2")];
+        QCOMPARE(stage["parameters"].toInt(), 8 * 4 * 4 * 9);
+        QCOMPARE(stage["macs"].toInt(), 8 * 4 * 4 * 9 * 64);
+        QCOMPARE(stage["share_of_macs"].toDouble(), 0.25);
     }
 
     void programsGetTheVerdictAndBothTotals()
@@ -306,6 +319,12 @@ private Q_SLOTS:
         QCOMPARE(pending["conversion"]["state"], "not applied yet");
         QVERIFY(columnOf(pending["changes"], "before").contains("relay.Module"));
         QCOMPARE(pending["changes"]["rows"].toArray().size(), pending["conversion"]["changes"].toInt());
+
+        user.click(user.toolButton("Report"));
+        user.chooseInFileDialog(user.folder.filePath("pending.md"));
+        const QString start = QString(fileBytes(user.folder.filePath("pending.md"))).section("\n## ", 0, 0);
+        VERIFY_HOLDS(start, "TVM 0.9 would load it.");
+        VERIFY_HOLDS(start, "The results agree");
 
         user.click(user.find<QPushButton>("Apply"));
         QCOMPARE(reportFromWindow(user, "applied.json")["conversion"]["state"], "applied");

@@ -1,6 +1,6 @@
 #include "views/compare/compare_scenes.h"
 
-#include "model/core/text.h"
+#include "views/compare/block_names.h"
 #include "views/compare/difference_marks.h"
 
 #include <algorithm>
@@ -13,9 +13,15 @@ BothSides<CompareSide> drawComparison(const Comparison& comparison, const Compar
     const GraphDiff& diff = *comparison.diff;
     const BothSides<SnapshotPtr> snapshots{comparison.before, comparison.after};
     const BothSides<std::span<const Index>> partners{diff.afterOfNode, diff.beforeOfNode};
+    std::shared_ptr<const ComparedBlocks> blocks = request.blocks;
+    if (!blocks) {
+        blocks = std::make_shared<const ComparedBlocks>(
+            ComparedBlocks{snapshots, {findBlocks(*snapshots[0], progress), findBlocks(*snapshots[1], progress)}});
+    }
     BothSides<CompareSide> sides;
     BothSides<std::vector<bool>> kept;
     for (const int side : {0, 1}) {
+        sides[side].blocks = blocks;
         sides[side].marks = differenceMarks(comparison, side);
         for (const NodeMark& mark : sides[side].marks)
             kept[side].push_back(mark.color.isValid());
@@ -31,7 +37,7 @@ BothSides<CompareSide> drawComparison(const Comparison& comparison, const Compar
                 keptHere[node] =
                     keptHere[node] || (partners[side][node] != kNone && kept[1 - side][partners[side][node]]);
             for (std::vector<Index>& nodes : unchangedStretches(graph, request.functions[side], keptHere)) {
-                const QString title = counted(std::ssize(nodes), u"unchanged node"_s);
+                const QString title = blocks->titleOfUnchanged(side, nodes);
                 sides[side].folds.push_back({std::move(nodes), title});
             }
         }

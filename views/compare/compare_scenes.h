@@ -11,18 +11,23 @@ namespace irscope {
 template <typename T>
 using BothSides = std::array<T, 2>;
 
+struct ComparedBlocks;
+
 /// Which part of a comparison to draw.
 struct CompareRequest {
     BothSides<Index> functions{kNone, kNone}; ///< kNone where a function has no partner
     bool foldsUnchanged = false;
     /// Nodes of stretches that the user has opened.
     BothSides<std::vector<Index>> unfolded;
+    /// Null until the first drawing has found them.
+    std::shared_ptr<const ComparedBlocks> blocks;
 };
 
 struct CompareSide {
     ScenePtr scene;
     std::vector<NodeMark> marks;
     std::vector<Fold> folds;
+    std::shared_ptr<const ComparedBlocks> blocks; ///< the same on both sides
 };
 
 /// Slow, so not for the GUI thread.

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/verify/verification.h"
+#include "views/compare/block_names.h"
 #include "views/compare/compare_inspector.h"
 #include "views/compare/difference_marks.h"
 #include "views/compare/differences_panel.h"
@@ -279,6 +280,11 @@ void CompareView::requestScenes()
 
 void CompareView::setScenes(BothSides<CompareSide> sides)
 {
+    if (!std::exchange(m_request.blocks, sides[0].blocks) && m_request.blocks->areNamed()) {
+        m_differences->setBlockNames([blocks = m_request.blocks](const DiffEntry& entry) {
+            return blocks->pathOf(entry.nodeBefore, entry.nodeAfter);
+        });
+    }
     {
         const QScopedValueRollback apart(m_isFollowing, true);
         for (const int side : {0, 1}) {

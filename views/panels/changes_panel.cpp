@@ -182,10 +182,7 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     connect(m_view, &QPushButton::clicked, this, [this] { Q_EMIT viewRequested(m_output); });
     connect(m_groups->header(), &QHeaderView::sectionResized, m_groups, &QTreeWidget::doItemsLayout); // rewraps
     connect(m_groups, &QTreeWidget::currentItemChanged, this, &ChangesPanel::showGroup);
-    connect(m_changes, &LazyTable::rowChosen, this, [this](Index row) {
-        Q_EMIT changeChosen(firstLeaf(m_groups->currentItem())->data(0, kGroupRole).toUInt(), row);
-        Q_EMIT recordChosen(m_recordOfRow(row));
-    });
+    connect(m_changes, &LazyTable::rowChosen, this, [this](Index row) { Q_EMIT recordChosen(m_recordOfRow(row)); });
     connect(m_notes, &LazyTable::rowChosen, this, [this](Index row) {
         const Diagnostic& note = m_review->result.notes[row];
         m_reason->setText(printable(sentence(note.text())));
@@ -217,60 +214,10 @@ void ChangesPanel::setReview(const ReviewPtr& review, Status status)
     showGroup(m_groups->currentItem());
 }
 
-void ChangesPanel::setComparison(const QString& summary, std::shared_ptr<const ChangeList> changes)
-{
-    m_changes->setColumnHidden(0, true); // a difference names its own node
-    layout()->removeWidget(m_verdict);   // here the differences are the answer, and come first
-    static_cast<QVBoxLayout*>(layout())->insertWidget(1, m_verdict);
-    m_groups->setHeaderLabels({u"Difference"_s, u"Count"_s});
-    setReview(std::make_shared<const Review>(Review{summary, {{{.changes = std::move(changes)}}}}), Status::Compared);
-}
-
-std::vector<QTreeWidgetItem*> ChangesPanel::groupItems() const
-{
-    std::vector<QTreeWidgetItem*> items;
-    for (QTreeWidgetItemIterator item(m_groups); *item; ++item) {
-        if ((*item)->data(0, kGroupRole).isValid())
-            items.push_back(*item);
-    }
-    return items;
-}
-
-void ChangesPanel::step(int direction)
-{
-    const std::vector<QTreeWidgetItem*> items = groupItems();
-    if (items.empty())
-        return;
-    const auto rowCount = [this] { return m_changes->model()->rowCount(); };
-    const auto current = std::ranges::find(items, m_groups->currentItem());
-    qint64 row = m_changes->currentRow() != kNone ? qint64{m_changes->currentRow()} + direction
-                 : direction > 0                  ? 0
-                                                  : -1;
-    if (current == items.end() || row < 0 || row >= rowCount()) {
-        const auto next = current == items.end() ? 0 : current - items.begin() + direction + std::ssize(items);
-        m_groups->setCurrentItem(items[next % std::ssize(items)]);
-        row = direction > 0 ? 0 : rowCount() - 1;
-    }
-    m_changes->chooseRow(static_cast<Index>(row));
-}
-
-void ChangesPanel::showChange(Index group, Index position)
-{
-    const std::vector<QTreeWidgetItem*> items = groupItems();
-    const auto found =
-        std::ranges::find(items, group, [](const auto* item) { return item->data(0, kGroupRole).toUInt(); });
-    if (found != items.end()) {
-        m_groups->setCurrentItem(*found);
-        m_changes->showRow(position);
-    }
-}
-
 QString ChangesPanel::summary() const
 {
     if (!m_review)
         return {};
-    if (m_status == Status::Compared)
-        return m_review->title;
     const std::vector<ConversionOutput>& outputs = m_review->result.outputs;
     const qint64 warnings = problemCount(m_review->result.notes);
     const QString andWarnings = warnings ? u", "_s + counted(warnings, u"warning"_s) : QString();
@@ -328,7 +275,7 @@ void ChangesPanel::addChanges(QTreeWidgetItem* parent, Index output)
     const ChangeList* changes = m_review->result.outputs[output].changes.get();
     if (!changes)
         return;
-    const qint64 weighty = m_status == Status::Compared ? 0 : countThatAffectMeaning(changes);
+    const qint64 weighty = countThatAffectMeaning(changes);
     QTreeWidgetItem* meaning = weighty ? addItem(parent, u"Changes that affect meaning"_s, weighty, output) : nullptr;
     std::vector<Index> rest;
     for (Index group = 0; group < changes->groups().size(); ++group) {
@@ -414,8 +361,7 @@ void ChangesPanel::showChanges(Index group)
 {
     const auto changes = m_review->result.outputs[m_output].changes;
     const ChangeGroup& shown = changes->groups()[group];
-    const QString kind = m_status == Status::Compared ? QString() : u", "_s + changeKindName(shown.kind);
-    m_reason->setText(printable(u"%1%2: %3"_s.arg(shown.step, kind, shown.reason)));
+    m_reason->setText(printable(u"%1, %2: %3"_s.arg(shown.step, changeKindName(shown.kind), shown.reason)));
     const RecordPlaces places(m_status == Status::Applied ? m_review->replacement : m_review->source);
     m_recordOfRow = [=, this](Index row) { return places.placeOf(shownRecord(changes->change(group, row))).record; };
     m_changes->setRows(shown.count, [=, this](Index row) {
@@ -426,7 +372,7 @@ void ChangesPanel::showChanges(Index group)
             &Theme::accent};
     });
     // The subject of a translation is the node or the operator that stands beside it anyway.
-    if (shown.count && m_status != Status::Compared) {
+    if (shown.count) {
         const Change first = changes->change(group, 0);
         m_changes->setColumnHidden(1, first.subject == first.before
                                           || first.subject == places.placeOf(shownRecord(first)).name);

@@ -23,23 +23,16 @@ class ChangesPanel : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Status { Pending, Applied, Undone, Compared };
+    enum class Status { Pending, Applied, Undone };
 
     explicit ChangesPanel(QWidget* parent = nullptr);
 
     /// The review may be null.
     void setReview(const ReviewPtr& review, Status status);
-    /// Shows the differences of two graphs instead, which cannot be applied.
-    void setComparison(const QString& summary, std::shared_ptr<const ChangeList> changes);
-    /// Chooses the next change, or with -1 the one before, from reason to reason and round again.
-    void step(int direction);
-    /// Makes a change of the first output current, without reporting it as chosen.
-    void showChange(Index group, Index position);
     DragHandle* dragHandle() const { return m_dragHandle; }
     VerdictBar* verdictBar() const { return m_verdict; }
 
 Q_SIGNALS:
-    void changeChosen(irscope::Index group, irscope::Index position);
     /// A record of the document that the tab shows: the result once applied, and otherwise the source.
     void recordChosen(irscope::Index record);
     void applyRequested();
@@ -55,7 +48,6 @@ private:
     void addGroup(QTreeWidgetItem* parent, Index output, Index group);
     void showChanges(Index group);
     void showGroup(const QTreeWidgetItem* item);
-    std::vector<QTreeWidgetItem*> groupItems() const;
     void showNotes();
     QString summary() const;
     Index shownRecord(const Change& change) const;

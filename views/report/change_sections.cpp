@@ -1,4 +1,5 @@
 #include "model/core/text.h"
+#include "views/compare/block_names.h"
 #include "views/panels/rich_text.h"
 #include "views/report/sections.h"
 #include "views/report/source_paths.h"
@@ -98,7 +99,8 @@ ReportTable changeTable(std::vector<ReportColumn> columns, std::vector<Group> gr
 
 } // namespace
 
-ReportSection differencesSection(const ReportSubject& subject, const ReportFormat& format)
+ReportSection differencesSection(const ReportSubject& subject, const std::shared_ptr<const ComparedBlocks>& blocks,
+                                 const ReportFormat& format)
 {
     const Comparison& comparison = *subject.comparison; // NOLINT(bugprone-unchecked-optional-access): required
     const GraphDiff& diff = *comparison.diff;
@@ -128,7 +130,8 @@ ReportSection differencesSection(const ReportSubject& subject, const ReportForma
     }
     std::erase_if(groups, isOnlyCounted);
 
-    const auto rowOf = [comparison, hidesPaths = subject.hidesPaths](const Group& group, Index position) -> ReportRow {
+    const auto rowOf = [comparison, blocks, hidesPaths = subject.hidesPaths](const Group& group,
+                                                                             Index position) -> ReportRow {
         const DiffEntry entry = comparison.changes->entry(comparison.changes->firstRowOf(group.index) + position);
         const bool isOfNode = entry.nodeBefore != kNone || entry.nodeAfter != kNone;
         const QString what = isOfNode ? entry.subject : group.list->change(group.index, position).subject;
@@ -138,7 +141,8 @@ ReportSection differencesSection(const ReportSubject& subject, const ReportForma
                 valueCell(what, entry.before, hidesPaths),
                 valueCell(what, entry.after, hidesPaths),
                 {QString(group.facts().reason).replace(u"first"_s, u"old"_s).replace(u"second"_s, u"new"_s), Tone::Dim},
-                {entry.elements}};
+                {entry.elements},
+                {blocks->pathOf(entry.nodeBefore, entry.nodeAfter)}};
     };
     section.table = changeTable({{u"Change"_s},
                                  {u"Node"_s, Kind::Node},
@@ -146,7 +150,8 @@ ReportSection differencesSection(const ReportSubject& subject, const ReportForma
                                  {u"Before"_s},
                                  {u"After"_s},
                                  {u"Reason"_s},
-                                 {.title = u"Elements"_s, .isRedundant = !hasChangedElements(diff)}},
+                                 {.title = u"Elements"_s, .isRedundant = !hasChangedElements(diff)},
+                                 {.title = u"Block"_s, .isRedundant = !blocks->areNamed()}},
                                 std::move(groups), format.mostRows, rowOf);
     return section;
 }

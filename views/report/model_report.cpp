@@ -5,6 +5,7 @@
 #include "model/analysis/timed_graph.h"
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
+#include "views/compare/block_names.h"
 #include "views/panels/totals_panel.h"
 #include "views/report/sections.h"
 #include "views/report/source_paths.h"
@@ -293,14 +294,18 @@ QString subtitleOf(const ReportSubject& subject)
 
 /// What a reader of a comparison wants first.
 std::vector<ReportSection> comparisonSections(const ReportSubject& subject, const Comparison& comparison,
-                                              const Costs& costs, const ReportFormat& format, Progress& progress)
+                                              const std::shared_ptr<const ComparedBlocks>& blocks,
+                                              const ReportFormat& format, Progress& progress)
 {
-    std::vector sections{
-        beforeAndAfterSection(subject, *comparison.before, totalsOf(*comparison.before, progress).model, costs),
-        differencesSection(subject, format)};
+    const auto costsOn = [&](int side) {
+        const Index entry = blocks->snapshots.at(side)->graph.entry;
+        return entry == kNone ? Costs() : blocks->trees.at(side).blocks[entry].costs;
+    };
+    std::vector sections{beforeAndAfterSection(subject, *comparison.before, costsOn(0), costsOn(1)),
+                         differencesSection(subject, blocks, format)};
     if (!format.mostFigures)
         return sections;
-    ReportSection places = neighbourhoodSection(comparison, subject.hidesPaths, format.mostFigures, progress);
+    ReportSection places = neighbourhoodSection(comparison, *blocks, subject.hidesPaths, format.mostFigures, progress);
     const bool isLong = sections.back().table.rowCount > kMostLeadingDifferences;
     if (!places.figures.empty())
         sections.insert(sections.end() - isLong, std::move(places));
@@ -316,18 +321,28 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     const TotalsTable totals = totalsTable(snapshot, progress);
     Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
 
+    const BlockTree tree = findBlocks(*snapshot, progress);
+    std::shared_ptr<const ComparedBlocks> compared;
+    if (subject.comparison) {
+        const SnapshotPtr& before = subject.comparison->before;
+        compared = std::make_shared<const ComparedBlocks>(
+            ComparedBlocks{{before, snapshot}, {findBlocks(*before, progress), tree}});
+    }
     const bool marksTypes = !format.isForPrograms;
     Report report{.title = reportedPath(subject.path, true),
                   .subtitle = subtitleOf(subject),
-                  .verdict = verdictOf(subject, totals.model, problems)};
+                  .verdict = verdictOf(subject, compared.get(), totals.model, problems)};
     std::vector<ReportSection>& sections = report.sections;
     const auto append = [&](std::vector<ReportSection> more) { std::ranges::move(more, std::back_inserter(sections)); };
     const TimingsPtr own = asTimings(snapshot->document);
     const TimedGraphPtr timed = own ? listTimings(own, subject.path) : subject.timings;
     if (subject.comparison)
-        append(comparisonSections(subject, *subject.comparison, totals.model, format, progress));
+        append(comparisonSections(subject, *subject.comparison, compared, format, progress));
     if (subject.verification && format.isForPrograms)
         sections.push_back(verificationSection(*subject.verification));
+    const std::optional<ReportSection> blocks = blocksSection(subject, tree, compared.get(), format);
+    if (blocks && subject.comparison)
+        sections.push_back(*blocks);
     if (subject.comparison && format.isBrief) {
         if (problemCount(problems)) {
             ReportTable& table = sections.emplace_back(problemsSection(u"Problems"_s, std::move(problems))).table;
@@ -345,6 +360,8 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     // Programs find the file and its totals at the start.
     sections.insert(format.isForPrograms ? sections.begin() : sections.end(),
                     {fileSection(subject, problems, marksTypes), totalsSection(totals)});
+    if (blocks && !subject.comparison)
+        sections.push_back(*blocks);
     append(graphSections(subject, format.mostBoxes, progress));
     if (timed)
         append(timingSections(timed, subject.hidesPaths));

@@ -6,6 +6,7 @@
 
 namespace irscope {
 
+struct ConversionVerdict;
 struct TimedGraph;
 struct Verification;
 
@@ -26,6 +27,8 @@ struct ReportSubject {
     std::shared_ptr<const Verification> verification;
     /// Whether saving the report runs both models, if there is no verification yet.
     bool verifies = false;
+    /// On the review's result. May be null.
+    std::shared_ptr<const ConversionVerdict> reviewVerdict;
 };
 
 /// As large as the format takes. Slow, so not for the GUI thread.

@@ -1,5 +1,5 @@
 #include "model/core/text.h"
-#include "views/compare/compare_scenes.h"
+#include "views/compare/block_names.h"
 #include "views/report/compared_picture.h"
 #include "views/report/sections.h"
 
@@ -157,14 +157,16 @@ QString titleOfPlace(const DifferingPlace& place, const Comparison& comparison)
 
 } // namespace
 
-ReportSection neighbourhoodSection(const Comparison& comparison, bool hidesPaths, std::size_t mostPlaces,
-                                   Progress& progress)
+ReportSection neighbourhoodSection(const Comparison& comparison, const ComparedBlocks& blocks, bool hidesPaths,
+                                   std::size_t mostPlaces, Progress& progress)
 {
     ReportSection section{.title = u"Where they differ"_s};
     PlaceFinder finder(comparison);
     const BothSides<ComparedDrawing> drawings{{{comparison, 0, hidesPaths}, {comparison, 1, hidesPaths}}};
     for (const DifferingPlace& place : finder.find(mostPlaces)) {
         ReportFigure figure{.title = titleOfPlace(place, comparison)};
+        if (const QString path = blocks.pathOf(place.differing[0][0], place.differing[0][1]); !path.isEmpty())
+            figure.title.prepend(path + u": "_s);
         for (const int side : {0, 1}) {
             const std::vector<Index>& nodes = place.shown.at(side);
             if (nodes.empty())

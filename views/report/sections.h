@@ -5,20 +5,28 @@
 
 namespace irscope {
 
+struct BlockTree;
+struct ComparedBlocks;
+
 qint64 operatorCountOf(const Snapshot& snapshot);
 ReportCell totalCell(const Total& total);
+ReportCell changeOfTotal(const Total& before, const Total& after);
 
 /// For Report::verdict. The costs and the problems are those of the subject's snapshot.
-std::vector<ReportCell> verdictOf(const ReportSubject& subject, const Costs& costs,
+std::vector<ReportCell> verdictOf(const ReportSubject& subject, const ComparedBlocks* blocks, const Costs& costs,
                                   std::span<const Diagnostic> problems);
 ReportSection verificationSection(const Verification& verification);
 ReportSection beforeAndAfterSection(const ReportSubject& subject, const Snapshot& before, const Costs& costsBefore,
                                     const Costs& costsAfter);
 /// The subject must have a comparison.
-ReportSection differencesSection(const ReportSubject& subject, const ReportFormat& format);
+ReportSection differencesSection(const ReportSubject& subject, const std::shared_ptr<const ComparedBlocks>& blocks,
+                                 const ReportFormat& format);
 /// Each difference with the nodes around it, before and after.
-ReportSection neighbourhoodSection(const Comparison& comparison, bool hidesPaths, std::size_t mostPlaces,
-                                   Progress& progress);
+ReportSection neighbourhoodSection(const Comparison& comparison, const ComparedBlocks& blocks, bool hidesPaths,
+                                   std::size_t mostPlaces, Progress& progress);
+/// The totals of the entry function's blocks, if it has any. `compared` is null without a comparison.
+std::optional<ReportSection> blocksSection(const ReportSubject& subject, const BlockTree& tree,
+                                           const ComparedBlocks* compared, const ReportFormat& format);
 /// These two take a subject with a review: its changes counted by reason, and each single one.
 ReportSection conversionSection(const ReportSubject& subject);
 ReportSection changesSection(const ReportSubject& subject, qint64 mostRows);

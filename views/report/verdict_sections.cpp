@@ -2,9 +2,13 @@
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 #include "model/verify/verification.h"
+#include "views/compare/block_names.h"
+#include "views/conversion_verdict.h"
 #include "views/panels/rich_text.h"
 #include "views/report/sections.h"
 #include "views/report/source_paths.h"
+
+#include <QLocale>
 
 #include <algorithm>
 #include <numeric>
@@ -16,6 +20,7 @@ using Kind = ReportColumn::Kind;
 using Tone = ReportCell::Tone;
 
 constexpr std::size_t kMostPortsInACell = 3;
+constexpr qsizetype kMostBlocksInAVerdict = 3;
 
 ReportCell resultsVerdict(const Verification& verification)
 {
@@ -78,20 +83,21 @@ ReportCell modelVerdict(const Snapshot& snapshot, const Costs& costs)
     return {parts.join(u", "_s) + u'.'};
 }
 
-ReportCell changeOfTotal(const Total& before, const Total& after)
+/// ", in stage2/unit1", if the differences that do not follow from others lie in a few blocks.
+QString whereabouts(const DiffChangeList& changes, const ComparedBlocks& blocks)
 {
-    if (!before.isNumber() || !after.isNumber())
-        return {before.formula().isEmpty() || before != after ? u"unknown"_s : u"same"_s, Tone::Dim, QJsonValue()};
-    const qint64 gain = after.known - before.known;
-    if (!gain)
-        return {u"same"_s, Tone::Dim, 0};
-    const QString sign = gain > 0 ? u"+"_s : u"−"_s;
-    QString text = sign + ReportCell::number(std::abs(gain)).text;
-    const double percent =
-        before.known ? 100 * std::abs(static_cast<double>(gain) / static_cast<double>(before.known)) : 0;
-    if (percent >= 0.05)
-        text += u" (%1%2%)"_s.arg(sign, QString::number(percent, 'f', 1));
-    return {text, Tone::Warning, gain};
+    QStringList paths;
+    for (Index group = 0; group < changes.groups().size(); ++group) {
+        for (Index row = 0; !changes.isIncidental(group) && row < changes.groups()[group].count; ++row) {
+            const auto [before, after] = changes.nodesOf(group, row);
+            const QString path = blocks.pathOf(before, after);
+            if (!paths.contains(path))
+                paths << path;
+            if (path.isEmpty() || paths.size() > kMostBlocksInAVerdict)
+                return {};
+        }
+    }
+    return paths.isEmpty() ? QString() : u", in "_s + QLocale(QLocale::English).createSeparatedList(paths);
 }
 
 QString typesOfPorts(const std::vector<Port>& ports)
@@ -119,13 +125,30 @@ ReportCell totalCell(const Total& total)
             total.formula()};
 }
 
-std::vector<ReportCell> verdictOf(const ReportSubject& subject, const Costs& costs,
+ReportCell changeOfTotal(const Total& before, const Total& after)
+{
+    if (!before.isNumber() || !after.isNumber())
+        return {before.formula().isEmpty() || before != after ? u"unknown"_s : u"same"_s, Tone::Dim, QJsonValue()};
+    const qint64 gain = after.known - before.known;
+    if (!gain)
+        return {u"same"_s, Tone::Dim, 0};
+    const QString sign = gain > 0 ? u"+"_s : u"−"_s;
+    QString text = sign + ReportCell::number(std::abs(gain)).text;
+    const double percent =
+        before.known ? 100 * std::abs(static_cast<double>(gain) / static_cast<double>(before.known)) : 0;
+    if (percent >= 0.05)
+        text += u" (%1%2%)"_s.arg(sign, QString::number(percent, 'f', 1));
+    return {text, Tone::Warning, gain};
+}
+
+std::vector<ReportCell> verdictOf(const ReportSubject& subject, const ComparedBlocks* blocks, const Costs& costs,
                                   std::span<const Diagnostic> problems)
 {
     std::vector<ReportCell> lines;
     if (subject.comparison) {
         const GraphDiff& diff = *subject.comparison->diff;
-        lines.push_back({sentence(diffSummary(diff))});
+        lines.push_back(
+            {sentence(diffSummary(diff) + (blocks ? whereabouts(*subject.comparison->changes, *blocks) : QString()))});
         if (!subject.verification && !diff.isEmpty())
             lines.push_back({u"The models were not run, so their results may differ."_s, Tone::Dim});
         else if (subject.verification
@@ -133,6 +156,15 @@ std::vector<ReportCell> verdictOf(const ReportSubject& subject, const Costs& cos
             lines.push_back(resultsVerdict(*subject.verification));
     } else {
         lines.push_back(subject.review ? conversionVerdict(*subject.review) : modelVerdict(*subject.snapshot, costs));
+    }
+    if (const ConversionVerdict* checked = subject.reviewVerdict.get()) {
+        if (!checked->loadError.isEmpty())
+            lines.push_back({u"%1 would not load it: %2"_s.arg(checked->loader, checked->loadError), Tone::Bad});
+        else if (!checked->loader.isEmpty())
+            lines.push_back({checked->loader + u" would load it."_s, Tone::Good});
+        lines.push_back(checked->whyNotRun.isEmpty()
+                            ? resultsVerdict(checked->verification)
+                            : ReportCell{u"The results were not compared: %1."_s.arg(checked->whyNotRun), Tone::Dim});
     }
     const QString file = subject.comparison                              ? u"The new file"_s
                          : subject.review && subject.review->replacement ? u"The result"_s

@@ -94,7 +94,7 @@ private Q_SLOTS:
         QCOMPARE(textsOf("#differences td").mid(2, 3), (QStringList{"axis", "-1", "1"}));
         QCOMPARE(textsOf("#verdict div").value(0), "1 node changed.");
         QCOMPARE(textsOf("#where_they_differ span"), (QStringList{"Before", "After"}));
-        QCOMPARE(textsOf("#where_they_differ svg text").filter("axis").size(), 2);
+        QCOMPARE(textsOf("#where_they_differ g[fill=\"#ffdd7a\"]").size(), 2); // the yellow row on each side
         QCOMPARE(textsOf(".marked").size(), 1);
         m_browser->click("document.querySelector('.marked')");
         QCOMPARE(detail("operator"), "nn.softmax");

@@ -97,7 +97,7 @@ try {
     step("comparing", [&] {
         user.dropOn("Compare", {files.value(1)});
         user.press(Qt::Key_F7);
-        scroll(user, "Changes");
+        scroll(user, "Differences");
     });
     step("closing", [&] {
         user.press(Qt::CTRL | Qt::Key_W);

@@ -83,10 +83,17 @@ void DocumentTab::save(const std::function<void()>& then)
 
 void DocumentTab::saveAs(const std::function<void()>& then)
 {
-    m_document.applyReview();
-    chooseOutput(this, u"Save As"_s,
-                 suggestedPath(fileNameFor(*m_document.snapshot()->document, m_document.namesake())), {},
-                 [this, then](const QString& chosen) { saveTo(chosen, then); });
+    const bool isPending = m_document.reviewStatus() == ChangesPanel::Status::Pending;
+    const ReviewPtr unapplied = isPending && m_document.review()->replacement ? m_document.review() : nullptr;
+    const SnapshotPtr meant = unapplied ? unapplied->replacement : m_document.snapshot();
+    chooseOutput(this, u"Save As"_s, suggestedPath(fileNameFor(*meant->document, m_document.namesake())), {},
+                 [this, then, unapplied](const QString& chosen) {
+                     if (unapplied) {
+                         m_document.propose(unapplied); // a job may have put it aside while the dialog was open
+                         m_document.applyReview();
+                     }
+                     saveTo(chosen, then);
+                 });
 }
 
 bool DocumentTab::savesDespite(const QString& disagreement)

@@ -278,14 +278,14 @@ void WindowActions::addConvertButton()
     // Last, so that the buttons that come and go beside it move no others.
     m_toolBar->addSeparator();
     auto* button = new QToolButton;
-    button->setText(u"Convert"_s);
+    button->setText(u"Convert ▾"_s); // the style's own arrow is tiny, or stands apart
+    button->setAccessibleName(u"Convert"_s);
     button->setIcon(themedIcon(u"convert"_s));
     button->setToolTip(u"Every conversion, with what it writes"_s);
     button->setToolButtonStyle(m_toolBar->toolButtonStyle());
-    button->setPopupMode(QToolButton::MenuButtonPopup);
-    button->setMenu(m_convertMenu);
-    connect(button, &QToolButton::clicked, button, &QToolButton::showMenu);
-    m_toolBar->addWidget(button)->setObjectName(button->text());
+    connect(button, &QToolButton::clicked, this,
+            [this, button] { m_convertMenu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
+    m_toolBar->addWidget(button)->setObjectName(button->accessibleName());
 }
 
 void WindowActions::addModelMenu()

@@ -43,6 +43,10 @@ private Q_SLOTS:
         QVERIFY(!user.window->isWindowModified());
 
         user.click(user.find<QPushButton>("Save result"));
+        QTest::keyClick(user.find<QFileDialog>(), Qt::Key_Escape);
+        user.settle();
+        QCOMPARE(user.format(), "TVM Relay 0.6.0");
+        user.click(user.find<QPushButton>("Save result"));
         QCOMPARE(user.find<QFileDialog>()->selectedFiles(), QStringList{user.folder.filePath("cnn.onnx")});
         user.chooseInFileDialog(user.folder.filePath("cnn.onnx"));
         QCOMPARE(fileBytes(path), fileBytes(sample("small_cnn_0.6.json")));
@@ -156,14 +160,13 @@ private Q_SLOTS:
         user.drop({sample("conv_net_0.80.tosa")});
         QVERIFY(!conversionButtons(user).contains("Upgrade") && conversionButtons(user).contains("TOSA import"));
 
-        QStringList entries;
-        QTimer::singleShot(0, user.window.get(), [&] {
-            auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
-            for (const QAction* entry : menu->actions())
-                entries << entry->text();
-            QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(user.action("ONNX export")).center());
-        });
         user.click(user.toolButton("Convert"));
+        auto* menu = user.find<QMenu>();
+        QStringList entries;
+        for (const QAction* entry : menu->actions())
+            entries << entry->text();
+        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(user.action("ONNX export")).center());
+        user.settle();
         QCOMPARE(entries.size(), std::ssize(conversions()));
         QVERIFY(entries.contains("TOSA import: writes an .mlir module…"));
         VERIFY_HOLDS(summary(user), "→ ONNX");

@@ -152,6 +152,7 @@ ChangesPanel::ChangesPanel(QWidget* parent)
     m_groups->header()->setStretchLastSection(false);
     m_groups->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_groups->header()->resizeSection(1, 8 * fontMetrics().horizontalAdvance(u'0'));
+    m_changes->setTextElideMode(Qt::ElideMiddle); // a field's name ends its subject
     m_reason->setObjectName(u"Reason"_s);
     m_reason->setWordWrap(true);
     m_reason->setMargin(6);
@@ -279,8 +280,11 @@ QString ChangesPanel::summary() const
     const QString status = m_status == Status::Pending   ? u"Not applied yet."_s
                            : m_status == Status::Applied ? u"Applied."_s
                                                          : u"Undone."_s;
-    return u"%1 → %2: %3%4. %5"_s.arg(m_review->source->formatAndVersion(), m_review->replacement->formatAndVersion(),
-                                      tallyOfChanges(*m_review), andWarnings, status);
+    const QString from = m_review->source->formatAndVersion();
+    QString to = m_review->replacement->formatAndVersion();
+    if (const QString name = m_review->source->document->formatName() + u' '; to.startsWith(name))
+        to.remove(0, name.size());
+    return u"%1%2. %3 → %4. %5"_s.arg(tallyOfChanges(*m_review), andWarnings, from, to, status);
 }
 
 void ChangesPanel::fillGroups()

@@ -96,7 +96,8 @@ std::vector<bool> holdersOfChanges(const Graph& graph, std::span<const DiffStatu
     return holds;
 }
 
-std::vector<std::vector<Index>> unchangedStretches(const Graph& graph, Index function, const std::vector<bool>& kept)
+std::vector<std::vector<Index>> unchangedStretches(const Graph& graph, Index function, const std::vector<bool>& kept,
+                                                   std::span<const Index> alsoShown)
 {
     const FunctionLinks links(graph, function);
     const auto isKept = [&](Index place) { return kept[links.nodes[place]]; };
@@ -106,6 +107,10 @@ std::vector<std::vector<Index>> unchangedStretches(const Graph& graph, Index fun
         isShown[place] = node.isWeight || node.kind == NodeKind::Input || node.kind == NodeKind::Output || isKept(place)
                          || std::ranges::any_of(links.feeders[place], isKept)
                          || std::ranges::any_of(links.users[place], isKept);
+    }
+    for (const Index node : alsoShown) {
+        if (const Index place = links.placeOf(node); place != kNone)
+            isShown[place] = true;
     }
     const std::vector<Index> levels = levelsOf(links, isShown);
 

@@ -22,7 +22,9 @@ Comparison compare(const SnapshotPtr& before, const SnapshotPtr& after, Progress
 std::vector<bool> holdersOfChanges(const Graph& graph, std::span<const DiffStatus> statuses);
 
 /// Connected stretches of a function that are the same, and not next to a node that is `kept`.
+/// Nodes that are `alsoShown` are in none either, but their neighbours may be.
 /// Drawing each as one box makes no cycle. Inputs, outputs and weights are in none.
-std::vector<std::vector<Index>> unchangedStretches(const Graph& graph, Index function, const std::vector<bool>& kept);
+std::vector<std::vector<Index>> unchangedStretches(const Graph& graph, Index function, const std::vector<bool>& kept,
+                                                   std::span<const Index> alsoShown = {});
 
 } // namespace irscope

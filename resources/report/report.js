@@ -158,7 +158,8 @@ function makeSortable(table) {
   headers.forEach((header, column) => {
     const isNumber = header.classList.contains("number");
     // What is unknown comes before zero.
-    const keyOf = (text) => (isNumber ? Number(text.replace(/\D/g, "") || -1) : text);
+    const numberIn = (text) => Number(text.replaceAll(",", "").replace("−", "-").match(/-?\d+(\.\d+)?/)?.[0] ?? -0.5);
+    const keyOf = (text) => (isNumber ? numberIn(text) : text);
     const onclick = () => {
       const descends = header.ariaSort ? header.ariaSort === "ascending" : isNumber;
       for (const other of headers) other.ariaSort = null;

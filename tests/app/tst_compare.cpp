@@ -184,6 +184,16 @@ private Q_SLOTS:
             QCOMPARE(QColor(box.color).hsvSaturationF() > 0.3F, &box == &selectedBox(view, 1));
     }
 
+    void bothSidesFoldAlikeAroundAnAddedNode()
+    {
+        const User user;
+        const QString edited = editedResNet(resNetText(), "stage2_unit3_conv1_relu", "nn.relu(", "nn.relu(tanh(");
+        const CompareView& view =
+            comparedWithResNet(user, editedResNet(edited, "stage2_unit3_conv1_relu", ") /*", ")) /*"));
+        QCOMPARE(selectedOperator(view, 1), "tanh");
+        QCOMPARE(view.canvas(1)->scene()->boxes.size(), view.canvas(0)->scene()->boxes.size() + 1);
+    }
+
     void theInspectorShowsEitherSide()
     {
         const User user;

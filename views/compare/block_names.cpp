@@ -5,6 +5,12 @@
 #include <algorithm>
 
 namespace irscope {
+namespace {
+
+/// What a box shows whole.
+constexpr qsizetype kLongestStretchTitle = 40;
+
+} // namespace
 
 Index blockAroundNode(const Graph& graph, const BlockTree& tree, Index node)
 {
@@ -19,6 +25,18 @@ Index blockAroundNode(const Graph& graph, const BlockTree& tree, Index node)
     return tree.blockOfNode[node];
 }
 
+QString shortPathOf(const BlockTree& tree, Index block)
+{
+    QStringList names;
+    for (QString inner; !tree.isFunction(block); block = tree.blocks[block].parent) {
+        const QString& name = tree.blocks[block].name;
+        if (!inner.startsWith(name + u'.'))
+            names.prepend(name);
+        inner = name;
+    }
+    return names.join(u'/');
+}
+
 bool ComparedBlocks::areNamed() const
 {
     return trees[0].blocks.size() > snapshots[0]->graph.functions.size()
@@ -29,8 +47,9 @@ QString ComparedBlocks::pathOf(Index before, Index after) const
 {
     const int side = after != kNone;
     const Index node = side ? after : before;
-    return node == kNone ? QString()
-                         : trees.at(side).pathOf(blockAroundNode(snapshots.at(side)->graph, trees.at(side), node));
+    return node == kNone
+               ? QString()
+               : shortPathOf(trees.at(side), blockAroundNode(snapshots.at(side)->graph, trees.at(side), node));
 }
 
 QString ComparedBlocks::titleOfUnchanged(int side, std::span<const Index> nodes) const
@@ -58,9 +77,17 @@ QString ComparedBlocks::titleOfUnchanged(int side, std::span<const Index> nodes)
              outer = tree.blocks[outer].parent)
             *end = outer;
     }
-    const QString range =
-        tree.holds(first, last) ? tree.pathOf(first) : tree.pathOf(first) + u" … "_s + tree.pathOf(last);
-    return u"%L1 unchanged: %2"_s.arg(nodes.size()).arg(range);
+    // Where that is too long, the blocks around them name it.
+    while (true) {
+        QString title = u"%L1 unchanged: %2"_s.arg(nodes.size()).arg(shortPathOf(tree, first));
+        if (!tree.holds(first, last))
+            title += u" … "_s + shortPathOf(tree, last);
+        const auto isInner = [&](Index block) { return !tree.isFunction(tree.blocks[block].parent); };
+        if (title.size() <= kLongestStretchTitle || (!isInner(first) && !isInner(last)))
+            return title;
+        Index& end = isInner(first) ? first : last;
+        end = tree.blocks[end].parent;
+    }
 }
 
 } // namespace irscope

@@ -8,6 +8,9 @@ namespace irscope {
 /// The innermost block of the node, or else of the node that holds its group or region. May be a whole function.
 Index blockAroundNode(const Graph& graph, const BlockTree& tree, Index node);
 
+/// As BlockTree::pathOf(), but "layer2.1" for "layer2/layer2.1".
+QString shortPathOf(const BlockTree& tree, Index block);
+
 /// The blocks of both graphs, which say where in the model a difference lies.
 struct ComparedBlocks {
     BothSides<SnapshotPtr> snapshots;

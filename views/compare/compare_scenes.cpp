@@ -6,6 +6,28 @@
 #include <algorithm>
 
 namespace irscope {
+namespace {
+
+/// The partners of the nodes next to those that only this graph has.
+std::vector<Index> partnersAround(const Graph& graph, std::span<const Index> unmatched, std::span<const Index> partners)
+{
+    std::vector<Index> found;
+    for (const Index index : unmatched) {
+        const Node& node = graph.nodes[index];
+        for (const Operand& operand : graph.operandsOf(node)) {
+            if (operand.value != kNone)
+                found.push_back(partners[graph.values[operand.value].producer]);
+        }
+        for (Index result = 0; result < node.results.count; ++result) {
+            for (const Index user : graph.usersOf[node.results.first + result])
+                found.push_back(partners[user]);
+        }
+    }
+    std::erase(found, kNone);
+    return found;
+}
+
+} // namespace
 
 BothSides<CompareSide> drawComparison(const Comparison& comparison, const CompareRequest& request, SceneOptions options,
                                       Progress& progress)
@@ -36,7 +58,9 @@ BothSides<CompareSide> drawComparison(const Comparison& comparison, const Compar
             for (Index node = 0; node < keptHere.size(); ++node)
                 keptHere[node] =
                     keptHere[node] || (partners[side][node] != kNone && kept[1 - side][partners[side][node]]);
-            for (std::vector<Index>& nodes : unchangedStretches(graph, request.functions[side], keptHere)) {
+            const std::vector<Index> around =
+                partnersAround(snapshots[1 - side]->graph, side ? diff.removed : diff.added, partners[1 - side]);
+            for (std::vector<Index>& nodes : unchangedStretches(graph, request.functions[side], keptHere, around)) {
                 const QString title = blocks->titleOfUnchanged(side, nodes);
                 sides[side].folds.push_back({std::move(nodes), title});
             }

@@ -33,7 +33,7 @@ ReportRow blockRow(const Graph& graph, const BlockTree& tree, Index index)
     const ModelBlock& block = tree.blocks[index];
     const QString type = block.result == kNone ? QString() : graph.typeText(&graph.values[block.result]);
     const bool hasShare = !tree.blocks[block.function].costs.macs.unknownNodes;
-    return {{tree.pathOf(index), tree.isFunction(block.parent) ? Tone::Plain : Tone::Dim},
+    return {{shortPathOf(tree, index), tree.isFunction(block.parent) ? Tone::Plain : Tone::Dim},
             type.isEmpty() ? ReportCell{u"unknown"_s, Tone::Dim, QJsonValue()} : ReportCell{type},
             ReportCell::number(block.operators),
             totalCell(block.costs.parameters),
@@ -57,7 +57,7 @@ QHash<QString, qint64> differencesByBlock(const GraphDiff& diff, const ComparedB
         for (auto block = static_cast<Index>(tree.blocks.size()); block-- > graph.functions.size();) {
             ofBlock[tree.blocks[block].parent] += ofBlock[block];
             if (ofBlock[block] && tree.blocks[block].function == graph.entry)
-                counts[tree.pathOf(block)] += ofBlock[block];
+                counts[shortPathOf(tree, block)] += ofBlock[block];
         }
     }
     return counts;
@@ -69,12 +69,12 @@ void addBlockChanges(std::vector<ReportColumn>& columns, std::vector<ReportRow>&
 {
     QHash<QString, Costs> old;
     for (const Index block : blocksDownTo(blocks.trees[0], blocks.snapshots[0]->graph.entry, INT_MAX))
-        old.insert(blocks.trees[0].pathOf(block), blocks.trees[0].blocks[block].costs);
+        old.insert(shortPathOf(blocks.trees[0], block), blocks.trees[0].blocks[block].costs);
     const QHash<QString, qint64> counts = differencesByBlock(diff, blocks);
     for (const QString& title : {u"Differing nodes"_s, u"Change in parameters"_s, u"Change in MACs"_s})
         columns.push_back({title, ReportColumn::Kind::Number});
     for (std::size_t row = 0; row < rows.size(); ++row) {
-        const QString path = blocks.trees[1].pathOf(listed[row]);
+        const QString path = shortPathOf(blocks.trees[1], listed[row]);
         const qint64 count = counts.value(path);
         rows[row].push_back(ReportCell::number(count));
         rows[row].back().tone = count ? Tone::Warning : Tone::Dim;

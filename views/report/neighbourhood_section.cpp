@@ -66,7 +66,7 @@ public:
             for (Index row = 0; !changes.isIncidental(group) && row < changes.groups()[group].count; ++row) {
                 const auto [before, after] = changes.nodesOf(group, row);
                 const BothSides<Index> pair{before, after};
-                if (!liesInPairedFunction(pair))
+                if (!hasNeighbourhood(pair))
                     continue;
                 m_starts.push_back(pair);
                 setLeft(pair, true);
@@ -90,14 +90,15 @@ public:
     }
 
 private:
-    /// A function that is new or gone as a whole has no place that differs.
-    bool liesInPairedFunction(const BothSides<Index>& pair) const
+    /// Not a node of a function that is new or gone as a whole, nor one that stands alone, as in a file of weights.
+    bool hasNeighbourhood(const BothSides<Index>& pair) const
     {
         const int side = pair[1] != kNone;
         if (pair.at(side) == kNone)
             return false;
         const Index function = m_graphs.at(side)->nodes[pair.at(side)].function;
-        return (side ? m_diff.beforeOfFunction : m_diff.afterOfFunction)[function] != kNone;
+        return (side ? m_diff.beforeOfFunction : m_diff.afterOfFunction)[function] != kNone
+               && !surroundingsOf(*m_graphs.at(side), pair.at(side)).empty();
     }
 
     bool isLeft(const BothSides<Index>& pair) const

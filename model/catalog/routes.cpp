@@ -12,6 +12,7 @@
 #include "model/formats/tvm/to_relax/relay_to_relax.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "model/graph/graph.h"
+#include "model/registry/operator_registry.h"
 #include "model/verify/refusal.h"
 
 #include <algorithm>
@@ -160,6 +161,25 @@ ConversionResult convertProgram(const Conversion& conversion, const ProgramInput
                           std::move(notes));
 }
 
+/// Kernels are written node by node, so the program may have opaque operations, and nothing can run the result.
+ConversionResult convertToKernels(const DocumentPtr& document, const ConversionSettings& settings,
+                                  const OperatorRegistry& operators, Progress& progress,
+                                  const program::ShapeOverrides& overrides)
+{
+    std::vector<Diagnostic> notes = checkInput(InputCheck::Undamaged, document, settings, operators, progress);
+    std::vector<Diagnostic> drawingNotes;
+    const Graph graph = document->buildGraph(operators, drawingNotes, progress);
+    progress.beginStage(u"Inferring types"_s);
+    const std::unique_ptr<OperatorRegistry> liftings = liftingsForTbe(operators);
+    const program::Program lifted = liftDocument(*document, liftings ? *liftings : operators, overrides, progress);
+    std::vector<Diagnostic> problems = lifted.problems;
+    placeAtNodes(problems, graph);
+    std::ranges::copy(refuseErrors(std::move(problems)), std::back_inserter(notes));
+    noteOverrides(overrides, notes);
+    return withInputNotes(tbeExport().writeProgram({*document, graph, lifted}, settings, operators, progress),
+                          std::move(notes));
+}
+
 } // namespace
 
 const std::vector<Route>& routes()
@@ -279,6 +299,8 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
         };
         return relay_text::upgradeAsJson(document, settings, upgrade, progress);
     }
+    if (route.result == Dialect::Tbe)
+        return convertToKernels(document, settings, operators, progress, overrides);
     if (writesProgram(conversion, *document, settings)) {
         const DocumentPtr meant = documentToLift(conversion, document, settings, progress);
         return convertProgram(conversion, {meant, *lazyProgramOf(meant, operators, overrides), overrides, nullptr},

@@ -93,11 +93,13 @@ Shape deviceShape(const Shape& logical, const QString& format, std::int64_t grou
         return shape;
     if (format == "FRACTAL_NZ"_L1)
         return fractalNz(shape);
-    if (shape.size() > 4 || (format != "NC1HWC0"_L1 && format != "FRACTAL_Z"_L1))
+    if (shape.size() > 4 || (format != "NC1HWC0"_L1 && format != "FRACTAL_Z"_L1 && format != "C1HWNCoC0"_L1))
         refuse(shape, format);
     const std::array<std::int64_t, 4> padded = paddedToNchw(shape, shortShapeAxes);
     if (format == "FRACTAL_Z"_L1)
         return fractalZ(padded, groups);
+    if (format == "C1HWNCoC0"_L1)
+        return {blocks(padded[1]), padded[2], padded[3], padded[0], kBlock, kBlock};
     return {padded[0], blocks(padded[1]), padded[2], padded[3], kBlock};
 }
 

@@ -3,6 +3,7 @@
 #include "model/formats/tbe/kernel_json.h"
 #include "model/formats/tbe/kernel_request.h"
 
+#include <algorithm>
 #include <set>
 
 namespace irscope::tbe {
@@ -318,15 +319,34 @@ public:
         for (const NodeRequest& node : scope.nodes) {
             if (!m_nodeNames.insert(node.name).second)
                 throw Failure(printable(node.name), u"two nodes of the scope have this name"_s);
-            m_flattensInputs = m_flattensInputs || node.op->flattensScopeInputs;
             m_fullName += u'_' + node.op->name;
         }
+        const auto flattens = [](const NodeRequest& node) { return node.op->flattensScopeInputs; };
+        if (std::ranges::any_of(scope.nodes, flattens))
+            std::ranges::for_each(scope.nodes, [&](const NodeRequest& node) { markFlattenedInputs(node); });
     }
 
 private:
     static QString tensorName(const QString& producer, std::size_t output)
     {
         return output ? producer + u'_' + QString::number(output) : producer;
+    }
+
+    /// MindSpore marks the tensor, not its use, so each of its Data entries is flattened.
+    void markFlattenedInputs(const NodeRequest& node)
+    {
+        const int wanted = node.op->flattenedInputs;
+        int found = 0;
+        for (const std::optional<TensorRequest>& input : node.inputs) {
+            if (found != wanted && input && !m_nodeNames.contains(input->producer)) {
+                m_flattened.insert(tensorName(input->producer, input->outputIndex));
+                ++found;
+            }
+        }
+        if (wanted != 0 && found == 0)
+            throw Failure(printable(node.name),
+                          u"in a scope with a convolution, MindSpore needs %1 to take an input from outside"_s.arg(
+                              node.op->name));
     }
 
     static Json flattened(Json descriptor)
@@ -342,7 +362,6 @@ private:
     Json inputDescriptors(const NodeRequest& node, Json& dataEntries) override
     {
         Json list = Json::array();
-        int toFlatten = m_flattensInputs ? node.op->flattenedInputs : 0;
         for (const FilledSlot& filled : fillSlots(node.op->inputs, node.inputs)) {
             if (filled.tensors.empty()) {
                 list.push_back(absentDescriptor(u"optional_%1"_s.arg(m_absentCount++)));
@@ -355,11 +374,9 @@ private:
                 descriptor["output_index"] = tensor.outputIndex;
                 if (filled.isDynamic())
                     descriptor["dyn_index"] = position;
-                if (!m_nodeNames.contains(name)) {
-                    dataEntries.push_back(
-                        dataEntry(jsonOf(name), Json::array({toFlatten ? flattened(descriptor) : descriptor})));
-                    toFlatten -= toFlatten > 0;
-                }
+                if (!m_nodeNames.contains(name))
+                    dataEntries.push_back(dataEntry(
+                        jsonOf(name), Json::array({m_flattened.contains(name) ? flattened(descriptor) : descriptor})));
                 list.push_back(std::move(descriptor));
             }
         }
@@ -391,7 +408,7 @@ private:
 
     std::set<QString> m_nodeNames;
     QString m_fullName = u"FusionOp"_s;
-    bool m_flattensInputs = false;
+    std::set<QString> m_flattened;
     int m_absentCount = 0;
 };
 

@@ -36,6 +36,16 @@ QStringList identityOf(const Kernel& kernel)
     return parts;
 }
 
+/// A name lists every operator of its scope. One that no file can have loses its middle, and keeps its hash.
+QString kernelFileName(const QString& stem, const QString& ending)
+{
+    constexpr qsizetype kLongestFileName = 255;
+    constexpr qsizetype kKeptStart = 80;
+    if (stem.size() + ending.size() <= kLongestFileName)
+        return stem + ending;
+    return stem.first(stem.lastIndexOf(u'_', kKeptStart) + 1) + u"etc_"_s + stem.section(u'_', -2) + ending;
+}
+
 } // namespace
 
 void keepDistinctKernels(ConversionResult& result)
@@ -52,7 +62,10 @@ void keepDistinctKernels(ConversionResult& result)
                 continue;
             namesakes.push_back(&kernel);
             const QString fileName =
-                namesakes.size() == 1 ? stem + u".info"_s : u"%1.%2.info"_s.arg(stem).arg(namesakes.size());
+                kernelFileName(stem, namesakes.size() == 1 ? u".info"_s : u".%1.info"_s.arg(namesakes.size()));
+            if (!fileName.startsWith(stem) && fileName != output.fileName)
+                result.notes.push_back({Severity::Note, fileName,
+                                        u"the kernel's name is too long for a file, and stands whole inside it"_s});
             if (namesakes.size() > 1 && fileName != output.fileName)
                 result.notes.push_back(
                     {Severity::Warning, stem,

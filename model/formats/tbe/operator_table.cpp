@@ -64,6 +64,7 @@ OperatorSpec readOperator(const QJsonValue& item)
                       .inputs = readSlots(inputs, ascend, 0),
                       .outputs = readSlots(item["outputs"_L1].toArray(), ascend, inputs.size()),
                       .inScope = kPlaces.value(item["in_scope"_L1].toString(), InScope::Never),
+                      .followedFormats = item["followed_formats"_L1].toVariant().toStringList(),
                       .flattensScopeInputs = item["flattens_scope_inputs"_L1].toBool(),
                       .flattenedInputs = item["flattened_inputs"_L1].toInt()};
     for (const QJsonValue attribute : item["attrs"_L1].toArray())

@@ -2,6 +2,8 @@
 
 #include "model/graph/attribute.h"
 
+#include <QStringList>
+
 namespace irscope::tbe {
 
 enum class ParamType { Required, Optional, Dynamic };
@@ -41,6 +43,7 @@ struct OperatorSpec {
     std::vector<AttributeSpec> attributes;
     std::vector<std::vector<Placement>> signatures;
     InScope inScope = InScope::Never;
+    QStringList followedFormats; ///< empty for any
     bool flattensScopeInputs = false;
     int flattenedInputs = 0;
 };

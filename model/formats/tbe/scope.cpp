@@ -1,6 +1,6 @@
 #include "model/formats/tbe/scope.h"
 
-#include "model/core/failure.h"
+#include "model/program/program.h"
 
 #include <QSet>
 
@@ -16,126 +16,31 @@ constexpr std::size_t kLongestRealScope = 3;
     throw Failure(printable(node.id), cause, node.record);
 }
 
-bool doesWork(const Node& node)
+std::vector<Index> workingNodes(std::span<const Index> nodes, const Graph& graph)
 {
-    return node.kind == NodeKind::Operator || node.kind == NodeKind::Call || node.kind == NodeKind::Control;
-}
-
-std::vector<Index> findNodes(const QStringList& ids, const Graph& graph)
-{
-    QHash<QString, Index> byId;
-    for (const QString& id : ids)
-        byId.insert(id, kNone);
-    for (Index node = 0; node < graph.nodes.size(); ++node) {
-        if (const auto wanted = byId.find(graph.nodes[node].id); wanted != byId.end())
-            *wanted = node;
-    }
-    std::vector<Index> nodes;
-    for (const QString& id : ids) {
-        if (byId[id] == kNone)
-            throw Failure(u"no node has the id \"%1\""_s.arg(printable(id)));
-        nodes.push_back(byId[id]);
-    }
-    return nodes;
-}
-
-QSet<Index> workingNodes(std::span<const Index> nodes, const Graph& graph)
-{
-    QSet<Index> working;
-    for (const Index node : nodes) {
-        if (doesWork(graph.nodes[node]))
-            working.insert(node);
-    }
+    std::vector<Index> working(nodes.begin(), nodes.end());
+    std::erase_if(working, [&](Index node) {
+        const NodeKind kind = graph.nodes[node].kind;
+        return kind != NodeKind::Operator && kind != NodeKind::Call && kind != NodeKind::Control;
+    });
+    std::ranges::sort(working);
+    working.erase(std::unique(working.begin(), working.end()), working.end());
     return working;
 }
 
-QSet<Index> membersOf(const std::vector<Index>& chosen, const Graph& graph)
+std::vector<const PlannedTensor*> inputsOfPlan(const NodePlan& plan)
 {
-    QSet<Index> members = workingNodes(chosen, graph);
-    if (members.size() != 1)
-        return members;
-    const Node& only = graph.nodes[*members.cbegin()];
-    const Index body = only.kind == NodeKind::Call && only.bodies.count == 1 ? graph.bodies[only.bodies.first] : kNone;
-    return body != kNone && graph.functions[body].kind == FunctionKind::Group ? workingNodes(graph.nodesOf[body], graph)
-                                                                              : members;
-}
-
-void expectConnected(const Scope& scope, const QSet<Index>& members, const Graph& graph, const GraphPlan& plans)
-{
-    QHash<Index, std::vector<Index>> neighbours;
-    for (const Index node : scope) {
-        if (graph.nodes[node].function != graph.nodes[scope.front()].function)
-            refuse(graph.nodes[node], u"the scope is disconnected: this node and %1 are in different functions"_s.arg(
-                                          graph.nodes[scope.front()].id));
-        for (const PlannedTensor& input : plans[node].inputs) {
-            if (members.contains(input.source.node)) {
-                neighbours[node].push_back(input.source.node);
-                neighbours[input.source.node].push_back(node);
-            }
-        }
+    std::vector<const PlannedTensor*> inputs;
+    for (const Step& step : plan.steps) {
+        for (const PlannedTensor& input : step.inputs)
+            inputs.push_back(&input);
     }
-    QSet<Index> unreached = members;
-    for (std::vector pending{scope.front()}; !pending.empty();) {
-        const Index node = pending.back();
-        pending.pop_back();
-        if (unreached.remove(node))
-            std::ranges::copy(neighbours.value(node), std::back_inserter(pending));
-    }
-    for (const Index node : scope) {
-        if (unreached.contains(node))
-            refuse(graph.nodes[node], u"the scope is disconnected: no edge inside it joins this node to %1"_s.arg(
-                                          graph.nodes[scope.front()].id));
-    }
-}
-
-/// The node of `function` that is or holds the user, which may have captured a value.
-Index holderIn(Index function, Index user, const Graph& graph)
-{
-    for (std::size_t depth = 0; user != kNone && depth <= graph.functions.size(); ++depth) {
-        if (graph.nodes[user].function == function)
-            return user;
-        user = graph.functions[graph.nodes[user].function].owner;
-    }
-    return kNone;
-}
-
-void expectConvex(const Scope& scope, const QSet<Index>& members, const Graph& graph, const GraphPlan& plans,
-                  Progress& progress)
-{
-    // For each node that the scope's results reach, the first operator outside on the way there.
-    std::vector<Index> exitOf(graph.nodes.size(), kNone);
-    std::vector<bool> isReached(graph.nodes.size());
-    const Index function = graph.nodes[scope.front()].function;
-    for (std::vector pending = scope; !pending.empty();) {
-        progress.poll();
-        const Index node = pending.back();
-        pending.pop_back();
-        const Range results = graph.nodes[node].results;
-        for (Index value = results.first; value < results.first + results.count; ++value) {
-            for (const Index inner : graph.usersOf[value]) {
-                const Index user = holderIn(function, inner, graph);
-                if (user == kNone || members.contains(user) || exitOf[user] != kNone)
-                    continue;
-                exitOf[user] = exitOf[node] == kNone && doesWork(graph.nodes[user]) ? user : exitOf[node];
-                if (!isReached[user] || exitOf[user] != kNone)
-                    pending.push_back(user);
-                isReached[user] = true;
-            }
-        }
-    }
-    for (const Index node : scope) {
-        for (const PlannedTensor& input : plans[node].inputs) {
-            const Index source = input.source.node;
-            if (source != kNone && isReached[source])
-                refuse(graph.nodes[node], u"a path leaves the scope through %1 and re-enters it here"_s.arg(
-                                              graph.nodes[exitOf[source] == kNone ? source : exitOf[source]].id));
-        }
-    }
+    return inputs;
 }
 
 bool isDescribedAlike(const PlannedTensor& first, const PlannedTensor& second)
 {
-    return first.isArrangedLike(second) && first.request.dtype == second.request.dtype
+    return first.value == second.value && first.isArrangedLike(second) && first.request.dtype == second.request.dtype
            && first.request.format == second.request.format && first.request.groups == second.request.groups;
 }
 
@@ -143,116 +48,283 @@ bool isDescribedAlike(const PlannedTensor& first, const PlannedTensor& second)
 /// with #, which no id has.
 class ScopeNames {
 public:
-    ScopeNames(const Scope& scope, const Graph& graph, const GraphPlan& plans)
-        : m_graph(graph)
+    ScopeNames(const Scope& scope, const LiftedSource& source, const GraphPlan& graphPlan)
+        : m_source(source)
+        , m_plan(graphPlan)
     {
-        for (const Index node : scope) {
-            m_ids.insert(graph.nodes[node].id);
-            for (const PlannedTensor& input : plans[node].inputs) {
-                if (input.source.node != kNone)
-                    m_ids.insert(graph.nodes[input.source.node].id);
+        for (const Index index : scope) {
+            const NodePlan& plan = graphPlan.plans[index];
+            m_members.insert(plan.node);
+            m_ids.insert(source.graph.nodes[plan.node].id);
+            for (const PlannedTensor* input : inputsOfPlan(plan)) {
+                if (const Index node = makerOf(input->value).first; node != kNone)
+                    m_ids.insert(source.graph.nodes[node].id);
             }
         }
+    }
+
+    QString ofStep(const NodePlan& plan, std::size_t step) const
+    {
+        return ofNode(plan.node) + (step + 1 < plan.steps.size() ? u'#' + plan.steps[step].op->name : QString());
+    }
+
+    /// A tensor that enters in two forms is two tensors to the kernel.
+    void nameOutsideProducer(const PlannedTensor& input, TensorRequest& tensor)
+    {
+        const auto [node, output] = makerOf(input.value);
+        std::vector<const PlannedTensor*>& variants = m_variants[{node, output}];
+        const auto isAlike = [&](const PlannedTensor* it) {
+            return it->value != kNone && isDescribedAlike(*it, input);
+        };
+        const auto number = std::ranges::find_if(variants, isAlike) - variants.begin();
+        if (number == std::ssize(variants))
+            variants.push_back(&input);
+        tensor.outputIndex = output;
+        if (node == kNone) {
+            tensor.producer = u"#constant%1"_s.arg(number);
+            return;
+        }
+        tensor.producer = ofNode(node) + (m_members.contains(node) ? u"#earlier"_s : QString())
+                          + (number ? u"#form%1"_s.arg(number + 1) : QString());
+    }
+
+private:
+    /// The node that gives a value, and which of its results that is.
+    std::pair<Index, Index> makerOf(Index value) const
+    {
+        if (value >= m_source.program.values.size())
+            return {kNone, 0};
+        if (const Index index = m_plan.planOf(value); index != kNone) {
+            const NodePlan& plan = m_plan.plans[index];
+            return {plan.node, static_cast<Index>(std::ranges::find(plan.results, value) - plan.results.begin())};
+        }
+        const program::SsaValue& facts = m_source.program.values[value];
+        if (facts.producer == kNone)
+            return {m_plan.nodeOf(facts.record), 0};
+        const program::Operation& operation = m_source.program.operations[facts.producer];
+        return {m_plan.nodeOf(operation.record), value - operation.results.front()};
     }
 
     /// Output 1 of "split" is named "split_1", which may also be an id.
     QString ofNode(Index node) const
     {
-        const QString& id = m_graph.nodes[node].id;
+        const QString& id = m_source.graph.nodes[node].id;
         const qsizetype cut = id.lastIndexOf(u'_');
         const bool readsAsOutput = cut > 0 && id.sliced(cut + 1).toUInt() > 0 && m_ids.contains(id.first(cut));
         return readsAsOutput ? id + u"#node"_s : id;
     }
 
-    /// A tensor that enters in two forms is two tensors to the kernel.
-    QString ofOutsideProducer(const PlannedTensor& input)
-    {
-        if (input.source.node == kNone)
-            return u"#constant%1"_s.arg(m_constantCount++);
-        std::vector<const PlannedTensor*>& variants = m_variants[{input.source.node, input.source.output}];
-        const auto isAlike = [&](const PlannedTensor* variant) { return isDescribedAlike(*variant, input); };
-        const auto number = std::ranges::find_if(variants, isAlike) - variants.begin();
-        if (number == std::ssize(variants))
-            variants.push_back(&input);
-        return ofNode(input.source.node) + (number ? u"#form%1"_s.arg(number + 1) : QString());
-    }
-
-private:
-    const Graph& m_graph;
+    const LiftedSource& m_source;
+    const GraphPlan& m_plan;
+    QSet<Index> m_members;
     QSet<QString> m_ids;
     QHash<std::pair<Index, Index>, std::vector<const PlannedTensor*>> m_variants;
-    int m_constantCount = 0;
 };
+
+/// A scope has no Transpose, TransData or Cast of its own.
+void expectReadAsWritten(const PlannedTensor& input, const PlannedTensor& output, const Node& reader,
+                         const Node& writer)
+{
+    if (!output.isArrangedLike(input))
+        refuse(reader,
+               u"it needs the result of %1 with its axes in another order, so the two cannot share a scope"_s.arg(
+                   printable(writer.id)));
+    const auto formOf = [](const PlannedTensor& it) { return it.request.dtype + u' ' + it.request.format; };
+    if (formOf(input) == formOf(output))
+        return;
+    if (&reader == &writer)
+        refuse(reader,
+               u"its own kernels need %1 and %2, so it cannot be in a scope"_s.arg(formOf(output), formOf(input)));
+    refuse(reader, u"it needs %1 and %2 writes %3, so the two cannot share a scope"_s.arg(
+                       formOf(input), printable(writer.id), formOf(output)));
+}
 
 } // namespace
 
-QString noKernelText(const Node& node, const NodePlan& plan)
+ScopeFinder::ScopeFinder(const LiftedSource& source, const GraphPlan& graphPlan, const OperatorRegistry& operators)
+    : m_graph(source.graph)
+    , m_program(source.program)
+    , m_plan(graphPlan)
+    , m_operators(operators)
+    , m_plansOf(source.graph.nodes.size(), [&](auto add) {
+        for (Index index = 0; index < graphPlan.plans.size(); ++index)
+            add(graphPlan.plans[index].node, index);
+    })
 {
-    return u"%1 has no kernel: %2"_s.arg(printable(node.isFileOperator ? node.op : node.title()), plan.refusal);
+    for (Index node = 0; node < m_graph.nodes.size(); ++node)
+        m_byId.insert(m_graph.nodes[node].id, node);
 }
 
-Scope scopeOf(const QStringList& ids, const Dataflow& flow, const GraphPlan& plans, Progress& progress)
+std::vector<Index> ScopeFinder::membersOf(const std::vector<Index>& chosen) const
 {
-    const Graph& graph = flow.graph();
-    const std::vector<Index> chosen = findNodes(ids, graph);
-    const QSet<Index> members = membersOf(chosen, graph);
-    Scope scope;
-    std::ranges::copy_if(flow.order(), std::back_inserter(scope), [&](Index node) { return members.contains(node); });
-    for (const Index node : scope.empty() ? chosen : scope) {
-        if (!plans[node].op)
-            refuse(graph.nodes[node], noKernelText(graph.nodes[node], plans[node]));
+    std::vector<Index> members = workingNodes(chosen, m_graph);
+    if (members.size() != 1)
+        return members;
+    const Node& only = m_graph.nodes[members.front()];
+    const Index body =
+        only.kind == NodeKind::Call && only.bodies.count == 1 ? m_graph.bodies[only.bodies.first] : kNone;
+    return body != kNone && m_graph.functions[body].kind == FunctionKind::Group
+               ? workingNodes(m_graph.nodesOf[body], m_graph)
+               : members;
+}
+
+bool ScopeFinder::changesNothing(const NodePlan& plan) const
+{
+    return plan.view
+           && m_program.values[plan.view->operand].type.shape == m_program.values[plan.view->result].type.shape;
+}
+
+std::vector<Scope> ScopeFinder::find(const QStringList& ids, Progress& progress) const
+{
+    std::vector<Index> chosen;
+    for (const QString& id : ids) {
+        if (!m_byId.contains(id))
+            throw Failure(u"no node has the id \"%1\""_s.arg(printable(id)));
+        chosen.push_back(m_byId.value(id));
     }
-    expectConnected(scope, members, graph, plans);
-    expectConvex(scope, members, graph, plans, progress);
-    return scope;
+    const std::vector<Index> members = membersOf(chosen);
+    const Node& first = m_graph.nodes[members.empty() ? chosen.front() : members.front()];
+    std::size_t callCount = m_plan.plans.size();
+    for (const Index index : members.empty() ? chosen : members) {
+        const Node& node = m_graph.nodes[index];
+        if (m_plansOf[index].empty())
+            refuse(node,
+                   noKernelText(node, node.kind == NodeKind::Operator ? kNeverCalled : whyUnmapped(node, m_operators)));
+        if (node.function != first.function)
+            refuse(node, u"the scope is disconnected: this node and %1 are in different functions"_s.arg(first.id));
+        callCount = std::min(callCount, m_plansOf[index].size());
+    }
+    std::vector<Scope> scopes;
+    for (std::size_t call = 0; call < callCount; ++call) {
+        std::vector<Index> plans(members.size());
+        std::ranges::transform(members, plans.begin(), [&](Index node) { return m_plansOf[node][call]; });
+        std::ranges::sort(plans);
+        Scope scope = plans;
+        std::erase_if(scope, [&](Index index) { return changesNothing(m_plan.plans[index]); });
+        for (const Index index : scope.empty() ? plans : scope) {
+            const NodePlan& plan = m_plan.plans[index];
+            if (plan.steps.empty())
+                refuse(m_graph.nodes[plan.node], noKernelText(m_graph.nodes[plan.node], plan.refusal));
+        }
+        expectConnected(scope);
+        expectConvex(plans, progress);
+        scopes.push_back(std::move(scope));
+    }
+    return scopes;
 }
 
-bool isUsualScope(const Scope& scope, const GraphPlan& plans)
+void ScopeFinder::expectConnected(const Scope& scope) const
+{
+    QSet<Index> unreached(scope.begin(), scope.end());
+    QHash<Index, std::vector<Index>> neighbours;
+    for (const Index index : scope) {
+        for (const PlannedTensor* input : inputsOfPlan(m_plan.plans[index])) {
+            if (const Index producer = m_plan.planOf(input->value); unreached.contains(producer)) {
+                neighbours[index].push_back(producer);
+                neighbours[producer].push_back(index);
+            }
+        }
+    }
+    for (std::vector pending{scope.front()}; !pending.empty();) {
+        const Index index = pending.back();
+        pending.pop_back();
+        if (unreached.remove(index))
+            std::ranges::copy(neighbours.value(index), std::back_inserter(pending));
+    }
+    for (const Index index : scope) {
+        if (unreached.contains(index))
+            refuse(m_graph.nodes[m_plan.plans[index].node],
+                   u"the scope is disconnected: no edge inside it joins this node to %1"_s.arg(
+                       m_graph.nodes[m_plan.plans[scope.front()].node].id));
+    }
+}
+
+void ScopeFinder::expectConvex(const std::vector<Index>& members, Progress& progress) const
+{
+    const QSet<Index> inside(members.begin(), members.end());
+    QHash<Index, Index> exitOf; // for a value that the scope's results reach, the first operation outside on the way
+    const Range last = m_plan.plans[members.back()].operations;
+    for (Index index = m_plan.plans[members.front()].operations.first; index < last.first + last.count; ++index) {
+        progress.poll();
+        const program::Operation& operation = m_program.operations[index];
+        const Index own = operation.results.empty() ? kNone : m_plan.planOf(operation.results.front());
+        std::vector<Index> used = operation.operands;
+        for (const Index region : operation.regions)
+            std::ranges::copy(m_program.regions[region].results, std::back_inserter(used));
+        Index way = kNone;
+        for (const Index value : used) {
+            const bool leavesHere = !inside.contains(own) && inside.contains(m_plan.planOf(value));
+            way = std::min(way, leavesHere ? index : exitOf.value(value, kNone));
+        }
+        if (way == kNone)
+            continue;
+        if (inside.contains(own)) {
+            const Index outside = m_plan.nodeOf(m_program.operations[way].record);
+            refuse(m_graph.nodes[m_plan.plans[own].node],
+                   u"a path leaves the scope through %1 and re-enters it here"_s.arg(
+                       outside == kNone ? u"another node"_s : m_graph.nodes[outside].id));
+        }
+        for (const Index value : operation.results)
+            exitOf.insert(value, way);
+    }
+}
+
+bool isUsualScope(const Scope& scope, const GraphPlan& graphPlan)
 {
     using InScope = OperatorSpec::InScope;
-    for (std::size_t position = 1; position < scope.size(); ++position) {
-        const NodePlan& plan = plans[scope[position]];
-        const auto isFromPrevious = [&](const PlannedTensor& input) {
-            return input.source.node == scope[position - 1];
-        };
-        if (plan.op->inScope != InScope::ElementWise || std::ranges::none_of(plan.inputs, isFromPrevious))
-            return false;
+    const Step* previous = nullptr;
+    std::size_t length = 0;
+    const auto isFromPrevious = [&](const PlannedTensor& input) {
+        return input.value != kNone && std::ranges::count(previous->outputs, input.value, &PlannedTensor::value) > 0;
+    };
+    for (const Index index : scope) {
+        for (const Step& step : graphPlan.plans[index].steps) {
+            const bool fits =
+                previous ? step.op->inScope == InScope::ElementWise && std::ranges::any_of(step.inputs, isFromPrevious)
+                         : step.op->inScope != InScope::Never;
+            if (!fits || ++length > kLongestRealScope)
+                return false;
+            previous = &step;
+        }
     }
-    return scope.size() == 1
-           || (scope.size() <= kLongestRealScope && plans[scope.front()].op->inScope != InScope::Never);
+    return true;
 }
 
-std::vector<NodeRequest> requestsOf(const Scope& scope, const Graph& graph, const GraphPlan& plans)
+NodeRequest requestOf(const Step& step, const QString& name)
+{
+    NodeRequest request{.op = step.op, .name = name, .attributes = step.attributes};
+    for (const PlannedTensor& input : step.inputs)
+        request.inputs.emplace_back(input.request);
+    for (const PlannedTensor& output : step.outputs)
+        request.outputs.emplace_back(output.request);
+    return request;
+}
+
+std::vector<NodeRequest> requestsOf(const Scope& scope, const LiftedSource& source, const GraphPlan& graphPlan)
 {
     const QSet<Index> members(scope.begin(), scope.end());
-    ScopeNames names(scope, graph, plans);
+    ScopeNames names(scope, source, graphPlan);
     std::vector<NodeRequest> requests;
-    for (const Index node : scope) {
-        const NodePlan& plan = plans[node];
-        NodeRequest request{.op = plan.op,
-                            .name = scope.size() == 1 ? graph.nodes[node].id : names.ofNode(node),
-                            .attributes = plan.attributes};
-        for (const PlannedTensor& input : plan.inputs) {
-            TensorRequest tensor = input.request;
-            tensor.outputIndex = input.source.output;
-            if (members.contains(input.source.node)) {
-                const PlannedTensor* output = producedAs(plans, input);
-                if (!output || !output->isArrangedLike(input))
-                    refuse(
-                        graph.nodes[node],
-                        u"it needs the result of %1 with its axes in another order, so the two cannot share a scope"_s
-                            .arg(graph.nodes[input.source.node].id));
-                tensor.producer = names.ofNode(input.source.node);
-                tensor.dtype = output->request.dtype;
-                tensor.format = output->request.format;
-            } else {
-                tensor.producer = names.ofOutsideProducer(input);
+    for (const Index index : scope) {
+        const NodePlan& plan = graphPlan.plans[index];
+        for (std::size_t step = 0; step < plan.steps.size(); ++step) {
+            NodeRequest& request = requests.emplace_back(requestOf(plan.steps[step], names.ofStep(plan, step)));
+            request.inputs.clear();
+            for (const PlannedTensor& input : plan.steps[step].inputs) {
+                TensorRequest tensor = input.request;
+                const PlannedTensor* output = graphPlan.producedAs(input);
+                if (output && members.contains(graphPlan.planOf(input.value))) {
+                    const GraphPlan::Place place = graphPlan.places[input.value];
+                    const NodePlan& writer = graphPlan.plans[place.plan];
+                    expectReadAsWritten(input, *output, source.graph.nodes[plan.node], source.graph.nodes[writer.node]);
+                    tensor.producer = names.ofStep(writer, place.step);
+                    tensor.outputIndex = place.output;
+                } else {
+                    names.nameOutsideProducer(input, tensor);
+                }
+                request.inputs.emplace_back(std::move(tensor));
             }
-            request.inputs.emplace_back(std::move(tensor));
         }
-        for (const PlannedTensor& output : plan.outputs)
-            request.outputs.emplace_back(output.request);
-        requests.push_back(std::move(request));
     }
     return requests;
 }

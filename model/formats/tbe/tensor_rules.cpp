@@ -1,284 +1,281 @@
-#include "model/core/dtype.h"
-#include "model/core/failure.h"
 #include "model/formats/tbe/rules.h"
+#include "model/program/ops/creation.h"
+#include "model/program/ops/elementwise.h"
+#include "model/program/ops/movement.h"
+#include "model/program/ops/normalization.h"
+#include "model/program/ops/reduction.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
-#include <numeric>
 
 namespace irscope::tbe {
 namespace {
 
-Shape allAxes(const NodeLowering& node)
+/// TOSA computes some integers in a wider type, and bounds them before it casts them back.
+bool takeSaturation(const NodeMatcher& node, Index& value)
 {
-    Shape axes(node.inputShape().size());
-    std::iota(axes.begin(), axes.end(), 0);
-    return axes;
+    if (!node.madeBy<program::Cast>(value))
+        return false;
+    Index inner = node.operandOf(value);
+    for (const program::Binary::Kind bound : {program::Binary::Max, program::Binary::Min}) {
+        if (!node.isMadeBy<program::Binary>(inner, bound))
+            return false;
+        inner = node.operandOf(inner);
+    }
+    value = inner;
+    return true;
 }
 
-/// Operands go to the slots in order, and attributes are copied by name.
-void direct(NodeLowering& node)
+/// One operation, whose operands go to the slots in order. Attributes are copied by name.
+void direct(NodeMatcher& node)
 {
-    const OperatorSpec& op = *node.plan.op;
-    if (std::ranges::count(op.inputs, ParamType::Required, &Slot::paramType) == std::ssize(op.inputs))
-        node.expectInputs(op.inputs.size());
-    for (const AttributeSpec& spec : op.attributes) {
-        if (const AttributeValue* value = node.attribute(spec.name))
-            node.set(spec.name, *value);
+    Index value = node.result();
+    if (takeSaturation(node, value)) {
+        if (node.isMadeBy<program::Binary>(value, program::Binary::Add))
+            throw Failure(u"its result's zero point is not a constant zero"_s);
+        node.addNote(Severity::Warning, u"it saturates a result that is out of range, which a kernel may not"_s);
     }
-    if (op.inScope == OperatorSpec::InScope::ElementWise && node.plan.attributes.empty())
+    const program::Operation* operation = node.producerOf(value);
+    if (!operation)
+        node.refuseOtherWork();
+    Step& step = node.step();
+    const OperatorSpec& op = *step.op;
+    std::vector<Index> operands;
+    for (std::int64_t position = 0; position < std::ssize(operation->operands); ++position) {
+        if (std::ranges::count(node.zeroOperands, position) == 0)
+            operands.push_back(operation->operands[position]);
+    }
+    // A reciprocal is lifted as one over its operand.
+    if (operands.size() == 2 && op.inputs.size() == 1 && node.madeBy<program::Literal>(operands.front()))
+        operands.erase(operands.begin());
+    for (const Index operand : operands)
+        step.inputs.push_back(node.input(operand));
+    for (const Index result : node.plan.results)
+        step.outputs.push_back(node.tensor(result));
+    const bool needsAll = std::ranges::count(op.inputs, ParamType::Required, &Slot::paramType) == std::ssize(op.inputs);
+    if (operands.empty() || (needsAll && operands.size() != op.inputs.size()))
+        throw Failure(u"it has %1 where %2 takes %3"_s.arg(counted(std::ssize(operands), u"operand"_s), op.name)
+                          .arg(op.inputs.size()));
+    for (const AttributeSpec& spec : op.attributes) {
+        if (const AttributeValue* given = node.spelled(spec.name))
+            step.set(spec.name, *given);
+    }
+    if (op.inScope == OperatorSpec::InScope::ElementWise && step.attributes.empty())
         node.followNeighbours(node.outputShape().size());
 }
 
-void floatOnly(NodeLowering& node)
+void floatOnly(NodeMatcher& node)
 {
-    if (!node.isFloat())
-        throw Failure(u"%1 is for floats only"_s.arg(node.plan.op->name));
     direct(node);
+    if (!node.isFloat())
+        throw Failure(u"%1 is for floats only"_s.arg(node.step().op->name));
 }
 
-/// Infinity for a dtype whose range is not known.
-double largestValue(const QString& dtype)
+void clamp(NodeMatcher& node)
 {
-    const DType type = DType::parse(dtype);
-    return type.isKnown() ? type.largest() : std::numeric_limits<double>::infinity();
-}
-
-void clamp(NodeLowering& node)
-{
-    // Relay, TOSA from 1.0, and TOSA before it, which has both pairs whatever the dtype.
-    const QString pattern = node.attribute(u"a_min"_s)     ? u"a_%1"_s
-                            : node.attribute(u"min_val"_s) ? u"%1_val"_s
-                            : node.isFloat()               ? u"%1_fp"_s
-                                                           : u"%1_int"_s;
-    const double low = node.number(pattern.arg(u"min"_s));
-    const double high = node.number(pattern.arg(u"max"_s));
-    if (low != 0 || !(high == 6 || high >= largestValue(node.plan.inputs[0].graphDtype)))
+    Index value = node.result();
+    const DType dtype = DType::parse(node.tensor(value).graphDtype);
+    const auto takeBound = [&](program::Binary::Kind kind, double absent) {
+        if (!node.isMadeBy<program::Binary>(value, kind))
+            return absent;
+        const std::optional<double> bound = node.scalarOf(node.operandOf(value, 1));
+        if (!bound)
+            node.refuseOtherWork();
+        value = node.operandOf(value);
+        return *bound;
+    };
+    const double infinity = std::numeric_limits<double>::infinity();
+    const double low =
+        takeBound(program::Binary::Max, dtype.isFloat() ? -infinity : static_cast<double>(dtype.minimum()));
+    const double high = takeBound(program::Binary::Min, dtype.isFloat() ? infinity : dtype.largest());
+    node.setUnary(value);
+    if (low != 0 || !(high == 6 || high >= dtype.largest()))
         throw Failure(u"its bounds are %1 and %2, and only ReLU and ReLU6 have a kernel"_s.arg(numberText(low),
                                                                                                numberText(high)));
     if (high == 6)
-        node.plan.op = findOperator(u"ReLU6"_s);
-    direct(node);
+        node.step().op = findOperator(u"ReLU6"_s);
+    node.followNeighbours(node.outputShape().size());
 }
 
-void cast(NodeLowering& node)
+void cast(NodeMatcher& node)
 {
-    node.expectInputs(1);
-    node.plan.keepsDtypes = true;
+    Index value = node.result();
+    if (takeSaturation(node, value) && node.isMadeBy<program::Unary>(value, program::Unary::RoundHalfEven)) {
+        node.addNote(Severity::Warning,
+                     u"CAST rounds to the nearest integer and saturates, which a Cast kernel cannot be told to do"_s);
+    } else {
+        node.expect<program::Cast>(value);
+        if (node.madeBy<program::Cast>(node.operandOf(value)))
+            throw Failure(u"it reads its operand as unsigned"_s);
+    }
+    node.setUnary(node.operandOf(value));
     node.followNeighbours(node.inputShape().size());
-    node.set(u"dst_type"_s, AttributeValue{castCode(node.plan.outputs[0].graphDtype)});
+    node.step().set(u"dst_type"_s, AttributeValue{castCode(node.step().outputs[0].graphDtype)});
 }
 
-void tosaCast(NodeLowering& node)
+/// For a node that is one operation of one operand, whose axes may be in any order.
+template <typename Core>
+const Core& startFollower(NodeMatcher& node)
 {
-    cast(node);
-    if (node.flag(u"input_unsigned"_s))
-        throw Failure(u"it reads its operand as unsigned"_s);
-    if (node.isFloat() && DType::parse(node.plan.outputs[0].graphDtype).isInteger())
-        node.plan.caveat =
-            u"CAST rounds to the nearest integer and saturates, which a Cast kernel cannot be told to do"_s;
-}
-
-std::int64_t followWithAxis(NodeLowering& node)
-{
-    const std::int64_t axis = node.axisSetting();
+    const auto& core = node.expect<Core>(node.result());
+    node.setUnary(node.operandOf(node.result()));
     node.followNeighbours(node.inputShape().size());
-    return node.kernelAxis(axis);
+    return core;
 }
 
-void softmax(NodeLowering& node)
+void softmax(NodeMatcher& node)
 {
-    node.expectInputs(1);
-    node.set(u"axis"_s, Shape{followWithAxis(node)});
+    const std::int64_t axis = startFollower<program::Softmax>(node).axis;
+    const Shape fromEnd{axis - std::ssize(node.inputShape())};
+    const bool countsFromEnd = !node.isReordered() && node.spelledIntegers(u"axis"_s) == fromEnd;
+    node.step().set(u"axis"_s, countsFromEnd ? fromEnd : Shape{node.kernelAxis(axis)});
 }
 
-void concatenation(NodeLowering& node)
+void concatenation(NodeMatcher& node)
 {
-    node.set(u"axis"_s, AttributeValue{node.checkedAxis(followWithAxis(node))});
+    const std::int64_t axis = node.expect<program::Concat>(node.result()).axis;
+    Step& step = node.step();
+    for (const Index part : node.producerOf(node.result())->operands)
+        step.inputs.push_back(node.input(part));
+    step.outputs = {node.tensor(node.plan.results.front())};
+    node.followNeighbours(node.outputShape().size());
+    step.set(u"axis"_s, AttributeValue{node.kernelAxis(axis)});
 }
 
-void split(NodeLowering& node)
+void split(NodeMatcher& node)
 {
-    node.expectInputs(1);
-    for (const PlannedTensor& part : node.plan.outputs) {
-        if (part.request.shape != node.outputShape())
+    node.expect<program::Slice>(node.result());
+    Step& step = node.step();
+    step.inputs = {node.input(node.operandOf(node.result()))};
+    for (const Index part : node.plan.results)
+        step.outputs.push_back(node.tensor(part));
+    const Shape size = node.outputShape();
+    const std::int64_t axis = std::ranges::mismatch(size, node.inputShape()).in1 - size.begin();
+    for (std::int64_t part = 0; part < std::ssize(step.outputs); ++part) {
+        const PlannedTensor& output = step.outputs[part];
+        if (output.request.shape != size || axis == std::ssize(size)
+            || node.expect<program::Slice>(output.value).axes[axis].begin != part * size[axis])
             throw Failure(u"its parts are not equal"_s);
     }
-    const std::int64_t axis = node.checkedAxis(followWithAxis(node));
-    Shape whole = node.outputShape();
-    if (axis < std::ssize(whole))
-        whole[axis] *= std::ssize(node.plan.outputs);
-    if (whole != node.inputShape())
-        throw Failure(u"its parts do not add up to its operand"_s);
-    node.set(u"axis"_s, AttributeValue{axis});
-    node.set(u"output_num"_s, AttributeValue{std::int64_t{std::ssize(node.plan.outputs)}});
+    node.followNeighbours(size.size());
+    step.set(u"axis"_s, AttributeValue{node.kernelAxis(axis)});
+    step.set(u"output_num"_s, AttributeValue{std::int64_t{std::ssize(step.outputs)}});
 }
 
-void finishReduction(NodeLowering& node, const Shape& given, bool excludes, bool keepsDimensions)
+void reduction(NodeMatcher& node)
 {
-    node.expectInputs(1);
-    std::vector<bool> isReduced(node.inputShape().size(), excludes);
-    for (const std::int64_t axis : given)
-        isReduced[node.checkedAxis(axis)] = !excludes;
-    Shape axes;
-    Shape result;
-    for (const std::int64_t axis : allAxes(node)) {
-        if (isReduced[axis])
-            axes.push_back(axis);
-        if (!isReduced[axis] || keepsDimensions)
-            result.push_back(isReduced[axis] ? 1 : node.inputShape()[axis]);
-    }
-    if (axes.empty())
-        throw Failure(u"it reduces no axis"_s);
-    node.expectOutputShape(result);
+    const auto& reduce = node.expect<program::Reduce>(node.result());
+    node.setUnary(node.operandOf(node.result()));
+    Shape axes = reduce.axes;
+    const auto reduces = [&](std::int64_t axis) { return std::ranges::count(axes, axis) > 0; };
     // If channels remained beside a height or a width, reordering would change the result's axes.
-    if (isReduced.size() == 4 && (keepsDimensions || isReduced[3] || (isReduced[1] && isReduced[2])))
-        node.followNeighbours(4);
+    if (reduce.keepsAxes || reduces(3) || (reduces(1) && reduces(2)))
+        node.followNeighbours(node.inputShape().size());
     std::ranges::transform(axes, axes.begin(), [&](std::int64_t axis) { return node.kernelAxis(axis); });
     std::ranges::sort(axes);
-    node.set(u"axis"_s, axes);
-    node.set(u"keep_dims"_s, AttributeValue{keepsDimensions});
+    node.step().set(u"axis"_s, axes);
+    node.step().set(u"keep_dims"_s, AttributeValue{reduce.keepsAxes});
 }
 
-void relayReduction(NodeLowering& node)
+void transposition(NodeMatcher& node)
 {
-    // An empty list means all axes in late releases and none in early ones, where the result's shape then disagrees.
-    const Shape axes = node.takeIntegers(u"axis"_s).value_or(Shape());
-    finishReduction(node, axes, axes.empty() || node.flag(u"exclude"_s), node.flag(u"keepdims"_s));
+    node.expect<program::Transpose>(node.result());
+    const PlannedTensor moved = node.input(node.result());
+    node.setUnary(moved.value);
+    node.step().addPermutation(moved.axes.empty() ? program::axesBetween(0, std::ssize(moved.graphShape)) : moved.axes);
 }
 
-void tosaReduction(NodeLowering& node)
+void padding(NodeMatcher& node)
 {
-    finishReduction(node, {node.axisSetting()}, false, true);
-}
-
-void transposition(NodeLowering& node)
-{
-    const Shape all = allAxes(node);
-    Shape order = node.takeIntegers(u"perms"_s).value_or(node.takeIntegers(u"axes"_s).value_or(Shape()));
-    node.expectInputs(1);
-    if (order.empty())
-        order.assign(all.rbegin(), all.rend());
-    Shape result;
-    for (std::int64_t& axis : order) {
-        axis = node.checkedAxis(axis);
-        result.push_back(node.inputShape()[axis]);
-    }
-    if (all.empty() || !std::ranges::is_permutation(order, all))
-        throw Failure(u"its axes are no order of the operand's"_s);
-    node.expectOutputShape(result);
-    node.plan.inputs.push_back(extraTensor(u"int32"_s, {std::ssize(order)}));
-    node.plan.inputs.back().request.constant = NodeLowering::listOf(order);
-}
-
-void padding(NodeLowering& node)
-{
-    if (node.text(u"pad_mode"_s, u"constant"_s) != "constant"_L1)
+    const auto& pad = startFollower<program::Pad>(node);
+    if (pad.mode != program::Pad::Fill)
         throw Failure(u"it does not pad with a constant"_s);
-    node.takeZero(node.isFloat() ? u"pad_const_fp"_s : u"pad_const_int"_s);
-    Shape result = node.inputShape();
-    const Shape widths =
-        node.takeSizes(node.attribute(u"pad_width"_s) ? u"pad_width"_s : u"padding"_s, 2 * result.size(), 0);
-    node.expectInputs(1);
-    for (const std::int64_t axis : allAxes(node))
-        result[axis] += widths[2 * axis] + widths[2 * axis + 1];
-    node.expectOutputShape(result);
-    node.followNeighbours(result.size());
+    if (node.scalarOf(node.operandOf(node.result(), 1)) != 0.0)
+        throw Failure(u"the value that it pads with is not a constant zero"_s);
+    const Shape before = node.inKernelOrder(staticShape(pad.before));
+    const Shape after = node.inKernelOrder(staticShape(pad.after));
     AttributeValue::List pairs;
-    for (const std::int64_t axis : node.inKernelOrder(allAxes(node)))
-        pairs.push_back({NodeLowering::listOf({widths[2 * axis], widths[2 * axis + 1]})});
-    node.set(u"paddings"_s, AttributeValue{std::move(pairs)});
-}
-
-void slice(NodeLowering& node)
-{
-    const std::size_t rank = node.inputShape().size();
-    const Shape start = node.takeSizes(u"start"_s, rank, 0);
-    Shape size = node.takeSizes(u"size"_s, rank, -1);
-    node.expectInputs(1);
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-        const std::int64_t rest = node.inputShape()[axis] - start[axis];
-        size[axis] = size[axis] < 0 ? rest : size[axis];
-        if (size[axis] > rest)
-            throw Failure(u"it reaches past the end of its operand"_s);
+    for (std::size_t axis = 0; axis < before.size(); ++axis) {
+        if (before[axis] < 0 || after[axis] < 0)
+            throw Failure(u"its padding is negative"_s);
+        pairs.push_back({Step::attributeList({before[axis], after[axis]})});
     }
-    node.expectOutputShape(size);
-    node.followNeighbours(rank);
-    node.set(u"begin"_s, node.inKernelOrder(start));
-    node.set(u"size"_s, node.inKernelOrder(size));
+    node.step().set(u"paddings"_s, AttributeValue{std::move(pairs)});
 }
 
-/// A position of a slice, counted from 0 and within the axis. Walking backwards, -1 is before its start.
-std::int64_t boundedPosition(std::int64_t position, std::int64_t extent, bool isBackwards)
+Shape sliceNumbers(const program::Slice& part, program::Dim program::Slice::Axis::*field)
 {
+    program::Shape numbers;
+    for (const program::Slice::Axis& axis : part.axes)
+        numbers.push_back(axis.*field);
+    return staticShape(numbers);
+}
+
+void slice(NodeMatcher& node)
+{
+    const auto& part = startFollower<program::Slice>(node);
+    if (std::ranges::any_of(part.axes, [](const program::Slice::Axis& axis) { return axis.step != 1; }))
+        node.refuseOtherWork();
+    node.step().set(u"begin"_s, node.inKernelOrder(sliceNumbers(part, &program::Slice::Axis::begin)));
+    node.step().set(u"size"_s, node.outputShape());
+}
+
+/// Where the file ends the slice, counted from 0 and within the axis. Walking backwards, -1 is before its start.
+std::int64_t spelledEnd(const NodeMatcher& node, std::int64_t axis, const Shape& extents, bool isBackwards)
+{
+    const Shape ends = node.spelledIntegers(u"end"_s);
+    const Shape axes = node.spelledIntegers(u"axes"_s);
+    const auto isIt = [&](std::int64_t listed) { return listed == axis || listed == axis - std::ssize(extents); };
+    const std::int64_t at = axes.empty() ? axis : std::ranges::find_if(axes, isIt) - axes.begin();
+    const std::int64_t extent = extents[axis];
+    if (at >= std::ssize(ends))
+        return isBackwards ? -1 : extent;
     const std::int64_t shift = isBackwards ? 1 : 0;
-    return std::clamp(position < 0 ? position + extent : position, -shift, extent - shift);
+    return std::clamp(ends[at] < 0 ? ends[at] + extent : ends[at], -shift, extent - shift);
 }
 
-void stridedSlice(NodeLowering& node)
+void stridedSlice(NodeMatcher& node)
 {
-    node.expectInputs(1);
-    const Shape begins = node.takeIntegers(u"begin"_s).value_or(Shape());
-    const Shape ends = node.takeIntegers(u"end"_s).value_or(Shape());
-    const Shape steps = node.takeIntegers(u"strides"_s).value_or(Shape());
-    const Shape axes = node.takeIntegers(u"axes"_s).value_or(allAxes(node));
-    const bool endsAreSizes = node.text(u"slice_mode"_s) == "size"_L1;
-
-    const Shape extents = node.inputShape();
-    Shape begin(extents.size(), 0);
-    Shape end = extents;
-    Shape strides(extents.size(), 1);
-    Shape result = extents;
-    for (std::size_t at = 0; at < axes.size(); ++at) {
-        const std::int64_t axis = node.checkedAxis(axes[at]);
-        const std::int64_t extent = extents[axis];
-        const std::int64_t step = at < steps.size() && !endsAreSizes ? std::clamp(steps[at], -extent, extent) : 1;
-        if (step == 0)
-            throw Failure(u"a stride is zero"_s);
-        const bool isBackwards = step < 0;
-        begin[axis] = boundedPosition(at < begins.size() ? begins[at] : isBackwards ? extent : 0, extent, isBackwards);
-        if (at >= ends.size() || (endsAreSizes && ends[at] < 0))
-            end[axis] = isBackwards ? -1 : extent;
-        else if (endsAreSizes)
-            end[axis] = begin[axis] + std::min(ends[at], extent - begin[axis]);
-        else
-            end[axis] = boundedPosition(ends[at], extent, isBackwards);
-        strides[axis] = step;
-        result[axis] = (end[axis] - begin[axis] + step + (isBackwards ? 1 : -1)) / step;
+    const auto& part = startFollower<program::Slice>(node);
+    const Shape extents = node.step().inputs.front().graphShape;
+    const Shape begin = sliceNumbers(part, &program::Slice::Axis::begin);
+    const Shape sizes = sliceNumbers(part, &program::Slice::Axis::size);
+    Shape strides = sliceNumbers(part, &program::Slice::Axis::step);
+    Shape end(extents.size());
+    for (std::int64_t axis = 0; axis < std::ssize(extents); ++axis) {
+        const std::int64_t stride = strides[axis] = std::clamp(strides[axis], -extents[axis], extents[axis]);
+        const std::int64_t direction = stride < 0 ? -1 : 1;
+        const std::int64_t last = begin[axis] + (sizes[axis] - 1) * stride;
+        // Any end up to one stride past the last element gives the same slice.
+        const std::int64_t past = (spelledEnd(node, axis, extents, stride < 0) - last) * direction;
+        end[axis] = last + (past >= 1 && past <= stride * direction ? past : 1) * direction;
         // The kernel counts a negative position from the back.
         if (end[axis] < 0)
-            end[axis] -= extent;
+            end[axis] -= extents[axis];
     }
-    node.expectOutputShape(result);
-    node.followNeighbours(extents.size());
-    node.set(u"begin"_s, node.inKernelOrder(begin));
-    node.set(u"end"_s, node.inKernelOrder(end));
-    node.set(u"strides"_s, node.inKernelOrder(strides));
-    for (const AttributeSpec& spec : node.plan.op->attributes) {
-        if (spec.name.endsWith("_mask"_L1))
-            node.set(spec.name, AttributeValue{0});
-    }
+    Step& step = node.step();
+    step.set(u"begin"_s, node.inKernelOrder(begin));
+    step.set(u"end"_s, node.inKernelOrder(end));
+    step.set(u"strides"_s, node.inKernelOrder(strides));
+    clearSliceMasks(step);
 }
 
 } // namespace
 
+void clearSliceMasks(Step& step)
+{
+    for (const AttributeSpec& spec : step.op->attributes) {
+        if (spec.name.endsWith("_mask"_L1))
+            step.set(spec.name, AttributeValue{0});
+    }
+}
+
 Rules tensorRules()
 {
-    return {{u"direct"_s, direct},
-            {u"float_only"_s, floatOnly},
-            {u"clamp"_s, clamp},
-            {u"cast"_s, cast},
-            {u"tosa_cast"_s, tosaCast},
-            {u"softmax"_s, softmax},
-            {u"concatenation"_s, concatenation},
-            {u"split"_s, split},
-            {u"relay_reduction"_s, relayReduction},
-            {u"tosa_reduction"_s, tosaReduction},
-            {u"transposition"_s, transposition},
-            {u"padding"_s, padding},
-            {u"slice"_s, slice},
-            {u"strided_slice"_s, stridedSlice}};
+    return {{u"direct"_s, direct},   {u"float_only"_s, floatOnly}, {u"clamp"_s, clamp},
+            {u"cast"_s, cast},       {u"softmax"_s, softmax},      {u"concatenation"_s, concatenation},
+            {u"split"_s, split},     {u"reduction"_s, reduction},  {u"transposition"_s, transposition},
+            {u"padding"_s, padding}, {u"slice"_s, slice},          {u"strided_slice"_s, stridedSlice}};
 }
 
 } // namespace irscope::tbe

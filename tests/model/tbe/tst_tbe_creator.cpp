@@ -290,9 +290,9 @@ private slots:
             createKernel(
                 {{node(u"Conv2D"_s, u"c"_s, {image(u"x"_s), tensor({16, 16, 1, 1}, u"w"_s)}, {image({})}),
                   node(u"Add"_s, u"a"_s, {image(u"y"_s), image(u"z"_s)}, {image({})}),
-                  node(u"AddN"_s, u"n"_s, {image(u"c"_s), image(u"a"_s), image(u"y"_s), image(u"z"_s)}, {image({})})}})
+                  node(u"AddN"_s, u"n"_s, {image(u"c"_s), image(u"a"_s), image(u"u"_s), image(u"v"_s)}, {image({})})}})
                 .json);
-        QCOMPARE(fieldOfEach(entries, "name"), u"x w optional_0 optional_1 y z y z c a n"_s);
+        QCOMPARE(fieldOfEach(entries, "name"), u"x w optional_0 optional_1 y z u v c a n"_s);
         QJsonArray copies;
         for (const int entry : {4, 5, 6, 7})
             copies.append(entries[entry]["output_desc"_L1][0]);

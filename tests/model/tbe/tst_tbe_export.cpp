@@ -2,8 +2,7 @@
 #include "model/formats/tbe/kernel_files.h"
 #include "model/formats/tbe/kernel_summary.h"
 #include "model/formats/tbe/tbe_export.h"
-#include "tests/model/tbe/tbe_support.h"
-#include "tests/model/tbe/text_program.h"
+#include "tests/model/tbe/export_support.h"
 #include "tests/support/failures.h"
 #include "tests/support/suite.h"
 
@@ -11,74 +10,8 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-using namespace irscope;
-using namespace irscope::test;
-
+namespace irscope::test::tbe_kernels {
 namespace {
-
-/// Throws Failure if the file has a problem, so that no case rests on one that no compiler could have written.
-DocumentPtr soundProgram(const QString& text)
-{
-    DocumentPtr document = documentOf(programFile(text));
-    if (const QString problems = checked(*document);
-        problems.contains("error: "_L1) || problems.contains("warning: "_L1))
-        throw Failure(u"the test's program is not sound: "_s + problems);
-    return document;
-}
-
-ConversionResult exported(const DocumentPtr& document, const QString& nodes = {}, const QString& formats = u"graph"_s)
-{
-    Progress progress;
-    return convert(tbeExport(), document, {{u"nodes"_s, nodes}, {u"formats"_s, formats}}, builtInOperators(), progress);
-}
-
-ConversionResult exported(const QString& graph, const QString& nodes = {}, const QString& formats = u"graph"_s)
-{
-    return exported(soundProgram(graph), nodes, formats);
-}
-
-/// The dtype and the format stand only where they are not float32 and the default.
-QString tensorsText(const QJsonValue& list)
-{
-    QStringList parts;
-    for (const QJsonValue tensor : list.toArray()) {
-        const QString format = tensor["format"_L1].toString();
-        if (tensor.isArray())
-            parts << tensorsText(tensor);
-        else if (!format.isEmpty())
-            parts << tensor["dtype"_L1].toString().remove(u"float32"_s) + compact(tensor["ori_shape"_L1])
-                         + (format == "ND"_L1 || format == "NCHW"_L1 ? QString() : format)
-                         + (tensor["const_value"_L1].isArray() ? u'=' + compact(tensor["const_value"_L1]) : QString());
-    }
-    return parts.join(u' ');
-}
-
-/// "Type inputs -> outputs attr_desc" for each operator of the one kernel, or why there is none.
-template <typename Input>
-QString kernelText(const Input& graph, const QString& nodes, const QString& formats = u"graph"_s)
-{
-    QStringList operators;
-    const QString refusal = failureOf([&] {
-        const DocumentPtr kernel = documentOf(writtenBytes(exported(graph, nodes, formats).outputs.at(0).document));
-        if (!isSound(*kernel))
-            throw Failure(checked(*kernel));
-        for (const QJsonValue entry : entriesOf(writtenBytes(kernel))) {
-            if (entry["type"_L1] != "Data"_L1)
-                operators << u"%1 %2 -> %3 %4"_s.arg(entry["type"_L1].toString(), tensorsText(entry["input_desc"_L1]),
-                                                     tensorsText(entry["output_desc"_L1]),
-                                                     compact(entry["attr_desc"_L1].toArray()));
-        }
-    });
-    return refusal.isEmpty() ? operators.join(u"; "_s) : refusal;
-}
-
-QStringList fileNames(const ConversionResult& result)
-{
-    QStringList names;
-    for (const ConversionOutput& output : result.outputs)
-        names << output.fileName;
-    return names;
-}
 
 DocumentPtr fixture(const QString& name)
 {
@@ -137,7 +70,7 @@ private slots:
                 QTest::newRow(lines[line].mid(2))
                     << QString(lines[line + 1]).replace(u"NHWC:"_s, kChannelsLast) << QString(lines[line + 2]);
         }
-        QCOMPARE(std::ranges::count_if(lines, [](const QByteArray& line) { return line.startsWith("# "); }), 55);
+        QCOMPARE(std::ranges::count_if(lines, [](const QByteArray& line) { return line.startsWith("# "); }), 60);
     }
     void oneNode()
     {
@@ -157,6 +90,46 @@ private slots:
                     {{u"device-id"_s, u"2"_s}}, *makeOperatorRegistry({folder.filePath(u"mine.json"_s)}), progress);
         QCOMPARE(fileNames(result), {u"square_12484080525657478220_2.info"_s});
         QCOMPARE(linesOf(result.notes), QString());
+    }
+
+    void anOperatorFileMayNameARuleAndZeros()
+    {
+        QTemporaryDir folder;
+        writeFile(folder.filePath(u"mine.json"_s), R"({"format_version": 1, "operators": [
+            {"name": "acme.conv", "tbe_operator": "Conv2D", "tbe_rule": "relay_convolution"},
+            {"name": "acme.abs", "tbe_operator": "Abs", "arguments": ["x", "zp"], "tbe_zeros": ["zp"]}]})");
+        const auto operators = makeOperatorRegistry({folder.filePath(u"mine.json"_s)});
+        const auto namesOf = [&](const QByteArray& file) {
+            Progress progress;
+            return fileNames(convert(tbeExport(), documentOf(file), {}, *operators, progress));
+        };
+        QCOMPARE(namesOf(programFile(kConvolution).replace("nn.conv2d", "acme.conv")),
+                 fileNames(exported(kConvolution)));
+        const QString shifted = u"x in [3]; z const [] {value: [%1]}; y acme.abs [3] x,z"_s;
+        QCOMPARE(namesOf(programFile(shifted.arg(0))), fileNames(exported(u"x in [3]; y abs [3] x"_s)));
+        VERIFY_CONTAINS(failureOf([&] { namesOf(programFile(shifted.arg(2))); }), "its zp is not a constant zero");
+    }
+
+    void aLongScopeGetsAFileNameThatCanBeSaved()
+    {
+        QString graph = u"n0 in [4]"_s;
+        QStringList ids;
+        for (int link = 1; link <= 46; ++link) {
+            ids << u"n%1"_s.arg(link);
+            graph += u"; %1 nn.relu [4] n%2"_s.arg(ids.back()).arg(link - 1);
+        }
+        const ConversionResult result = exported(graph, ids.join(u','));
+        const ConversionOutput& output = result.outputs.at(0);
+        const QString name = summarizeKernel(*output.document).value_or(KernelSummary()).name;
+        QCOMPARE(name.count(u"relu_"_s), 46);
+        QVERIFY(output.fileName.endsWith(u"_relu_etc_%1.info"_s.arg(name.section(u'_', -2))));
+        VERIFY_CONTAINS(linesOf(result.notes), "too long for a file");
+        QTemporaryDir folder;
+        writeFile(folder.filePath(output.fileName), writtenBytes(output.document));
+        QVERIFY(isSound(*documentOf(fileBytes(folder.filePath(output.fileName)))));
+
+        const ConversionOutput shorter = exported(graph, ids.first(43).join(u',')).outputs.at(0);
+        QCOMPARE(shorter.fileName, summarizeKernel(*shorter.document).value_or(KernelSummary()).name + u".info"_s);
     }
 
     void theHashedChoicesGiveTheNameOfARealKernel()
@@ -183,9 +156,6 @@ private slots:
             linesOf(exported(u"x in [2,3]; g in [3]; y nn.layer_norm [2,3] x,g,g {axis: 1, epsilon: 1, scale: false}"_s)
                         .notes)
                 .contains(u"needs ones for that gamma"_s));
-        const QString graph = kConvolution + u"; z in [32]; y subtract [8,64,32,32] t,z"_s;
-        QVERIFY(linesOf(exported(graph, u"t,y"_s, u"ascend"_s).notes)
-                    .contains(u"warning: y: Sub needs NCHW and gets NC1HWC0 from inside the scope"_s));
     }
 
     void theAscendPresetGivesTheTensorsOfARealScope()
@@ -232,7 +202,7 @@ private slots:
         QCOMPARE(result.outputs.size(), 2U);
         QCOMPARE(result.outputs[0].changes->groups()[0].count, 2U);
         QCOMPARE(linesOf(result.notes).trimmed(),
-                 u"warning: r: reshape has no kernel: it leaves the data as it is\n"
+                 u"note: r: reshape has no kernel: it leaves the data as it is\n"
                  "warning: d, e: erf has no kernel: no TBE operator is mapped to it"_s);
         QCOMPARE(failureOf([] { exported(u"x in [4]; d erf [4] x"_s); }),
                  u"no node has a kernel; d: erf has no kernel: no TBE operator is mapped to it"_s);
@@ -284,8 +254,10 @@ private slots:
         QCOMPARE(kernel.nodesOfKind(0, NodeKind::Input).size(), 1U);
     }
 
-    void nodesOfAScopeMustAgreeOnTheOrderOfAxes()
+    void nodesOfAScopeMustAgreeOnTheTensorsBetweenThem()
     {
+        QCOMPARE(kernelText(kConvolution + u"; z in [32]; y subtract [8,64,32,32] t,z"_s, u"t,y"_s, u"ascend"_s),
+                 u"y: it needs float16 NCHW and t writes float16 NC1HWC0, so the two cannot share a scope"_s);
         QCOMPARE(kernelText(kChannelsLast + u"y TRANSPOSE [1,4,4,3] p {perms: [0,3,1,2]}"_s, u"p,y"_s),
                  u"y: it needs the result of p with its axes in another order, so the two cannot share a scope"_s);
     }
@@ -343,8 +315,9 @@ private slots:
             QCOMPARE(kernelOf(u"SLICE"_s), u"Slice [1,4,4,2] -> [1,2,3,1] [[0,1,1,0],[1,2,3,1]]"_s);
             QCOMPARE(kernelOf(u"DEPTHWISE_CONV2D"_s),
                      u"Conv2D [1,2,4,4] [4,1,3,3] [4] -> [1,4,4,4] [[1,1,1,1],[1,1,1,1],[1,1,1,1],2,NCHW,0]"_s);
-            QVERIFY(kernelOf(u"CONV2D"_s).endsWith(u"CONV2D has no kernel: its input_zp is not zero"_s));
-            QVERIFY(kernelOf(u"MUL"_s).endsWith(u"MUL has no kernel: its shift is not zero"_s));
+            QVERIFY(kernelOf(u"CONV2D"_s)
+                        .endsWith(u"CONV2D has no kernel: an operand's zero point is not a constant zero"_s));
+            QVERIFY(kernelOf(u"MUL"_s).contains(u"MUL has no kernel: it shifts and rounds integers"_s));
             QCOMPARE(linesOf(exported(all).notes).count(u"CONST has no kernel"_s), 1);
         }
     }
@@ -408,4 +381,7 @@ private slots:
 };
 
 IRSCOPE_SUITE(TestTbeExport)
+
+} // namespace irscope::test::tbe_kernels
+
 #include "tst_tbe_export.moc"

@@ -1,0 +1,384 @@
+#include "model/formats/tbe/kernel_export.h"
+#include "tests/model/tbe/export_support.h"
+#include "tests/model/tbe/kernel_run.h"
+#include "tests/support/programs.h"
+#include "tests/support/suite.h"
+
+#include <QSet>
+#include <QTest>
+
+namespace irscope::test::tbe_kernels {
+namespace {
+
+/// A whole model's kernels in their order, each with the operator of its written JSON.
+struct LaunchedModel {
+    /// Throws Failure if no node has a kernel.
+    LaunchedModel(const SourceDocument& document, const Graph& graph, const program::Program& made, bool isAscend)
+        : source(made)
+    {
+        Progress progress;
+        tbe::exportKernels({document, graph, made}, {.usesAscendPreset = isAscend}, builtInOperators(), progress,
+                           &launches);
+        QHash<const SourceDocument*, QJsonValue> parsed;
+        for (const tbe::Launch& launch : launches) {
+            if (!parsed.contains(launch.kernel.get()))
+                parsed.insert(launch.kernel.get(), entriesOf(writtenBytes(launch.kernel)).last());
+            entries << parsed[launch.kernel.get()];
+        }
+    }
+
+    const program::Program& source;
+    std::vector<tbe::Launch> launches;
+    QList<QJsonValue> entries;
+};
+
+QString describedAs(const QJsonValue& tensor)
+{
+    return tensor["dtype"].toString() + compact(tensor["ori_shape"]) + tensor["format"].toString()
+           + compact(tensor["shape"]);
+}
+
+/// In the default formats, a reshape leaves every byte where it is.
+bool isFreeReshape(const QJsonValue& written, const QJsonValue& read)
+{
+    const auto isPlain = [](const QJsonValue& it) { return it["format"] == "ND" || it["format"] == "NCHW"; };
+    const auto countOf = [](const QJsonValue& it) {
+        return program::productOf(program::shapeOf(integersOf(it["shape"])));
+    };
+    return isPlain(written) && isPlain(read) && written["dtype"] == read["dtype"] && countOf(written) == countOf(read);
+}
+
+/// The graph's axes of more than one element, from the slowest in memory to the fastest.
+tbe::Shape orderInMemory(const tbe::Launch::Port& port)
+{
+    tbe::Shape order = port.axes;
+    std::erase_if(order, [&](std::int64_t axis) { return port.graphShape[axis] == 1; });
+    return std::ranges::is_sorted(order) ? tbe::Shape() : order;
+}
+
+Index beforeReshapes(const program::Program& source, Index value)
+{
+    while (value < source.values.size() && source.values[value].producer != kNone) {
+        const program::Operation& operation = source.operations[source.values[value].producer];
+        if (!operation.op->as<program::Reshape>())
+            break;
+        value = operation.operands.front();
+    }
+    return value;
+}
+
+/// Counts the tensors that one kernel reads from another. Throws Failure for one that is not what was written.
+int comparedLinks(const LaunchedModel& model)
+{
+    QHash<Index, std::pair<QJsonValue, tbe::Launch::Port>> buffers;
+    QSet<Index> writtenValues;
+    int count = 0;
+    for (std::size_t at = 0; at < model.launches.size(); ++at) {
+        const tbe::Launch& launch = model.launches[at];
+        const QJsonValue entry = model.entries[static_cast<qsizetype>(at)];
+        const QList<QJsonValue> inputs = presentTensors(entry["input_desc"]);
+        for (qsizetype input = 0; input < inputs.size(); ++input) {
+            const tbe::Launch::Port& port = launch.inputs.at(input);
+            const QString reader = entry["type"].toString() + " reads " + describedAs(inputs[input]);
+            if (port.buffer == kNone) {
+                if (port.value != kNone && writtenValues.contains(beforeReshapes(model.source, port.value)))
+                    throw Failure(reader + " from outside, and a kernel has written it");
+                continue;
+            }
+            if (!buffers.contains(port.buffer))
+                throw Failure(reader + ", which nothing has written");
+            const auto& [written, writer] = buffers[port.buffer];
+            if (orderInMemory(writer) != orderInMemory(port)
+                || (describedAs(written) != describedAs(inputs[input]) && !isFreeReshape(written, inputs[input])))
+                throw Failure(reader + ", which was written as " + describedAs(written));
+            ++count;
+        }
+        const QList<QJsonValue> outputs = presentTensors(entry["output_desc"]);
+        for (qsizetype output = 0; output < outputs.size(); ++output) {
+            const tbe::Launch::Port& port = launch.outputs.at(output);
+            buffers.insert(port.buffer, {outputs[output], port});
+            writtenValues.insert(port.value);
+        }
+    }
+    return count;
+}
+
+/// Runs the kernels one after the other, and counts their results that are values of the source. Throws Failure for
+/// one that differs from the source's own run.
+int comparedResults(const LaunchedModel& model, const QHash<Index, program::Array>& values)
+{
+    const auto arranged = [&](const tbe::Launch::Port& port, const QJsonValue& tensor) {
+        const program::Array plain = values[port.value].reshaped(port.graphShape);
+        return (port.axes.empty() ? plain : computed(program::Transpose{port.axes}, {plain}))
+            .reshaped(integersOf(tensor["ori_shape"]));
+    };
+    const auto isNarrow = [](const program::Array& it) { return it.dtype().isFloat() && it.dtype().bits() < 32; };
+    const double tolerance = std::ranges::any_of(values, isNarrow) ? 1e-2 : 1e-4;
+    QHash<Index, program::Array> buffers;
+    KernelRun device;
+    int count = 0;
+    for (std::size_t at = 0; at < model.launches.size(); ++at) {
+        const tbe::Launch& launch = model.launches[at];
+        const QJsonValue entry = model.entries[static_cast<qsizetype>(at)];
+        program::Arrays operands;
+        for (const QJsonValue& tensor : presentTensors(entry["input_desc"])) {
+            const tbe::Launch::Port& port = launch.inputs.at(operands.size());
+            operands.push_back(port.buffer != kNone  ? buffers[port.buffer].reshaped(integersOf(tensor["ori_shape"]))
+                               : port.value != kNone ? arranged(port, tensor)
+                                                     : program::Array());
+        }
+        const program::Arrays results = device.run(entry, operands);
+        const QList<QJsonValue> outputs = presentTensors(entry["output_desc"]);
+        for (qsizetype output = 0; output < std::ssize(results); ++output) {
+            const tbe::Launch::Port& port = launch.outputs.at(output);
+            const program::Array& result = results[output];
+            if (!result.shape().empty() && result.shape() != integersOf(outputs[output]["ori_shape"]))
+                throw Failure(entry["type"].toString() + " gives " + result.type().text());
+            buffers.insert(port.buffer, result);
+            if (!values.contains(port.value))
+                continue;
+            const program::Array expected = arranged(port, outputs[output]).cast(DType::Float64);
+            const QString difference =
+                differenceOf(result.reshaped(expected.shape()).cast(DType::Float64), expected, tolerance);
+            if (!difference.isEmpty())
+                throw Failure(entry["type"].toString() + ": " + difference);
+            ++count;
+        }
+    }
+    return count;
+}
+
+/// In both choices of formats. An input that `recorded` lacks gets numbers of both signs.
+int resultsComparedIn(const DocumentPtr& document, const QMap<QString, program::Array>& recorded = {})
+{
+    const Graph graph = drawn(document);
+    const program::Program source = lifted(document);
+    const LaunchedModel plain(*document, graph, source, false);
+    const LaunchedModel ascend(*document, graph, source, true);
+    program::Arrays arguments;
+    for (const Index argument : source.entry().arguments) {
+        const program::SsaValue& input = source.values[argument];
+        if (recorded.contains(input.name)) {
+            arguments.push_back(recorded[input.name]);
+            continue;
+        }
+        std::vector<double> numbers(program::productOf(input.type.shape).number().value_or(0));
+        for (std::size_t at = 0; at < numbers.size(); ++at)
+            numbers[at] = std::sin(static_cast<double>(at * at + argument)) - 0.5;
+        arguments.push_back(program::Array::ofReals(
+            input.type.dtype, program::sizesOf(input.type.shape).value_or(program::Ints()), numbers));
+    }
+    QHash<Index, program::Array> values;
+    Progress progress;
+    program::run(source, arguments, progress, [&](Index value, const program::Array& it) { values.insert(value, it); });
+    comparedLinks(plain);
+    comparedLinks(ascend);
+    return comparedResults(plain, values) + comparedResults(ascend, values);
+}
+
+QString operatorsOf(const ConversionResult& result)
+{
+    QStringList types;
+    for (const ConversionOutput& output : result.outputs)
+        types << entriesOf(writtenBytes(output.document)).last()["type"].toString();
+    return types.join(' ');
+}
+
+const QString kImageConvolution = "x in [1,16,8,8]; w in [16,16,3,3]; c nn.conv2d [1,16,8,8] x,w {padding: [1,1]};";
+const QString kNhwcBoundary =
+    "x in [1,5,6,3]; w in [1,1,3,4]; g in [4]; m in [10,120];"
+    "c nn.conv2d [1,5,6,4] x,w {data_layout: NHWC, kernel_layout: HWIO}; r nn.relu [1,5,6,4] c;"
+    "t transpose [1,4,5,6] r {axes: [0,3,1,2]}; n nn.layer_norm [1,5,6,4] r,g,g {axis: -1, epsilon: 0.25};"
+    "f nn.batch_flatten [1,120] r; d nn.dense [1,10] f,m";
+
+} // namespace
+
+class TestTbeChain : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aPaddedMeanOnTheDeviceSumsAndThenDivides()
+    {
+        const QString graph = "x in [1,16,8,8]; y nn.avg_pool2d [1,16,8,8] x {pool_size: [3,3], padding: [1,1]}";
+        QCOMPARE(kernelText(graph, {}, "ascend"),
+                 "AvgPool float16[1,16,8,8]NC1HWC0 float16[16,1,3,3]FRACTAL_Z -> float16[1,16,8,8]NC1HWC0 "
+                 "[[1,1,3,3],[1,1,1,1],SAME,NCHW,0]; "
+                 "Mul float16[1,16,8,8]NC1HWC0 float16[1,16,8,8]NC1HWC0 -> float16[1,16,8,8]NC1HWC0 []");
+        VERIFY_CONTAINS(linesOf(exported(graph, {}, "ascend").notes), "a filter of ones");
+        QCOMPARE(resultsComparedIn(soundProgram(graph)), 2);
+        QCOMPARE(operatorsOf(exported(graph)), "AvgPool");
+        VERIFY_CONTAINS(kernelText(graph + "; r nn.relu [1,16,8,8] y", "y,r", "ascend"),
+                        "-> float16[1,16,8,8]NC1HWC0 []; Relu");
+    }
+
+    void anUnpaddedMeanSaysWhatItsFilterHolds()
+    {
+        const QString graph = "x in [1,16,8,8]; y nn.avg_pool2d [1,16,%1] x {pool_size: [%2]}";
+        VERIFY_CONTAINS(linesOf(exported(graph.arg("7,6", "2,3"), {}, "ascend").notes), "fill it with 1/6");
+        QCOMPARE(kernelText(graph.arg("1,1", "8,8"), {}, "ascend"),
+                 "AvgPool float16[1,16,8,8]NC1HWC0 -> float16[1,16,1,1]NC1HWC0 [[1,1,8,8],[1,1,1,1],VALID,NCHW,0]");
+    }
+
+    void dataGoesBackToItsOwnOrderWhereChannelsLastEnds()
+    {
+        const ConversionResult result = exported(kNhwcBoundary);
+        QCOMPARE(operatorsOf(result), "Conv2D Relu Transpose Transpose LayerNorm MatMul");
+        VERIFY_CONTAINS(kernelText(kNhwcBoundary, {}), "Transpose [1,4,5,6] int32[4]=[0,2,3,1] -> [1,5,6,4]");
+        VERIFY_CONTAINS(linesOf(result.notes), "f: nn.batch_flatten has no kernel: it follows kernels that put");
+        QVERIFY(!linesOf(result.notes).contains("as it is"));
+        QCOMPARE(resultsComparedIn(soundProgram(kNhwcBoundary)), 16);
+    }
+
+    void chosenScopesAreJoinedToo()
+    {
+        QCOMPARE(operatorsOf(exported(kNhwcBoundary, "c,r")), "Relu");
+        QCOMPARE(operatorsOf(exported(kNhwcBoundary, "d; c,r")), "Transpose MatMul Relu");
+        QCOMPARE(operatorsOf(exported(kNhwcBoundary, "c,r; d", "ascend")), "TransData Transpose Relu TransData MatMul");
+    }
+
+    void eachChangeOfADtypeIsListed()
+    {
+        const QString wide = "x in float16[1,16,8,8]; w in float16[16,16,3,3];"
+                             "c nn.conv2d [1,16,6,6] x,w {out_dtype: float32}";
+        QCOMPARE(linesOf(exported(wide, {}, "ascend").notes),
+                 "note: c: with the Ascend preset the kernel writes float16 where the graph has float32\n");
+
+        const QString narrowed = kImageConvolution + "h cast float16[1,16,8,8] c; r nn.relu float16[1,16,8,8] h";
+        const ConversionResult result = exported(narrowed, {}, "ascend");
+        QCOMPARE(operatorsOf(result), "Conv2D Relu");
+        VERIFY_CONTAINS(linesOf(result.notes), "h: cast has no kernel: the kernel before it already writes float16");
+        QVERIFY(fileNames(exported(narrowed, "c,h,r", "ascend")).at(0).startsWith("te_fusion_conv2d_relu_"));
+        VERIFY_CONTAINS(kernelText(kImageConvolution + "i cast int32[1,16,8,8] c", {}, "ascend"),
+                        "Cast float16[1,16,8,8]NC1HWC0 -> int32[1,16,8,8]NC1HWC0 [3]");
+    }
+
+    void everyDataEntryOfAnAddsOutsideInputIsFlattened()
+    {
+        const ConversionResult result = exported(kImageConvolution + "a add [1,16,8,8] c,x", "c,a", "ascend");
+        QStringList shapes;
+        for (const QJsonValue entry : entriesOf(writtenBytes(result.outputs.at(0).document))) {
+            if (entry["name"] == "x")
+                shapes << compact(entry["output_desc"][0]["shape"]);
+        }
+        QCOMPARE(shapes, QStringList({"[1,1,64,16]", "[1,1,64,16]"}));
+        QCOMPARE(kernelText(kImageConvolution + "r nn.relu [1,16,8,8] c; a add [1,16,8,8] c,r", "c,r,a"),
+                 "a: in a scope with a convolution, MindSpore needs Add to take an input from outside");
+    }
+
+    void aBiasIsNotAddedInFractalNz()
+    {
+        const QString graph = "x in [4,20]; w in [10,20]; b in [10]; d nn.dense [4,10] x,w; y nn.bias_add [4,10] d,b";
+        QCOMPARE(kernelText(graph, {}, "ascend").section("; ", 1),
+                 "TransData float16[4,10]FRACTAL_NZ -> float16[4,10] [FRACTAL_NZ,NCHW,1]; "
+                 "BiasAdd float16[4,10] float16[10] -> float16[4,10] [NCHW]");
+        VERIFY_CONTAINS(kernelText(graph, "d,y", "ascend"), "cannot share a scope");
+    }
+
+    void aDepthwiseConvolutionHasItsOwnOperatorOnTheDevice()
+    {
+        const QString graph = "x in [1,20,8,8]; w in [20,1,3,3]; y nn.conv2d [1,20,6,6] x,w {groups: 20}";
+        QCOMPARE(kernelText(graph, {}, "ascend"),
+                 "DepthwiseConv2D float16[1,20,8,8]NC1HWC0 float16[1,20,3,3]C1HWNCoC0 -> float16[1,20,6,6]NC1HWC0 "
+                 "[[1,1,1,1],[1,1,1,1],[0,0,0,0],NCHW,0]");
+        const ConversionResult result = exported(graph, {}, "ascend");
+        const QJsonValue entry = entriesOf(writtenBytes(result.outputs.at(0).document)).last();
+        QCOMPARE(compact(entry["input_desc"][1]["shape"]), "[2,3,3,1,16,16]");
+        QVERIFY(!linesOf(result.notes).contains("warning"));
+    }
+
+    void everyWayToPadAPoolGivesItsValues()
+    {
+        int compared = 0;
+        for (const char* pool : {"nn.max_pool2d %1 x {", "nn.max_pool2d %1 r {", "nn.avg_pool2d %1 x {",
+                                 "nn.avg_pool2d %1 x {count_include_pad: true,"}) {
+            for (const auto& [shape, window] :
+                 {std::pair{"[1,2,4,5]", "pool_size: [3,3], strides: [2,2], padding: [1,1]}"},
+                  {"[1,2,8,5]", "pool_size: [2,3], strides: [1,2], padding: [0,1,1,1]}"},
+                  {"[1,2,3,3]", "pool_size: [5,4], strides: [3,3], padding: [2,1]}"},
+                  {"[1,2,4,5]", "pool_size: [3,2], strides: [2,2], ceil_mode: true}"}}) {
+                const QString graph =
+                    "x in [1,2,8,9]; r nn.relu [1,2,8,9] x; y " + QString(pool).arg(QString(shape)) + window;
+                const QString failure = failureOf([&] {
+                    const DocumentPtr document = soundProgram(graph);
+                    exported(document, "y");
+                    compared += resultsComparedIn(document) >= 4;
+                });
+                QVERIFY2(failure.isEmpty(), qPrintable(graph + ": " + failure));
+            }
+        }
+        QCOMPARE(compared, 16);
+    }
+
+    void aWholeResNetIsExported()
+    {
+        REQUIRE_CORPUS();
+        for (const char* name :
+             {"tvm/0.6/nets/resnet18.json", "tvm/0.19/nets/resnet50.json", "relay/nets/onnx_resnet.json"}) {
+            const DocumentPtr document = documentOf(fileBytes(sharedPath(QString("corpus/") + name)));
+            for (const char* formats : {"graph", "ascend"}) {
+                const ConversionResult result = exported(document, {}, formats);
+                for (const Diagnostic& note : result.notes)
+                    QVERIFY2(!note.message.contains("has no kernel") || note.message.contains("flatten"),
+                             qPrintable(note.text()));
+                VERIFY_CONTAINS(operatorsOf(result), "MaxPool");
+                VERIFY_CONTAINS(operatorsOf(result), "ReduceMean");
+            }
+        }
+    }
+
+    void whatOneKernelWritesTheNextReads()
+    {
+        REQUIRE_CORPUS();
+        int models = 0;
+        int links = 0;
+        for (const QString& path :
+             filesBelow(sharedPath("corpus"), "*.json") + filesBelow(sharedPath("corpus"), "*.tosa")) {
+            DocumentPtr document;
+            program::Program source;
+            Progress progress;
+            const QString unreadable = failureOf([&] {
+                document = documentOf(fileBytes(path));
+                if (document->dialect() == Dialect::Relay || document->dialect() == Dialect::Tosa)
+                    source = liftDocument(*document, builtInOperators(), {}, progress);
+            });
+            // A link needs two operations.
+            if (!unreadable.isEmpty() || source.operations.size() < 2)
+                continue;
+            const Graph graph = drawn(document);
+            const int before = links;
+            for (const bool isAscend : {false, true}) {
+                const QString failure = failureOf([&] {
+                    links += comparedLinks({*document, graph, source, isAscend});
+                });
+                QVERIFY2(failure.isEmpty() || failure.startsWith("no node has a kernel")
+                             || failure == "the graph has no operator",
+                         qPrintable(path + ": " + failure));
+            }
+            models += links > before;
+        }
+        QCOMPARE(QString("%1 links in %2 models").arg(links).arg(models), "0 links in 0 models");
+    }
+
+    void theKernelsComputeWhatTheModelDoes()
+    {
+        REQUIRE_CORPUS();
+        int models = 0;
+        int results = 0;
+        QStringList faults;
+        for (const QString& recorded : filesBelow(sharedPath("corpus/relay"), "*.io.npz")) {
+            const DocumentPtr document = openWithCompanions(QString(recorded).replace(".io.npz", ".json"));
+            const QString failure = failureOf([&] { results += resultsComparedIn(document, arraysIn(recorded)); });
+            models += failure.isEmpty();
+            if (!failure.isEmpty() && !failure.startsWith("no node has a kernel"))
+                faults << recorded + ": " + failure;
+        }
+        QVERIFY2(faults.isEmpty(), qPrintable(faults.join('\n')));
+        QCOMPARE(QString("%1 results in %2 models").arg(results).arg(models), "0 results in 0 models");
+    }
+};
+
+IRSCOPE_SUITE(TestTbeChain)
+
+} // namespace irscope::test::tbe_kernels
+
+#include "tst_tbe_chain.moc"

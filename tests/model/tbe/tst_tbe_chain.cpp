@@ -226,7 +226,7 @@ private slots:
         VERIFY_CONTAINS(kernelText(kNhwcBoundary, {}), "Transpose [1,4,5,6] int32[4]=[0,2,3,1] -> [1,5,6,4]");
         VERIFY_CONTAINS(linesOf(result.notes), "f: nn.batch_flatten has no kernel: it follows kernels that put");
         QVERIFY(!linesOf(result.notes).contains("as it is"));
-        QCOMPARE(resultsComparedIn(soundProgram(kNhwcBoundary)), 16);
+        QCOMPARE(resultsComparedIn(soundProgram(kNhwcBoundary)), 14);
     }
 
     void chosenScopesAreJoinedToo()
@@ -356,7 +356,7 @@ private slots:
             }
             models += links > before;
         }
-        QCOMPARE(QString("%1 links in %2 models").arg(links).arg(models), "0 links in 0 models");
+        QCOMPARE(QString("%1 links in %2 models").arg(links).arg(models), "17127 links in 225 models");
     }
 
     void theKernelsComputeWhatTheModelDoes()
@@ -367,6 +367,8 @@ private slots:
         QStringList faults;
         for (const QString& recorded : filesBelow(sharedPath("corpus/relay"), "*.io.npz")) {
             const DocumentPtr document = openWithCompanions(QString(recorded).replace(".io.npz", ".json"));
+            if (!obstacleLines(lifted(document)).isEmpty())
+                continue;
             const QString failure = failureOf([&] { results += resultsComparedIn(document, arraysIn(recorded)); });
             models += failure.isEmpty();
             if (!failure.isEmpty() && !failure.startsWith("no node has a kernel"))

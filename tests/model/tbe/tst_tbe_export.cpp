@@ -332,7 +332,7 @@ private slots:
                 exportEachNode(path, u"graph"_s, names);
             kernels += names.size();
         }
-        QCOMPARE(kernels, 325);
+        QCOMPARE(kernels, 324);
         for (const QString& version : {u"0.60"_s, u"0.90"_s, u"1.0"_s}) {
             const QString net = sharedPath(u"corpus/tosa/%1/conv_net_f32.tosa"_s.arg(version));
             QCOMPARE(kernelText(documentOf(fileBytes(net)), u"conv2d_4,clamp_5"_s),

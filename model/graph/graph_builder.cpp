@@ -205,22 +205,48 @@ void GraphBuilder::assignOwners()
 
 void GraphBuilder::indexCaptures(Progress& progress)
 {
-    // Value by value, so that one mark a function tells whether the walk outwards has been here.
+    const std::size_t count = m_graph.functions.size();
+    const IndexLists nested(count + 1, [&](auto add) {
+        for (Index function = 0; function < count; ++function) {
+            const Index owner = m_graph.functions[function].owner;
+            add(owner == kNone ? static_cast<Index>(count) : m_graph.nodes[owner].function, function);
+        }
+    });
+    // Listing a value for every function between its own and its user's would be quadratic in an else-if ladder.
     std::vector<std::pair<Index, Index>> captures;
-    std::vector<Index> lastCaptured(m_graph.functions.size(), kNone);
-    for (Index value = 0; value < m_graph.values.size(); ++value) {
+    std::vector<Index> path; // the functions around the current one, the outermost first
+    std::vector<Index> depthOf(count, kNone);
+    std::vector<std::pair<Index, Index>> pending; // a function, and its depth
+    // Only a function in a cycle of owners is left for its first entry, which is taken last.
+    for (Index function = 0; function < count; ++function)
+        pending.emplace_back(function, 0);
+    for (const Index root : nested[static_cast<Index>(count)])
+        pending.emplace_back(root, 0);
+    while (!pending.empty()) {
         progress.poll();
-        const Index home = m_graph.nodes[m_graph.values[value].producer].function;
-        for (const Index user : m_graph.usersOf[value]) {
-            Index function = m_graph.nodes[user].function;
-            while (function != home && lastCaptured[function] != value) {
-                lastCaptured[function] = value;
-                captures.emplace_back(function, value);
-                const Index owner = m_graph.functions[function].owner;
-                function = owner == kNone ? home : m_graph.nodes[owner].function;
+        const auto [function, depth] = pending.back();
+        pending.pop_back();
+        if (depthOf[function] != kNone)
+            continue;
+        path.resize(depth);
+        path.push_back(function);
+        depthOf[function] = depth;
+        for (const Index node : m_graph.nodesOf[function]) {
+            for (const Operand& operand : m_graph.operandsOf(m_graph.nodes[node])) {
+                const Index home =
+                    operand.value == kNone ? function : m_graph.nodes[m_graph.values[operand.value].producer].function;
+                if (home == function)
+                    continue;
+                captures.emplace_back(function, operand.value);
+                const bool isAround = depthOf[home] < depth && path[depthOf[home]] == home;
+                captures.emplace_back(path[isAround ? depthOf[home] + 1 : 0], operand.value);
             }
         }
+        for (const Index inner : nested[function])
+            pending.emplace_back(inner, depth + 1);
     }
+    std::ranges::sort(captures);
+    captures.erase(std::unique(captures.begin(), captures.end()), captures.end());
     m_graph.capturesOf = IndexLists(m_graph.functions.size(), [&](auto add) {
         for (const auto& [function, value] : captures)
             add(function, value);

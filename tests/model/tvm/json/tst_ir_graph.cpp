@@ -1,3 +1,4 @@
+#include "model/analysis/captures.h"
 #include "tests/model/tvm/json/graph_support.h"
 #include "tests/model/tvm/json/made_programs.h"
 #include "tests/support/suite.h"
@@ -60,6 +61,33 @@ private slots:
                          "sum_to_1 = call(next, add_0) {sum_to}: int32[]", "output_2 <- sum_to_1"}));
         QCOMPARE(opened.graph.capturesOf[opened.graph.findFunction("else")].size(), 2U);
         QCOMPARE(opened.graph.mainValue(opened.node("const_2"))->tensor->leadingValues(2), std::vector<QString>{"1"});
+    }
+
+    void capturesGrowInProportionToALadder()
+    {
+        constexpr std::size_t kArms = 300;
+        Program file;
+        QList<int> inputs{file.variable("flag"), file.variable("last")};
+        int ladder = inputs.back();
+        for (std::size_t arm = 0; arm < kArms; ++arm) {
+            inputs << file.variable("x" + QByteArray::number(arm));
+            ladder = file.add("relay.If", {{"cond", inputs.front()},
+                                           {"true_branch", file.call("exp", {inputs.back()})},
+                                           {"false_branch", ladder}});
+        }
+        const Opened opened(file.bytes(file.function(inputs, ladder)));
+        const Graph& graph = opened.graph;
+        std::size_t listed = 0;
+        for (Index function = 0; function < graph.functions.size(); ++function)
+            listed += graph.capturesOf[function].size();
+        QCOMPARE_LT(listed, 4 * kArms);
+
+        // Each else takes the flag, and the inputs of the arms after it.
+        Index function = graph.entry;
+        for (std::size_t depth = 0; depth < 3; ++depth) {
+            function = graph.bodiesOf(graph.nodes[graph.nodesOfKind(function, NodeKind::Control).at(0)])[1];
+            QCOMPARE(allCapturesOf(graph, function).size(), kArms + 1 - depth);
+        }
     }
 
     void readsReferences()

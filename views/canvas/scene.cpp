@@ -1,5 +1,6 @@
 #include "views/canvas/scene.h"
 
+#include "model/analysis/captures.h"
 #include "model/analysis/reach.h"
 #include "model/analysis/repeats.h"
 #include "model/core/text.h"
@@ -357,7 +358,7 @@ private:
             for (const Operand& operand : m_graph.operandsOf(m_graph.nodes[member]))
                 connectOnce(operand.value, index, seen);
             for (const Index body : m_graph.bodiesOf(m_graph.nodes[member])) {
-                for (const Index value : m_graph.capturesOf[body])
+                for (const Index value : allCapturesOf(m_graph, body))
                     connectOnce(value, index, seen);
             }
         }
@@ -390,7 +391,7 @@ private:
         QSet<Index> seen;
         for (const Index body : m_graph.bodiesOf(m_graph.nodes[holder])) {
             if (inner == kNone) {
-                for (const Index value : m_graph.capturesOf[body])
+                for (const Index value : allCapturesOf(m_graph, body))
                     connectOnce(value, box, seen);
                 continue;
             }

@@ -375,7 +375,7 @@ private slots:
                 faults << recorded + ": " + failure;
         }
         QVERIFY2(faults.isEmpty(), qPrintable(faults.join('\n')));
-        QCOMPARE(QString("%1 results in %2 models").arg(results).arg(models), "0 results in 0 models");
+        QCOMPARE(QString("%1 results in %2 models").arg(results).arg(models), "1579 results in 198 models");
     }
 };
 

@@ -300,7 +300,7 @@ private slots:
                 }
             }
         }
-        QCOMPARE(compared, 732);
+        QCOMPARE(compared, 922);
     }
 
     void tosaSettingsAreFoundAsAttributesAndAsOperands()

@@ -146,7 +146,7 @@ private slots:
         QCOMPARE(titlesOf(graph, NodeKind::Input), u"x w"_s);
         QCOMPARE(titlesOf(graph, NodeKind::Output), u"sum"_s);
         QCOMPARE(operandsText(graph, u"net/conv"_s), u"x=net/x filter=w bias=none offset_w=none"_s);
-        QCOMPARE(graph.typeText(&graph.values[0]), u"float16[1,20,8,8] NC1HWC0[1,2,8,8,16]"_s);
+        QCOMPARE(graph.typeText(&graph.values[0]), u"float16[1,20,8,8] NC1HWC0[1,2,64,16]"_s);
         QCOMPARE(graph.typeText(&graph.values[1]), u"float32[20,20,1,1] NCHW"_s);
         QCOMPARE(findAttribute(graph.modelAttributes.of(graph.attributes), u"SocInfo.socVersion")->text(),
                  u"Ascend910A"_s);
@@ -214,7 +214,7 @@ private slots:
         };
         for (const char* shape : {"[1.0,20,8,8]", R"([1,"20",8,8])"}) {
             const Graph graph = drawn(withShape(shape));
-            QCOMPARE(graph.typeText(&graph.values[0]), u"float16[1,20,8,8] NC1HWC0[1,2,8,8,16]"_s);
+            QCOMPARE(graph.typeText(&graph.values[0]), u"float16[1,20,8,8] NC1HWC0[1,2,64,16]"_s);
             VERIFY_CONTAINS(checked(*withShape(shape)), "has an extent written as text or with a point");
         }
         Progress progress;

@@ -398,7 +398,7 @@ private Q_SLOTS:
         user.click(user.find<QPushButton>("Apply"));
         user.convert("TBE export");
         const QStringList kernels = user.dragFrom(user.find<QPushButton>("Drag out"), {5, 5});
-        QCOMPARE(kernels.size(), 10);
+        QCOMPARE(kernels.size(), 11);
         QVERIFY(jsonIn(kernels.back())["job_content"]["op_list"].isArray());
     }
 

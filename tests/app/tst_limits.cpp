@@ -120,7 +120,7 @@ private Q_SLOTS:
             for (const QString& path : filesBelow(folder.filePath(side), "*"))
                 outputs[side] << fileBytes(path);
         }
-        QCOMPARE(outputs["C"].size(), 18);
+        QCOMPARE(outputs["C"].size(), 19);
         QCOMPARE(outputs["German"], outputs["C"]);
     }
 };

@@ -7,15 +7,18 @@
 #include "model/analysis/totals.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/collections.h"
+#include "model/catalog/lifters.h"
 #include "model/core/text.h"
 #include "model/diff/graph_diff.h"
 #include "model/layout/layout.h"
 #include "model/registry/operator_registry.h"
+#include "model/verify/model_run.h"
 #include "tests/support/paths.h"
 
 #include <QBuffer>
 #include <QTemporaryFile>
 
+#include <future>
 #include <stdexcept>
 
 namespace irscope::test {
@@ -40,8 +43,41 @@ public:
         });
     }
 
+    /// The reader and its graph, and nothing behind them.
+    void readAlone(const QByteArray& bytes)
+    {
+        std::vector<Diagnostic> notes;
+        orRefuse([&] {
+            const auto source = Source::fromBytes(bytes);
+            const auto collection = readCollection(source, m_progress, {.unpackedBytes = 1 << 22});
+            const DocumentPtr document = collection
+                                             ? collection->open(collection->defaultModule, true, m_progress).document
+                                             : readDocument(source, m_progress);
+            document->buildGraph(*m_operators, notes, m_progress);
+        });
+    }
+
+    /// The lifting and the interpreter. A model may loop for ever, so it is cancelled as a user would cancel it.
+    void interpret(const QByteArray& bytes)
+    {
+        orRefuse([&] {
+            const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
+            Progress progress;
+            auto running = std::async(std::launch::async, [&] {
+                runModel(snapshot, liftDocument, {.memoryLimit = kMostBytes}, {.summaries = false}, progress);
+            });
+            if (running.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)
+                progress.cancel();
+            try {
+                running.get();
+            } catch (const Cancelled&) {
+            }
+        });
+    }
+
 private:
     static constexpr Index kMostEntries = 50;
+    static constexpr double kMostBytes = 2e6;
 
     static void orRefuse(const std::function<void()>& work)
     {

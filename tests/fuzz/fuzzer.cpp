@@ -26,7 +26,7 @@ std::string_view wordFrom(std::string_view text, std::size_t place, bool wantsNu
 
 } // namespace
 
-/// Random bytes mostly break the JSON. Exchanging words and numbers keeps it whole, and reaches what lies behind.
+/// Random bytes mostly break a text. Exchanging words and numbers keeps it whole, and reaches what lies behind.
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t mostSize,
                                                unsigned seed)
 {
@@ -49,7 +49,8 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
                                          "null"};
     std::mt19937 random(seed);
     const std::string_view text(reinterpret_cast<const char*>(data), size);
-    if (!text.starts_with('{') || random() % 5 == 0)
+    const bool isText = size > 0 && text.find('\0') == std::string_view::npos;
+    if (!isText || random() % (text.starts_with('{') ? 5 : 2) == 0)
         return LLVMFuzzerMutate(data, size, mostSize);
     const bool isNumber = random() % 4 != 0;
     const std::string_view old = wordFrom(text, random() % size, isNumber);
@@ -61,7 +62,10 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
 {
-    static irscope::test::Exercise exercise;
-    exercise.run(QByteArray(reinterpret_cast<const char*>(data), static_cast<qsizetype>(size)));
+    using irscope::test::Exercise;
+    static Exercise exercise;
+    static const QByteArray part = qgetenv("IRSCOPE_FUZZ_PART");
+    const auto work = part == "reader" ? &Exercise::readAlone : part == "run" ? &Exercise::interpret : &Exercise::run;
+    (exercise.*work)(QByteArray(reinterpret_cast<const char*>(data), static_cast<qsizetype>(size)));
     return 0;
 }

@@ -21,6 +21,7 @@ private Q_SLOTS:
     {
         QFETCH(const QString, path);
         QVERIFY_THROWS_NO_EXCEPTION(m_exercise.run(fileBytes(path)));
+        QVERIFY_THROWS_NO_EXCEPTION(m_exercise.interpret(fileBytes(path)));
     }
 
 private:

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(irscope VERSION 0.1.0 LANGUAGES CXX
+project(irscope VERSION 0.2.0 LANGUAGES CXX
     DESCRIPTION "Inspector, differ and converter for the graphs that ML compilers serialize")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

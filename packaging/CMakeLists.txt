@@ -32,8 +32,8 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_PACKAGE_CONTACT "irscope maintainers <maintainers@irscope.example>")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "inspector, differ and converter for ML compilers' graphs")
-set(CPACK_PACKAGE_DESCRIPTION "Opens the files of TVM, Marvell, TOSA and MindSpore TBE without their
-toolchains. Draws, upgrades, converts and compares their graphs.")
+set(CPACK_PACKAGE_DESCRIPTION "Opens the files of TVM, ONNX, Marvell, TOSA and MindSpore TBE without their
+toolchains. Draws, upgrades, converts, runs and compares their graphs.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What Qt loads only at run time.

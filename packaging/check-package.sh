@@ -20,6 +20,8 @@ appstreamcli validate --no-net /usr/share/metainfo/local.irscope.irscope.metainf
 cp "$root/resources/samples/small_cnn_0.6.json" old.json
 /usr/bin/irscope upgrade old.json --to 0.9 -o new.json >/dev/null
 python3 "$root/tests/tools/tvm_check.py" new.json --release 0.9 --same-as "$root/tests/fixtures/ir/small_cnn_0.9.json"
+/usr/bin/irscope convert old.json --to onnx -o new.onnx >/dev/null
+/usr/bin/irscope verify old.json new.onnx
 /usr/bin/irscope render new.json -o new.png
 
 source /usr/share/bash-completion/completions/irscope

@@ -6,9 +6,9 @@
   <metadata_license>CC0-1.0</metadata_license>
   <description>
     <p>
-      Opens the files of TVM, Marvell, TOSA and MindSpore TBE without their toolchains, and draws their graphs with
-      attributes and version. It upgrades Relay between TVM releases, imports TOSA as MLIR, exports to Marvell and TBE,
-      compares two graphs and writes reports. What cannot be converted faithfully is refused, with the reason.
+      Opens the files of TVM, ONNX, Marvell, TOSA and MindSpore TBE without their toolchains, and draws their graphs with
+      attributes and version. It upgrades models to the newest TVM, imports TOSA as MLIR, exports to ONNX, Marvell and TBE,
+      checks that the result computes the same, compares two graphs and writes reports. What cannot be converted faithfully is refused, with the reason.
     </p>
   </description>
   <launchable type="desktop-id">irscope.desktop</launchable>

@@ -71,12 +71,8 @@ const std::vector<ExploreCommand>& exploreCommands()
          [](const Workspace& workspace) {
              return workspace.canvas()->scene() && !workspace.canvas()->scene()->frames.empty();
          }},
-        {u"Collapse &Repeated Blocks"_s,
-         Qt::CTRL | Qt::Key_B,
-         Subject::Graph,
-         &Workspace::toggleRepeats,
-         {},
-         [](const Workspace& workspace) { return workspace.exploration().collapsesRepeats; }},
+        {u"Show as Bloc&ks"_s, Qt::CTRL | Qt::Key_B, Subject::Graph, &Workspace::toggleBlocks, &Workspace::hasBlocks,
+         &Workspace::showsBlocks},
         {},
         focusCommand(u"Show Only Its &Neighbourhood"_s, Qt::ALT | Qt::Key_N, Focus::Kind::Neighbourhood),
         focusCommand(u"Show Only What Fee&ds It"_s, Qt::ALT | Qt::Key_Up, Focus::Kind::Upstream),

@@ -33,8 +33,11 @@ Heat magnitudeHeat(const Graph& graph, const RunResult& run)
         }
         return largest;
     };
-    return logarithmicHeat(u"Largest magnitude"_s, graph.nodes.size(), figuresOf(graph, magnitudeOf),
-                           {u"all zero"_s, u"NaN or infinity"_s, u"did not run"_s});
+    const auto scale = [nodeCount = graph.nodes.size()](const std::vector<NodeFigure>& shown) {
+        return logarithmicHeat(u"Largest magnitude"_s, nodeCount, shown,
+                               {u"all zero"_s, u"NaN or infinity"_s, u"did not run"_s});
+    };
+    return heatFrom({figuresOf(graph, magnitudeOf), false, scale});
 }
 
 std::array<Heat, 2> errorHeats(const Verification& verification)

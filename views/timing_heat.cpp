@@ -1,6 +1,7 @@
 #include "views/timing_heat.h"
 
 #include "model/core/text.h"
+#include "views/canvas/block_heat.h"
 
 namespace irscope {
 
@@ -15,15 +16,19 @@ Heat timingHeat(const TimedGraph& timed)
     }
     for (const Index node : timed.untimed)
         figures.push_back({node, std::nullopt});
-    Heat heat = logarithmicHeat(u"Time, log scale"_s, timed.snapshot->graph.nodes.size(), figures,
-                                {u"no time taken"_s, {}, u"not in the file"_s});
-    for (QString* end : {&heat.low, &heat.high}) {
-        if (!end->isEmpty())
-            *end = durationText(end->toDouble()).replace(u".00 "_s, u" "_s).replace(u".0 "_s, u" "_s);
-    }
-    if (timed.guessedNodes)
-        heat.keys.push_back({{}, u"≈ a guess (%1)"_s.arg(counted(timed.guessedNodes, u"node"_s))});
-    return heat;
+    const auto scale = [nodeCount = timed.snapshot->graph.nodes.size(),
+                        guesses = timed.guessedNodes](const std::vector<NodeFigure>& shown) {
+        Heat heat =
+            logarithmicHeat(u"Time, log scale"_s, nodeCount, shown, {u"no time taken"_s, {}, u"not in the file"_s});
+        for (QString* end : {&heat.low, &heat.high}) {
+            if (!end->isEmpty())
+                *end = durationText(end->toDouble()).replace(u".00 "_s, u" "_s).replace(u".0 "_s, u" "_s);
+        }
+        if (guesses)
+            heat.keys.push_back({{}, u"≈ a guess (%1)"_s.arg(counted(guesses, u"node"_s))});
+        return heat;
+    };
+    return heatFrom({std::move(figures), true, scale});
 }
 
 QHash<Index, QString> timeLabels(const TimedGraph& timed)
@@ -39,7 +44,7 @@ QHash<Index, QString> timeLabels(const TimedGraph& timed)
 void colorByTime(Scene& scene, const TimedGraph& timed)
 {
     if (timed.timedNodes && scene.snapshot == timed.snapshot)
-        scene.heat = std::make_shared<const Heat>(timingHeat(timed));
+        scene.heat = std::make_shared<const Heat>(heatOverBlocks(timingHeat(timed), scene));
 }
 
 } // namespace irscope

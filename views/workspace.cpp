@@ -98,7 +98,8 @@ void Workspace::connectPanels()
     connect(m_header, &GraphHeader::wholeFunctionRequested, this, [this] { setFocusOn({}); });
     connect(m_header->listingSwitch(), &QToolButton::clicked, m_listing, &QWidget::setVisible);
     connect(m_navigator, &Navigator::matchesChanged, m_canvas, &Canvas::setMatches);
-    connect(m_navigator, &Navigator::functionChosen, this, &Workspace::showFunction);
+    connect(m_navigator, &Navigator::blockChosen, this, &Workspace::showBlock);
+    connect(this, &Workspace::nodeSelected, this, &Workspace::showPlaceInOutline);
     connect(m_navigator, &Navigator::nodeChosen, this, &Workspace::showNode);
     connect(m_navigator, &Navigator::searchDismissed, m_canvas, qOverload<>(&QWidget::setFocus));
     connect(m_inspector, &Inspector::nodeChosen, this, &Workspace::showNode);
@@ -129,9 +130,12 @@ void Workspace::setSnapshot(const SnapshotPtr& snapshot)
     m_past.clear();
     m_future.clear();
     m_header->showHistory(false, false);
+    if (!showsBlocks())
+        m_exploration.openBlock = kNone;
     // What names nodes would mean other nodes now.
-    const Exploration explored = std::exchange(m_exploration, {.expandsBodies = m_exploration.expandsBodies,
-                                                               .collapsesRepeats = m_exploration.collapsesRepeats});
+    const Exploration explored =
+        std::exchange(m_exploration, {.expandsBodies = m_exploration.expandsBodies, .blocks = m_exploration.blocks});
+    m_blocks = nullptr;
     m_header->showFormat(*snapshot);
     m_records->setSnapshot(snapshot);
     m_navigator->setSnapshot(snapshot);
@@ -155,7 +159,6 @@ void Workspace::requestScene(Index function, Index node, std::optional<Canvas::V
     m_anchor = kNone;
     m_canvas->setScene(nullptr);
     m_canvas->setEmptyText({});
-    m_navigator->setCurrentFunction(function);
     select(node);
     Q_EMIT sceneRequested(function);
 }
@@ -173,8 +176,7 @@ bool Workspace::shows(Index node) const
     const Index box = scene->boxOfNode[node];
     if (box == kNone)
         return scene->frameOfNode.contains(node);
-    const SceneBox& shown = scene->boxes[box];
-    return shown.fold == kNone ? shown.style != SceneBox::Style::Captured : m_snapshot->graph.nodes[node].isWeight;
+    return scene->boxes[box].fold == kNone && scene->boxes[box].style != SceneBox::Style::Captured;
 }
 
 void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& listing)
@@ -193,6 +195,7 @@ void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& li
         m_canvas->setView(*view);
     else if (!replacesScene)
         m_canvas->reveal(m_node);
+    followBlocks(*scene);
     if (m_node != kNone)
         m_listing->showRecord(m_snapshot->graph.nodes[m_node].record);
     else if (m_function != kNone) // pages of type definitions may come before it
@@ -249,8 +252,7 @@ void Workspace::showNode(Index node)
     if (function != m_function)
         m_trail.clear();
     m_exploration.focus = {};
-    if (m_exploration.collapsesRepeats)
-        m_exploration.openedRepeats.insert(node);
+    openBlockOf(node);
     requestScene(function, node, std::nullopt);
 }
 

@@ -63,7 +63,11 @@ public:
     bool canCollapseSelection() const { return m_canvas->selectedFrame() != kNone; }
     void collapseSelection();
     void setAllExpanded(bool isExpanded);
-    void toggleRepeats();
+    bool showsBlocks() const { return m_canvas->scene() && m_canvas->scene()->showsBlocks; }
+    bool hasBlocks() const { return m_blocks && m_function != kNone && !m_blocks->childrenOf[m_function].empty(); }
+    void toggleBlocks();
+    /// Opens the block in place, and closes any other. A function's own number shows that function.
+    void showBlock(Index block);
     bool isLeftToRight() const { return m_isLeftToRight; }
     void toggleDirection();
     void setFocusOn(const Focus& focus);
@@ -112,6 +116,12 @@ private:
     void travel(std::vector<Place>& from, std::vector<Place>& to);
     /// Keeps the picture until the new one is there, and then keeps the node, or any in view, where it is.
     void redraw(Index anchor = kNone);
+    /// Takes a new scene's blocks, and shows the block that was just opened.
+    void followBlocks(const Scene& scene);
+    void openBlockOf(Index node);
+    /// kNone unless the node is hidden in a closed block.
+    Index closedBlockOf(Index node) const;
+    void showPlaceInOutline();
     void setExpanded(Index node, bool isExpanded);
     void expand(Index box);
     void collapse(Index frame);
@@ -126,7 +136,9 @@ private:
     std::vector<Place> m_trail; ///< where the user came from on entering each function
     std::vector<Place> m_past;
     std::vector<Place> m_future;
-    Exploration m_exploration;
+    Exploration m_exploration{.blocks = Exploration::Blocks::IfLarge};
+    BlockTreePtr m_blocks; ///< null until the snapshot's first scene
+    Index m_blockToReveal = kNone;
     bool m_isLeftToRight = false;
     bool m_isRedrawing = false;
     Index m_anchor = kNone;

@@ -1,4 +1,5 @@
 #include "views/panels/graph_header.h"
+#include "views/panels/navigator.h"
 #include "views/workspace.h"
 
 namespace irscope {
@@ -12,8 +13,70 @@ SceneOptions Workspace::sceneOptions(SceneOptions preferred) const
 {
     preferred.isLeftToRight = m_isLeftToRight;
     preferred.offersExpansion = true;
+    preferred.isCompact = true;
+    preferred.blocks = m_blocks;
     preferred.exploration = m_exploration;
+    preferred.exploration.nodeToShow = m_blocks ? kNone : m_node;
     return preferred;
+}
+
+void Workspace::followBlocks(const Scene& scene)
+{
+    if (!m_blocks && scene.blocks) {
+        m_blocks = scene.blocks;
+        m_navigator->setBlocks(m_blocks);
+        openBlockOf(m_node);
+    }
+    if (m_blockToReveal != kNone)
+        m_canvas->revealFrame(scene.frameOfBlock(std::exchange(m_blockToReveal, kNone)));
+    showPlaceInOutline();
+}
+
+void Workspace::openBlockOf(Index node)
+{
+    if (m_blocks && node != kNone)
+        m_exploration.openBlock = blockShowing(m_snapshot->graph, *m_blocks, node);
+}
+
+Index Workspace::closedBlockOf(Index node) const
+{
+    const ScenePtr& scene = m_canvas->scene();
+    const Index box = scene && node != kNone ? scene->boxOfNode[node] : kNone;
+    return box == kNone ? kNone : scene->blockOf(box);
+}
+
+void Workspace::showPlaceInOutline()
+{
+    Index block = m_function;
+    if (m_blocks && m_node != kNone)
+        block = closedBlockOf(m_node) == kNone ? m_blocks->blockOfNode[m_node] : closedBlockOf(m_node);
+    else if (m_blocks && m_blocks->holds(m_function, m_exploration.openBlock))
+        block = m_exploration.openBlock;
+    m_navigator->setCurrentBlock(block);
+}
+
+void Workspace::showBlock(Index block)
+{
+    const bool isFunction = block < m_snapshot->graph.functions.size();
+    if (isFunction && !(block == m_function && showsBlocks())) {
+        m_exploration.openBlock = kNone;
+        return showFunction(block);
+    }
+    if (!m_blocks)
+        return;
+    const ModelBlock& chosen = m_blocks->blocks[block];
+    rememberPlace();
+    m_exploration.focus = {};
+    m_exploration.openBlock = block;
+    if (!isFunction && (chosen.function != m_function || !showsBlocks()))
+        m_exploration.blocks = Exploration::Blocks::Always;
+    m_blockToReveal = block;
+    if (chosen.function != m_function)
+        m_trail.clear();
+    if (isFunction || chosen.function != m_function || !isSceneCurrent())
+        return requestScene(chosen.function, kNone, std::nullopt);
+    select(kNone);
+    redraw(chosen.firstNode);
 }
 
 Workspace::Place Workspace::currentPlace() const
@@ -98,22 +161,19 @@ void Workspace::expand(Index box)
     if (closed.fold == kNone)
         setExpanded(closed.node, true);
     else
-        m_exploration.openedRepeats.insert(closed.node);
+        m_blockToReveal = m_exploration.openBlock = m_canvas->scene()->blockOf(box);
     select(closed.node);
     redraw(closed.node);
 }
 
 void Workspace::collapse(Index frame)
 {
-    const Scene& scene = *m_canvas->scene();
-    const SceneFrame& open = scene.frames[frame];
+    const SceneFrame& open = m_canvas->scene()->frames[frame];
     rememberPlace();
-    if (open.fold == kNone) {
+    if (open.block == kNone)
         setExpanded(open.node, false);
-    } else {
-        for (const Index node : scene.folds[open.fold].nodes)
-            m_exploration.openedRepeats.remove(node);
-    }
+    else
+        m_exploration.openBlock = m_blocks->blocks[open.block].parent;
     select(open.node);
     redraw(open.node);
 }
@@ -124,7 +184,7 @@ void Workspace::setAllExpanded(bool isExpanded)
     m_exploration.expandsBodies = isExpanded;
     m_exploration.exceptions.clear();
     if (!isExpanded) {
-        m_exploration.openedRepeats.clear();
+        m_exploration.openBlock = kNone;
         Index outermost = m_canvas->selectedFrame();
         while (outermost != kNone && m_canvas->scene()->frames[outermost].parent != kNone)
             outermost = m_canvas->scene()->frames[outermost].parent;
@@ -134,11 +194,13 @@ void Workspace::setAllExpanded(bool isExpanded)
     redraw();
 }
 
-void Workspace::toggleRepeats()
+void Workspace::toggleBlocks()
 {
     rememberPlace();
-    m_exploration.collapsesRepeats = !m_exploration.collapsesRepeats;
-    m_exploration.openedRepeats.clear();
+    const bool wereShown = showsBlocks();
+    m_exploration.blocks = wereShown ? Exploration::Blocks::Never : Exploration::Blocks::Always;
+    m_exploration.openBlock = kNone;
+    m_exploration.focus = {};
     redraw();
 }
 
@@ -152,8 +214,10 @@ void Workspace::setFocusOn(const Focus& focus)
 {
     rememberPlace();
     m_exploration.focus = focus;
-    if (focus.kind == Focus::Kind::Everything)
+    if (focus.kind == Focus::Kind::Everything) {
+        openBlockOf(m_node);
         return redraw();
+    }
     const Index function = m_snapshot->graph.nodes[focus.node].function;
     if (function != m_function)
         m_trail.clear();

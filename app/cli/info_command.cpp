@@ -1,3 +1,4 @@
+#include "app/cli/block_report.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::size_t kMostRowsPrinted = 40;
 const QString kTotalsFlag = u"totals"_s;
+const QString kListBlocksFlag = u"blocks"_s;
 /// Counting lifts the program, which would double the time that a large typed file takes.
 constexpr std::size_t kMostNodesCountedUnasked = 10'000;
 
@@ -149,9 +151,16 @@ ExitStatus runInfo(const Invocation& invocation)
     const SnapshotPtr snapshot = inspectAndWarn(path, read, invocation);
     const Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
     std::optional<Costs> costs;
+    const bool listsBlocks = invocation.flags.contains(kListBlocksFlag);
+    BlockTree blocks;
     if (snapshot->graph.entry != kNone
-        && (snapshot->graph.nodes.size() <= kMostNodesCountedUnasked || invocation.flags.contains(kTotalsFlag)))
-        costs = totalsOf(*snapshot, invocation.progress).model;
+        && (snapshot->graph.nodes.size() <= kMostNodesCountedUnasked || invocation.flags.contains(kTotalsFlag)
+            || listsBlocks)) {
+        const Totals totals = totalsOf(*snapshot, invocation.progress);
+        costs = totals.model;
+        if (listsBlocks)
+            blocks = findBlocks(*snapshot, totals, invocation.progress);
+    }
     const TimingsPtr timings = asTimings(snapshot->document);
     const TimedGraphPtr timed = timings ? listTimings(timings, path) : nullptr;
     if (timed)
@@ -160,12 +169,16 @@ ExitStatus runInfo(const Invocation& invocation)
         QJsonObject summary = summaryAsJson(*snapshot, signature, costs);
         if (timed)
             summary.insert(u"timings"_s, timingsAsJson(*timed));
+        if (listsBlocks)
+            summary.insert(u"blocks"_s, blocksAsJson(snapshot->graph, blocks));
         addModulesTo(summary, read.origin);
         printJson(summary);
     } else if (timed) {
         printTimings(*timed);
     } else {
         printSummary(path, *snapshot, signature, costs);
+        if (listsBlocks)
+            printBlocks(snapshot->graph, blocks);
     }
     if (!invocation.wantsJson())
         printModules(read.origin);
@@ -180,6 +193,7 @@ Command infoCommand()
             .usage = u"FILE [--json]"_s,
             .summary = u"Shows a file's format, version, inputs, outputs, totals and operators."_s,
             .flags = {{kTotalsFlag, {}, u"Count parameters and MACs even of a model of more than 10,000 nodes."_s},
+                      {kListBlocksFlag, {}, u"List the model's blocks, with their shapes, parameters and MACs."_s},
                       jsonFlag()},
             .run = runInfo};
 }

@@ -36,6 +36,7 @@ AnalysisPanels::AnalysisPanels(Tab& tab, Workspace& workspace)
     workspace.addPanel(m_weights, u"Weights"_s);
     connect(m_totals, &TotalsPanel::tableRequested, this, &AnalysisPanels::countTotals);
     connect(m_totals, &TotalsPanel::nodeChosen, &workspace, &Workspace::showNode);
+    connect(m_totals, &TotalsPanel::blockChosen, &workspace, &Workspace::showBlock);
     connect(m_totals, &TotalsPanel::heatChanged, this,
             [this](const Heat& heat) { m_workspace.legend()->setHeat(m_totals, heat); });
     connect(m_weights, &WeightsPanel::statisticsRequested, this, &AnalysisPanels::measureTensor);

@@ -44,8 +44,10 @@ struct Drawing {
     std::optional<Listing> listing;
 };
 
-Drawing drawingOf(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)
+Drawing drawingOf(const SnapshotPtr& snapshot, Index function, SceneOptions options, Progress& progress)
 {
+    if (!options.blocks)
+        options.blocks = Jobs::freedInBackground(std::make_shared<const BlockTree>(findBlocks(*snapshot, progress)));
     Drawing drawing{Jobs::freedInBackground(
                         std::make_shared<const IndexedScene>(buildScene(snapshot, function, options, progress))),
                     snapshot->document->listing()};

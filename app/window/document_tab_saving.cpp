@@ -6,10 +6,10 @@
 #include "app/window/file_dialogs.h"
 #include "app/window/timings_overlay.h"
 #include "model/core/text.h"
+#include "views/canvas/heat_legend.h"
 #include "views/export/picture.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
-#include "views/timing_heat.h"
 #include "views/workspace.h"
 
 #include <QDir>
@@ -145,14 +145,15 @@ void DocumentTab::exportPicture()
     for (const PictureFormat& format : pictureFormats())
         filters << u"%1 (*.%2)"_s.arg(format.name, format.extension);
     const QString name = QFileInfo(path()).completeBaseName() + u"-graph."_s + pictureFormats().front().extension;
-    chooseOutput(this, u"Export Picture"_s, suggestedPath(name), filters, [this, scene](const QString& chosen) {
+    const Heat* shown = m_workspace->legend()->heat();
+    const auto heat = shown ? std::make_shared<const Heat>(*shown) : nullptr;
+    chooseOutput(this, u"Export Picture"_s, suggestedPath(name), filters, [this, scene, heat](const QString& chosen) {
         jobs().start(
             u"export the picture"_s,
-            [scene, chosen, timed = m_timings->timesOf(scene->snapshot),
-             sources = m_document.sourceFiles()](Progress& progress) {
+            [scene, chosen, heat, sources = m_document.sourceFiles()](Progress& progress) {
                 Scene picture = static_cast<const Scene&>(*scene);
-                if (timed)
-                    colorByTime(picture, *timed);
+                if (heat && heat->colors.size() == picture.boxOfNode.size())
+                    picture.heat = heat;
                 return savePicture(std::move(picture), chosen, {Existing::Replace, sources}, progress);
             },
             [this, chosen](const std::vector<Diagnostic>& notes) {

@@ -96,6 +96,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({stack(user, 20)});
+        user.press(Qt::CTRL | Qt::Key_B); // the whole graph
         QWidget* map = user.find<QWidget>("Minimap");
         const auto isLit = [&](const char* id) {
             const QRect rect = user.canvas().rectOf(sceneOf(user).boxOfNode[user.graph().findNode(id)]).toRect();
@@ -116,6 +117,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({stack(user, 20)});
+        user.press(Qt::CTRL | Qt::Key_B); // the whole graph
         const QRectF last = sceneOf(user).rectOfNode(user.nodeOf("softmax"));
         QVERIFY(!user.canvas().visibleArea().intersects(last));
         auto* map = static_cast<Minimap*>(user.find<QWidget>("Minimap"));
@@ -137,6 +139,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({stack(user, 20)});
+        user.press(Qt::CTRL | Qt::Key_B); // the whole graph
         user.clickNode(user.nodeOf("dense"));
         const QRectF start = user.canvas().visibleArea();
         user.press(QKeySequence::Find);

@@ -204,7 +204,7 @@ private Q_SLOTS:
             return names;
         };
         const QStringList panes = round(Qt::Key_F6);
-        QCOMPARE(panes, QStringList({"Record tree", "Inspector", "Functions", "Graph", "Records"}));
+        QCOMPARE(panes, QStringList({"Record tree", "Inspector", "Outline", "Graph", "Records"}));
         const QStringList controls = round(Qt::Key_Tab);
         for (const QString& name : panes + QStringList{"Zoom in", "Fit", "Go to a record number"})
             QVERIFY2(controls.contains(name), qPrintable(name));

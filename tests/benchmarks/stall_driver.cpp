@@ -62,6 +62,11 @@ try {
         stalls[name] = static_cast<double>(application.longest) / 1e6;
     };
     step("opening", [&] { user.drop({files.value(0)}); });
+    step("blocks", [&] {
+        for (const Qt::Key key : {Qt::Key_Home, Qt::Key_Down, Qt::Key_Down, Qt::Key_Space, Qt::Key_Space})
+            user.press(key);
+        user.press(Qt::CTRL | Qt::Key_B); // the other steps use the whole graph
+    });
     step("selecting", [&] {
         user.clickNode(user.nodeOf("add"));
         for (const Qt::Key key : {Qt::Key_Up, Qt::Key_Right, Qt::Key_Down, Qt::Key_End, Qt::Key_Escape})

@@ -1,5 +1,6 @@
 #include "views/canvas/box_describer.h"
 
+#include "model/analysis/block_text.h"
 #include "model/analysis/inferred_types.h"
 #include "model/registry/operator_registry.h"
 
@@ -20,7 +21,7 @@ constexpr Index kMostOperatorRows = 5;
 constexpr Index kMostCaptionTypes = 3;
 constexpr std::int64_t kMostValuesShown = 4;
 constexpr QRgb kControlColor = 0x7a4f9e;
-constexpr QRgb kRepeatColor = 0x69727f;
+constexpr QRgb kBlockColor = 0x5b7fb5;
 
 QString shortened(const QString& text, qsizetype length)
 {
@@ -75,9 +76,11 @@ QString titleOf(const Graph& graph, const Node& node)
 
 } // namespace
 
-BoxDescriber::BoxDescriber(const Snapshot& snapshot)
+BoxDescriber::BoxDescriber(const Snapshot& snapshot, const AbsorbedNodes& absorbed, bool isCompact)
     : m_graph(snapshot.graph)
     , m_operators(*snapshot.operators)
+    , m_compact(snapshot, absorbed)
+    , m_isCompact(isCompact)
     , m_typeTexts(m_graph.types.size())
 {
 }
@@ -110,6 +113,8 @@ QRgb BoxDescriber::colorOf(const Node& node)
 
 QString BoxDescriber::captionOf(const Node& node)
 {
+    if (m_isCompact)
+        return m_compact.captionOf(node);
     QString caption;
     for (const Value& result : m_graph.resultsOf(node).first(std::min(node.results.count, kMostCaptionTypes))) {
         if (result.type == kNone)
@@ -131,6 +136,8 @@ void BoxDescriber::describe(SceneBox& box, bool isCaptured)
     box.caption = captionOf(node);
     if (box.style == Style::Operator)
         box.color = colorOf(node);
+    if (box.style == Style::Operator && m_isCompact)
+        box.note = m_compact.nameOf(node);
 }
 
 void BoxDescriber::describeFold(SceneBox& box, const Fold& fold, Index lastNode)
@@ -142,6 +149,17 @@ void BoxDescriber::describeFold(SceneBox& box, const Fold& fold, Index lastNode)
         box.caption = captionOf(m_graph.nodes[lastNode]);
 }
 
+void BoxDescriber::describeBlock(SceneBox& box, const ModelBlock& block)
+{
+    box.style = Style::Block;
+    box.title = shortened(block.name, kLongestTitle);
+    box.color = kBlockColor;
+    box.hasBody = box.canExpand = true;
+    box.caption = m_compact.captionOf(block);
+    const QString parameters = blockParametersText(block);
+    box.note = parameters.isEmpty() ? blockCostText(block) : parameters + u" · "_s + blockCostText(block);
+}
+
 SceneFrame BoxDescriber::frameOf(Index holder, Index body)
 {
     const Node& node = m_graph.nodes[holder];
@@ -151,20 +169,31 @@ SceneFrame BoxDescriber::frameOf(Index holder, Index body)
             .title = shortened(isCall ? node.title() : m_graph.functions[body].name, kLongestTitle)};
 }
 
-SceneFrame BoxDescriber::frameOf(const Fold& repeat)
+SceneFrame BoxDescriber::frameOf(const BlockTree& tree, Index block)
 {
-    return {.node = repeat.nodes.front(), .color = kRepeatColor, .title = repeat.title};
+    const ModelBlock& open = tree.blocks[block];
+    return {.node = open.firstNode, .block = block, .color = kBlockColor, .title = shortened(open.name, kLongestTitle)};
 }
 
-SceneRow BoxDescriber::weightRow(const Operand& operand, Index weight) const
+SceneRow BoxDescriber::weightRow(const Operand& operand, Index weight, Index giver) const
 {
     const Node& node = m_graph.nodes[weight];
-    return {shortened(operand.role.isEmpty() ? node.id : operand.role, kLongestCell),
-            shortened(weightText(m_graph, node), kLongestCell), weight};
+    QString text = shortened(weightText(m_graph, node), kLongestCell);
+    if (giver != weight)
+        text = shortened(m_graph.nodes[giver].op.section(u'.', -1), kLongestCell) + u' ' + text;
+    return {shortened(operand.role.isEmpty() ? node.id : operand.role, kLongestCell), text, weight};
+}
+
+SceneRow BoxDescriber::pickRow(const Operand& operand, Index pick) const
+{
+    return {operand.role.isEmpty() ? u"takes"_s : shortened(operand.role, kLongestCell),
+            shortened(titleOf(m_graph, m_graph.nodes[pick]), kLongestCell)};
 }
 
 void BoxDescriber::addAttributeRows(const Node& node, std::vector<SceneRow>& rows)
 {
+    if (m_isCompact)
+        return m_compact.addAttributeRows(node, rows);
     for (const QString& name : lookOf(node.op).keyAttributes) {
         const AttributeValue* value = findAttribute(m_graph.attributesOf(node), name);
         if (const QString text = value && !value->isNull() ? value->text() : QString(); !text.isEmpty())
@@ -194,6 +223,8 @@ QSizeF BoxDescriber::sizeOf(const Scene& scene, const SceneBox& box) const
     double width = m_titleFont.width(box.title) + (box.hasBody ? metrics::kBodyMarkWidth : 0);
     if (box.style != SceneBox::Style::Operator)
         width += metrics::kSidePadding;
+    if (!box.note.isEmpty())
+        width += metrics::kColumnGap + m_detailFont.width(box.note);
     for (const SceneRow& row : box.rows.of(scene.rows))
         width = std::max(width, m_detailFont.width(row.name) + metrics::kColumnGap + m_detailFont.width(row.value));
     // On its side, the picture has captions under their boxes.
@@ -202,7 +233,7 @@ QSizeF BoxDescriber::sizeOf(const Scene& scene, const SceneBox& box) const
     const double rowsHeight = box.rows.count ? box.rows.count * metrics::kRowHeight + 2 * metrics::kRowsPadding : 0;
     // An even width puts the centre, where edges attach, on a whole unit.
     return {std::max(metrics::kLeastWidth, 2 * std::ceil(width / 2 + metrics::kSidePadding)),
-            metrics::kTitleHeight + rowsHeight + (box.style == Style::Folded ? metrics::kStackDepth : 0)};
+            metrics::kTitleHeight + rowsHeight + (box.fold == kNone ? 0 : metrics::kStackDepth)};
 }
 
 LayoutInput BoxDescriber::measure(const Scene& scene, Progress& progress) const
@@ -213,6 +244,14 @@ LayoutInput BoxDescriber::measure(const Scene& scene, Progress& progress) const
         input.boxes.push_back(sizeOf(scene, box));
         input.captionWidths.push_back(static_cast<float>(m_detailFont.width(box.caption)));
         input.frameOfBox.push_back(box.frame);
+    }
+    // Blocks of one width make a column, in which their bars can be compared.
+    double blockWidth = 0;
+    for (Index box = 0; box < scene.boxes.size(); ++box)
+        blockWidth = std::max(blockWidth, scene.blockOf(box) == kNone ? 0 : input.boxes[box].width());
+    for (Index box = 0; box < scene.boxes.size(); ++box) {
+        if (scene.blockOf(box) != kNone)
+            input.boxes[box].setWidth(blockWidth);
     }
     for (const SceneFrame& frame : scene.frames) {
         input.frames.push_back(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "views/canvas/box_metrics.h"
+#include "views/canvas/compact_text.h"
 #include "views/canvas/scene.h"
 
 namespace irscope {
@@ -8,15 +9,18 @@ namespace irscope {
 /// What boxes and frames say, and how large that makes them.
 class BoxDescriber {
 public:
-    explicit BoxDescriber(const Snapshot& snapshot);
+    BoxDescriber(const Snapshot& snapshot, const AbsorbedNodes& absorbed, bool isCompact);
 
     /// Sets the style, colour, title and caption.
     void describe(SceneBox& box, bool isCaptured);
     void describeFold(SceneBox& box, const Fold& fold, Index lastNode);
+    void describeBlock(SceneBox& box, const ModelBlock& block);
     SceneFrame frameOf(Index holder, Index body);
-    static SceneFrame frameOf(const Fold& repeat);
+    static SceneFrame frameOf(const BlockTree& tree, Index block);
 
-    SceneRow weightRow(const Operand& operand, Index weight) const;
+    /// `giver` is the weight, or the node that rearranges it for this operand.
+    SceneRow weightRow(const Operand& operand, Index weight, Index giver) const;
+    SceneRow pickRow(const Operand& operand, Index pick) const;
     void addAttributeRows(const Node& node, std::vector<SceneRow>& rows);
     /// Its commonest operators, with their counts.
     void addOperatorRows(std::span<const Index> block, std::vector<SceneRow>& rows) const;
@@ -37,6 +41,8 @@ private:
 
     const Graph& m_graph;
     const OperatorRegistry& m_operators;
+    CompactText m_compact;
+    bool m_isCompact;
     SceneFont m_titleFont = SceneFont::title();
     SceneFont m_detailFont = SceneFont::detail();
     QHash<QString, OperatorLook> m_looks;

@@ -15,7 +15,7 @@ constexpr double kRowsPadding = 4;
 constexpr double kSidePadding = 10;
 constexpr double kColumnGap = 14;
 constexpr double kBodyMarkWidth = 20;
-/// How far the card behind a folded box shows.
+/// How far the card behind a folded box shows, and the room for a block's bar.
 constexpr double kStackDepth = 4;
 constexpr double kLeastWidth = 64;
 constexpr double kCornerRadius = 5;

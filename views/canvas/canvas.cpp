@@ -61,9 +61,11 @@ void Canvas::setScene(ScenePtr scene)
     m_pickedBox = m_hoveredBox = m_hoveredEdge = kNone;
     m_minimap->hide();
     findMarkedBoxes();
+    findBlockBadges();
     findGlows();
     updateSpots();
     showStart();
+    Q_EMIT sceneChanged();
 }
 
 Index Canvas::boxInTheMiddle() const
@@ -144,7 +146,21 @@ void Canvas::setAlsoSelected(std::vector<Index> nodes)
 void Canvas::setBadges(std::vector<QColor> badges)
 {
     m_badges = std::move(badges);
+    findBlockBadges();
     viewport()->update();
+}
+
+void Canvas::findBlockBadges()
+{
+    m_blockBadges.clear();
+    if (!m_scene || !m_scene->showsBlocks || m_badges.size() != m_scene->boxOfNode.size())
+        return;
+    for (Index node = 0; node < m_badges.size(); ++node) {
+        const Index box = m_scene->boxOfNode[node];
+        if (box != kNone && m_scene->blockOf(box) != kNone && m_badges[node].isValid()
+            && !m_blockBadges[box].contains(m_badges[node]))
+            m_blockBadges[box] << m_badges[node];
+    }
 }
 
 void Canvas::setMarks(std::vector<NodeMark> marks)
@@ -209,7 +225,7 @@ void Canvas::findGlows()
             m_glows.push_back({m_scene->layout.boxes[index], index, !isFound});
     }
     for (Index frame = 0; frame < m_scene->frames.size(); ++frame) {
-        if (m_scene->frames[frame].fold == kNone && isMatch[m_scene->frames[frame].node])
+        if (m_scene->frames[frame].block == kNone && isMatch[m_scene->frames[frame].node])
             m_glows.push_back({m_scene->layout.frames[frame]});
     }
 }
@@ -340,6 +356,21 @@ void Canvas::reveal(Index node)
     m_isAtStart = false;
 }
 
+void Canvas::revealFrame(Index frame)
+{
+    if (!m_scene || frame == kNone)
+        return;
+    const double zoom = m_view.zoom < kLeastZoomToFit ? 1 : m_view.zoom;
+    const QRectF rect = m_scene->upright(m_scene->layout.frames[frame] + metrics::kMargin * QMarginsF(1, 1, 1, 1));
+    const QSizeF room = m_scene->upright(QRectF(viewport()->rect())).size() / zoom;
+    QPointF centre = m_scene->upright(m_view.centre);
+    centre.rx() = rect.width() > room.width()
+                      ? rect.center().x()
+                      : std::max(std::min(centre.x(), rect.left() + room.width() / 2), rect.right() - room.width() / 2);
+    centre.ry() = std::min(std::max(centre.y(), rect.bottom() - room.height() / 2), rect.top() + room.height() / 2);
+    setView({m_scene->upright(centre), zoom});
+}
+
 void Canvas::updateScrollBars()
 {
     const QScopedValueRollback guard(m_isSettingScrollBars, true);
@@ -432,8 +463,9 @@ void Canvas::paintOverlays(ScenePainter& painter) const
     }
     if (m_badges.size() == m_scene->boxOfNode.size()) {
         m_scene->boxIndex.visit(visibleArea(), [&](Index box) {
-            if (const QColor& color = m_badges[m_scene->boxes[box].node]; color.isValid())
-                painter.paintBadge(box, color);
+            const QList<QColor> colors = m_blockBadges.value(box, {m_badges[m_scene->boxes[box].node]});
+            for (int place = 0; place < colors.size() && colors[place].isValid(); ++place)
+                painter.paintBadge(box, colors[place], place);
         });
     }
 }
@@ -461,7 +493,7 @@ QString Canvas::toolTipAt(QPointF point) const
 {
     const Graph& graph = m_scene->snapshot->graph;
     if (const Index box = m_scene->boxAt(toScene(point)); box != kNone && m_scene->boxes[box].fold != kNone)
-        return plainToolTip({m_scene->boxes[box].title, u"Double-click to expand"_s});
+        return plainToolTip({m_scene->boxes[box].title, m_scene->boxes[box].note, u"Double-click to expand"_s});
     if (const Index frame = m_scene->frameAt(toScene(point)); frame != kNone)
         return plainToolTip({m_scene->frames[frame].title, u"Double-click to collapse"_s});
     if (const Index index = m_scene->nodeAt(toScene(point)); index != kNone) {

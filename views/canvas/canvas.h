@@ -53,6 +53,8 @@ public:
     void setAlsoSelected(std::vector<Index> nodes);
     /// Scrolls and zooms only if the node could not be read where it is.
     void reveal(Index node);
+    /// Scrolls as little as shows the frame, or its start if it is too long.
+    void revealFrame(Index frame);
     /// By node. An invalid colour, or an empty list, shows no badge.
     void setBadges(std::vector<QColor> badges);
     /// By node. An invalid colour, or an empty list, marks nothing. A box shows the mark of any node in it.
@@ -92,6 +94,7 @@ Q_SIGNALS:
     void outerFunctionRequested();
     void backRequested();
     void forwardRequested();
+    void sceneChanged();
     void zoomChanged(double zoom);
     /// After any pan or zoom.
     void viewChanged();
@@ -136,6 +139,7 @@ private:
     Index pick(QPointF point);
     Index boxInTheMiddle() const;
     void findMarkedBoxes();
+    void findBlockBadges();
     void findGlows();
     void updateSpots();
     void paintOverlays(ScenePainter& painter) const;
@@ -155,6 +159,7 @@ private:
     Index m_hoveredBox = kNone;
     Index m_hoveredEdge = kNone;
     std::vector<QColor> m_badges;
+    QHash<Index, QList<QColor>> m_blockBadges; ///< by box: the colours that its nodes have
     std::vector<NodeMark> m_marks;
     std::vector<std::pair<Index, Index>> m_markedBoxes; ///< each with the node whose mark it shows
     std::vector<QColor> m_nodeColors;

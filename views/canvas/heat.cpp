@@ -21,6 +21,13 @@ QColor heatColor(double share)
     return {mix(qRed), mix(qGreen), mix(qBlue)};
 }
 
+Heat heatFrom(HeatSource source)
+{
+    Heat heat = source.scale(source.figures);
+    heat.source = std::make_shared<const HeatSource>(std::move(source));
+    return heat;
+}
+
 Heat logarithmicHeat(const QString& title, std::size_t nodeCount, const std::vector<NodeFigure>& figures,
                      const OffScaleMeanings& meanings)
 {

@@ -1,6 +1,7 @@
 #include "views/canvas/heat_legend.h"
 
 #include "model/core/text.h"
+#include "views/canvas/block_heat.h"
 #include "views/canvas/canvas.h"
 #include "views/canvas/legend_painter.h"
 #include "views/theme.h"
@@ -21,6 +22,10 @@ HeatLegend::HeatLegend(Canvas& canvas)
 {
     setAttribute(Qt::WA_TransparentForMouseEvents);
     canvas.viewport()->installEventFilter(this);
+    connect(&canvas, &Canvas::sceneChanged, this, [this] {
+        if (!m_heats.empty())
+            recolor();
+    });
     hide();
 }
 
@@ -31,7 +36,14 @@ void HeatLegend::setHeat(const QObject* source, Heat heat)
         m_heats.emplace_back(source, std::move(heat));
     else if (!wasThere)
         return;
-    const Heat* shown = this->heat();
+    recolor();
+}
+
+void HeatLegend::recolor()
+{
+    const ScenePtr& scene = m_canvas.scene();
+    m_shown = m_heats.empty() ? Heat() : scene ? heatOverBlocks(m_heats.back().second, *scene) : m_heats.back().second;
+    const Heat* shown = heat();
     m_canvas.setNodeColors(shown ? shown->colors : std::vector<QColor>());
     setAccessibleName(shown ? u"Legend: "_s + shown->title : QString());
     place();

@@ -16,6 +16,10 @@ constexpr Index kMostWeightRows = 8;
 constexpr Index kDeepestExpansion = 24;
 /// Beyond the graph's own size. Functions that call each other twice would double at each level.
 constexpr std::size_t kMostRepeatedNodes = 50'000;
+/// With fewer operators, a function is quicker to read whole.
+constexpr Index kFewestOperatorsAsBlocks = 50;
+/// As little as a caption needs.
+constexpr double kCompactRankGap = 34;
 
 std::vector<Index> nodesInFocus(const Graph& graph, const Focus& focus)
 {
@@ -31,12 +35,14 @@ public:
         : m_graph(snapshot->graph)
         , m_options(options)
         , m_progress(progress)
-        , m_describer(*snapshot)
+        , m_absorbed(options.isCompact ? AbsorbedNodes(*snapshot, !options.showsWeights) : AbsorbedNodes())
+        , m_describer(*snapshot, m_absorbed, options.isCompact)
         , m_scene{.snapshot = snapshot, .function = function, .isLeftToRight = options.isLeftToRight}
         , m_facts(m_graph.nodes.size())
     {
         m_scene.boxOfNode.assign(m_graph.nodes.size(), kNone);
         m_scene.times = options.times;
+        m_scene.blocks = options.blocks;
     }
 
     Scene build() &&
@@ -47,6 +53,7 @@ public:
         applyFocus();
         for (const Fold& fold : m_options.folds)
             addFold(fold, 0);
+        addBlocks();
         addInstance({.function = m_scene.function});
         for (Index instance = 0; instance < m_instances.size(); ++instance)
             addBoxes(instance);
@@ -54,10 +61,13 @@ public:
             m_progress.report(box, m_scene.boxes.size());
             fill(box);
         }
+        placeAbsorbedNodes();
         LayoutInput input = m_describer.measure(m_scene, m_progress);
         input.edges = m_scene.edges;
-        m_scene.layout = layOut(
-            input, {.isLeftToRight = m_options.isLeftToRight, .frameTitleHeight = metrics::kTitleHeight}, m_progress);
+        LayoutOptions spacing{.isLeftToRight = m_options.isLeftToRight, .frameTitleHeight = metrics::kTitleHeight};
+        if (m_options.isCompact)
+            spacing.rankGap = kCompactRankGap;
+        m_scene.layout = layOut(input, spacing, m_progress);
         return std::move(m_scene);
     }
 
@@ -94,6 +104,7 @@ private:
     struct Source {
         Index value = kNone;
         Index box = kNone;
+        Index pick = kNone; ///< the absorbed node that takes an item of it
     };
 
     void applyFocus()
@@ -115,13 +126,40 @@ private:
         m_blockSizes.push_back(blockSize);
     }
 
+    /// A frame for the open block and each around it, and a fold for each other block in those.
+    void addBlocks()
+    {
+        const Exploration& exploration = m_options.exploration;
+        const BlockTree* tree = m_options.blocks.get();
+        m_scene.showsBlocks = tree && exploration.blocks != Exploration::Blocks::Never
+                              && !tree->childrenOf[m_scene.function].empty()
+                              && exploration.focus.kind == Focus::Kind::Everything && m_options.folds.empty()
+                              && (exploration.blocks == Exploration::Blocks::Always
+                                  || tree->blocks[m_scene.function].operators >= kFewestOperatorsAsBlocks);
+        const Index innermost = tree && exploration.nodeToShow != kNone
+                                    ? blockShowing(m_graph, *tree, exploration.nodeToShow)
+                                    : exploration.openBlock;
+        for (Index open = m_scene.showsBlocks ? m_scene.function : kNone; open != kNone;) {
+            const Index outer = std::exchange(open, kNone);
+            for (const Index block : tree->childrenOf[outer]) {
+                const std::span<const Index> nodes = tree->nodesIn(block);
+                if (tree->holds(block, innermost)) {
+                    open = block;
+                    addFrame(BoxDescriber::frameOf(*tree, block), m_scene.frameOfBlock(outer));
+                } else {
+                    addFold({{nodes.begin(), nodes.end()}, tree->blocks[block].name, block}, 0);
+                }
+            }
+        }
+    }
+
     void addRepeats(Index function)
     {
         const auto staysApart = [&](Index node) {
             return m_facts[node].isHidden || m_facts[node].fold != kNone || node == m_options.exploration.focus.node;
         };
         for (Repeat& repeat : findRepeats(m_graph, function, *m_scene.snapshot->operators, m_progress)) {
-            const QString title = u"%L1 × block of %2"_s.arg(repeat.count()).arg(counted(repeat.blockSize, u"node"_s));
+            const QString title = repeat.title();
             if (std::ranges::none_of(repeat.nodes, staysApart))
                 addFold({std::move(repeat.nodes), title}, repeat.blockSize);
         }
@@ -146,7 +184,7 @@ private:
             facts.makesItsOutputs &=
                 maker && maker->function == function && maker->kind != NodeKind::Input && !maker->isWeight;
         }
-        if (m_options.exploration.collapsesRepeats)
+        if (m_options.exploration.collapsesRepeats && !m_scene.showsBlocks)
             addRepeats(function);
         return facts;
     }
@@ -198,36 +236,54 @@ private:
     void addBoxes(Index id)
     {
         const Instance instance = m_instances[id];
-        QHash<Index, Index> frameOfFold;
+        const bool hasBlocks = id == 0 && m_scene.showsBlocks;
         for (const Index index : m_graph.nodesOf[instance.function]) {
             m_progress.poll();
             const Node& node = m_graph.nodes[index];
             const bool isBound = instance.isInlined && (node.kind == NodeKind::Input || node.kind == NodeKind::Output);
             if (isBound || m_facts[index].isHidden || slotOf(id, index).box != kNone || isFoldedWeight(node))
                 continue;
-            const Index fold = m_facts[index].fold;
-            if (fold != kNone && !frameOfFold.contains(fold)) {
-                if (!isOpened(fold)) {
-                    addFoldBox(id, index, fold);
-                    continue;
-                }
-                SceneFrame frame = BoxDescriber::frameOf(m_scene.folds[fold]);
-                frame.fold = fold;
-                frameOfFold.insert(fold, addFrame(frame, instance.frame));
-            }
-            addNode(id, index, frameOfFold.value(fold, instance.frame));
+            if (m_facts[index].fold != kNone)
+                addFoldBox(id, index, m_facts[index].fold);
+            else if (!isAbsorbed(index))
+                addNode(id, index,
+                        hasBlocks ? m_scene.frameOfBlock(m_scene.blocks->blockOfNode[index]) : instance.frame);
         }
     }
 
-    bool isOpened(Index fold) const
+    /// A node that is singled out keeps its box, and so does a pick whose tuple is not shown.
+    bool isAbsorbed(Index node) const
     {
-        return std::ranges::any_of(m_scene.folds[fold].nodes,
-                                   [&](Index node) { return m_options.exploration.openedRepeats.contains(node); });
+        const Index tuple = m_absorbed.tupleOf(node);
+        return m_absorbed.contains(node) && node != m_options.exploration.focus.node
+               && (tuple == kNone || !m_facts[m_graph.values[tuple].producer].isHidden);
+    }
+
+    /// A pick shows in the box of its tuple, and what rearranges a weight in the box of that weight.
+    void placeAbsorbedNodes()
+    {
+        std::vector<Index>& boxes = m_scene.boxOfNode;
+        for (Index node = 0; m_options.isCompact && node < boxes.size(); ++node) {
+            if (!isAbsorbed(node) || m_facts[node].isHidden)
+                continue;
+            const Index tuple = m_absorbed.tupleOf(node);
+            if (boxes[node] == kNone)
+                boxes[node] = boxes[tuple == kNone ? m_absorbed.weightOf(node) : m_graph.values[tuple].producer];
+            for (const Operand& operand : m_graph.operandsOf(m_graph.nodes[node])) {
+                if (operand.value != kNone && tuple == kNone && boxes[m_graph.values[operand.value].producer] == kNone)
+                    boxes[m_graph.values[operand.value].producer] = boxes[node];
+            }
+        }
     }
 
     void addFoldBox(Index instance, Index node, Index fold)
     {
-        const Index box = addBox({.node = node, .fold = fold, .frame = m_instances[instance].frame}, instance);
+        SceneBox closed{.node = node, .fold = fold, .frame = m_instances[instance].frame};
+        if (const Index block = m_scene.folds[fold].block; block != kNone) {
+            closed.node = m_scene.blocks->blocks[block].firstNode;
+            closed.frame = m_scene.frameOfBlock(m_scene.blocks->blocks[block].parent);
+        }
+        const Index box = addBox(closed, instance);
         for (const Index member : m_scene.folds[fold].nodes) {
             if (m_graph.nodes[member].function == m_instances[instance].function)
                 slotOf(instance, member).box = box;
@@ -288,9 +344,12 @@ private:
     /// Climbs out through the inputs of inlined calls, then down through their outputs.
     Source sourceOf(Index instance, Index value)
     {
+        Index pick = kNone;
         while (value != kNone) {
             const Index producer = m_graph.values[value].producer;
             const Node& node = m_graph.nodes[producer];
+            if (m_absorbed.weightOf(producer) != kNone && isAbsorbed(producer))
+                return {value};
             instance = enclosing(instance, node.function);
             if (instance == kNone)
                 return {value, capturedBox(producer)};
@@ -302,8 +361,11 @@ private:
             } else if (slot.box == kNone && slot.firstBody != kNone) {
                 instance = slot.firstBody;
                 value = valueOfOutput(factsOf(m_instances[instance].function).outputs[value - node.results.first]);
+            } else if (slot.box == kNone && isAbsorbed(producer) && !m_facts[producer].isHidden) {
+                pick = pick == kNone ? producer : pick;
+                value = m_absorbed.tupleOf(producer);
             } else {
-                return {value, slot.box};
+                return {value, slot.box, pick};
             }
         }
         return {};
@@ -350,7 +412,10 @@ private:
     {
         const Fold& fold = m_scene.folds[box.fold];
         const Index blockSize = m_blockSizes[box.fold];
-        m_describer.describeFold(box, fold, blockSize ? fold.nodes.back() : kNone);
+        if (fold.block == kNone)
+            m_describer.describeFold(box, fold, blockSize ? fold.nodes.back() : kNone);
+        else
+            m_describer.describeBlock(box, m_scene.blocks->blocks[fold.block]);
         m_describer.addOperatorRows(std::span(fold.nodes).first(blockSize), m_scene.rows);
         QSet<Index> seen;
         for (const Index member : fold.nodes) {
@@ -365,22 +430,44 @@ private:
 
     void connectOperands(Index box, const Node& node)
     {
+        const std::size_t firstRow = m_scene.rows.size();
         Index weights = 0;
+        Index picks = 0;
         Index hidden = 0;
         for (const Operand& operand : m_graph.operandsOf(node)) {
             const Source source = sourceOf(m_instanceOfBox[box], operand.value);
-            if (source.value == kNone || connect(source, box))
+            if (source.value == kNone)
                 continue;
             const Index producer = m_graph.values[source.value].producer;
-            if (!isFoldedWeight(m_graph.nodes[producer]))
+            if (connect(source, box)) {
+                if (needsPickRow(source) && ++picks <= kMostWeightRows)
+                    m_scene.rows.push_back(m_describer.pickRow(operand, source.pick));
+            } else if (foldedWeightOf(producer) == kNone) {
                 ++hidden;
-            else if (++weights <= kMostWeightRows)
-                m_scene.rows.push_back(m_describer.weightRow(operand, producer));
+            } else if (++weights <= kMostWeightRows) {
+                m_scene.rows.push_back(m_describer.weightRow(operand, foldedWeightOf(producer), producer));
+            }
         }
+        if (m_options.isCompact)
+            CompactText::mergeWeightRows(m_scene.rows, firstRow);
         if (weights > kMostWeightRows)
             m_scene.rows.push_back({u"and %1 more"_s.arg(weights - kMostWeightRows)});
         if (hidden)
             m_scene.rows.push_back({counted(hidden, u"input"_s) + u" not shown"_s});
+    }
+
+    /// The folded weight that the node is or rearranges, or kNone.
+    Index foldedWeightOf(Index node) const
+    {
+        return isFoldedWeight(m_graph.nodes[node]) ? node : isAbsorbed(node) ? m_absorbed.weightOf(node) : kNone;
+    }
+
+    /// The first item goes without saying where no other is used.
+    bool needsPickRow(Source source) const
+    {
+        const auto takesFirst = [&](Index user) { return pickedItem(m_graph, m_graph.nodes[user]) == 0; };
+        return source.pick != kNone
+               && !std::ranges::all_of(m_graph.usersOf[m_absorbed.tupleOf(source.pick)], takesFirst);
     }
 
     /// A closed holder uses what its bodies capture, and an expanded one what they give.
@@ -416,11 +503,21 @@ private:
     bool connect(Source source, Index box)
     {
         const Index producer = m_graph.values[source.value].producer;
-        if (source.box != kNone)
-            addEdge({source.box, box, portOf(source)}, source.value);
-        else if (m_scene.boxOfNode[producer] == kNone && isFoldedWeight(m_graph.nodes[producer]))
-            m_scene.boxOfNode[producer] = box;
-        return source.box != kNone;
+        if (source.box == kNone) {
+            const Index weight = foldedWeightOf(producer);
+            for (const Index node : {producer, weight}) {
+                if (weight != kNone && m_scene.boxOfNode[node] == kNone)
+                    m_scene.boxOfNode[node] = box;
+            }
+            return false;
+        }
+        // One edge stands for all that go between a block and another box.
+        const bool touchesBlock = m_scene.blockOf(source.box) != kNone || m_scene.blockOf(box) != kNone;
+        if (touchesBlock && std::exchange(m_lastUserOfBox[source.box], box + 1) == box + 1)
+            return true;
+        addEdge({source.box, box, portOf(source)},
+                source.pick == kNone ? source.value : m_graph.nodes[source.pick].results.first);
+        return true;
     }
 
     void addEdge(LayoutEdge edge, Index value)
@@ -432,12 +529,16 @@ private:
     Index portOf(Source source) const
     {
         const Node& producer = m_graph.nodes[m_graph.values[source.value].producer];
-        return m_scene.boxes[source.box].fold == kNone ? source.value - producer.results.first : source.value;
+        if (m_scene.boxes[source.box].fold != kNone)
+            return m_scene.blockOf(source.box) == kNone ? source.value : 0;
+        return source.pick == kNone ? source.value - producer.results.first
+                                    : pickedItem(m_graph, m_graph.nodes[source.pick]);
     }
 
     const Graph& m_graph;
     const SceneOptions& m_options;
     Progress& m_progress;
+    AbsorbedNodes m_absorbed;
     BoxDescriber m_describer;
     Scene m_scene;
     std::vector<NodeFacts> m_facts;
@@ -447,9 +548,20 @@ private:
     std::vector<Index> m_instanceOfBox; ///< kNone for a captured value
     std::vector<Index> m_blockSizes;    ///< by fold; 0 unless it is a repeat
     QHash<Index, Index> m_capturedBoxes;
+    QHash<Index, Index> m_lastUserOfBox; ///< plus one
 };
 
 } // namespace
+
+Index Scene::frameOfBlock(Index block) const
+{
+    // The frames of blocks come first, and are few.
+    for (Index frame = 0; frame < frames.size() && frames[frame].block != kNone; ++frame) {
+        if (frames[frame].block == block)
+            return frame;
+    }
+    return kNone;
+}
 
 Index Scene::cutEdgeCount() const
 {
@@ -463,7 +575,17 @@ QString Scene::timeOf(Index box) const
 
 QColor Scene::heatOf(Index box) const
 {
-    return heat && boxes[box].style == SceneBox::Style::Operator ? heat->colors[boxes[box].node] : QColor();
+    const bool takesHeat = boxes[box].style == SceneBox::Style::Operator || boxes[box].style == SceneBox::Style::Block;
+    return heat && takesHeat ? heat->colors[boxes[box].node] : QColor();
+}
+
+Index blockShowing(const Graph& graph, const BlockTree& blocks, Index node)
+{
+    const Node& shown = graph.nodes[node];
+    const auto users =
+        shown.isWeight && shown.results.count ? graph.usersOf[shown.results.first] : std::span<const Index>();
+    const bool isInUser = !users.empty() && graph.nodes[users.front()].function == shown.function;
+    return blocks.blockOfNode[isInUser ? users.front() : node];
 }
 
 Scene buildScene(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)

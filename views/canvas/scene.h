@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/blocks.h"
 #include "model/analysis/snapshot.h"
 #include "model/layout/layout.h"
 
@@ -15,6 +16,7 @@ struct Heat;
 struct Fold {
     std::vector<Index> nodes;
     QString title;
+    Index block = kNone; ///< in the scene's BlockTree, if it is a closed block
 };
 
 /// The part of a function that is drawn alone.
@@ -30,14 +32,20 @@ struct Focus {
 
 /// What the user has expanded, collapsed and singled out.
 struct Exploration {
+    enum class Blocks : std::uint8_t { Never, IfLarge, Always };
+
     /// Whether the groups, functions and regions that nodes hold are drawn in place.
     bool expandsBodies = false;
     /// The nodes for which the opposite holds.
     QSet<Index> exceptions;
     bool collapsesRepeats = false;
-    /// A repeat with one of these nodes is drawn in a frame instead.
-    QSet<Index> openedRepeats;
     Focus focus;
+    /// When each block is one box. It takes SceneOptions::blocks, and no folds or focus.
+    Blocks blocks = Blocks::Never;
+    /// This block and those around it are frames instead.
+    Index openBlock = kNone;
+    /// For a caller that does not have the blocks yet: the block of this node opens instead.
+    Index nodeToShow = kNone;
 
     bool expands(Index node) const { return expandsBodies != exceptions.contains(node); }
     bool operator==(const Exploration&) const = default;
@@ -46,6 +54,9 @@ struct Exploration {
 struct SceneOptions {
     bool showsWeights = false; ///< as boxes of their own, rather than inside their users
     bool showsAttributes = true;
+    /// Boxes have names and no defaults, captions are shapes, and AbsorbedNodes have no box.
+    bool isCompact = false;
+    BlockTreePtr blocks; ///< may be null
     std::vector<Fold> folds;
     bool isLeftToRight = false;
     /// Gives a button to each box that could be expanded.
@@ -64,6 +75,7 @@ struct SceneBox {
         Weight,
         Captured, ///< a value of an outer function
         Folded,
+        Block,
     };
 
     Index node = kNone;  ///< the first, if it stands for several
@@ -76,6 +88,7 @@ struct SceneBox {
     QString title;
     QString caption; ///< its result's type
     Range rows;
+    QString note; ///< at the right of the title: a layer's name, or a block's figures
 };
 
 /// A line inside a box: a folded weight or a key attribute.
@@ -85,11 +98,11 @@ struct SceneRow {
     Index weight = kNone;
 };
 
-/// An expanded body or repeat. A call gives way to its frame, and edges run through to the operators inside. Any
+/// An expanded body or an open block. A call gives way to its frame, and edges run through to the operators inside. Any
 /// other holder, such as an `if`, keeps its box, which the outputs of its frames feed.
 struct SceneFrame {
-    Index node = kNone; ///< the holder, or a repeat's first node
-    Index fold = kNone; ///< a repeat's, in Scene::folds
+    Index node = kNone;  ///< the holder, or a block's first node
+    Index block = kNone; ///< in Scene::blocks
     Index parent = kNone;
     QRgb color = 0;
     QString title;
@@ -100,10 +113,12 @@ struct Scene {
     SnapshotPtr snapshot;
     Index function = kNone;
     bool isLeftToRight = false;
+    BlockTreePtr blocks; ///< those of the options
+    bool showsBlocks = false;
     std::vector<SceneBox> boxes;
     std::vector<SceneRow> rows;
     std::vector<SceneFrame> frames; ///< each after its parent
-    std::vector<Fold> folds;        ///< those of the options, then the repeats
+    std::vector<Fold> folds;        ///< those of the options, then the blocks and repeats
     std::vector<LayoutEdge> edges;
     std::vector<Index> valueOfEdge;
     Layout layout;
@@ -118,6 +133,10 @@ struct Scene {
     std::shared_ptr<const Heat> heat;
 
     const Node& nodeOf(Index box) const { return snapshot->graph.nodes[boxes[box].node]; }
+    /// kNone unless the box is a closed block.
+    Index blockOf(Index box) const { return boxes[box].fold == kNone ? kNone : folds[boxes[box].fold].block; }
+    /// kNone unless the block is open.
+    Index frameOfBlock(Index block) const;
     Index cutEdgeCount() const;
     /// Empty for a folded box, and one without a time.
     QString timeOf(Index box) const;
@@ -127,6 +146,9 @@ struct Scene {
     QPointF upright(QPointF point) const { return isLeftToRight ? point.transposed() : point; }
     QRectF upright(const QRectF& rect) const { return {upright(rect.topLeft()), upright(rect.bottomRight())}; }
 };
+
+/// The block to open so that the node shows. A weight shows in its first user.
+Index blockShowing(const Graph& graph, const BlockTree& blocks, Index node);
 
 /// `function` may be kNone, for an empty scene.
 Scene buildScene(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress);

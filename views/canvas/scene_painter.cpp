@@ -81,10 +81,10 @@ QColor ScenePainter::fillOf(const SceneBox& box) const
 {
     if (box.node < m_nodeColors.size() && m_nodeColors[box.node].isValid() && box.style != Style::Folded)
         return m_nodeColors[box.node];
-    return box.style == Style::Operator ? QColor(box.color)
-           : box.style == Style::Input  ? m_theme.inputBorder
-           : box.style == Style::Output ? m_theme.outputBorder
-                                        : m_theme.border;
+    return box.style == Style::Operator || box.style == Style::Block ? QColor(box.color)
+           : box.style == Style::Input                               ? m_theme.inputBorder
+           : box.style == Style::Output                              ? m_theme.outputBorder
+                                                                     : m_theme.border;
 }
 
 double ScenePainter::radiusOf(Index box) const
@@ -265,12 +265,20 @@ void ScenePainter::paintBox(Index index)
 {
     const SceneBox& box = m_scene.boxes[index];
     const QRectF rect = local(m_scene.layout.boxes[index]);
-    paintOutline(box, rect);
+    QColor titleColor = box.style == Style::Operator ? textColorOn(fillOf(box)) : m_theme.text;
+    if (box.style == Style::Block)
+        titleColor = textColorOn(paintBlockOutline(index, rect));
+    else
+        paintOutline(box, rect);
 
-    const QColor titleColor = box.style == Style::Operator ? textColorOn(fillOf(box)) : m_theme.text;
     const double middle = rect.top() + metrics::kTitleHeight / 2;
     const double room = rect.width() - (box.hasBody ? metrics::kBodyMarkWidth : 0);
-    const double indent = box.rows.count ? metrics::kSidePadding : (room - m_titleFont.width(box.title)) / 2;
+    const bool isCentred = !box.rows.count && box.note.isEmpty();
+    const double indent = isCentred ? (room - m_titleFont.width(box.title)) / 2 : metrics::kSidePadding;
+    if (!box.note.isEmpty() && m_scale >= kLeastScaleForDetails) {
+        const double left = rect.left() + room - metrics::kSidePadding - m_detailFont.width(box.note);
+        paintText(m_detailFont, left, middle + 0.5, box.note, blend(titleColor, fillOf(box), 0.15F));
+    }
     paintText(m_titleFont, rect.left() + indent, middle, box.title, titleColor);
     if (box.canExpand) {
         paintButton(rect, true, titleColor);
@@ -282,6 +290,24 @@ void ScenePainter::paintBox(Index index)
     }
     if (m_scale >= kLeastScaleForDetails)
         paintDetails(index, rect);
+}
+
+QColor ScenePainter::paintBlockOutline(Index index, const QRectF& rect)
+{
+    const SceneBox& box = m_scene.boxes[index];
+    const QColor color = fillOf(box);
+    const bool hasHeat = box.node < m_nodeColors.size() && m_nodeColors[box.node].isValid();
+    const QColor ground = hasHeat ? color : blend(m_theme.box, color, 0.14F);
+    m_painter.setPen(QPen(color, 1));
+    m_painter.setBrush(ground);
+    m_painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), metrics::kCornerRadius, metrics::kCornerRadius);
+    if (const double share = m_scene.blocks->blocks[m_scene.blockOf(index)].share; share > 0 && !hasHeat) {
+        QRectF bar(rect.left() + metrics::kSidePadding, rect.bottom() - 7, rect.width() - 2 * metrics::kSidePadding, 3);
+        m_painter.fillRect(bar, blend(ground, color, 0.2F));
+        bar.setWidth(std::max(1.0, bar.width() * share));
+        m_painter.fillRect(bar, m_theme.accent);
+    }
+    return ground;
 }
 
 void ScenePainter::paintOutline(const SceneBox& box, const QRectF& rect)
@@ -458,12 +484,12 @@ void ScenePainter::paintMark(Index box, const QColor& color, QChar sign)
     m_painter.restore();
 }
 
-void ScenePainter::paintBadge(Index box, const QColor& color)
+void ScenePainter::paintBadge(Index box, const QColor& color, int place)
 {
     const double radius = std::max(6.0, 2.5 / m_scale);
     m_painter.setPen(QPen(m_theme.canvas, radius / 3));
     m_painter.setBrush(color);
-    m_painter.drawEllipse(local(m_scene.layout.boxes[box].topRight()), radius, radius);
+    m_painter.drawEllipse(local(m_scene.layout.boxes[box].topRight()) - QPointF(2 * radius * place, 0), radius, radius);
 }
 
 } // namespace irscope

@@ -32,8 +32,8 @@ public:
     void paintRowMark(Index box, Index weight);
     /// All edges of the value that this edge carries.
     void paintValue(Index edge);
-    /// A coloured dot on the box's corner.
-    void paintBadge(Index box, const QColor& color);
+    /// A coloured dot on the box's corner, or so many places left of it.
+    void paintBadge(Index box, const QColor& color, int place = 0);
     /// An outline, a tint and a sign, which keep a least size on screen.
     void paintMark(Index box, const QColor& color, QChar sign);
     /// A glow around a box or a frame that a search has found.
@@ -53,6 +53,8 @@ private:
     double accentWidth(const std::vector<EdgePiece>& pieces, double usual) const;
     void paintEnd(const EdgePiece& piece, const QColor& color);
     void paintBox(Index index);
+    /// Gives its colour.
+    QColor paintBlockOutline(Index index, const QRectF& rect);
     void paintOutline(const SceneBox& box, const QRectF& rect);
     void paintRingAround(const QRectF& bounds, double radius, const QColor& color, double width);
     std::vector<Index> visibleFrames() const;

@@ -27,6 +27,7 @@ QByteArray dotLook(const SceneBox& box, const QColor& heat)
     const auto fill = [](const QColor& color) { return "fillcolor=\"" + color.name().toLatin1() + '"'; };
     switch (box.style) {
     case SceneBox::Style::Operator:
+    case SceneBox::Style::Block:
         return fill(heat.isValid() ? heat : QColor(box.color)) + ", fontcolor=white";
     case SceneBox::Style::Input:
         return fill(theme.inputFill) + ", shape=ellipse";
@@ -49,6 +50,8 @@ QByteArray dotBox(const Scene& scene, Index index)
 {
     const SceneBox& box = scene.boxes[index];
     QStringList lines{box.title};
+    if (!box.note.isEmpty())
+        lines << box.note;
     for (const SceneRow& row : box.rows.of(scene.rows))
         lines << row.name + u' ' + row.value;
     return "  " + dotString({idOf(scene, index)}) + " [label=" + dotString(lines) + ", "
@@ -156,11 +159,18 @@ private:
 
     static QByteArray frameId(Index frame) { return "\"group " + QByteArray::number(frame) + '"'; }
 
+    void putBlock(Index block)
+    {
+        if (block != kNone)
+            m_json += ", \"block\": " + jsonString(m_scene.blocks->pathOf(block));
+    }
+
     void putBox(Index box)
     {
         m_json.append(box ? ",\n" : "\n").append("{\"id\": ").append(m_ids[box]);
         if (m_scene.boxes[box].fold != kNone)
             m_json += ", \"title\": " + jsonString(m_scene.boxes[box].title);
+        putBlock(m_scene.blockOf(box));
         if (const QString time = m_scene.timeOf(box); !time.isEmpty())
             m_json += ", \"time\": " + jsonString(time);
         if (const QColor color = m_scene.heatOf(box); color.isValid())
@@ -174,6 +184,7 @@ private:
         m_json.append(index ? ",\n" : "\n").append("{\"id\": ").append(frameId(index));
         m_json += ", \"node\": " + jsonString(m_scene.snapshot->graph.nodes[frame.node].id);
         m_json += ", \"title\": " + jsonString(frame.title);
+        putBlock(frame.block);
         putPlace(m_scene.layout.frames[index], frame.parent);
     }
 

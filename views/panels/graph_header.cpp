@@ -136,12 +136,12 @@ void GraphHeader::showScene(const IndexedScene& scene, const Exploration& explor
     QStringList facts;
     if (scene.function != kNone) {
         facts << elided(printable(scene.snapshot->graph.functions[scene.function].name), 60)
-              << counted(std::ssize(scene.boxes), u"node"_s);
+              << (scene.showsBlocks ? counted(scene.blocks->blocks[scene.function].operators, u"operator"_s)
+                                          + u" in blocks: double-click one to open it"_s
+                                    : counted(std::ssize(scene.boxes), u"node"_s));
     }
     if (scene.snapshot->hasInferredTypes)
         facts << kInferredMark + u" inferred type"_s;
-    if (exploration.collapsesRepeats)
-        facts << (scene.folds.empty() ? u"no repeated blocks"_s : counted(std::ssize(scene.folds), u"repeat"_s));
     if (scene.refusedExpansions)
         facts << counted(scene.refusedExpansions, u"node"_s) + u" too deep to expand"_s;
     if (scene.cutEdges)

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "views/panels/lazy_table.h"
+#include "views/panels/outline_view.h"
 #include "views/panels/rich_text.h"
 
 #include <QHeaderView>
@@ -18,7 +19,7 @@ Navigator::Navigator(QWidget* parent)
     , m_search(new QLineEdit)
     , m_isExpression(new QToolButton)
     , m_heading(plainLabel())
-    , m_functions(new LazyTable(u"Functions"_s, {{u"Function"_s}}))
+    , m_outline(new OutlineView)
     , m_matches(new LazyTable(u"Matches"_s, {{u"Node"_s}, {u"Operator"_s}}))
 {
     m_search->setObjectName(u"Search"_s);
@@ -37,7 +38,6 @@ Navigator::Navigator(QWidget* parent)
     m_isExpression->setFocusPolicy(Qt::TabFocus);
     m_heading->setWordWrap(true);
     m_heading->setForegroundRole(QPalette::PlaceholderText);
-    m_functions->setTextElideMode(Qt::ElideMiddle);
 
     auto* query = new QHBoxLayout;
     query->setSpacing(3);
@@ -52,34 +52,33 @@ Navigator::Navigator(QWidget* parent)
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addLayout(top);
-    for (LazyTable* table : {m_functions, m_matches}) {
-        table->horizontalHeader()->hide();
-        layout->addWidget(table, 1);
-    }
+    layout->addWidget(m_outline, 1);
+    layout->addWidget(m_matches, 1);
+    m_matches->horizontalHeader()->hide();
     m_matches->hide();
 
     connect(m_search, &QLineEdit::textChanged, this, &Navigator::search);
     connect(m_isExpression, &QToolButton::toggled, this, &Navigator::search);
-    connect(m_functions, &LazyTable::rowChosen, this, &Navigator::functionChosen);
+    connect(m_outline, &OutlineView::blockChosen, this, &Navigator::blockChosen);
     connect(m_matches, &LazyTable::rowChosen, this, [this](Index row) { Q_EMIT nodeChosen(m_matchingNodes[row]); });
 }
 
 void Navigator::setSnapshot(const SnapshotPtr& snapshot)
 {
     m_snapshot = snapshot;
-    m_functions->setRows(static_cast<Index>(snapshot->graph.functions.size()), [snapshot](Index row) {
-        const Function& function = snapshot->graph.functions[row];
-        const bool isNested = function.owner != kNone;
-        return LazyTable::Row{{(isNested ? u"   "_s : QString()) + function.name},
-                              isNested ? &Theme::dimText : nullptr};
-    });
+    m_outline->setOutline(snapshot, nullptr);
     showMatches({});
     search();
 }
 
-void Navigator::setCurrentFunction(Index function)
+void Navigator::setBlocks(const BlockTreePtr& blocks)
 {
-    m_functions->showRow(function);
+    m_outline->setOutline(m_snapshot, blocks);
+}
+
+void Navigator::setCurrentBlock(Index block)
+{
+    m_outline->showBlock(block);
 }
 
 void Navigator::focusSearch()
@@ -91,7 +90,7 @@ void Navigator::focusSearch()
 void Navigator::search()
 {
     const QString text = m_search->text().trimmed();
-    m_functions->setVisible(text.isEmpty());
+    m_outline->setVisible(text.isEmpty());
     m_matches->setVisible(!text.isEmpty());
     const SearchSyntax syntax = m_isExpression->isChecked() ? SearchSyntax::RegularExpression : SearchSyntax::Words;
     const QString fault = patternError(text, syntax);
@@ -105,7 +104,7 @@ void Navigator::search()
     if (!fault.isEmpty())
         m_heading->setText(u"Not a regular expression: "_s + fault);
     else if (m_snapshot)
-        m_heading->setText(counted(std::ssize(m_snapshot->graph.functions), u"function"_s));
+        m_heading->setText(u"Outline · "_s + counted(std::ssize(m_snapshot->graph.functions), u"function"_s));
 }
 
 void Navigator::setMatches(std::vector<Index> nodes)

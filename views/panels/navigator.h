@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/blocks.h"
 #include "model/analysis/search.h"
 #include "model/analysis/snapshot.h"
 
@@ -12,8 +13,9 @@ class QToolButton;
 namespace irscope {
 
 class LazyTable;
+class OutlineView;
 
-/// The list of functions, which gives way to the matching nodes while a search is typed.
+/// The outline, which gives way to the matching nodes while a search is typed.
 class Navigator : public QWidget {
     Q_OBJECT
 
@@ -21,13 +23,16 @@ public:
     explicit Navigator(QWidget* parent = nullptr);
 
     void setSnapshot(const SnapshotPtr& snapshot);
-    void setCurrentFunction(Index function);
+    /// Those of the snapshot, which come later than it.
+    void setBlocks(const BlockTreePtr& blocks);
+    /// A function has its own number, here and in blockChosen().
+    void setCurrentBlock(Index block);
     /// The answer to the last searchRequested().
     void setMatches(std::vector<Index> nodes);
     void focusSearch();
 
 Q_SIGNALS:
-    void functionChosen(irscope::Index function);
+    void blockChosen(irscope::Index block);
     void nodeChosen(irscope::Index node);
     void searchRequested(const QString& text, irscope::SearchSyntax syntax);
     void matchesChanged(const std::vector<irscope::Index>& nodes);
@@ -45,7 +50,7 @@ private:
     QLineEdit* m_search;
     QToolButton* m_isExpression;
     QLabel* m_heading;
-    LazyTable* m_functions;
+    OutlineView* m_outline;
     LazyTable* m_matches;
     std::vector<Index> m_matchingNodes;
     bool m_isSearching = false;

@@ -1,36 +1,29 @@
 #include "views/panels/totals_panel.h"
 
 #include "model/core/text.h"
+#include "views/cost_heat.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/rich_text.h"
 
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
+#include <QLocale>
 #include <QVBoxLayout>
 
 #include <algorithm>
-#include <cmath>
 
 namespace irscope {
 namespace {
 
-struct Measure {
-    QLatin1StringView title;
-    Total Costs::*total;
-};
-
-constexpr std::array<Measure, 4> kMeasures{{{"Parameters"_L1, &Costs::parameters},
-                                            {"Parameter bytes"_L1, &Costs::parameterBytes},
-                                            {"Result bytes"_L1, &Costs::resultBytes},
-                                            {"MACs"_L1, &Costs::macs}}};
 enum Column { kNodeColumn, kOperatorColumn, kCountColumn, kFirstMeasure };
+enum TotalsGrouping { kByOperator, kByNode, kByBlock };
 constexpr int kFormulaWidth = 38;
 
 QList<LazyTable::Column> columns()
 {
-    QList<LazyTable::Column> all{{u"Node"_s}, {u"Operator"_s}, {u"Count"_s, 9, true}};
-    for (const Measure& measure : kMeasures)
+    QList<LazyTable::Column> all{{u"Name"_s}, {u"Operator"_s}, {u"Count"_s, 9, true}};
+    for (const CostMeasure& measure : kCostMeasures)
         all.push_back({measure.title, 17, true});
     return all;
 }
@@ -41,13 +34,33 @@ std::pair<qint64, bool> sortKey(const Total& total)
     return {total.known, !total.isNumber()};
 }
 
+/// "1,814,073,344 (1.81 G)".
+QString exactAndRounded(const Total& total)
+{
+    return total.isNumber() && total.known >= 10'000 ? u"%1 (%2)"_s.arg(total.text(), total.roundedText())
+                                                     : total.text();
+}
+
+QString totalsSummary(const Costs& model)
+{
+    const Total& bytes = model.parameterBytes;
+    const QString size = QLocale(QLocale::English).formattedDataSize(bytes.known, 1);
+    return u"MACs: %1. Parameters: %2%3."_s.arg(exactAndRounded(model.macs), exactAndRounded(model.parameters),
+                                                bytes.isNumber() && bytes.known ? u" in "_s + size : QString());
+}
+
 } // namespace
 
 TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress)
 {
     const Graph& graph = snapshot->graph;
-    const Totals totals = totalsOf(*snapshot, progress);
-    TotalsTable table{snapshot, totals.model};
+    TotalsTable table{snapshot, totalsOf(*snapshot, progress)};
+    const Totals& totals = table.totals;
+    table.blocks = findBlocks(*snapshot, totals, progress);
+    for (Index index = graph.functions.size(); index < table.blocks.blocks.size(); ++index) {
+        const ModelBlock& block = table.blocks.blocks[index];
+        table.byBlock.push_back({block.firstNode, block.operators, block.costs, index});
+    }
     QHash<QString, std::size_t> rowOfOperator;
     for (Index index = 0; index < graph.nodes.size(); ++index) {
         const Node& node = graph.nodes[index];
@@ -61,8 +74,7 @@ TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress)
         }
         TotalsTable::Row& row = table.byOperator[rowOfOperator.value(node.op)];
         ++row.count;
-        for (const Measure& measure : kMeasures)
-            row.costs.*measure.total += totals.nodes[index].*measure.total;
+        row.costs += totals.nodes[index];
     }
     return table;
 }
@@ -76,10 +88,10 @@ TotalsPanel::TotalsPanel(QWidget* parent)
 {
     m_summary->setObjectName(u"Model totals"_s);
     m_summary->setWordWrap(true);
-    m_grouping->addItems({u"By operator"_s, u"By node"_s});
+    m_grouping->addItems({u"By operator"_s, u"By node"_s, u"By block"_s});
     m_grouping->setObjectName(u"Rows"_s);
     m_coloring->addItem(u"Colour by category"_s);
-    for (const Measure& measure : kMeasures)
+    for (const CostMeasure& measure : kCostMeasures)
         m_coloring->addItem(
             u"Colour by "_s
             + (measure.total == &Costs::macs ? QString(measure.title) : QString(measure.title).toLower()));
@@ -106,16 +118,19 @@ TotalsPanel::TotalsPanel(QWidget* parent)
     connect(header, &QHeaderView::sortIndicatorChanged, this, &TotalsPanel::arrange);
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &TotalsPanel::arrange);
     connect(m_coloring, &QComboBox::currentIndexChanged, this, &TotalsPanel::color);
-    connect(m_view, &LazyTable::rowChosen, this, [this](Index row) { Q_EMIT nodeChosen(rows()[row].node); });
+    connect(m_view, &LazyTable::rowChosen, this, [this](Index index) {
+        const TotalsTable::Row& row = rows()[index];
+        if (row.block == kNone)
+            Q_EMIT nodeChosen(row.node);
+        else
+            Q_EMIT blockChosen(row.block);
+    });
 }
 
 void TotalsPanel::setTable(TotalsTable table)
 {
     m_table = std::move(table);
-    const Costs& model = m_table.model;
-    m_summary->setText(!m_table.snapshot ? u"Counting…"_s
-                                         : u"Parameters: %1. Their bytes: %2. MACs: %3."_s.arg(
-                                             model.parameters.text(), model.parameterBytes.text(), model.macs.text()));
+    m_summary->setText(m_table.snapshot ? totalsSummary(m_table.totals.model) : u"Counting…"_s);
     arrange();
     color();
     if (!m_table.snapshot && (isVisible() || m_coloring->currentIndex()))
@@ -130,7 +145,8 @@ void TotalsPanel::showEvent(QShowEvent* /*event*/)
 
 std::vector<TotalsTable::Row>& TotalsPanel::rows()
 {
-    return m_grouping->currentIndex() ? m_table.byNode : m_table.byOperator;
+    const int grouping = m_grouping->currentIndex();
+    return grouping == kByBlock ? m_table.byBlock : grouping == kByNode ? m_table.byNode : m_table.byOperator;
 }
 
 void TotalsPanel::arrange()
@@ -143,8 +159,9 @@ void TotalsPanel::arrange()
         if (column == kOperatorColumn)
             return nodeOf(left).op < nodeOf(right).op;
         if (column < kFirstMeasure)
-            return column == kNodeColumn ? left.node < right.node : left.count < right.count;
-        const auto total = kMeasures.at(column - kFirstMeasure).total;
+            return column == kNodeColumn ? std::pair(left.block, left.node) < std::pair(right.block, right.node)
+                                         : left.count < right.count;
+        const auto total = kCostMeasures.at(column - kFirstMeasure).total;
         return sortKey(left.costs.*total) < sortKey(right.costs.*total);
     };
     const bool descends = header->sortIndicatorOrder() == Qt::DescendingOrder;
@@ -153,15 +170,20 @@ void TotalsPanel::arrange()
     });
 
     // A formula needs the room that the first column otherwise takes.
-    if (m_table.model.macs.symbolic != 0)
+    if (m_table.totals.model.macs.symbolic != 0)
         m_view->setColumnWidth(header->count() - 1, std::max(header->sectionSize(header->count() - 1),
                                                              kFormulaWidth * fontMetrics().horizontalAdvance(u'0')));
-    m_view->setColumnHidden(kNodeColumn, m_grouping->currentIndex() == 0);
-    m_view->setColumnHidden(kCountColumn, m_grouping->currentIndex() != 0);
+    m_view->setColumnHidden(kNodeColumn, m_grouping->currentIndex() == kByOperator);
+    m_view->setColumnHidden(kOperatorColumn, m_grouping->currentIndex() == kByBlock);
+    m_view->setColumnHidden(kCountColumn, m_grouping->currentIndex() == kByNode);
     m_view->setRows(static_cast<Index>(rows().size()), [this, nodeOf](Index index) {
         const Row& row = rows()[index];
-        QStringList cells{nodeOf(row).id, nodeOf(row).op, Total{row.count}.text()};
-        for (const Measure& measure : kMeasures)
+        const Graph& graph = m_table.snapshot->graph;
+        QString name = row.block == kNone ? nodeOf(row).id : m_table.blocks.pathOf(row.block);
+        if (row.block != kNone && nodeOf(row).function != graph.entry)
+            name.prepend(graph.functions[nodeOf(row).function].name + u": "_s);
+        QStringList cells{name, nodeOf(row).op, Total{row.count}.text()};
+        for (const CostMeasure& measure : kCostMeasures)
             cells << (row.costs.*measure.total).shortText();
         return LazyTable::Row{cells, &Theme::accent};
     });
@@ -169,23 +191,10 @@ void TotalsPanel::arrange()
 
 void TotalsPanel::color()
 {
-    Heat heat;
-    if (m_table.snapshot && m_coloring->currentIndex()) {
-        const auto measure = kMeasures.at(m_coloring->currentIndex() - 1).total;
-        qint64 most = 1;
-        for (const TotalsTable::Row& row : m_table.byNode)
-            most = std::max<qint64>(most, (row.costs.*measure).known);
-        heat = {kMeasures.at(m_coloring->currentIndex() - 1).title, u"0"_s, Total{most}.text()};
-        heat.colors.resize(m_table.snapshot->graph.nodes.size());
-        for (const TotalsTable::Row& row : m_table.byNode) {
-            const auto value = (row.costs.*measure).value();
-            if (!value)
-                heat.keys = {{kUnknownHeat, u"unknown"_s}};
-            heat.colors[row.node] =
-                value ? heatColor(std::sqrt(static_cast<double>(*value) / static_cast<double>(most))) : kUnknownHeat;
-        }
-    }
-    Q_EMIT heatChanged(heat);
+    const int choice = m_coloring->currentIndex();
+    Q_EMIT heatChanged(m_table.snapshot && choice
+                           ? costHeat(m_table.snapshot->graph, m_table.totals, kCostMeasures.at(choice - 1))
+                           : Heat());
 }
 
 } // namespace irscope

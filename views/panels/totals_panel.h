@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/blocks.h"
 #include "model/analysis/snapshot.h"
 #include "model/analysis/totals.h"
 #include "views/canvas/heat.h"
@@ -19,18 +20,21 @@ struct TotalsTable {
         Index node = kNone; ///< for an operator, its first node
         qint64 count = 1;
         Costs costs;
+        Index block = kNone;
     };
 
     SnapshotPtr snapshot;
-    Costs model;
+    Totals totals;
+    BlockTree blocks;
     std::vector<Row> byNode;
     std::vector<Row> byOperator;
+    std::vector<Row> byBlock;
 };
 
 /// Slow, so not for the GUI thread.
 TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress);
 
-/// Parameters, bytes and MACs for the model, by operator and by node, and as the nodes' colours.
+/// Parameters, bytes and MACs for the model, by operator, node and block, and as the nodes' colours.
 class TotalsPanel : public QWidget {
     Q_OBJECT
 
@@ -44,6 +48,7 @@ Q_SIGNALS:
     /// The panel is on show and has no table.
     void tableRequested();
     void nodeChosen(irscope::Index node);
+    void blockChosen(irscope::Index block);
     void heatChanged(const irscope::Heat& heat);
 
 protected:

@@ -24,11 +24,12 @@ struct TotalsTable {
     };
 
     SnapshotPtr snapshot;
-    Totals totals;
-    BlockTree blocks;
+    Costs model;
     std::vector<Row> byNode;
     std::vector<Row> byOperator;
     std::vector<Row> byBlock;
+    Totals totals;
+    BlockTree blocks;
 };
 
 /// Slow, so not for the GUI thread.

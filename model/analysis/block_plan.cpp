@@ -57,6 +57,11 @@ public:
     {
         for (std::int32_t& count : m_openValues)
             count = std::max(count, 1);
+        // A tuple is the values in it, so a block ends after the concatenation that takes it.
+        for (Index position = 0; position < size(); ++position) {
+            if (nodeAt(position).kind == NodeKind::Structure && nodeAt(position).operands.count > 1)
+                ++m_openValues[position + 1];
+        }
     }
 
     /// Empty if the names leave most nodes out.
@@ -65,7 +70,7 @@ public:
         Clues all;
         for (const BlockClue& clue : clues)
             all.push_back(&clue);
-        return ifCovering(namedSpans(all, 0, size(), 0, 0));
+        return ifCovering(namedSpans(all, 0, size(), 0, 0, false));
     }
 
     BlockSpans byRepeats(const std::vector<Repeat>& repeats) const
@@ -136,11 +141,12 @@ private:
         return best;
     }
 
-    /// The earliest of the best cuts, but after the picks and activations that follow it.
-    Index endBetween(Index low, Index high) const
+    /// The earliest of the best cuts, or of those that at most `enough` values pass, but after the picks and
+    /// activations that follow it.
+    Index endBetween(Index low, Index high, std::int32_t enough) const
     {
         Index best = low;
-        for (Index cut = low; cut <= high; ++cut)
+        for (Index cut = low; cut <= high && m_openValues[best] > enough; ++cut)
             best = m_openValues[cut] < m_openValues[best] ? cut : best;
         const auto typeAt = [&](Index position) { return m_graph.typeOf(m_graph.mainValue(nodeAt(position))); };
         while (best < high && m_openValues[best + 1] == m_openValues[best]
@@ -160,7 +166,7 @@ private:
     }
 
     /// The blocks that the scopes at `level` make between `first` and `end`. Their names start at `nameLevel`.
-    BlockSpans namedSpans(const Clues& clues, Index first, Index end, std::size_t level, std::size_t nameLevel) const
+    BlockSpans namedSpans(const Clues& clues, Index first, Index end, std::size_t level, std::size_t nameLevel, bool isNested) const
     {
         BlockSpans spans;
         for (std::size_t start = 0, next = 1; start < clues.size(); start = next++) {
@@ -179,16 +185,17 @@ private:
             }
             if (!namesSeveralLayers(own, shared))
                 continue;
-            BlockSpan span{path.text(nameLevel, shared),
-                           startBetween(start ? clues[start - 1]->position + 1 : first, own.front()->position),
-                           endBetween(own.back()->position + 1, next < clues.size() ? clues[next]->position : end),
-                           true};
+            BlockSpan span{.name = path.text(nameLevel, shared), .isSerial = true};
+            span.first = startBetween(start ? clues[start - 1]->position + 1 : first, own.front()->position);
+            // The last branch in a block does not take what joins all its branches.
+            span.end = endBetween(own.back()->position + 1, next < clues.size() ? clues[next]->position : end,
+                                  isNested ? m_openValues[span.first] : 0);
             const bool isAll = own.size() == clues.size();
             if (isAll || span.size() > kDominantShare * (end - first)) {
-                std::ranges::move(namedSpans(own, span.first, span.end, shared, isAll ? shared : nameLevel),
+                std::ranges::move(namedSpans(own, span.first, span.end, shared, isAll ? shared : nameLevel, isNested),
                                   std::back_inserter(spans));
             } else if (span.size() >= kFewestNodesInBlock) {
-                span.parts = namedSpans(own, span.first, span.end, shared, shared);
+                span.parts = namedSpans(own, span.first, span.end, shared, shared, true);
                 spans.push_back(std::move(span));
             }
         }

@@ -44,7 +44,7 @@ Heat heatOverBlocks(const Heat& heat, const Scene& scene)
     Heat merged = heat.source->scale(figures);
     if (!tallies.empty())
         merged.keys.push_back(
-            {{}, heat.source->addsUp ? QStringLiteral("a block: the sum") : QStringLiteral("a block: the largest")});
+            {{}, heat.source->addsUp ? QStringLiteral("a block has the sum") : QStringLiteral("a block has the largest")});
     return merged;
 }
 

@@ -10,8 +10,8 @@ namespace irscope {
 /// Sizes in scene units, shared by the code that measures boxes and the code that paints them.
 namespace metrics {
 constexpr double kTitleHeight = 26;
-constexpr double kRowHeight = 16;
-constexpr double kRowsPadding = 4;
+constexpr double kRowHeight = 15;
+constexpr double kRowsPadding = 3;
 constexpr double kSidePadding = 10;
 constexpr double kColumnGap = 14;
 constexpr double kBodyMarkWidth = 20;

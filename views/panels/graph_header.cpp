@@ -137,7 +137,7 @@ void GraphHeader::showScene(const IndexedScene& scene, const Exploration& explor
     if (scene.function != kNone) {
         facts << elided(printable(scene.snapshot->graph.functions[scene.function].name), 60)
               << (scene.showsBlocks ? counted(scene.blocks->blocks[scene.function].operators, u"operator"_s)
-                                          + u" in blocks: double-click one to open it"_s
+                                          + u" in blocks"_s
                                     : counted(std::ssize(scene.boxes), u"node"_s));
     }
     if (scene.snapshot->hasInferredTypes)

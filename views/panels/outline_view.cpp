@@ -157,7 +157,7 @@ public:
                       {parameters.isEmpty() && !fits ? cost : parameters, small, dimInk});
         }
         if (!share.isEmpty()) {
-            QRectF bar(line.left(), line.bottom() + 2, line.width(), kOutlineBarHeight);
+            QRectF bar(line.left(), line.bottom() + 3, line.width(), kOutlineBarHeight);
             QColor track = dimInk;
             track.setAlpha(45);
             painter->fillRect(bar, track);
@@ -190,7 +190,7 @@ private:
         const int taken = right.words.isEmpty() ? 0 : painter.fontMetrics().horizontalAdvance(right.words) + 6;
         painter.setFont(left.font);
         painter.setPen(left.color);
-        painter.drawText(line, Qt::AlignLeft | Qt::AlignVCenter,
+        painter.drawText(line, Qt::AlignLeft | Qt::AlignVCenter | Qt::TextDontClip,
                          painter.fontMetrics().elidedText(left.words, Qt::ElideMiddle, line.width() - taken));
     }
 

@@ -230,6 +230,10 @@ private Q_SLOTS:
         QCOMPARE(resnet.at("stage2").costs.macs.value(), (9 * 64 + 3 * 9 * 128 + 64) * 128 * 28 * 28);
         QCOMPARE(blockShapeText(resnet.snapshot->graph, resnet.at("stage4")), "1×512×7×7");
 
+        const Found inception = open("tvm/0.19/nets/inception_v3.json");
+        QCOMPARE(blockShapeText(inception.snapshot->graph, inception.at("mixed")), "1×256×35×35");
+        QCOMPARE(blockShapeText(inception.snapshot->graph, inception.at("mixed/tower_2_conv")), "1×32×35×35");
+
         const Found decoder = open("relax/0.25/decoder_3.json");
         QCOMPARE(faultIn(decoder), QString());
         QCOMPARE(decoder.namesIn(), "stem, layers.0, layers.1, layers.2, head");

@@ -3,6 +3,7 @@
 #include "app/settings.h"
 #include "app/window/analysis_panels.h"
 #include "app/window/batch_tab.h"
+#include "app/window/compare_tab.h"
 #include "app/window/document_tab.h"
 #include "app/window/explore_actions.h"
 #include "app/window/file_dialogs.h"
@@ -124,6 +125,7 @@ void WindowActions::refresh()
     m_support->setChecked(tab && tab->analyses().showsSupport());
     refreshRunActions(m_running, m_window);
     refreshReportAction(m_report, m_window);
+    m_find->setEnabled(tab || comparisonOnShow(m_window.currentTab()));
     m_closeTab->setEnabled(m_window.currentTab() != nullptr);
     showConversionsThatApply();
 }
@@ -196,8 +198,12 @@ void WindowActions::addEditMenu()
         m_toolBar->addAction(action);
     }
     menu->addSeparator();
-    addForDocument(menu, {u"&Find…"_s, u"search"_s, {QKeySequence::Find}},
-                   [](DocumentTab& tab) { tab.workspace()->startSearch(); });
+    m_find = add(menu, {u"&Find…"_s, u"search"_s, {QKeySequence::Find}}, [this] {
+        if (const CompareView* compared = comparisonOnShow(m_window.currentTab()))
+            compared->search()->start();
+        else if (DocumentTab* tab = m_window.currentDocumentTab())
+            tab->workspace()->startSearch();
+    });
 }
 
 void WindowActions::addViewMenu()
@@ -278,14 +284,14 @@ void WindowActions::addConvertButton()
     // Last, so that the buttons that come and go beside it move no others.
     m_toolBar->addSeparator();
     auto* button = new QToolButton;
-    button->setText(u"Convert"_s);
+    button->setText(u"Convert ▾"_s); // the style's own arrow is tiny, or stands apart
+    button->setAccessibleName(u"Convert"_s);
     button->setIcon(themedIcon(u"convert"_s));
     button->setToolTip(u"Every conversion, with what it writes"_s);
     button->setToolButtonStyle(m_toolBar->toolButtonStyle());
-    button->setPopupMode(QToolButton::MenuButtonPopup);
-    button->setMenu(m_convertMenu);
-    connect(button, &QToolButton::clicked, button, &QToolButton::showMenu);
-    m_toolBar->addWidget(button)->setObjectName(button->text());
+    connect(button, &QToolButton::clicked, this,
+            [this, button] { m_convertMenu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
+    m_toolBar->addWidget(button)->setObjectName(button->accessibleName());
 }
 
 void WindowActions::addModelMenu()

@@ -62,6 +62,7 @@ private:
     QMenu* m_convertMenu = nullptr;
     QAction* m_endOfButtons = nullptr;
     QAction* m_closeTab = nullptr;
+    QAction* m_find = nullptr;
     QList<QAction*> m_zooming;
     QList<QAction*> m_running;
     QAction* m_support = nullptr;

@@ -166,7 +166,8 @@ private:
     }
 
     /// The blocks that the scopes at `level` make between `first` and `end`. Their names start at `nameLevel`.
-    BlockSpans namedSpans(const Clues& clues, Index first, Index end, std::size_t level, std::size_t nameLevel, bool isNested) const
+    BlockSpans namedSpans(const Clues& clues, Index first, Index end, std::size_t level, std::size_t nameLevel,
+                          bool isNested) const
     {
         BlockSpans spans;
         for (std::size_t start = 0, next = 1; start < clues.size(); start = next++) {

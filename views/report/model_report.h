@@ -6,7 +6,9 @@
 
 namespace irscope {
 
+struct ConversionVerdict;
 struct TimedGraph;
+struct Verification;
 
 /// A document, and what it is held against, if anything.
 struct ReportSubject {
@@ -21,6 +23,12 @@ struct ReportSubject {
     bool hidesPaths = false;
     /// Matched to the snapshot. May be null.
     std::shared_ptr<const TimedGraph> timings;
+    /// Of the comparison. May be null.
+    std::shared_ptr<const Verification> verification;
+    /// Whether saving the report runs both models, if there is no verification yet.
+    bool verifies = false;
+    /// On the review's result. May be null.
+    std::shared_ptr<const ConversionVerdict> reviewVerdict;
 };
 
 /// As large as the format takes. Slow, so not for the GUI thread.

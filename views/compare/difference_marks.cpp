@@ -71,7 +71,7 @@ void colorByDifference(Scene& scene, std::span<const NodeMark> marks)
     for (SceneBox& box : scene.boxes)
         box.color = colorOfNode(box.node);
     for (SceneFrame& frame : scene.frames)
-        frame.color = frame.fold == kNone ? colorOfNode(frame.node) : kUnchangedColor;
+        frame.color = frame.block == kNone ? colorOfNode(frame.node) : kUnchangedColor;
 }
 
 QString distinctPart(const QString& value, const QString& other, qsizetype length)

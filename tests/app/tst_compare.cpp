@@ -194,6 +194,18 @@ private Q_SLOTS:
         QCOMPARE(view.canvas(1)->scene()->boxes.size(), view.canvas(0)->scene()->boxes.size() + 1);
     }
 
+    void aTranspositionOfAWeightShowsIfItDiffers()
+    {
+        const User user;
+        const QString text = editedResNet(resNetText(), "stage2_unit1_conv1", "%stage2_unit1_conv1_weight",
+                                          "transpose(%stage2_unit1_conv1_weight, axes=[1, 0, 2, 3])");
+        writeFile(user.folder.filePath("a.relay"), text.toUtf8());
+        writeFile(user.folder.filePath("b.relay"), text.toUtf8().replace("[1, 0, 2, 3]", "[0, 1, 3, 2]"));
+        const CompareView& view = compared(user, user.folder.filePath("a.relay"), user.folder.filePath("b.relay"));
+        QCOMPARE(selectedBox(view, 1).title, "transpose");
+        QCOMPARE(differingRowsOf(view, 1), QStringList{"axes [0, 1, 3, 2]"});
+    }
+
     void theInspectorShowsEitherSide()
     {
         const User user;

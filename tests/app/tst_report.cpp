@@ -173,6 +173,10 @@ private Q_SLOTS:
         QCOMPARE(stage["parameters"].toInt(), 8 * 4 * 4 * 9);
         QCOMPARE(stage["macs"].toInt(), 8 * 4 * 4 * 9 * 64);
         QCOMPARE(stage["share_of_macs"].toDouble(), 0.25);
+        // The input, the four stages, the pooling and the output, in a row.
+        const QString overview = QString(fileBytes(reportOn(path("net.relay"), path("r.md")))).section("```", 1, 1);
+        QCOMPARE(overview.count(QRegularExpression("\"stage\\d<br>")), 4);
+        QCOMPARE(overview.count("-->"), 6);
     }
 
     void programsGetTheVerdictAndBothTotals()

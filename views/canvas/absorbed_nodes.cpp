@@ -12,7 +12,7 @@ constexpr std::size_t kMostAbsorbedPicks = 8;
 
 } // namespace
 
-AbsorbedNodes::AbsorbedNodes(const Snapshot& snapshot, bool absorbsWeights)
+AbsorbedNodes::AbsorbedNodes(const Snapshot& snapshot, bool absorbsWeights, const QList<Index>& exempt)
     : m_tuples(snapshot.graph.nodes.size(), kNone)
 {
     const Graph& graph = snapshot.graph;
@@ -44,6 +44,8 @@ AbsorbedNodes::AbsorbedNodes(const Snapshot& snapshot, bool absorbsWeights)
             && graph.usersOf[operands[0].value].size() <= kMostAbsorbedPicks)
             m_tuples[index] = operands[0].value;
     }
+    for (const Index node : exempt)
+        release(node);
     // What rearranges a node that keeps its box would hide the edge from that box.
     std::vector<Index> kept;
     for (Index index = 0; index < m_weights.size(); ++index) {

@@ -10,7 +10,8 @@ class AbsorbedNodes {
 public:
     /// Absorbs nothing.
     AbsorbedNodes() = default;
-    AbsorbedNodes(const Snapshot& snapshot, bool absorbsWeights);
+    /// The `exempt` nodes keep their boxes.
+    AbsorbedNodes(const Snapshot& snapshot, bool absorbsWeights, const QList<Index>& exempt = {});
 
     /// The tuple that the node picks from; kNone unless it is absorbed as a pick.
     Index tupleOf(Index node) const { return node < m_tuples.size() ? m_tuples[node] : kNone; }

@@ -36,7 +36,8 @@ public:
         : m_graph(snapshot->graph)
         , m_options(options)
         , m_progress(progress)
-        , m_absorbed(options.isCompact ? AbsorbedNodes(*snapshot, !options.showsWeights) : AbsorbedNodes())
+        , m_absorbed(options.isCompact ? AbsorbedNodes(*snapshot, !options.showsWeights, options.differences.keys())
+                                       : AbsorbedNodes())
         , m_describer(*snapshot, m_absorbed, options.isCompact)
         , m_scene{.snapshot = snapshot, .function = function, .isLeftToRight = options.isLeftToRight}
         , m_facts(m_graph.nodes.size())

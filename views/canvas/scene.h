@@ -65,6 +65,7 @@ struct SceneOptions {
     /// By node, for a row in its box.
     QHash<Index, QString> times;
     /// By node: the names and values in which it differs from its partner. These rows always show, and stand out.
+    /// Such a node is never absorbed, even without a row.
     QHash<Index, QList<std::pair<QString, QString>>> differences;
     /// If there are any, the function's other nodes are left out.
     std::vector<Index> onlyNodes;

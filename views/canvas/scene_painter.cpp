@@ -84,7 +84,7 @@ QColor ScenePainter::fillOf(const SceneBox& box) const
 {
     if (box.node < m_nodeColors.size() && m_nodeColors[box.node].isValid() && box.style != Style::Folded)
         return m_nodeColors[box.node];
-    if (m_scene.isCompared && box.style != Style::Operator)
+    if (m_scene.isCompared && box.style != Style::Operator && box.style != Style::Block)
         return m_theme.border;
     return box.style == Style::Operator || box.style == Style::Block ? QColor(box.color)
            : box.style == Style::Input                               ? m_theme.inputBorder

@@ -40,6 +40,7 @@ BothSides<CompareSide> drawComparison(const Comparison& comparison, const Compar
         blocks = std::make_shared<const ComparedBlocks>(
             ComparedBlocks{snapshots, {findBlocks(*snapshots[0], progress), findBlocks(*snapshots[1], progress)}});
     }
+    options.isCompact = true;
     BothSides<CompareSide> sides;
     BothSides<std::vector<bool>> kept;
     for (const int side : {0, 1}) {

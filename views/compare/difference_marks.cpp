@@ -51,6 +51,8 @@ std::vector<NodeMark> differenceMarks(const Comparison& comparison, int side)
 DifferingRows differingRows(const Comparison& comparison, int side)
 {
     DifferingRows all;
+    for (const Index node : side ? comparison.diff->added : comparison.diff->removed)
+        all.insert(node, {});
     for (const PairDiff& pair : comparison.diff->changed) {
         auto& rows = all[side ? pair.after : pair.before];
         const std::size_t shown = std::min(pair.differences.size(), kMostDifferingRows);
@@ -69,7 +71,7 @@ void colorByDifference(Scene& scene, std::span<const NodeMark> marks)
     };
     scene.isCompared = true;
     for (SceneBox& box : scene.boxes)
-        box.color = colorOfNode(box.node);
+        box.color = box.fold == kNone ? colorOfNode(box.node) : kUnchangedColor;
     for (SceneFrame& frame : scene.frames)
         frame.color = frame.block == kNone ? colorOfNode(frame.node) : kUnchangedColor;
 }

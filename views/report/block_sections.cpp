@@ -1,5 +1,6 @@
 #include "model/core/text.h"
 #include "views/compare/block_names.h"
+#include "views/report/compared_picture.h"
 #include "views/report/sections.h"
 
 #include <algorithm>
@@ -12,6 +13,8 @@ using Tone = ReportCell::Tone;
 
 /// People get the blocks inside the top-level ones too, if all of them are no more than this.
 constexpr std::size_t kMostBlockRows = 24;
+/// More would not be legible on a page.
+constexpr std::size_t kMostOverviewBoxes = 16;
 
 /// The entry function's, each before those in it.
 std::vector<Index> blocksDownTo(const BlockTree& tree, Index entry, int depth)
@@ -87,12 +90,33 @@ void addBlockChanges(std::vector<ReportColumn>& columns, std::vector<ReportRow>&
     }
 }
 
+/// Each top-level block as one box. Without a scene if they are too many.
+ReportPicture overviewPicture(const ReportSubject& subject, const BlockTreePtr& blocks, Progress& progress)
+{
+    const Index entry = subject.snapshot->graph.entry;
+    if (blocks->childrenOf[entry].size() > kMostOverviewBoxes)
+        return {};
+    SceneOptions options{.isCompact = true, .blocks = blocks, .exploration = {.blocks = Exploration::Blocks::Always}};
+    std::optional<ComparedDrawing> compared;
+    if (subject.comparison)
+        options.differences = compared.emplace(*subject.comparison, 1, subject.hidesPaths).rows();
+    Scene scene = buildScene(subject.snapshot, entry, options, progress);
+    if (scene.boxes.size() > kMostOverviewBoxes)
+        return {};
+    for (SceneBox& box : scene.boxes)
+        box.canExpand = box.hasBody = false;
+    return compared ? compared->pictureOf(std::move(scene))
+                    : ReportPicture{std::make_shared<const IndexedScene>(std::move(scene))};
+}
+
 } // namespace
 
-std::optional<ReportSection> blocksSection(const ReportSubject& subject, const BlockTree& tree,
-                                           const ComparedBlocks* compared, const ReportFormat& format)
+std::optional<ReportSection> blocksSection(const ReportSubject& subject, const BlockTreePtr& blocks,
+                                           const ComparedBlocks* compared, const ReportFormat& format,
+                                           Progress& progress)
 {
     const Graph& graph = subject.snapshot->graph;
+    const BlockTree& tree = *blocks;
     std::vector<Index> listed = blocksDownTo(tree, graph.entry, format.isForPrograms ? INT_MAX : 2);
     if (!format.isForPrograms && listed.size() > kMostBlockRows)
         listed = blocksDownTo(tree, graph.entry, 1);
@@ -118,6 +142,9 @@ std::optional<ReportSection> blocksSection(const ReportSubject& subject, const B
             section.notes << u"Those without a difference are left out."_s;
         }
     }
+    if (ReportPicture overview = format.mostFigures ? overviewPicture(subject, blocks, progress) : ReportPicture();
+        overview.scene)
+        section.figures.push_back({.parts = {{.picture = std::move(overview)}}});
     section.table = ReportTable::of(std::move(columns), std::move(rows));
     return section;
 }

@@ -25,10 +25,13 @@ ReportPicture ComparedDrawing::pictureOf(Scene scene) const
 {
     colorByDifference(scene, m_marks);
     ReportPicture picture{.hidesPaths = m_hidesPaths};
+    const auto isMarked = [this](Index node) { return differs(node); };
     for (const SceneBox& box : scene.boxes) {
-        if (box.fold != kNone || !differs(box.node))
+        if (box.fold == kNone
+                ? !differs(box.node)
+                : box.style != SceneBox::Style::Block || std::ranges::none_of(scene.folds[box.fold].nodes, isMarked))
             continue;
-        const NodeMark& mark = m_marks[box.node];
+        const NodeMark& mark = box.fold == kNone ? m_marks[box.node] : diffLegend().front().mark;
         const auto* entry =
             std::ranges::find(diffLegend(), mark.sign, [](const DiffLegendEntry& each) { return each.mark.sign; });
         picture.marks.insert(box.node, {mark.color.rgb(), mark.sign, entry->meaning});

@@ -16,11 +16,13 @@ constexpr std::size_t kEdgesPerBox = 16;
 class Drawing {
 public:
     /// `compared` is null without a comparison.
-    Drawing(const SnapshotPtr& snapshot, const ComparedDrawing* compared, Index mostBoxes, Progress& progress)
+    Drawing(const SnapshotPtr& snapshot, const ComparedDrawing* compared, const ReportFormat& format,
+            Progress& progress)
         : m_snapshot(snapshot)
         , m_graph(snapshot->graph)
         , m_compared(compared)
-        , m_mostBoxes(mostBoxes)
+        , m_mostBoxes(format.mostBoxes)
+        , m_isCompact(!format.isForPrograms)
         , m_progress(progress)
     {
         for (Index node = 0; compared && node < m_graph.nodes.size(); ++node)
@@ -163,6 +165,7 @@ private:
     Scene draw(SceneOptions options) const
     {
         options.times = m_times;
+        options.isCompact = m_isCompact;
         if (m_compared)
             options.differences = m_compared->rows();
         return buildScene(m_snapshot, m_graph.entry, options, m_progress);
@@ -194,6 +197,7 @@ private:
     const Graph& m_graph;
     const ComparedDrawing* m_compared;
     Index m_mostBoxes;
+    bool m_isCompact;
     Progress& m_progress;
     std::vector<bool> m_differs; ///< by node: itself, or something inside it
     QHash<Index, QString> m_times;
@@ -202,25 +206,25 @@ private:
 
 } // namespace
 
-std::vector<ReportSection> graphSections(const ReportSubject& subject, Index mostBoxes, Progress& progress)
+std::vector<ReportSection> graphSections(const ReportSubject& subject, const ReportFormat& format, Progress& progress)
 {
     const QString title = u"Graph"_s;
     if (subject.snapshot->graph.entry == kNone)
         return {{.title = title, .notes = {u"The file holds no graph to draw."_s}}};
-    if (!mostBoxes)
+    if (!format.mostBoxes)
         return {
             {.title = title, .notes = {u"This format holds no picture. The node table names each node's inputs."_s}}};
     if (!subject.comparison)
-        return {Drawing(subject.snapshot, nullptr, mostBoxes, progress)
+        return {Drawing(subject.snapshot, nullptr, format, progress)
                     .section(title, subject.hidesPaths, subject.timings.get())};
 
     const ComparedDrawing after(*subject.comparison, 1, subject.hidesPaths);
-    std::vector sections{Drawing(subject.snapshot, &after, mostBoxes, progress)
-                             .section(title, subject.hidesPaths, subject.timings.get())};
+    std::vector sections{
+        Drawing(subject.snapshot, &after, format, progress).section(title, subject.hidesPaths, subject.timings.get())};
     if (!subject.comparison->diff->removed.empty()) {
         const ComparedDrawing before(*subject.comparison, 0, subject.hidesPaths);
-        sections.push_back(Drawing(subject.comparison->before, &before, mostBoxes, progress)
-                               .section(u"Old graph"_s, subject.hidesPaths));
+        sections.push_back(
+            Drawing(subject.comparison->before, &before, format, progress).section(u"Old graph"_s, subject.hidesPaths));
     }
     return sections;
 }

@@ -46,7 +46,8 @@ QString mermaidOf(const ReportPicture& picture)
     QString text = u"```mermaid\nflowchart TD\n"_s;
     for (Index index = 0; index < scene.boxes.size(); ++index) {
         const SceneBox& box = scene.boxes[index];
-        const ReportPicture::Mark mark = box.fold == kNone ? picture.marks.value(box.node) : ReportPicture::Mark();
+        const ReportPicture::Mark mark =
+            box.style == SceneBox::Style::Folded ? ReportPicture::Mark() : picture.marks.value(box.node);
         QString label = mermaidText(mark.sign.isNull() ? box.title : mark.sign + u" "_s + box.title);
         if (!box.caption.isEmpty())
             label += u"<br>"_s + mermaidText(box.caption);

@@ -321,12 +321,12 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     const TotalsTable totals = totalsTable(snapshot, progress);
     Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
 
-    const BlockTree tree = findBlocks(*snapshot, progress);
+    const auto tree = std::make_shared<const BlockTree>(findBlocks(*snapshot, progress));
     std::shared_ptr<const ComparedBlocks> compared;
     if (subject.comparison) {
         const SnapshotPtr& before = subject.comparison->before;
         compared = std::make_shared<const ComparedBlocks>(
-            ComparedBlocks{{before, snapshot}, {findBlocks(*before, progress), tree}});
+            ComparedBlocks{{before, snapshot}, {findBlocks(*before, progress), *tree}});
     }
     const bool marksTypes = !format.isForPrograms;
     Report report{.title = reportedPath(subject.path, true),
@@ -340,7 +340,7 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
         append(comparisonSections(subject, *subject.comparison, compared, format, progress));
     if (subject.verification && format.isForPrograms)
         sections.push_back(verificationSection(*subject.verification));
-    const std::optional<ReportSection> blocks = blocksSection(subject, tree, compared.get(), format);
+    const std::optional<ReportSection> blocks = blocksSection(subject, tree, compared.get(), format, progress);
     if (blocks && subject.comparison)
         sections.push_back(*blocks);
     if (subject.comparison && format.isBrief) {
@@ -360,14 +360,16 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     // Programs find the file and its totals at the start.
     sections.insert(format.isForPrograms ? sections.begin() : sections.end(),
                     {fileSection(subject, problems, marksTypes), totalsSection(totals)});
-    if (blocks && !subject.comparison)
+    if (blocks && !subject.comparison && !format.isBrief)
         sections.push_back(*blocks);
-    append(graphSections(subject, format.mostBoxes, progress));
+    append(graphSections(subject, format, progress));
     if (timed)
         append(timingSections(timed, subject.hidesPaths));
     sections.push_back(portsSection(u"Inputs"_s, snapshot, std::move(signature.inputs), marksTypes));
     sections.push_back(portsSection(u"Outputs"_s, snapshot, std::move(signature.outputs), marksTypes));
     sections.push_back(problemsSection(u"Problems"_s, std::move(problems)));
+    if (blocks && format.isBrief) // on paper they take a page, and what is short fills the first
+        sections.push_back(*blocks);
     sections.push_back(operatorsSection(totals));
     sections.push_back(nodesSection(totals, subject.hidesPaths, marksTypes));
     sections.push_back(weightsSection(snapshot, marksTypes));

@@ -173,7 +173,7 @@ ReportSection neighbourhoodSection(const Comparison& comparison, const ComparedB
             if (nodes.empty())
                 continue;
             const SnapshotPtr& snapshot = side ? comparison.after : comparison.before;
-            const SceneOptions options{.differences = drawings.at(side).rows(), .onlyNodes = nodes};
+            const SceneOptions options{.isCompact = true, .differences = drawings.at(side).rows(), .onlyNodes = nodes};
             Scene scene = buildScene(snapshot, snapshot->graph.nodes[nodes.front()].function, options, progress);
             figure.parts.push_back({side ? u"After"_s : u"Before"_s, drawings.at(side).pictureOf(std::move(scene))});
         }

@@ -199,8 +199,9 @@ private:
         }
         // Two to a row, where that leaves them legible.
         const double halfScale = (m_body.width() - kGap) / 2 / whole.width();
-        const double scale = std::min(
-            {kFigureScale, halfScale >= kLeastFigureScale ? halfScale : 1, m_body.width() / whole.width(), (m_body.height() - kLeastSectionHeight) / whole.height()});
+        const double scale =
+            std::min({kFigureScale, halfScale >= kLeastFigureScale ? halfScale : 1, m_body.width() / whole.width(),
+                      (m_body.height() - kLeastSectionHeight) / whole.height()});
         const double width = whole.width() * scale;
         return {scale, width, figure.title.isEmpty() ? 0 : heightOf(figure.title, m_headerFont, width) + kGap / 2,
                 whole.height() * scale};
@@ -244,6 +245,14 @@ private:
         return std::max(section.table.rowCount ? kLeastSectionHeight : 0, text);
     }
 
+    bool fitsBesideItsFigure(const ReportSection& section)
+    {
+        if (section.figures.size() != 1 || !section.table.rowCount)
+            return false;
+        const FigureSize size = measure(section.figures.front());
+        return size.width < 0.4 * m_body.width() && m_top + size.height() <= m_body.bottom();
+    }
+
     void addSection(const ReportSection& section)
     {
         m_top += kGap;
@@ -252,11 +261,20 @@ private:
         addFacts(section.facts);
         for (const QString& note : section.notes)
             addParagraph(note, m_textFont, m_theme.dimText);
+        if (fitsBesideItsFigure(section)) {
+            const double top = m_top;
+            addFigures(section.figures);
+            const double bottom = std::exchange(m_top, top);
+            const int page = m_pageCount;
+            addTable(section.table, m_body.left() + measure(section.figures.front()).width + kGap);
+            m_top = page == m_pageCount ? std::max(m_top, bottom) : m_top;
+            return;
+        }
         addFigures(section.figures);
         if (section.picture.scene)
             addPicture(section.picture);
         if (section.table.rowCount)
-            addTable(section.table);
+            addTable(section.table, m_body.left());
     }
 
     /// A tall picture runs on in columns, as a newspaper's text does.
@@ -312,7 +330,7 @@ private:
         return frame.size();
     }
 
-    void addTable(const ReportTable& table)
+    void addTable(const ReportTable& table, double left)
     {
         ReportRow header;
         std::vector<double> widths;
@@ -327,7 +345,7 @@ private:
         });
         for (double& width : widths)
             width += kCellPadding.left() + kCellPadding.right() + 2;
-        widths = shareWidth(std::move(widths), m_body.width());
+        widths = shareWidth(std::move(widths), m_body.right() - left);
 
         const double width = std::accumulate(widths.begin(), widths.end(), 0.0);
         const double headerHeight = heightOf(header, widths, m_headerFont);
@@ -335,13 +353,13 @@ private:
         forEachRow(table, m_progress, [&](const ReportRow& row) {
             const double height = heightOf(row, widths, m_cellFont);
             if (makeRoom(height + (needsHeader ? headerHeight : 0)) || needsHeader) {
-                m_painter.fillRect(QRectF(m_body.left(), m_top, width, headerHeight), m_theme.canvas.darker(104));
-                addRow(table, header, widths, m_headerFont, headerHeight);
+                m_painter.fillRect(QRectF(left, m_top, width, headerHeight), m_theme.canvas.darker(104));
+                addRow(table, left, header, widths, m_headerFont, headerHeight);
             }
             needsHeader = false;
-            addRow(table, row, widths, m_cellFont, height);
+            addRow(table, left, row, widths, m_cellFont, height);
             m_painter.setPen(QPen(m_theme.border, 0.4));
-            m_painter.drawLine(QPointF(m_body.left(), m_top), QPointF(m_body.left() + width, m_top));
+            m_painter.drawLine(QPointF(left, m_top), QPointF(left + width, m_top));
         });
         m_top += kGap / 2;
     }
@@ -356,10 +374,9 @@ private:
         return height + kCellPadding.top() + kCellPadding.bottom();
     }
 
-    void addRow(const ReportTable& table, const ReportRow& row, const std::vector<double>& widths, const QFont& font,
-                double height)
+    void addRow(const ReportTable& table, double left, const ReportRow& row, const std::vector<double>& widths,
+                const QFont& font, double height)
     {
-        double left = m_body.left();
         for (std::size_t column = 0; column < row.size(); ++column) {
             paintText(QRectF(left, m_top, widths[column], height) - kCellPadding, row[column].text, font,
                       colorOf(row[column].tone),

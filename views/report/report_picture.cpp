@@ -20,7 +20,7 @@ const ReportPicture::Mark* markOf(const ReportPicture& picture, Index box)
 {
     const SceneBox& shown = picture.scene->boxes[box];
     const auto found = picture.marks.constFind(shown.node);
-    return shown.fold != kNone || found == picture.marks.cend() ? nullptr : &*found;
+    return shown.style == SceneBox::Style::Folded || found == picture.marks.cend() ? nullptr : &*found;
 }
 
 /// Qt repeats the painter's whole state for each shape, and also where it draws none.

@@ -77,9 +77,9 @@ ReportCell modelVerdict(const Snapshot& snapshot, const Costs& costs)
         return {};
     QStringList parts{counted(operatorCountOf(snapshot), u"operator"_s)};
     if (costs.parameters.isNumber())
-        parts << counted(costs.parameters.known, u"parameter"_s);
+        parts << costs.parameters.roundedText() + u" parameters"_s;
     if (costs.macs.isNumber())
-        parts << counted(costs.macs.known, u"MAC"_s);
+        parts << costs.macs.roundedText(u"MACs"_s);
     return {parts.join(u", "_s) + u'.'};
 }
 

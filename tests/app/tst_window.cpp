@@ -35,6 +35,10 @@ class WindowTest : public QObject {
         user.drop({path});
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         VERIFY_HOLDS(inspectorText(user), "nn.conv2d");
+        if (user.tab().workspace()->showsBlocks()) {
+            user.clickNode(user.nodeOf("nn.conv2d"));
+            user.press(Qt::Key_Space);
+        }
 
         user.clickNode(user.nodeOf("nn.conv2d"));
         QCOMPARE(user.selectedOperator(), "nn.conv2d");

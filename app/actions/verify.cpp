@@ -5,6 +5,7 @@
 #include "model/catalog/common_release.h"
 #include "model/catalog/lifters.h"
 #include "model/core/text.h"
+#include "model/formats/marvell/partition_document.h"
 #include "model/verify/function_program.h"
 
 #include <QBuffer>
@@ -84,6 +85,46 @@ Verification verifyOutput(const SnapshotPtr& source, const DocumentPtr& written,
     return verifyModels(compareInCommonRelease(source, result, progress), lift, options, progress);
 }
 
+/// Runs the written regions with the host's operators around them, joined as the written partition says.
+Verification verifyPartition(const SnapshotPtr& source, const ConversionResult& result, const VerifyOptions& options,
+                             Progress& progress)
+{
+    QHash<QString, const ConversionOutput*> outputs;
+    for (const ConversionOutput& output : result.outputs)
+        outputs.insert(output.fileName, &output);
+    const auto read = [&](const QString& name) {
+        if (!outputs.contains(name))
+            throw Failure(u"the partition refers to %1, which is not written with it"_s.arg(printable(name)));
+        return writtenAndRead(*outputs.value(name), progress);
+    };
+    const auto liftRegion = [&](const QString& nodesFile, const QString& constsFile) {
+        const DocumentPtr region = read(nodesFile)->withCompanion(read(constsFile));
+        if (!region)
+            throw Failure(u"%1 does not go with %2"_s.arg(printable(constsFile), printable(nodesFile)));
+        return liftDocument(*region, *source->operators, {}, progress);
+    };
+    // The host's operators are the source's own, so both sides have its drawing.
+    const auto deployed = std::make_shared<Snapshot>(*source);
+    deployed->document = writtenAndRead(result.outputs.front(), progress);
+    const auto join = [&](const program::Program& model) {
+        return dynamic_cast<const marvell::PartitionDocument&>(*deployed->document)
+            .join({*source->document, source->graph, model}, liftRegion, progress);
+    };
+    // Here, so that files that do not fit together are a failure, and not just unverified.
+    const program::Program joined = join(source->program->get(progress));
+    const auto lift = [&](const SourceDocument& document, const OperatorRegistry& operators,
+                          const program::ShapeOverrides& overrides, Progress& lifting) {
+        const bool isSource = &document == source->document.get();
+        if (overrides == source->overrides)
+            return isSource ? source->program->get(lifting) : joined;
+        const program::Program model = liftDocument(*source->document, operators, overrides, lifting);
+        return isSource ? model : join(model);
+    };
+    Comparison comparison = compare(source, source, progress);
+    comparison.after = deployed;
+    return verifyModels(comparison, lift, options, progress);
+}
+
 } // namespace
 
 Verification verifyComparison(const Comparison& comparison, const VerifyOptions& options, Progress& progress)
@@ -115,6 +156,8 @@ Verification verifyConversion(const SnapshotPtr& source, const ConversionResult&
     const Dialect target = result.outputs.front().document->dialect();
     if (!canLift(target))
         return {.text = u"cannot tell: "_s + unrunnableReason(*result.outputs.front().document)};
+    if (dynamic_cast<const marvell::PartitionDocument*>(result.outputs.front().document.get()))
+        return verifyPartition(source, result, options, progress);
 
     const auto rank = [](const Verification& each) {
         double error = 0;

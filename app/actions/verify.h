@@ -16,7 +16,8 @@ Verification verifyAgainstArrays(const SnapshotPtr& snapshot, const std::vector<
                                  const VerifyOptions& options, Progress& progress);
 
 /// Writes the result to memory, reads those bytes back and runs them as B beside the source. An exported region runs
-/// beside its function, and the worst verdict counts. Throws Failure if the bytes cannot be read back.
+/// beside its function, and the worst verdict counts. The regions of a partition run with the host's operators around
+/// them. Throws Failure if the bytes cannot be read back.
 Verification verifyConversion(const SnapshotPtr& source, const ConversionResult& result, VerifyOptions options,
                               Progress& progress);
 

@@ -61,6 +61,7 @@ Flag outputFlag(const QString& help);
 
 Command infoCommand();
 Command checkCommand();
+Command forecastCommand();
 Command upgradeCommand();
 Command convertCommand();
 Command diffCommand();

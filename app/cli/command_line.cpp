@@ -136,7 +136,7 @@ void printFlags(const Command* command)
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        infoCommand(),     checkCommand(),  upgradeCommand(), convertCommand(), diffCommand(),
+        infoCommand(),     checkCommand(),  upgradeCommand(), convertCommand(), forecastCommand(), diffCommand(),
         runModelCommand(), verifyCommand(), bisectCommand(),  renderCommand(),  reportCommand(),
     };
     return all;

@@ -3,6 +3,7 @@
 #include "app/cli/change_printer.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
+#include "app/cli/placement_printer.h"
 #include "app/cli/run_flags.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
@@ -110,6 +111,8 @@ QJsonArray describe(const Invocation& invocation, const SavedResult& saved, bool
     const auto& [result, paths, verification] = saved;
     const bool listsEach = invocation.flags.contains(kListChanges);
     const bool isBrief = isOneOfMany || paths.size() > 1;
+    if (const DevicePlacement* placement = placementIn(result); placement && !isOneOfMany && !invocation.wantsJson())
+        printPlacement(u"Marvell takes"_s, *placement);
     QJsonArray outputs;
     for (qsizetype file = 0; file < paths.size(); ++file) {
         const ConversionOutput& output = result.outputs[file];

@@ -106,6 +106,8 @@ void DocumentTab::connectDocument()
     });
     connect(&m_document, &Document::reviewChanged, this, [this] {
         m_workspace->setReview(m_document.review(), m_document.reviewStatus());
+        m_analyses->setPendingReview(m_document.reviewStatus() == ChangesPanel::Status::Pending ? m_document.review()
+                                                                                                : nullptr);
         Q_EMIT stateChanged();
     });
     connect(&m_document, &Document::storageChanged, this, &Tab::stateChanged);

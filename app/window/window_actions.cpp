@@ -203,8 +203,8 @@ void WindowActions::addViewMenu()
         menu, {u"&Marvell Forecast"_s, {}, {Qt::CTRL | Qt::Key_M}},
         [](DocumentTab& tab) { tab.analyses().toggleSupport(); },
         [](DocumentTab& tab) {
-            return unless(tab.document().snapshot()->document->dialect() == marvellAccelerator().dialect,
-                          u"only a Relay model has one"_s);
+            return unless(marvellAccelerator().takes(tab.document().snapshot()->document->dialect()),
+                          u"only a model that can be exported to Marvell has one"_s);
         });
     m_support->setCheckable(true);
     menu->addSeparator();

@@ -1,5 +1,6 @@
 #include "model/catalog/catalog.h"
 
+#include "model/catalog/lifters.h"
 #include "model/catalog/related_files.h"
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/support_forecast.h"
@@ -57,7 +58,9 @@ std::shared_ptr<const OperatorRegistry> makeOperatorRegistry(const QStringList& 
 
 const Accelerator& marvellAccelerator()
 {
-    static const Accelerator accelerator{u"Marvell"_s, Dialect::Relay, forecastMarvellSupport};
+    static const Accelerator accelerator{
+        u"Marvell"_s, [](Dialect dialect) { return canLift(dialect) && dialect != Dialect::Marvell; },
+        forecastMarvellSupport};
     return accelerator;
 }
 

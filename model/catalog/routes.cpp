@@ -1,5 +1,6 @@
 #include "model/catalog/routes.h"
 
+#include "model/analysis/weights.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/lifters.h"
 #include "model/catalog/typed_document.h"
@@ -160,6 +161,20 @@ ConversionResult convertProgram(const Conversion& conversion, const ProgramInput
                           std::move(notes));
 }
 
+/// Unlike the other targets, it leaves to the host what irscope cannot lift.
+ConversionResult convertForMarvell(const ProgramInput& input, const ConversionSettings& settings,
+                                   const OperatorRegistry& operators, Progress& progress)
+{
+    const InputCheck check = findRoute(marvellExport(), input.document->dialect())->inputCheck;
+    std::vector<Diagnostic> notes = checkInput(check, input.document, settings, operators, progress);
+    const LiftedSource source{*input.document, *input.graph, input.program.get(progress)};
+    refuseIllTyped(source.document, source.program.problems, notes, operators, progress);
+    std::ranges::copy_if(source.program.problems, std::back_inserter(notes),
+                         [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
+    noteOverrides(input.overrides, notes);
+    return withInputNotes(marvellExport().writeProgram(source, settings, operators, progress), std::move(notes));
+}
+
 } // namespace
 
 const std::vector<Route>& routes()
@@ -170,6 +185,10 @@ const std::vector<Route>& routes()
         {Dialect::Tir, Dialect::Tir, &tvmUpgrade(), InputCheck::Upgradable},
         {Dialect::OtherTvmIr, Dialect::OtherTvmIr, &tvmUpgrade(), InputCheck::Upgradable},
         {Dialect::Relay, Dialect::Marvell, &marvellExport(), InputCheck::RegionsLoad, true},
+        {Dialect::Relax, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Tosa, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Mlir, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Onnx, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
         {Dialect::SerializerGraph, Dialect::Marvell, &marvellExport()},
         {Dialect::Tosa, Dialect::Mlir, &tosaImport()},
         {Dialect::Relay, Dialect::Tbe, &tbeExport(), InputCheck::Undamaged, true},
@@ -279,6 +298,12 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
         };
         return relay_text::upgradeAsJson(document, settings, upgrade, progress);
     }
+    if (&conversion == &marvellExport() && canLift(route.source)) {
+        std::vector<Diagnostic> drawingNotes;
+        TypedGraph typed = buildTypedGraph(document, operators, overrides, drawingNotes, progress);
+        markWeights(typed.graph, operators);
+        return convertForMarvell({document, *typed.program, overrides, &typed.graph}, settings, operators, progress);
+    }
     if (writesProgram(conversion, *document, settings)) {
         const DocumentPtr meant = documentToLift(conversion, document, settings, progress);
         return convertProgram(conversion, {meant, *lazyProgramOf(meant, operators, overrides), overrides, nullptr},
@@ -292,6 +317,10 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
 ConversionResult convert(const Conversion& conversion, const Snapshot& source, const ConversionSettings& settings,
                          Progress& progress)
 {
+    if (&conversion == &marvellExport() && source.program && findRoute(conversion, source.document->dialect())) {
+        return convertForMarvell({source.document, *source.program, source.overrides, &source.graph}, settings,
+                                 *source.operators, progress);
+    }
     const bool isProgram = writesProgram(conversion, *source.document, settings);
     const bool isReadAnew = &conversion == &tvmUpgrade()
                             && (!settings.value(kFrom).isEmpty() || relay_text::comesFromText(*source.document));

@@ -1,4 +1,5 @@
 #include "model/passes/editing.h"
+#include "model/passes/layouts.h"
 #include "model/passes/passes.h"
 #include "model/program/ops/elementwise.h"
 #include "model/program/ops/indexing.h"
@@ -15,32 +16,6 @@ namespace irscope::passes {
 namespace {
 
 using namespace program;
-
-template <typename... Cores>
-bool isOneOf(const Operator& op)
-{
-    return (op.as<Cores>() || ...);
-}
-
-/// Those whose operands all have the result's layout.
-bool joinsOperands(const Operator& op)
-{
-    return isOneOf<Binary, Unary, Cast, Compare, Select, Bitcast, Rescale, Concat>(op);
-}
-
-bool takesAnyLayout(const Operator& op)
-{
-    return joinsOperands(op)
-           || isOneOf<BatchNorm, Pad, Slice, Softmax, Normalize, Scan, Reduce, ArgReduce, Take, Assume>(op);
-}
-
-Ints inverseOf(const Ints& permutation)
-{
-    Ints inverse(permutation.size());
-    for (std::size_t axis = 0; axis < permutation.size(); ++axis)
-        inverse[permutation[axis]] = static_cast<std::int64_t>(axis);
-    return inverse;
-}
 
 /// An operator for the operand of a transposition, and the transposition that its result then needs.
 struct Sunk {

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import layout_quality
 import logs
+import marvell_export
 import mlir_text
 import onnx_export
 import relay_text
@@ -13,7 +14,8 @@ import targets
 import tosa_import
 from measure import ROOT
 
-PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs", "mlir", "relax", "relay"]
+PARTS = ["layout", "window", "upgrade", "diff", "types", "run", "onnx", "quality", "tosa", "logs", "mlir", "relax", "relay",
+         "marvell"]
 
 
 def main() -> None:
@@ -27,6 +29,8 @@ def main() -> None:
         targets.report(arguments.shared, Path(folder), arguments.only)
         if "onnx" in arguments.only:
             onnx_export.report(arguments.shared, Path(folder))
+        if "marvell" in arguments.only:
+            marvell_export.report(arguments.shared, Path(folder))
         if "quality" in arguments.only:
             layout_quality.report(arguments.shared)
         if "logs" in arguments.only:

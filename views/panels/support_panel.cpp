@@ -2,31 +2,48 @@
 
 #include "model/core/text.h"
 
-#include <algorithm>
+#include <array>
 
 namespace irscope {
 
+std::vector<NodeMark> placementMarks(const DevicePlacement& placement, const Graph& graph)
+{
+    // They stand out on both themes, and from the host's red.
+    static const std::array kRegionColors{QColor(0x1a7f37), QColor(0x1f6feb), QColor(0x8250df), QColor(0x0e8a8a)};
+    std::vector<NodeMark> marks(graph.nodes.size());
+    for (const SupportMark& mark : placement.marks) {
+        marks[mark.node] = mark.isTaken() ? NodeMark{kRegionColors[mark.region % kRegionColors.size()],
+                                                     QString::number(mark.region).back()}
+                                          : NodeMark{Theme::light().error, u'H'};
+    }
+    return marks;
+}
+
 SupportTable supportTable(const Accelerator& accelerator, const Snapshot& snapshot, Progress& progress)
 {
-    const Graph& graph = snapshot.graph;
-    const std::vector<SupportMark> marks = accelerator.forecast(graph, *snapshot.operators, progress);
-    const qint64 taken = std::ranges::count(marks, true, &SupportMark::isTaken);
     SupportTable table;
-    table.summary = u"A forecast: %1 would take %2 of %3 (green); the rest stay on the host (red)."_s.arg(
-        accelerator.name, QString::number(taken), counted(std::ssize(marks), u"operator"_s));
-    table.badges.resize(graph.nodes.size());
-    for (const SupportMark& mark : marks) {
-        const Node& node = graph.nodes[mark.node];
-        const auto color = mark.isTaken ? &Theme::added : &Theme::error;
+    if (!accelerator.takes(snapshot.document->dialect())) {
+        table.summary = u"A file of %1 has no forecast."_s.arg(snapshot.document->formatName());
+        return table;
+    }
+    const Graph& graph = snapshot.graph;
+    const DevicePlacement placement = accelerator.forecast({*snapshot.document, graph, snapshot.program->get(progress)},
+                                                           *snapshot.operators, progress);
+    table.summary =
+        u"%1 would take %2%3."_s.arg(accelerator.name, placement.share(),
+                                     placement.assumption.isEmpty() ? QString() : u"; "_s + placement.assumption);
+    table.marks = placementMarks(placement, graph);
+    for (const SupportMark& mark : placement.marks) {
+        const QString place = mark.isTaken() ? u"%1 region %2"_s.arg(accelerator.name).arg(mark.region) : u"host"_s;
         table.nodes.push_back(mark.node);
-        table.rows.push_back({{mark.isTaken ? accelerator.name : u"host"_s, node.id, node.op, mark.condition}, color});
-        table.badges[mark.node] = Theme::light().*color;
+        table.rows.push_back({{place, graph.nodes[mark.node].id, mark.op, mark.condition},
+                              mark.isTaken() ? &Theme::added : &Theme::error});
     }
     return table;
 }
 
 SupportPanel::SupportPanel(QWidget* parent)
-    : FilterTable(u"Support"_s, {{u"Runs on"_s, 10}, {u"Node"_s, 20}, {u"Operator"_s, 22}, {u"Condition"_s}}, parent)
+    : FilterTable(u"Support"_s, {{u"Runs on"_s, 18}, {u"Node"_s, 20}, {u"Operator"_s, 22}, {u"Condition"_s}}, parent)
 {
     connect(this, &FilterTable::rowChosen, this, [this](Index row) { Q_EMIT nodeChosen(m_nodes[row]); });
 }

@@ -2,6 +2,7 @@
 
 #include "model/analysis/accelerator.h"
 #include "model/analysis/snapshot.h"
+#include "views/canvas/canvas.h"
 #include "views/panels/filter_table.h"
 
 namespace irscope {
@@ -11,13 +12,16 @@ struct SupportTable {
     QString summary;
     std::vector<Index> nodes; ///< by row
     std::vector<LazyTable::Row> rows;
-    std::vector<QColor> badges; ///< by node
+    std::vector<NodeMark> marks; ///< by node
 };
+
+/// By node. A region has a colour and the last digit of its number, and the host's operators have an H.
+std::vector<NodeMark> placementMarks(const DevicePlacement& placement, const Graph& graph);
 
 /// Slow, so not for the GUI thread.
 SupportTable supportTable(const Accelerator& accelerator, const Snapshot& snapshot, Progress& progress);
 
-/// The table that goes with the canvas's support badges.
+/// The table that goes with the canvas's marks of regions.
 class SupportPanel : public FilterTable {
     Q_OBJECT
 

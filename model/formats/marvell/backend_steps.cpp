@@ -2,7 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/formats/marvell/kernel_facts.h"
-#include "model/formats/marvell/layer_reader.h"
+#include "model/formats/marvell/layer.h"
 #include "model/formats/marvell/region_check.h"
 
 #include <QSet>

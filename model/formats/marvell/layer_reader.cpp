@@ -1,71 +1,23 @@
 #include "model/formats/marvell/layer_reader.h"
 
 #include "model/core/text.h"
-#include "model/formats/marvell/layer_table.h"
-#include "model/formats/marvell/support_conditions.h"
+#include "model/passes/layouts.h"
+#include "model/program/ops/linear.h"
+#include "model/program/ops/movement.h"
+#include "model/program/ops/pooling.h"
 
 #include <QHash>
 
 #include <algorithm>
-#include <array>
 
 namespace irscope::marvell {
 namespace {
 
-constexpr std::size_t kHighestRank = 4;
-
-QString scalarText(const Attribute& attribute, const AttributeValue& item)
-{
-    if (std::holds_alternative<AttributeValue::List>(item.value)
-        || std::holds_alternative<std::shared_ptr<const Tensor>>(item.value))
-        throw Failure(u"the format cannot hold its attribute %1, which is a %2"_s.arg(printable(attribute.name),
-                                                                                      attribute.value.typeName()));
-    if (const bool* flag = std::get_if<bool>(&item.value))
-        return QString::number(*flag);
-    if (const float* real = std::get_if<float>(&item.value))
-        return realText(*real);
-    if (const double* real = std::get_if<double>(&item.value))
-        return realText(*real);
-    return item.isNull() ? u""_s : item.text();
-}
-
-QStringList textsOf(const Shape& numbers)
-{
-    QStringList texts;
-    for (const std::int64_t number : numbers)
-        texts << QString::number(number);
-    return texts;
-}
-
-QString layerShapeText(const Shape& shape)
-{
-    return u'[' + textsOf(shape).join(u',') + u']';
-}
-
-Shape withTrailingOnes(Shape shape)
-{
-    shape.resize(kHighestRank, 1);
-    return shape;
-}
-
-/// Empty unless the value is a list of whole numbers.
-Shape numbersIn(const AttributeValue& value)
-{
-    Shape numbers;
-    const auto* items = std::get_if<AttributeValue::List>(&value.value);
-    for (const AttributeValue& item : items ? std::span(*items) : std::span<const AttributeValue>()) {
-        bool isNumber = false;
-        numbers.push_back(item.text().toInt(&isNumber));
-        if (!isNumber)
-            return {};
-    }
-    return numbers;
-}
-
 class LayerReader {
 public:
-    LayerReader(const Graph& graph, const Node& call)
-        : m_graph(graph)
+    LayerReader(const PartitionedModule& module, const Node& call)
+        : m_module(module)
+        , m_graph(module.graph())
         , m_call(call)
     {
     }
@@ -83,13 +35,6 @@ public:
     }
 
 private:
-    void set(const QString& name, const QString& value) { m_layer.attributes[name] = {value}; }
-    void set(const QString& name, const Shape& numbers) { m_layer.attributes[name] = textsOf(numbers); }
-    QString setting(const QString& name) const { return m_layer.attributes.value(name).join(u','); }
-    QString settingOf(const Node& node, QStringView name) const
-    {
-        return attributeText(m_graph.attributesOf(node), name);
-    }
     const Node& producer(Index value) const { return producerOf(m_graph, value); }
     bool isConstant(Index value) const { return producer(value).kind == NodeKind::Constant; }
     const Node* part(const QString& name) const { return m_parts.value(name); }
@@ -114,22 +59,15 @@ private:
         return staticShape(*types.front());
     }
 
-    void copyAttributes(const Node& node)
+    program::Type typeOf(Index value) const
     {
-        for (const Attribute& attribute : m_graph.attributesOf(node)) {
-            if (attribute.name == "span"_L1 || attribute.name == "virtual_device"_L1)
-                continue;
-            const auto* items = std::get_if<AttributeValue::List>(&attribute.value.value);
-            QStringList& texts = m_layer.attributes[attribute.name] = {};
-            for (const AttributeValue& item : items ? std::span(*items) : std::span(&attribute.value, 1))
-                texts << scalarText(attribute, item);
-        }
+        return {DType::parse(tensorTypesOf(m_graph, value).front()->dtype), program::shapeOf(shapeOf(value))};
     }
 
     void describeBareOperator()
     {
         m_layer.name = m_call.op;
-        copyAttributes(m_call);
+        m_layer.copyAttributes(m_graph.attributesOf(m_call));
         for (const Operand& argument : m_graph.operandsOf(m_call))
             m_layer.inputs.push_back({argument.value});
     }
@@ -138,9 +76,7 @@ private:
     void matchPart(const QString& name, Index& value)
     {
         const Node* node = &producer(value);
-        const bool isFirstItem =
-            node->function == m_body && node->op == "item"_L1 && settingOf(*node, u"index") == u"0";
-        if (isFirstItem)
+        if (node->function == m_body && fieldPickedBy(m_graph, *node) == 0)
             node = &producer(operand(*node, 0));
         if (node->function != m_body || node->kind != NodeKind::Operator || !isPart(node->op, name))
             return;
@@ -158,12 +94,10 @@ private:
         m_body = m_call.bodies.count == 1 ? m_graph.bodiesOf(m_call).front() : kNone;
         if (m_body == kNone || m_graph.functions[m_body].kind != FunctionKind::Group)
             throw Failure(u"a region can call only operators and composite functions"_s);
-        const QString composite =
-            attributeText(m_graph.functions[m_body].attributes.of(m_graph.attributes), u"Composite");
+        const QString composite = tagOf(m_graph, m_body, u"Composite");
         m_rule = findLayerRule(composite);
         if (!m_rule || m_rule->op == composite)
             throw Failure(u"its Composite, \"%1\", is none of Marvell's"_s.arg(printable(composite)));
-        set(u"composite_name"_s, composite);
 
         const std::vector<Index> parameters = m_graph.nodesOfKind(m_body, NodeKind::Input);
         if (parameters.size() != m_call.operands.count)
@@ -189,7 +123,7 @@ private:
             throw Failure(u"its data is a constant, which the format has no place for"_s);
         if (role.isEmpty() && source.function == m_body)
             throw Failure(u"its body holds %1, which the layer would lose"_s.arg(printable(source.title())));
-        m_layer.inputs.push_back({value, role});
+        m_layer.inputs.push_back({value, role, shapeOf(value), QString::number(fieldPickedBy(m_graph, source))});
     }
 
     void addDataInputs()
@@ -211,101 +145,41 @@ private:
         }
     }
 
-    void requireRank(const Shape& shape, const QString& subject) const
-    {
-        const qsizetype rank = std::ssize(shape);
-        const bool fits =
-            shape.size() <= kHighestRank && (rank > 0 || m_rule->operands == LayerRule::Operands::Summands);
-        if (fits && (m_rule->ranks.isEmpty() || m_rule->ranks.contains(rank)))
-            return;
-        const QString allowed = textsOf({m_rule->ranks.begin(), m_rule->ranks.end()}).join(u" or "_s);
-        throw Failure(u"its %1 has the shape %2, but the layer takes rank %3"_s.arg(
-            subject, layerShapeText(shape), allowed.isEmpty() ? u"1 to 4"_s : allowed));
-    }
-
-    void describeShapes()
-    {
-        const bool isSum = m_rule->operands == LayerRule::Operands::Summands;
-        requireRank(m_resultShape, u"result"_s);
-        set(u"out_layout_shape"_s, isSum ? withTrailingOnes(m_resultShape) : m_resultShape);
-        QStringList tupleIndices;
-        for (std::size_t position = 0; position < m_layer.inputs.size(); ++position) {
-            const auto& [value, role] = m_layer.inputs[position];
-            Shape shape = shapeOf(value);
-            requireRank(shape, u"input"_s);
-            if (!role.isEmpty()) {
-                shape.insert(shape.begin(), std::max(shape.size(), m_resultShape.size()) - shape.size(), 1);
-                set(u"input_const_shape"_s, withTrailingOnes(shape));
-                continue;
-            }
-            if (isSum && shape.size() != m_resultShape.size())
-                m_layer.warnings << u"the format pads the operand %1 with trailing ones, so it may be broadcast along "
-                                    "other axes than in Relay"_s.arg(layerShapeText(shape));
-            shape = isSum ? withTrailingOnes(shape) : shape;
-            if (tupleIndices.isEmpty())
-                set(u"data_layout_shape"_s, m_dataShape = shape);
-            if (m_layer.inputs.size() > 1)
-                set(u"data_layout_shape_%1"_s.arg(position), shape);
-            const Node& source = producer(value);
-            tupleIndices << (source.kind == NodeKind::Structure ? settingOf(source, u"index") : u"-1"_s);
-        }
-        m_layer.attributes[u"from_tuple_idx"_s] = tupleIndices;
-    }
-
-    void describeLayouts()
-    {
-        for (const auto& [name, allowed] : m_rule->required.asKeyValueRange()) {
-            if (!allowed.contains(setting(name)))
-                throw Failure(u"its %1 is \"%2\", not %3"_s.arg(name, printable(setting(name)), allowed.first()));
-        }
-        if (m_rule->hasLayoutsByRank) {
-            set(u"data_layout"_s, m_dataShape.size() == kHighestRank ? u"NHWC"_s : u"NC"_s);
-            set(u"out_layout"_s, m_resultShape.size() == kHighestRank ? u"NHWC"_s : u"NC"_s);
-        }
-        for (const auto& [name, original] : m_rule->repeated.asKeyValueRange())
-            set(name, setting(original));
-        for (const auto& [name, value] : m_rule->fixed.asKeyValueRange())
-            set(name, value);
-        if (m_rule->pools)
-            m_layer.attributes[u"kernel_layout_shape"_s] =
-                m_layer.attributes.value(u"pool_size"_s, textsOf({m_dataShape[1], m_dataShape[2]}));
-    }
-
-    void describeFlattening()
+    void requireFlattening() const
     {
         const Node* transform = part(u"transform"_s);
         const Node* flatten = part(u"flatten"_s);
-        if (!transform || !flatten || settingOf(*transform, u"src_layout") != "NHWC"_L1
-            || settingOf(*transform, u"dst_layout") != "NCHW"_L1)
+        const auto* transpose = transform ? m_module.meaningOf<program::Transpose>(*transform) : nullptr;
+        if (!transpose || !flatten || transpose->permutation != passes::inverseOf(passes::channelsLast(4)))
             throw Failure(u"its body may only go from NHWC to NCHW and then flatten, or do neither"_s);
-        if (const Shape flat = shapeOf(flatten->results.first); flat.size() != 2 || flat[0] != m_dataShape[0])
+        const Shape& data = m_layer.inputs.front().shape;
+        if (const Shape flat = shapeOf(flatten->results.first); flat.size() != 2 || flat[0] != data[0])
             throw Failure(u"its reshape of %1 to %2 is no flattening, and the layer would lose it"_s.arg(
-                layerShapeText(m_dataShape), layerShapeText(flat)));
-        set(u"data_layout"_s, u"NHWC"_s);
-        set(u"weights_need_transform"_s, u"yes"_s);
+                layerShapeText(data), layerShapeText(flat)));
     }
 
-    /// Top, left, bottom, right.
-    Shape paddingOf(const Node& pad) const
+    /// Before each axis, and then after each.
+    Shape widthsOf(const Node& node) const
     {
-        if (const QString mode = settingOf(pad, u"pad_mode"); mode != "constant"_L1)
-            throw Failure(u"its pad has the mode \"%1\", but the layer can only pad with zeros"_s.arg(printable(mode)));
-        const auto& filler = m_graph.values[producer(operand(pad, 1)).results.first].tensor;
+        const auto* pad = m_module.meaningOf<program::Pad>(node);
+        if (!pad)
+            throw Failure(u"irscope cannot tell what its pad computes"_s);
+        if (pad->mode != program::Pad::Fill)
+            throw Failure(u"its pad has the mode \"%1\", but the layer can only pad with zeros"_s.arg(
+                pad->mode == program::Pad::Edge ? u"edge"_s : u"reflect"_s));
+        // It is the call's argument, and so may differ between the calls of one composite.
+        const auto& filler = m_graph.values[producer(operand(node, 1)).results.first].tensor;
         const std::vector<QString> values =
-            filler && isConstant(operand(pad, 1)) ? filler->leadingValues(2) : std::vector<QString>();
+            filler && isConstant(operand(node, 1)) ? filler->leadingValues(2) : std::vector<QString>();
         if (values.size() != 1 || (values[0] != u"0" && values[0] != u"-0"))
             throw Failure(u"its pad fills with %1, but the layer can only pad with zeros"_s.arg(
                 values.size() == 1 ? values[0] : u"a value that is not constant"_s));
-
-        const AttributeValue* widths = findAttribute(m_graph.attributesOf(pad), u"pad_width");
-        const auto* axes = widths ? std::get_if<AttributeValue::List>(&widths->value) : nullptr;
-        Shape all;
-        for (std::size_t axis = 0; axes && axis < axes->size(); ++axis)
-            std::ranges::copy(numbersIn((*axes)[axis]), std::back_inserter(all));
-        if (all.size() != 2 * kHighestRank || std::ranges::min(all) < 0 || all[0] || all[1] || all[6] || all[7])
-            throw Failure(u"its pad has the widths %1, but the layer can only add rows and columns"_s.arg(
-                printable(settingOf(pad, u"pad_width"))));
-        return {all[2], all[4], all[3], all[5]};
+        Shape all = program::sizesOf(program::operator+(pad->before, pad->after)).value_or(Shape());
+        if (all.size() != 8 || std::ranges::min(all) < 0 || all[0] || all[3] || all[4] || all[7])
+            throw Failure(
+                u"its pad has the widths %1 before and %2 after, but the layer can only add rows and columns"_s.arg(
+                    program::textOf(pad->before), program::textOf(pad->after)));
+        return all;
     }
 
     bool isNeverNegative(Index value) const
@@ -320,78 +194,79 @@ private:
 
     void describePad(const Node& pad)
     {
-        Shape padding = paddingOf(pad);
-        const bool addsZeros = std::ranges::max(padding) > 0;
-        const AttributeValue* stated = findAttribute(m_graph.attributesOf(*m_core), u"padding");
-        const Shape own = stated ? numbersIn(*stated) : Shape();
-        if (own.empty() || padding.size() % own.size())
-            throw Failure(u"its padding is not 1, 2 or 4 numbers"_s);
-        for (std::size_t side = 0; side < padding.size(); ++side)
-            padding[side] += own[side % own.size()];
-        set(u"padding"_s, padding);
-        if (addsZeros && m_rule->ignoresPadding && !isNeverNegative(m_layer.inputs.front().value))
+        const Shape widths = widthsOf(pad);
+        const auto* conv = m_module.meaningOf<program::Conv>(*m_core);
+        const auto* pool = m_module.meaningOf<program::Pool>(*m_core);
+        program::Window window = conv ? conv->window : pool ? pool->window : program::Window();
+        if (window.size() != 2)
+            throw Failure(u"irscope cannot tell what its %1 computes"_s.arg(m_rule->op));
+        for (std::size_t axis = 0; axis < window.size(); ++axis) {
+            window[axis].before += widths[axis + 1];
+            window[axis].after += widths[axis + 5];
+        }
+        m_layer.setPadding(window);
+        if (!pool || std::ranges::max(widths) == 0)
+            return;
+        if (pool->isMax && !isNeverNegative(m_layer.inputs.front().value))
             m_layer.warnings << u"its pad of zeros becomes the pool's padding, as in TVM; where the data is negative, "
                                 "the maximum at the border may differ from Relay's"_s;
-        if (addsZeros && setting(u"count_include_pad"_s) == u"0")
+        if (!pool->isMax && !pool->countsPadding)
             m_layer.warnings << u"its pad of zeros becomes the pool's padding, as in TVM; count_include_pad is 0, so "
                                 "the mean at the border may differ from Relay's"_s;
     }
 
-    void describeConstants()
+    void addConstants()
     {
         if (m_rule->operands == LayerRule::Operands::Weighted)
             addInput(operand(*m_core, 1), u"kernel"_s);
-        if (const Node* add = part(u"bias"_s)) {
-            const Index bias = operand(*add, isConstant(operand(*add, 0)) ? 0 : 1);
-            addInput(bias, u"bias"_s);
-            set(u"bias_layout"_s, m_rule->biasLayout);
-            const Shape shape = shapeOf(bias);
-            if (shape.empty() || shape.back() != m_resultShape.back()
-                || std::count(shape.begin(), shape.end() - 1, 1) != std::ssize(shape) - 1)
-                m_layer.warnings << u"its bias has the shape %1, but the layout %2 means one value for each channel"_s
-                                        .arg(layerShapeText(shape), m_rule->biasLayout);
-        }
+        if (const Node* add = part(u"bias"_s))
+            addInput(operand(*add, isConstant(operand(*add, 0)) ? 0 : 1), u"bias"_s);
         if (const Node* norm = part(u"batch_norm"_s)) {
-            copyAttributes(*norm);
+            m_layer.copyAttributes(m_graph.attributesOf(*norm));
             Index position = 1;
-            for (const QString& role : {u"gamma"_s, u"beta"_s, u"mean"_s, u"var"_s}) {
+            for (const QString& role : {u"gamma"_s, u"beta"_s, u"mean"_s, u"var"_s})
                 addInput(operand(*norm, position++), role);
-                set(role + u"_layout"_s, u"-O"_s);
-            }
         }
+    }
+
+    void testConditions()
+    {
+        Candidate candidate{.result = typeOf(m_call.results.first)};
+        for (const Layer::Input& input : m_layer.inputs) {
+            if (input.role.isEmpty())
+                candidate.data.push_back(typeOf(input.value));
+            else if (input.role == "kernel"_L1)
+                candidate.weight = typeOf(input.value);
+        }
+        if (const auto* conv = m_module.meaningOf<program::Conv>(*m_core))
+            candidate.groups = conv->groups;
+        if (const auto* concat = m_module.meaningOf<program::Concat>(*m_core))
+            candidate.axis = concat->axis;
+        if (const auto* transpose = m_module.meaningOf<program::Transpose>(*m_core))
+            candidate.permutation = transpose->permutation;
+        if (const QString cause = m_module.rules().unmetCondition(m_rule->op, candidate); !cause.isEmpty())
+            m_layer.warnings << u"Marvell's conditions would leave it on the host: "_s + cause;
     }
 
     void describeLayer()
     {
         if (!m_rule->dropsAttributes)
-            copyAttributes(*m_core);
-        m_resultShape = shapeOf(m_call.results.first);
+            m_layer.copyAttributes(m_graph.attributesOf(*m_core));
+        const Shape result = shapeOf(m_call.results.first);
         addDataInputs();
-        describeShapes();
-        describeLayouts();
-        if (part(u"transform"_s) || part(u"flatten"_s))
-            describeFlattening();
+        addConstants();
+        const bool flattens = part(u"transform"_s) || part(u"flatten"_s);
+        m_layer.complete(*m_rule, result, flattens);
+        if (flattens)
+            requireFlattening();
         if (const Node* pad = part(u"pad"_s))
             describePad(*pad);
-        describeConstants();
         if (const Node* activation = part(u"activation"_s))
-            set(u"activation_type"_s, activation->op.section(u'.', -1));
-
-        const QString groups = setting(u"groups"_s);
-        const bool isDepthwise = groups.toInt() > 1 && groups == setting(u"channels"_s);
-        m_layer.name = isDepthwise ? m_rule->depthwiseName : m_rule->name;
-        set(u"layer_name"_s, m_layer.functionName = m_rule->layerName);
-        const QString from = setting(u"data_layout"_s);
-        const QString to = setting(u"out_layout"_s);
-        if (!from.isEmpty() && !to.isEmpty())
-            m_layer.functionName += u'_' + from + (from == to ? QString() : u'2' + to);
-        // A sum has layouts, but not in its func_name.
-        if (m_rule->operands == LayerRule::Operands::Summands) {
-            set(u"data_layout"_s, u"NHWC"_s);
-            set(u"out_layout"_s, u"NHWC"_s);
-        }
+            m_layer.set(u"activation_type"_s, activation->op.section(u'.', -1));
+        testConditions();
     }
 
+    const PartitionedModule& m_module;
     const Graph& m_graph;
     const Node& m_call;
     const LayerRule* m_rule = nullptr;
@@ -399,16 +274,53 @@ private:
     QHash<Index, Index> m_arguments;
     const Node* m_core = nullptr;
     QMap<QString, const Node*> m_parts;
-    Shape m_dataShape;
-    Shape m_resultShape;
     Layer m_layer;
 };
 
 } // namespace
 
-Layer readLayer(const Graph& graph, const Node& call)
+PartitionedModule::PartitionedModule(const LiftedSource& source, const OperatorRegistry& operators)
+    : m_source(source)
+    , m_rules(operators)
+    , m_operations(source.document.records().count(), kNone)
 {
-    return LayerReader(graph, call).read();
+    for (Index index = 0; index < source.program.operations.size(); ++index) {
+        const program::Operation& operation = source.program.operations[index];
+        if (operation.record >= m_operations.size())
+            continue;
+        // A layer in NHWC has transpositions around it.
+        if (passes::isOneOf<program::Conv, program::Pool, program::Pad, program::Concat>(*operation.op)
+            || (operation.op->as<program::Transpose>() && m_operations[operation.record] == kNone))
+            m_operations[operation.record] = index;
+    }
+}
+
+Layer readLayer(const PartitionedModule& module, const Node& call)
+{
+    return LayerReader(module, call).read();
+}
+
+std::vector<Index> marvellRegionsIn(const Graph& graph)
+{
+    std::vector<Index> regions;
+    for (Index function = 0; function < graph.functions.size(); ++function) {
+        if (tagOf(graph, function, u"Compiler") == "mrvl"_L1)
+            regions.push_back(function);
+    }
+    return regions;
+}
+
+QString tagOf(const Graph& graph, Index function, QStringView name)
+{
+    const AttributeValue* tag = findAttribute(graph.functions[function].attributes.of(graph.attributes), name);
+    return tag && !tag->isNull() ? tag->text() : QString();
+}
+
+std::int64_t fieldPickedBy(const Graph& graph, const Node& node)
+{
+    const bool isItem = node.kind == NodeKind::Structure && node.op == "item"_L1;
+    const AttributeValue* field = isItem ? findAttribute(graph.attributesOf(node), u"index") : nullptr;
+    return field ? field->text().toLongLong() : -1;
 }
 
 const Node& producerOf(const Graph& graph, Index value)
@@ -443,13 +355,6 @@ Shape staticShape(const ValueType& type)
     for (const Extent& extent : *type.shape)
         shape.push_back(extent.size);
     return shape;
-}
-
-QString realText(double value)
-{
-    std::array<char, 32> text{};
-    const char* end = std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::general, 17).ptr;
-    return QString::fromLatin1(text.data(), end - text.data());
 }
 
 } // namespace irscope::marvell

@@ -19,12 +19,13 @@ QMap<QString, T> membersOf(const QJsonValue& object)
     return members;
 }
 
-LayerRule readRule(const QJsonValue& json)
+LayerRule readRule(const QString& key, const QJsonValue& json)
 {
     using Operands = LayerRule::Operands;
     static const QMap<QString, Operands> kOperands{
         {u"weighted"_s, Operands::Weighted}, {u"summands"_s, Operands::Summands}, {u"tuple"_s, Operands::Tuple}};
-    LayerRule rule{.name = json["name"_L1].toString(),
+    LayerRule rule{.composite = json["operator"_L1] == key ? QString() : key,
+                   .name = json["name"_L1].toString(),
                    .depthwiseName = json["depthwise_name"_L1].toString(),
                    .layerName = json["layer_name"_L1].toString(),
                    .op = json["operator"_L1].toString(),
@@ -34,7 +35,6 @@ LayerRule readRule(const QJsonValue& json)
                    .biasLayout = json["bias_layout"_L1].toString(),
                    .ownAttributes = json["own_attributes"_L1].toVariant().toStringList(),
                    .pools = json["pools"_L1].toBool(),
-                   .ignoresPadding = json["ignores_padding"_L1].toBool(),
                    .hasLayoutsByRank = json["layouts_by_rank"_L1].toBool(),
                    .dropsAttributes = json["drops_attributes"_L1].toBool(),
                    .required = membersOf<QStringList>(json["requires"_L1]),
@@ -54,7 +54,7 @@ struct LayerTable {
         const QJsonDocument json = jsonResource(u":/formats/marvell_layers.json"_s);
         parts = membersOf<QStringList>(json["parts"_L1]);
         for (const QString& key : json["layers"_L1].toObject().keys())
-            rules.insert(key, readRule(json["layers"_L1][key]));
+            rules.insert(key, readRule(key, json["layers"_L1][key]));
     }
 };
 
@@ -70,6 +70,15 @@ const LayerRule* findLayerRule(const QString& key)
 {
     const auto found = layerTable().rules.find(key);
     return found == layerTable().rules.end() ? nullptr : &*found;
+}
+
+const LayerRule* findRuleOfOperator(const QString& op)
+{
+    for (const LayerRule& rule : layerTable().rules) {
+        if (rule.op == op)
+            return &rule;
+    }
+    return nullptr;
 }
 
 const LayerRule* findRuleOfKernel(const QJsonObject& attributes)

@@ -15,6 +15,7 @@ struct LayerRule {
         Tuple,
     };
 
+    QString composite; ///< empty for an operator that stands alone
     QString name;
     QString depthwiseName;
     QString layerName;
@@ -27,7 +28,6 @@ struct LayerRule {
     QStringList
         ownAttributes; ///< sorted; they tell the operator where it stands bare, which a nodes file does not name
     bool pools = false;
-    bool ignoresPadding = false; ///< its own padding is not the same as zeros around the data
     bool hasLayoutsByRank = false;
     bool dropsAttributes = false;
     QMap<QString, QStringList> required; ///< the values that an attribute may have
@@ -37,6 +37,8 @@ struct LayerRule {
 
 /// By `Composite`, or by operator. From resources/formats/marvell_layers.json; null if there is none.
 const LayerRule* findLayerRule(const QString& key);
+/// By its main operator, as Relay names it; null if there is none.
+const LayerRule* findRuleOfOperator(const QString& op);
 /// By the attributes of a kernel in a nodes file; null if there is none.
 const LayerRule* findRuleOfKernel(const QJsonObject& attributes);
 /// Whether the operator can be that part of a layer, such as "flatten".

@@ -238,13 +238,16 @@ private:
 program::Program liftMarvellRegion(const SourceDocument& document, const OperatorRegistry& operators,
                                    const program::ShapeOverrides& overrides, Progress& progress)
 {
+    const auto* region = dynamic_cast<const RegionDocument*>(&document);
+    if (!region)
+        throw Failure(u"this file says how regions are joined, and computes nothing itself; their nodes files do"_s);
     if (!overrides.isEmpty())
         throw Failure(u"the shapes of a Marvell layer graph cannot be set, since each layer states its own"_s);
     for (const Diagnostic& problem : document.structuralProblems(progress)) {
         if (problem.severity == Severity::Error)
             throw Failure(problem.place, problem.message, problem.record);
     }
-    return marvell::RegionLifter(static_cast<const RegionDocument&>(document), operators).lift(progress);
+    return marvell::RegionLifter(*region, operators).lift(progress);
 }
 
 } // namespace irscope

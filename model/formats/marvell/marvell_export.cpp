@@ -1,16 +1,20 @@
 #include "model/formats/marvell/marvell_export.h"
 
-#include "model/analysis/weights.h"
 #include "model/core/text.h"
 #include "model/formats/marvell/backend_steps.h"
 #include "model/formats/marvell/kernel_facts.h"
+#include "model/formats/marvell/partition_document.h"
+#include "model/formats/marvell/partition_writer.h"
 #include "model/formats/marvell/region_check.h"
 #include "model/formats/marvell/region_document.h"
 #include "model/formats/marvell/region_serializer.h"
 #include "model/formats/marvell/support_forecast.h"
+#include "model/formats/tvm/json/ir_document.h"
+#include "model/formats/tvm/json/ir_view.h"
 
 #include <QSet>
 
+#include <algorithm>
 #include <numeric>
 
 namespace irscope {
@@ -23,6 +27,21 @@ const QString kKeepFlag = u"keep-intermediate"_s;
 bool isSerialized(const SourceDocument* document)
 {
     return document && document->dialect() == Dialect::SerializerGraph;
+}
+
+/// Whether a global function of the module, or its root, is a region.
+bool hasGlobalRegion(const SourceDocument& document)
+{
+    if (document.dialect() != Dialect::Relay)
+        return false;
+    const IrView& view = static_cast<const IrDocument&>(document).view();
+    const auto isRegion = [&](Index function) {
+        return view.name(view.entry(view.child(function, "attrs"), u"Compiler")) == "mrvl"_L1;
+    };
+    const Index root = view.table().header().root;
+    return isRegion(root)
+           || std::ranges::any_of(view.entries(view.form(root) == Form::Module ? view.child(root, "functions") : root),
+                                  isRegion, &IrView::Entry::value);
 }
 
 std::vector<bool> recordsBelow(const Records& records, std::vector<Index> pending, Progress& progress)
@@ -65,26 +84,29 @@ public:
         return std::move(m_result);
     }
 
-    ConversionResult fromModule(const SourceDocument& module, bool keepsIntermediate,
-                                const OperatorRegistry& operators) &&
+    ConversionResult fromPartitionedModule(const PartitionedModule& module, const std::vector<Index>& regions,
+                                           bool keepsIntermediate) &&
     {
-        std::vector<Diagnostic> drawingNotes;
-        Graph graph = module.buildGraph(operators, drawingNotes, m_progress);
-        std::vector<Index> regions;
-        for (Index function = 0; function < graph.functions.size(); ++function) {
-            if (isMarvellRegion(graph, function))
-                regions.push_back(function);
-        }
-        if (regions.empty()) {
-            markWeights(graph, operators);
-            throw Failure(u"the module has no Marvell region. Forecast: %1. Partition it with "
-                          "tvm.relay.op.contrib.mrvl.partition_for_mrvl(mod, params), and save the result with "
-                          "tvm.ir.save_json"_s.arg(
-                              summarizeMarvellSupport(graph, forecastMarvellSupport(graph, operators, m_progress))));
-        }
         m_progress.beginStage(u"Exporting regions"_s);
         for (const Index region : regions)
-            addRegion(serializeRegion(graph, region, m_result.notes, m_progress), keepsIntermediate);
+            addRegion(serializeRegion(module, region, m_result.notes, m_progress), keepsIntermediate);
+        return std::move(m_result);
+    }
+
+    ConversionResult fromPlainModel(const LiftedSource& source, bool keepsIntermediate,
+                                    const OperatorRegistry& operators) &&
+    {
+        Partition partition(source, operators, Partition::Weights::AsGiven, m_progress);
+        DevicePlacement placement = partition.placement();
+        requireWorthExporting(partition, placement, operators, m_progress);
+        m_progress.beginStage(u"Exporting regions"_s);
+        PartitionWriter writer(partition, m_progress);
+        m_result.outputs.emplace_back();
+        for (Index region = 0; region < partition.regionCount(); ++region)
+            addRegion(writer.serialize(region), keepsIntermediate);
+        const auto file = Source::fromBytes(indentedJson(writer.description(placement)));
+        m_result.outputs.front() = {u"partition.json"_s, std::make_shared<const PartitionDocument>(file),
+                                    std::make_shared<const PlacementChanges>(std::move(placement), source.graph)};
         return std::move(m_result);
     }
 
@@ -119,7 +141,9 @@ private:
             problem.place = u"region %1, %2"_s.arg(stem, problem.place);
             problem.record =
                 problem.record < region.sourceRecords.size() ? region.sourceRecords[problem.record] : kNone;
-            if (std::ranges::find(m_result.notes, problem.record, &Diagnostic::record) == m_result.notes.end())
+            for (; m_notesSeen < m_result.notes.size(); ++m_notesSeen)
+                m_notedRecords.insert(m_result.notes[m_notesSeen].record);
+            if (!m_notedRecords.contains(problem.record))
                 m_result.notes.push_back(std::move(problem));
         }
         BackendSteps steps(nodes, std::move(region.sourceRecords), m_result.notes, m_progress);
@@ -142,6 +166,8 @@ private:
 
     Progress& m_progress;
     QSet<QString> m_stems;
+    QSet<Index> m_notedRecords;
+    std::size_t m_notesSeen = 0;
     ConversionResult m_result;
 };
 
@@ -151,7 +177,7 @@ public:
     QString title() const override { return u"Marvell export"_s; }
     QString description() const override
     {
-        return u"Writes the files that Marvell's compiler reads, for each region of a partitioned Relay module."_s;
+        return u"Writes the files that Marvell's compiler reads, for each region that Marvell can take of a model."_s;
     }
     bool replacesSource() const override { return false; }
 
@@ -166,12 +192,26 @@ public:
                  .isSwitch = true}};
     }
 
-    ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
-                         const OperatorRegistry& operators, Progress& progress) const override
+    ConversionResult run(const DocumentPtr& document, const ConversionSettings& /*settings*/,
+                         const OperatorRegistry& /*operators*/, Progress& progress) const override
     {
-        if (isSerialized(document.get()))
-            return RegionExporter(progress).fromSerializerGraph(static_cast<const RegionDocument&>(*document));
-        return RegionExporter(progress).fromModule(*document, settings.value(kKeepFlag) == "true"_L1, operators);
+        return RegionExporter(progress).fromSerializerGraph(dynamic_cast<const RegionDocument&>(*document));
+    }
+
+    /// A partitioned module gives TVM's files, even where those compute something else.
+    bool writesProgram(const SourceDocument& document, const ConversionSettings& /*settings*/) const override
+    {
+        return !isSerialized(&document) && !hasGlobalRegion(document);
+    }
+
+    ConversionResult writeProgram(const LiftedSource& source, const ConversionSettings& settings,
+                                  const OperatorRegistry& operators, Progress& progress) const override
+    {
+        const bool keepsIntermediate = settings.value(kKeepFlag) == "true"_L1;
+        const std::vector<Index> regions = marvellRegionsIn(source.graph);
+        if (regions.empty())
+            return RegionExporter(progress).fromPlainModel(source, keepsIntermediate, operators);
+        return RegionExporter(progress).fromPartitionedModule({source, operators}, regions, keepsIntermediate);
     }
 };
 
@@ -179,11 +219,9 @@ public:
 
 std::vector<bool> recordsInMarvellRegions(const Records& records, const Graph& graph, Progress& progress)
 {
-    std::vector<Index> regions;
-    for (Index function = 0; function < graph.functions.size(); ++function) {
-        if (isMarvellRegion(graph, function))
-            regions.push_back(graph.functions[function].record);
-    }
+    std::vector<Index> regions = marvellRegionsIn(graph);
+    for (Index& region : regions)
+        region = graph.functions[region].record;
     return regions.empty() ? std::vector<bool>() : recordsBelow(records, std::move(regions), progress);
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/formats/marvell/kernel_facts.h"
+#include "model/formats/marvell/partition_document.h"
 #include "model/formats/marvell/region_check.h"
 
 #include <QDir>
@@ -302,8 +303,13 @@ Format marvellFormat()
     return {.id = u"marvell"_s,
             .name = u"Marvell nodes or constants"_s,
             .filePatterns = {u"*.json"_s},
-            .recognises = [](const Source& source) { return holdsBackendNodes(source) || holdsConsts(source); },
+            .recognises =
+                [](const Source& source) {
+                    return holdsPartition(source) || holdsBackendNodes(source) || holdsConsts(source);
+                },
             .read = [](const std::shared_ptr<const Source>& source, Progress& progress) -> DocumentPtr {
+                if (holdsPartition(*source))
+                    return std::make_shared<const PartitionDocument>(source);
                 if (holdsBackendNodes(*source))
                     return std::make_shared<const RegionDocument>(source, false, progress);
                 return readConsts(source, progress);

@@ -1,19 +1,12 @@
 #pragma once
 
-#include "model/formats/tvm/executor/weights_document.h"
-
-#include <QJsonObject>
+#include "model/formats/marvell/graph_writer.h"
+#include "model/formats/marvell/layer_reader.h"
 
 namespace irscope::marvell {
 
-/// The export's first step: a region as TVM's JSON serializer would write it, were it right.
-struct SerializedRegion {
-    QJsonObject root;
-    std::vector<NamedTensor> constants;
-    std::vector<Index> sourceRecords; ///< by node
-};
-
-/// Throws Failure, naming the layer, for what the format cannot express.
-SerializedRegion serializeRegion(const Graph& graph, Index region, std::vector<Diagnostic>& notes, Progress& progress);
+/// For one function of the module. Throws Failure, naming the layer, for what the format cannot express.
+SerializedRegion serializeRegion(const PartitionedModule& module, Index region, std::vector<Diagnostic>& notes,
+                                 Progress& progress);
 
 } // namespace irscope::marvell

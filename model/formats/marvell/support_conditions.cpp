@@ -1,157 +1,130 @@
 #include "model/formats/marvell/support_conditions.h"
 
 #include "model/core/failure.h"
-#include "model/core/text.h"
+#include "model/passes/layouts.h"
+#include "model/registry/operator_registry.h"
 
-#include <algorithm>
+#include <QMap>
 
 namespace irscope::marvell {
 namespace {
 
-using Numbers = QList<qsizetype>;
+using Limits = QList<qsizetype>;
 
-QString setting(const Candidate& call, QStringView name)
+QString wrongRank(const QString& subject, std::span<const program::Type> types, const Limits& ranks)
 {
-    return attributeText(call.graph.attributesOf(call.node), name);
-}
-
-const ValueType* weightOf(const Candidate& call)
-{
-    const auto operands = call.graph.operandsOf(call.node);
-    return operands.size() < 2 || operands[1].value == kNone ? nullptr
-                                                             : call.graph.typeOf(&call.graph.values[operands[1].value]);
-}
-
-/// -1 if unknown.
-std::int64_t extentAt(const ValueType* type, qsizetype axis)
-{
-    return type && type->shape && axis >= 0 && axis < std::ssize(*type->shape) ? (*type->shape)[axis].size : -1;
-}
-
-QString wrongRank(const QString& subject, const std::vector<const ValueType*>& types, const Numbers& ranks)
-{
-    QStringList allowed;
-    for (const qsizetype rank : ranks)
-        allowed << QString::number(rank);
-    for (const ValueType* type : types) {
-        if (type && type->shape && !ranks.contains(std::ssize(*type->shape)))
-            return u"its %1 has rank %2, not %3"_s.arg(subject).arg(type->shape->size()).arg(allowed.join(u" or "_s));
+    for (const program::Type& type : types) {
+        if (ranks.contains(type.rank()))
+            continue;
+        QStringList allowed;
+        for (const qsizetype rank : ranks)
+            allowed << QString::number(rank);
+        return u"its %1 has rank %2, not %3"_s.arg(subject).arg(type.rank()).arg(allowed.join(u" or "_s));
     }
     return {};
 }
 
 QString wrongBatch(const Candidate& call, qsizetype largest, bool mayBeDynamic)
 {
-    const qsizetype axis = std::max<qsizetype>(0, layoutOf(call.graph, call.node).indexOf(u'N'));
-    for (const ValueType* type : call.data) {
-        const std::int64_t batch = extentAt(type, axis);
-        if (batch > largest)
-            return u"its batch is %1, above %2"_s.arg(batch).arg(largest);
-        if (batch < 0 && !mayBeDynamic && type && type->shape)
+    for (const program::Type& type : call.data) {
+        const std::optional<std::int64_t> batch = type.shape.empty() ? 1 : type.shape.front().number();
+        if (batch && *batch > largest)
+            return u"its batch is %1, above %2"_s.arg(*batch).arg(largest);
+        if (!batch && !mayBeDynamic)
             return u"its batch is not static"_s;
     }
     return {};
 }
 
-QString notFloat(const Candidate& call, const Numbers& /*numbers*/)
+QString notFloat(const Candidate& call, const Limits& /*limits*/)
 {
-    std::vector<const ValueType*> types = call.data;
-    types.push_back(weightOf(call));
-    for (const ValueType* type : types) {
-        if (type && !type->dtype.isEmpty() && type->dtype != "float32"_L1)
-            return u"it works on %1, not float32"_s.arg(printable(type->dtype));
+    program::Types types = call.data;
+    if (call.weight)
+        types.push_back(*call.weight);
+    for (const program::Type& type : types) {
+        if (type.dtype != DType::Float32)
+            return u"it works on %1, not float32"_s.arg(type.dtype.name());
     }
     return {};
 }
 
-QString wrongOutputType(const Candidate& call, const Numbers& /*numbers*/)
+QString wrongOutputType(const Candidate& call, const Limits& /*limits*/)
 {
-    const QString dtype = setting(call, u"out_dtype");
-    return dtype.isEmpty() || dtype == "float32"_L1 ? QString()
-                                                    : u"its out_dtype is %1, not float32"_s.arg(printable(dtype));
+    return call.result.dtype == DType::Float32 ? QString()
+                                               : u"its out_dtype is %1, not float32"_s.arg(call.result.dtype.name());
 }
 
-QString wrongGroups(const Candidate& call, const Numbers& /*numbers*/)
+QString wrongGroups(const Candidate& call, const Limits& /*limits*/)
 {
-    const std::int64_t groups = setting(call, u"groups").toLongLong();
-    const qsizetype axis = layoutOf(call.graph, call.node).indexOf(u'C');
-    const std::int64_t outputs = extentAt(call.graph.typeOf(call.graph.mainValue(call.node)), axis);
-    for (const std::int64_t channels : {extentAt(call.data.empty() ? nullptr : call.data.front(), axis), outputs}) {
-        if (groups > 1 && channels >= 0 && channels != groups)
-            return u"it has %1 groups and is not depthwise"_s.arg(groups);
-    }
-    return {};
-}
-
-QString notNhwc(const Candidate& call, const Numbers& /*numbers*/)
-{
-    return call.channelAxis >= 0 || layoutOf(call.graph, call.node) == "NHWC"_L1
+    const auto hasOneEach = [&](const program::Type& type) { return type.shape.back() == call.groups; };
+    return call.groups == 1 || (hasOneEach(call.data.front()) && hasOneEach(call.result))
                ? QString()
-               : u"it is not in NHWC, and follows no layer that is converted to it"_s;
-}
-
-QString notAlongChannels(const Candidate& call, const Numbers& /*numbers*/)
-{
-    const int axis = setting(call, u"axis").toInt();
-    const bool isRight = call.channelAxis < 0 ? axis == 3 : axis == call.channelAxis || axis + 4 == call.channelAxis;
-    return isRight ? QString() : u"its axis would not be 3 once the layers are in NHWC"_s;
-}
-
-QString notToNhwc(const Candidate& call, const Numbers& /*numbers*/)
-{
-    return setting(call, u"src_layout") == "NCHW"_L1 && setting(call, u"dst_layout") == "NHWC"_L1
-               ? QString()
-               : u"it does not go from NCHW to NHWC"_s;
+               : u"it has %1 groups and is not depthwise"_s.arg(call.groups);
 }
 
 } // namespace
 
-QString attributeText(std::span<const Attribute> attributes, QStringView name)
+const Support& SupportRules::of(const QString& op) const
 {
-    const AttributeValue* value = findAttribute(attributes, name);
-    return value && !value->isNull() ? value->text() : QString();
+    const auto [known, isNew] = m_known.try_emplace(op);
+    if (isNew) {
+        const auto list = [&](const QString& name) { return m_operators.map<QStringList>(name).get(op, {}); };
+        const auto text = [&](const QString& name) { return m_operators.map<QString>(name).get(op, {}); };
+        const QString pattern = text(column::kFusionPattern);
+        known->second = {text(u"marvell_support"_s), list(u"marvell_conditions"_s),
+                         text(u"marvell_part"_s),    list(u"marvell_fuses"_s),
+                         list(u"marvell_traits"_s),  pattern == "element-wise"_L1 || pattern == "broadcast"_L1};
+    }
+    return known->second;
 }
 
-QString layoutOf(const Graph& graph, const Node& node)
-{
-    return attributeText(graph.attributesOf(node), u"data_layout") + attributeText(graph.attributesOf(node), u"layout");
-}
-
-QString unmetCondition(const QString& condition, const Candidate& candidate)
+QString SupportRules::unmetCondition(const QString& op, const Candidate& candidate) const
 {
     using Call = const Candidate&;
-    static const QMap<QString, QString (*)(Call, const Numbers&)> kChecks{
-        {u"always"_s, [](Call, const Numbers&) { return QString(); }},
+    const auto holds = [](Call, const Limits&) { return QString(); };
+    static const QMap<QString, QString (*)(Call, const Limits&)> kChecks{
+        {u"always"_s, holds},
+        {u"nhwc"_s, holds}, // every layer is converted to it
         {u"float32"_s, notFloat},
-        {u"rank"_s, [](Call call, const Numbers& ranks) { return wrongRank(u"input"_s, call.data, ranks); }},
+        {u"rank"_s, [](Call call, const Limits& ranks) { return wrongRank(u"input"_s, call.data, ranks); }},
         {u"weight_rank"_s,
-         [](Call call, const Numbers& ranks) { return wrongRank(u"weight"_s, {weightOf(call)}, ranks); }},
-        {u"result_rank"_s,
-         [](Call call, const Numbers& ranks) {
-             return wrongRank(u"result"_s, {call.graph.typeOf(call.graph.mainValue(call.node))}, ranks);
+         [](Call call, const Limits& ranks) {
+             return call.weight ? wrongRank(u"weight"_s, {&*call.weight, 1}, ranks) : QString();
          }},
-        {u"batch"_s, [](Call call, const Numbers& most) { return wrongBatch(call, most.value(0), false); }},
-        {u"any_or_batch"_s, [](Call call, const Numbers& most) { return wrongBatch(call, most.value(0), true); }},
+        {u"result_rank"_s,
+         [](Call call, const Limits& ranks) {
+             return wrongRank(u"result"_s, {&call.result, 1}, ranks);
+         }},
+        {u"batch"_s, [](Call call, const Limits& most) { return wrongBatch(call, most.value(0), false); }},
+        {u"any_or_batch"_s, [](Call call, const Limits& most) { return wrongBatch(call, most.value(0), true); }},
         {u"operands"_s,
-         [](Call call, const Numbers& least) {
+         [](Call call, const Limits& least) {
              return std::ssize(call.data) < least.value(0) ? u"it has fewer than %1 operands"_s.arg(least.value(0))
                                                            : QString();
          }},
         {u"out_dtype"_s, wrongOutputType},
         {u"groups"_s, wrongGroups},
-        {u"nhwc"_s, notNhwc},
-        {u"along_channels"_s, notAlongChannels},
-        {u"to_nhwc"_s, notToNhwc}};
-    const QStringList words = condition.split(u' ');
-    Numbers numbers;
-    for (const QString& word : words.sliced(1))
-        numbers << word.toInt();
-    const auto check = kChecks.value(words.first());
-    if (!check)
-        throw Failure(u"\"marvell_conditions\" of \"%1\""_s.arg(printable(candidate.node.op)),
-                      u"there is no condition \"%1\"; there are %2"_s.arg(printable(words.first()),
-                                                                          kChecks.keys().join(u", "_s)));
-    return check(candidate, numbers);
+        {u"along_channels"_s,
+         [](Call call, const Limits&) {
+             return call.axis == 3 ? QString() : u"its axis is not 3 once the layers are in NHWC"_s;
+         }},
+        {u"to_nhwc"_s, [](Call call, const Limits&) {
+             return call.permutation == passes::channelsLast(4) ? QString() : u"it does not go from NCHW to NHWC"_s;
+         }}};
+    for (const QString& condition : of(op).conditions) {
+        const QStringList words = condition.split(u' ');
+        Limits limits;
+        for (const QString& word : words.sliced(1))
+            limits << word.toInt();
+        const auto check = kChecks.value(words.first());
+        if (!check)
+            throw Failure(u"\"marvell_conditions\" of \"%1\""_s.arg(printable(op)),
+                          u"there is no condition \"%1\"; there are %2"_s.arg(printable(words.first()),
+                                                                              kChecks.keys().join(u", "_s)));
+        if (QString cause = check(candidate, limits); !cause.isEmpty())
+            return cause;
+    }
+    return {};
 }
 
 } // namespace irscope::marvell

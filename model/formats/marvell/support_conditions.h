@@ -1,27 +1,52 @@
 #pragma once
 
-#include "model/graph/graph.h"
+#include "model/program/type.h"
 
 #include <QStringList>
 
+#include <map>
+
+namespace irscope {
+class OperatorRegistry;
+}
+
 namespace irscope::marvell {
 
-/// One call, as the partitioner would see it.
+/// A layer as the conditions see it, with its feature maps in NHWC.
 struct Candidate {
-    const Graph& graph;
-    const Node& node;
-    std::vector<const ValueType*> data; ///< the first operand's type, or its fields'; null where unknown
-    /// Where the data has its channels, if it comes from a layer that is converted to NHWC; otherwise -1.
-    int channelAxis = -1;
+    program::Types data; ///< the operands that are no weights
+    std::optional<program::Type> weight;
+    program::Type result;
+    std::int64_t groups = 1;
+    std::int64_t axis = -1;    ///< of a concatenation
+    program::Ints permutation; ///< of a transposition
 };
 
-/// Why the call fails a condition of the column marvell_conditions, such as "rank 3 4"; empty if it does
-/// not. What the file leaves unknown passes. Throws Failure for a condition that does not exist.
-QString unmetCondition(const QString& condition, const Candidate& candidate);
+/// One operator's marvell_* columns; docs/marvell.md explains them.
+struct Support {
+    QString wording;
+    QStringList conditions;
+    QString part;
+    QStringList fuses;
+    QStringList traits;
+    bool isElementWise = false;
+};
 
-/// Empty if the attribute is absent or null.
-QString attributeText(std::span<const Attribute> attributes, QStringView name);
-/// The node's `data_layout` or `layout`.
-QString layoutOf(const Graph& graph, const Node& node);
+class SupportRules {
+public:
+    explicit SupportRules(const OperatorRegistry& operators)
+        : m_operators(operators)
+    {
+    }
+
+    const Support& of(const QString& op) const;
+    /// Why the candidate fails one of the operator's conditions, or empty. Throws Failure for a condition that does
+    /// not exist.
+    QString unmetCondition(const QString& op, const Candidate& candidate) const;
+
+private:
+    const OperatorRegistry& m_operators;
+    mutable std::map<QString, Support> m_known;
+};
 
 } // namespace irscope::marvell

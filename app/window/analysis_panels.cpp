@@ -51,11 +51,6 @@ void AnalysisPanels::setSnapshot(const SnapshotPtr& snapshot)
     m_tab.jobs().drop(kMeasuring);
     m_totals->setTable({});
     m_weights->setSnapshot(snapshot);
-    if (!m_forecastMarks.empty() || !m_reviewMarks.empty()) {
-        m_forecastMarks.clear();
-        m_reviewMarks.clear();
-        showMarks();
-    }
     if (m_support)
         forecastSupport();
 }
@@ -121,9 +116,9 @@ void AnalysisPanels::toggleSupport()
     if (m_support) {
         m_tab.jobs().drop(kForecasting);
         m_workspace.removePanel(m_support);
+        m_workspace.canvas()->setBadges({});
         delete std::exchange(m_support, nullptr);
-        m_forecastMarks.clear();
-        return showMarks();
+        return;
     }
     m_support = new SupportPanel;
     connect(m_support, &SupportPanel::nodeChosen, &m_workspace, &Workspace::showNode);
@@ -138,24 +133,9 @@ void AnalysisPanels::forecastSupport()
         kForecasting,
         [snapshot = m_snapshot](Progress& progress) { return supportTable(marvellAccelerator(), *snapshot, progress); },
         [this](SupportTable table) {
-            m_forecastMarks = std::move(table.marks);
-            showMarks();
+            m_workspace.canvas()->setBadges(std::move(table.badges));
             m_support->setTable(std::move(table));
         });
-}
-
-void AnalysisPanels::setPendingReview(const ReviewPtr& review)
-{
-    const DevicePlacement* placement = review ? placementIn(review->result) : nullptr;
-    if (!placement && m_reviewMarks.empty())
-        return;
-    m_reviewMarks = placement ? placementMarks(*placement, review->source->graph) : std::vector<NodeMark>();
-    showMarks();
-}
-
-void AnalysisPanels::showMarks()
-{
-    m_workspace.canvas()->setMarks(m_reviewMarks.empty() ? m_forecastMarks : m_reviewMarks);
 }
 
 } // namespace irscope

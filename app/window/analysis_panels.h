@@ -1,8 +1,6 @@
 #pragma once
 
 #include "model/analysis/snapshot.h"
-#include "views/canvas/canvas.h"
-#include "views/review.h"
 
 #include <QObject>
 
@@ -24,15 +22,12 @@ public:
     void showWeights();
     bool showsSupport() const { return m_support != nullptr; }
     void toggleSupport();
-    /// Marks the regions of an export that has partitioned the model. Null if no review is pending.
-    void setPendingReview(const ReviewPtr& review);
 
 private:
     void countTotals();
     void measureTensor();
     void exportTensor();
     void forecastSupport();
-    void showMarks();
 
     Tab& m_tab;
     Workspace& m_workspace;
@@ -40,8 +35,6 @@ private:
     TotalsPanel* m_totals;
     WeightsPanel* m_weights;
     SupportPanel* m_support = nullptr;
-    std::vector<NodeMark> m_forecastMarks;
-    std::vector<NodeMark> m_reviewMarks;
 };
 
 } // namespace irscope

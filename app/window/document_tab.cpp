@@ -22,6 +22,7 @@
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/shapes_dialog.h"
+#include "views/panels/support_panel.h"
 #include "views/theme.h"
 #include "views/workspace.h"
 
@@ -106,8 +107,7 @@ void DocumentTab::connectDocument()
     });
     connect(&m_document, &Document::reviewChanged, this, [this] {
         m_workspace->setReview(m_document.review(), m_document.reviewStatus());
-        m_analyses->setPendingReview(m_document.reviewStatus() == ChangesPanel::Status::Pending ? m_document.review()
-                                                                                                : nullptr);
+        m_workspace->canvas()->setMarks(placementMarks(m_document.review()));
         Q_EMIT stateChanged();
     });
     connect(&m_document, &Document::storageChanged, this, &Tab::stateChanged);

@@ -3,6 +3,8 @@
 #include "model/core/text.h"
 #include "model/graph/graph.h"
 
+#include <QLocale>
+
 #include <algorithm>
 
 namespace irscope {
@@ -24,8 +26,8 @@ std::vector<std::vector<const SupportMark*>> DevicePlacement::hostCauses() const
 
 QString DevicePlacement::share() const
 {
-    const QString taken =
-        u"%1 of %2"_s.arg(marks.size() - onHost().size()).arg(counted(std::ssize(marks), u"operator"_s));
+    const QString taken = QLocale(QLocale::English).toString(qint64{std::ssize(marks) - std::ssize(onHost())})
+                          + u" of "_s + counted(std::ssize(marks), u"operator"_s);
     return regions.isEmpty() ? taken : taken + u", in "_s + counted(regions.size(), u"region"_s);
 }
 

@@ -456,7 +456,7 @@ private Q_SLOTS:
         user.drop({oldModelsTwin()});
         user.press(Qt::CTRL | Qt::Key_M);
         const QStringList operators = user.column("Support", 2);
-        QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.conv2d")), "Marvell");
+        QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.conv2d")), "Marvell region 0");
         QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.softmax")), "host");
         user.clickRow("Support", 0);
         QCOMPARE(user.selectedOperator(), operators.front());

@@ -17,7 +17,7 @@ def write_chain(template: Path, layers: int, model: Path) -> None:
 
     def is_layer(index: int) -> bool:
         call = records[index]
-        return call["type_key"] == "relay.Call" and records[int(call["attrs"]["op"])]["type_key"] != "GlobalVar"
+        return bool(call["type_key"] == "relay.Call" and records[int(call["attrs"]["op"])]["type_key"] != "GlobalVar")
 
     def reads_call(index: int) -> bool:
         first = records[int(records[index]["attrs"]["args"])]["data"][0]

@@ -5,17 +5,25 @@
 #include <array>
 
 namespace irscope {
+namespace {
 
-std::vector<NodeMark> placementMarks(const DevicePlacement& placement, const Graph& graph)
+QColor colorOfPlace(const SupportMark& mark)
 {
     // They stand out on both themes, and from the host's red.
     static const std::array kRegionColors{QColor(0x1a7f37), QColor(0x1f6feb), QColor(0x8250df), QColor(0x0e8a8a)};
-    std::vector<NodeMark> marks(graph.nodes.size());
-    for (const SupportMark& mark : placement.marks) {
-        marks[mark.node] = mark.isTaken() ? NodeMark{kRegionColors[mark.region % kRegionColors.size()],
-                                                     QString::number(mark.region).back()}
-                                          : NodeMark{Theme::light().error, u'H'};
-    }
+    return mark.isTaken() ? kRegionColors[mark.region % kRegionColors.size()] : Theme::light().error;
+}
+
+} // namespace
+
+std::vector<NodeMark> placementMarks(const ReviewPtr& review)
+{
+    const DevicePlacement* placement = review ? placementIn(review->result) : nullptr;
+    if (!placement)
+        return {};
+    std::vector<NodeMark> marks(review->source->graph.nodes.size());
+    for (const SupportMark& mark : placement->marks)
+        marks[mark.node] = {colorOfPlace(mark), mark.isTaken() ? QString::number(mark.region).back() : QChar(u'H')};
     return marks;
 }
 
@@ -32,10 +40,11 @@ SupportTable supportTable(const Accelerator& accelerator, const Snapshot& snapsh
     table.summary =
         u"%1 would take %2%3."_s.arg(accelerator.name, placement.share(),
                                      placement.assumption.isEmpty() ? QString() : u"; "_s + placement.assumption);
-    table.marks = placementMarks(placement, graph);
+    table.badges.resize(graph.nodes.size());
     for (const SupportMark& mark : placement.marks) {
         const QString place = mark.isTaken() ? u"%1 region %2"_s.arg(accelerator.name).arg(mark.region) : u"host"_s;
         table.nodes.push_back(mark.node);
+        table.badges[mark.node] = colorOfPlace(mark);
         table.rows.push_back({{place, graph.nodes[mark.node].id, mark.op, mark.condition},
                               mark.isTaken() ? &Theme::added : &Theme::error});
     }

@@ -4,6 +4,7 @@
 #include "model/analysis/snapshot.h"
 #include "views/canvas/canvas.h"
 #include "views/panels/filter_table.h"
+#include "views/review.h"
 
 namespace irscope {
 
@@ -12,16 +13,17 @@ struct SupportTable {
     QString summary;
     std::vector<Index> nodes; ///< by row
     std::vector<LazyTable::Row> rows;
-    std::vector<NodeMark> marks; ///< by node
+    std::vector<QColor> badges; ///< by node
 };
 
-/// By node. A region has a colour and the last digit of its number, and the host's operators have an H.
-std::vector<NodeMark> placementMarks(const DevicePlacement& placement, const Graph& graph);
+/// By node of the source, for a review that has partitioned it; otherwise none. A region has a colour and the last
+/// digit of its number, and the host's operators have an H.
+std::vector<NodeMark> placementMarks(const ReviewPtr& review);
 
 /// Slow, so not for the GUI thread.
 SupportTable supportTable(const Accelerator& accelerator, const Snapshot& snapshot, Progress& progress);
 
-/// The table that goes with the canvas's marks of regions.
+/// The table that goes with the canvas's support badges.
 class SupportPanel : public FilterTable {
     Q_OBJECT
 

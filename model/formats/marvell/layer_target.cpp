@@ -167,6 +167,8 @@ QString MarvellTarget::usualReason(const Node& node, const program::Operation* o
             op = u"nn.batch_norm"_s;
         else if (only->op->as<program::Pad>())
             op = u"nn.pad"_s;
+        else if (only->op->as<program::Transpose>())
+            op = u"layout_transform"_s;
     }
     const QString& wording = m_rules.of(op).wording;
     return wording.isEmpty() ? u"Marvell has no such layer"_s : wording;

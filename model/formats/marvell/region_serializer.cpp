@@ -143,8 +143,6 @@ private:
     QHash<Index, std::vector<OutputRef>> m_outputsOf;
     GraphWriter m_writer;
 };
-SerializedRegion m_result;
-};
 
 } // namespace
 

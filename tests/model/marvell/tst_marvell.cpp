@@ -1,12 +1,10 @@
 #include "model/catalog/catalog.h"
-#include "model/formats/marvell/support_forecast.h"
-#include "model/graph/graph_builder.h"
+#include "model/catalog/lifters.h"
 #include "tests/support/json_documents.h"
 #include "tests/support/suite.h"
 
 #include <QDir>
 #include <QRandomGenerator>
-#include <QTemporaryDir>
 #include <QTest>
 
 using namespace irscope;
@@ -83,18 +81,6 @@ void addCases(const QString& file, bool isEdge, int inFixtures, int inCorpus)
     QCOMPARE(count, inFixtures + (hasCorpus() ? inCorpus : 0));
 }
 
-QMap<QString, int> takenOperators(const Graph& graph)
-{
-    Progress progress;
-    QMap<QString, int> counts;
-    for (const SupportMark& mark : forecastMarvellSupport(graph, builtInOperators(), progress)) {
-        const QString& op = graph.nodes[mark.node].op;
-        if (mark.isTaken && op != "layout_transform"_L1)
-            ++counts[op == "nn.bias_add"_L1 ? u"add"_s : op];
-    }
-    return counts;
-}
-
 /// A module with each text replaced in turn.
 DocumentPtr editedModule(const QString& name, const QList<std::pair<QByteArray, QByteArray>>& edits)
 {
@@ -103,58 +89,6 @@ DocumentPtr editedModule(const QString& name, const QList<std::pair<QByteArray, 
         text.replace(before, after);
     return documentOf(text);
 }
-
-/// A small Relay-like graph for the forecast, where each call follows the one before.
-class Chain {
-public:
-    explicit Chain(const std::vector<std::int64_t>& shape, const QString& dtype = u"float32"_s)
-    {
-        m_builder.addFunction({.name = u"main"_s});
-        m_type = m_builder.addType(ValueType::tensor(dtype, shape));
-        add({.kind = NodeKind::Input}, {});
-    }
-    /// An operand is the position of an earlier node, or -1 for a constant.
-    Chain& call(const char* op, const QList<int>& operands, std::vector<Attribute> attributes = {})
-    {
-        std::vector<Operand> values;
-        for (const int operand : operands)
-            values.push_back(
-                {operand >= 0 ? m_values[operand]
-                              : m_builder.resultOf(m_builder.addNode({.kind = NodeKind::Constant, .function = 0}))});
-        const NodeKind kind = op == "tuple"_L1 ? NodeKind::Structure : NodeKind::Operator;
-        add({.kind = kind, .op = op, .attributes = m_builder.addAttributes(std::move(attributes))}, values);
-        return *this;
-    }
-    Chain& conv(int data, const QString& layout = u"NCHW"_s, std::int32_t groups = 1)
-    {
-        return call("nn.conv2d", {data, -1}, {{u"data_layout"_s, {layout}}, {u"groups"_s, {groups}}});
-    }
-    /// "+op" for each taken operator, and "-op: condition" for the others.
-    QString marks(const OperatorRegistry& operators = builtInOperators())
-    {
-        Progress progress;
-        const Graph graph = std::move(m_builder).finish(progress);
-        QStringList texts;
-        for (const SupportMark& mark : forecastMarvellSupport(graph, operators, progress))
-            texts << (mark.isTaken ? u'+' + graph.nodes[mark.node].op
-                                   : u'-' + graph.nodes[mark.node].op + u": "_s + mark.condition);
-        return texts.join(u' ');
-    }
-
-private:
-    void add(Node node, const std::vector<Operand>& operands)
-    {
-        node.function = 0;
-        const Index added = m_builder.addNode(std::move(node));
-        m_builder.setOperands(added, operands);
-        m_builder.graph().values.back().type = m_type;
-        m_values.push_back(m_builder.resultOf(added));
-    }
-
-    GraphBuilder m_builder;
-    Index m_type = kNone;
-    std::vector<Index> m_values;
-};
 
 } // namespace
 
@@ -436,7 +370,12 @@ private slots:
         // Past the route's check, which would refuse some of these as ill typed.
         const DocumentPtr module = editedModule(u"two_regions"_s, {{before, after}});
         Progress progress;
-        VERIFY_CONTAINS(failureOf([&] { findConversion(u"marvell"_s)->run(module, {}, builtInOperators(), progress); }),
+        const Graph graph = drawn(module);
+        const program::Program lifted = liftDocument(*module, builtInOperators(), {}, progress);
+        const Conversion& marvell = *findConversion(u"marvell"_s);
+        VERIFY_CONTAINS(failureOf([&] {
+                            marvell.writeProgram({*module, graph, lifted}, {}, builtInOperators(), progress);
+                        }),
                         expected);
     }
 
@@ -490,84 +429,17 @@ private slots:
         VERIFY_CONTAINS(linesOf(result.notes), "no safe file name");
     }
 
-    void aModuleWithoutRegionsIsRefusedWithTheForecast()
+    void aModuleOfWhichMarvellTakesNothingIsRefusedWithTheCauses()
     {
         const QString failure =
             failureOf([] { exportedRegions(openWithCompanions(marvellFixture(u"no_region/module.json"_s))); });
         VERIFY_CONTAINS(failure, "would take 0 of 2 operators");
         VERIFY_CONTAINS(failure, "nn.max_pool2d (its region would have no convolution and no dense layer)");
-        VERIFY_CONTAINS(failure, "partition_for_mrvl");
         VERIFY_CONTAINS(failureOf([] {
                             exportedRegions(
                                 openWithCompanions(marvellFixture(u"two_regions/"_s + kSymbol + u"-nodes.json"_s)));
                         }),
                         "already in Marvell's format");
-    }
-
-    void forecastEqualsThePartitioner()
-    {
-        const QStringList sources =
-            filesBelow(marvellFixture({}), u"source.json"_s) + filesBelow(corpus({}), u"source.json"_s);
-        QCOMPARE(sources.size(), 1 + (hasCorpus() ? 39 : 0));
-        for (const QString& source : sources) {
-            const Graph partitioned = drawn(openWithCompanions(source.chopped(11) + u"module.json"_s));
-            // Counted without the forecast: whatever is not in main is in a region.
-            QMap<QString, int> inRegions;
-            for (const Node& node : partitioned.nodes) {
-                if (node.kind == NodeKind::Operator && node.function != partitioned.entry
-                    && node.op != "layout_transform"_L1)
-                    ++inRegions[node.op];
-            }
-            QVERIFY2(takenOperators(drawn(openWithCompanions(source))) == inRegions, qPrintable(source));
-            QVERIFY2(takenOperators(partitioned) == inRegions, qPrintable(source));
-        }
-    }
-
-    void forecastNamesTheCondition()
-    {
-        const std::vector<std::int64_t> image{1, 4, 8, 8};
-        QCOMPARE(Chain({9, 4, 8, 8}).conv(0).marks(), u"-nn.conv2d: its batch is 9, above 8"_s);
-        QCOMPARE(Chain({-1, 4, 8, 8}).conv(0).marks(), u"-nn.conv2d: its batch is not static"_s);
-        QCOMPARE(Chain(image, u"int8"_s).conv(0).marks(), u"-nn.conv2d: it works on int8, not float32"_s);
-        QCOMPARE(Chain(image).conv(0, u"NCHW"_s, 2).marks(), u"-nn.conv2d: it has 2 groups and is not depthwise"_s);
-        QCOMPARE(Chain(image).conv(0, u"NCHW"_s, 4).marks(), u"+nn.conv2d"_s);
-        QCOMPARE(Chain({1, 4}).call("nn.dense", {0, -1}).call("add", {1, 0}).marks(),
-                 u"+nn.dense -add: its input has rank 2, not 3 or 4"_s);
-        QCOMPARE(Chain(image).conv(0).call("nn.dropout", {1}).call("nn.relu", {2}).call("exp", {-1}).marks(),
-                 u"+nn.conv2d +nn.relu"_s);
-        VERIFY_CONTAINS(
-            Chain(image).conv(0).call("nn.max_pool2d", {1}, {{u"layout"_s, {u"NCHW"_s}}}).call("nn.relu", {2}).marks(),
-            "+nn.max_pool2d -nn.relu: only as");
-        VERIFY_CONTAINS(Chain(image).conv(0).call("nn.relu", {1}).call("add", {1, 2}).marks(), "-nn.relu: only as");
-        VERIFY_CONTAINS(Chain(image).conv(0).call("tanh", {1}).call("add", {1, 2}).marks(),
-                        "-add: its region would have no");
-        const auto concat = [&](const QString& layout, std::int32_t axis) {
-            return Chain(image)
-                .conv(0, layout)
-                .call("tuple", {0, 1})
-                .call("concatenate", {2}, {{u"axis"_s, {axis}}})
-                .marks();
-        };
-        QCOMPARE(concat(u"NCHW"_s, 1), u"+nn.conv2d +concatenate"_s);
-        VERIFY_CONTAINS(concat(u"NCHW"_s, 3), "+nn.conv2d -concatenate: its axis");
-        VERIFY_CONTAINS(concat(u"NHWC"_s, 3), "-nn.conv2d: its region would read an input at or behind");
-    }
-
-    void anOperatorFileChangesTheForecast()
-    {
-        const QTemporaryDir folder;
-        const auto marksWith = [&](const QByteArray& condition) {
-            writeFile(folder.filePath(u"ops.json"_s),
-                      QByteArray("{'format_version': 1, 'operators': [{'name': 'tanh', 'marvell_conditions': ['"
-                                 + condition + "']}]}")
-                          .replace('\'', '"'));
-            return Chain({1, 4, 8, 8})
-                .conv(0)
-                .call("tanh", {1})
-                .marks(*makeOperatorRegistry({folder.filePath(u"ops.json"_s)}));
-        };
-        QCOMPARE(marksWith("rank 4"), u"+nn.conv2d +tanh"_s);
-        VERIFY_CONTAINS(failureOf([&] { marksWith("rnak 4"); }), "there is no condition \"rnak\"");
     }
 };
 

@@ -123,8 +123,7 @@ private:
         if (const auto* conv = op.as<Conv>()) {
             matchConvolution(*conv);
         } else if (const auto* product = op.as<MatMul>()) {
-            if (!matchDense(*product))
-                return false;
+            matchDense(*product);
         } else if (const auto* pool = op.as<Pool>()) {
             m_layer.kind = pool->isMax ? FusedLayer::MaxPool : FusedLayer::AveragePool;
             m_layer.window = pool->window;
@@ -188,20 +187,19 @@ private:
         addKernel({kernel, channelsLast(type(kernel).rank())});
     }
 
-    bool matchDense(const MatMul& product)
+    void matchDense(const MatMul& product)
     {
         m_layer.kind = FusedLayer::Dense;
         const Index data = core().operands[0];
         const Index kernel = core().operands[1];
         if (!m_constants.isConstant(kernel) && !product.isRightTransposed)
-            return false;
+            m_refusal = u"its weight is not a constant"_s;
         if (!m_constants.isConstant(kernel) || !fuseFlattening(data))
             addData({data, plainOrder(data)});
         Ints order = plainOrder(kernel);
         if (!product.isRightTransposed)
             std::iter_swap(order.end() - 2, order.end() - 1);
         addKernel({kernel, std::move(order)});
-        return true;
     }
 
     void matchJoin(FusedLayer::Kind kind)

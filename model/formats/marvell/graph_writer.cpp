@@ -52,11 +52,19 @@ std::vector<OutputRef> GraphWriter::addKernel(Layer layer, const std::vector<Out
     }
     QJsonObject attributes;
     for (const auto& [name, texts] : layer.attributes.asKeyValueRange())
-        attributes.insert(name, wrapped(QJsonArray::fromStringList(texts)));
+        attributes.insert(name, wrappedTexts(texts));
     attributes.insert("num_inputs"_L1, QString::number(inputs.size()));
     attributes.insert("num_outputs"_L1, QString::number(outputs.size()));
     return addNode({{u"inputs"_s, referencesJson(inputs)}, {u"name"_s, layer.name}, {u"op"_s, "kernel"_L1}},
                    std::move(attributes), outputs, record);
+}
+
+QJsonArray GraphWriter::wrappedTexts(const QStringList& texts)
+{
+    QJsonArray& known = m_wrappedTexts[texts];
+    if (known.isEmpty())
+        known = wrapped(QJsonArray::fromStringList(texts));
+    return known;
 }
 
 std::vector<OutputRef> GraphWriter::addNode(QJsonObject node, QJsonObject attributes,
@@ -65,14 +73,14 @@ std::vector<OutputRef> GraphWriter::addNode(QJsonObject node, QJsonObject attrib
     const auto position = static_cast<Index>(m_nodes.size());
     std::vector<OutputRef> references;
     QJsonArray shapes;
-    QJsonArray dtypes;
+    QStringList dtypes;
     for (const Output& output : outputs) {
         references.push_back({position, static_cast<Index>(references.size())});
         shapes.append(numbersJson(output.shape));
         dtypes.append(output.dtype);
     }
     attributes.insert("shape"_L1, wrapped(shapes));
-    attributes.insert("dtype"_L1, wrapped(dtypes));
+    attributes.insert("dtype"_L1, wrappedTexts(dtypes));
     node.insert("attrs"_L1, attributes);
     if (!node.contains("inputs"_L1))
         m_arguments.append(qint64{position});

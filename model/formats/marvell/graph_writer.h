@@ -38,7 +38,11 @@ private:
     std::vector<OutputRef> addNode(QJsonObject node, QJsonObject attributes, const std::vector<Output>& outputs,
                                    Index record);
 
+    /// Most layers have the same few lists, which then share their memory.
+    QJsonArray wrappedTexts(const QStringList& texts);
+
     QString m_symbol;
+    QHash<QStringList, QJsonArray> m_wrappedTexts;
     Index m_layerCount = 0;
     QJsonArray m_nodes;
     QJsonArray m_arguments;

@@ -43,7 +43,7 @@ private Q_SLOTS:
         QVERIFY(user.tab().document().snapshot()->hasInferredTypes);
         user.convert("Marvell export");
         user.settle();
-        VERIFY_HOLDS(user.find<VerdictBar>()->text(), "The results agree");
+        VERIFY_HOLDS(user.find<VerdictBar>()->text(), "Same results on 3 random inputs");
 
         const QTreeWidgetItem* first = user.find<QTreeWidget>("Steps and reasons")->currentItem();
         QCOMPARE(first->parent()->text(0), "Stays on the host");

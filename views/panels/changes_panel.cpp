@@ -369,7 +369,9 @@ void ChangesPanel::showChanges(Index group)
 {
     const auto changes = m_review->result.outputs[m_output].changes;
     const ChangeGroup& shown = changes->groups()[group];
-    m_reason->setText(printable(u"%1, %2: %3"_s.arg(shown.step, changeKindName(shown.kind), shown.reason)));
+    const bool isPlacement = m_output == 0 && placementIn(m_review->result);
+    const QString kind = isPlacement ? QString() : u", "_s + changeKindName(shown.kind);
+    m_reason->setText(printable(u"%1%2: %3"_s.arg(shown.step, kind, shown.reason)));
     const RecordPlaces places(m_status == Status::Applied ? m_review->replacement : m_review->source);
     m_recordOfRow = [=, this](Index row) { return places.placeOf(shownRecord(changes->change(group, row))).record; };
     m_changes->setRows(shown.count, [=, this](Index row) {

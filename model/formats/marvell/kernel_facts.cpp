@@ -16,7 +16,8 @@ const QStringList& constantRoles()
 
 QStringList rolesOf(const QJsonObject& attributes)
 {
-    static const QStringList kKeys = QStringList(constantRoles()).replaceInStrings(QRegularExpression(u"$"_s), u"_const_name"_s);
+    static const QStringList kKeys =
+        QStringList(constantRoles()).replaceInStrings(QRegularExpression(u"$"_s), u"_const_name"_s);
     QStringList roles;
     for (qsizetype role = 0; role < kKeys.size(); ++role) {
         if (attributes.contains(kKeys[role]))

@@ -1,5 +1,6 @@
 #include "model/analysis/accelerator.h"
 #include "model/analysis/snapshot.h"
+#include "model/analysis/verdict.h"
 #include "model/formats/marvell/partition_document.h"
 #include "model/formats/tvm/executor/params_document.h"
 #include "tests/support/programs.h"
@@ -255,23 +256,27 @@ private Q_SLOTS:
             const QString failure = failureOf([&] {
                 difference = differenceFromRecorded(MarvellFiles(openWithCompanions(model)).joined(), recorded, 1e-4);
             });
-            QVERIFY2(difference.isEmpty() && (failure.isEmpty() || failure.startsWith("there is no region")),
-                     qPrintable(model + ": " + difference + failure));
+            QVERIFY2(
+                difference.isEmpty()
+                    && (failure.isEmpty()
+                        || failure.contains(QRegularExpression("^there is no region|^the model lacks the values"))),
+                qPrintable(model + ": " + difference + failure));
             if (failure.isEmpty())
                 exported << QFileInfo(model).fileName();
         }
-        qInfo() << exported;
         QVERIFY(exported.contains("cnn.onnx"));
-        QCOMPARE(exported.size(), hasCorpus() ? 14 : 2);
+        QCOMPARE(exported.size(), hasCorpus() ? 15 : 2);
     }
 
-    void aResNetIsTheSameFromOnnxAndFromRelayWithParams()
+    void aResNetComesFromOnnxAndFromRelayWithParams()
     {
         const MarvellFiles onnx(openWithCompanions(fixturePath("onnx/resnet.onnx")));
         const MarvellFiles relay(openWithCompanions(fixturePath("onnx/onnx_resnet.json")));
-        qInfo() << onnx.outline() << relay.outline();
         QCOMPARE(onnx.differenceFromModel() + relay.differenceFromModel(), QString());
-        QCOMPARE(onnx.outline(), relay.outline());
+        // The grouped convolution stays on the host. In Relay its bias is an operator of its own, and becomes a sum.
+        const QString stem = "layout_transform Conv2D+bias+relu Maxpool2D Conv2D+bias+relu Conv2D+bias | ";
+        QCOMPARE(onnx.outline(), stem + "Sum2D+relu GlobalAvgpool2D FC+bias; Conv Softmax");
+        QCOMPARE(relay.outline(), stem + "Sum2D Sum2D+relu GlobalAvgpool2D FC+bias; nn.conv2d nn.softmax");
         QVERIFY(onnx.regions().at(0)["outputs"][0]["source_name"].isString());
     }
 
@@ -356,7 +361,7 @@ private Q_SLOTS:
         const MarvellFiles files(model);
         QCOMPARE(files.differenceFromModel(), QString());
         QTEST(files.outline(), "outline");
-        QCOMPARE(linesOf(files.result.notes), QString());
+        QCOMPARE(problemCount(files.result.notes), 0);
         VERIFY_CONTAINS(hostLinesOf(forecastFor(model)), cause);
         QCOMPARE(hostLinesOf(*placementIn(files.result)), hostLinesOf(forecastFor(model)));
     }

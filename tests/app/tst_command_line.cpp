@@ -333,7 +333,8 @@ private Q_SLOTS:
             const Run run = irscopeRun({"convert", module, "--to", "marvell", "-o", at(name)});
             QVERIFY2(run.status == (verdict == "refuse" ? 2 : 0), qPrintable(name + run.err));
             // TVM folds pool_pad's padding into an average pool, which changes the mean at the border.
-            const bool warns = verdict == "export_with_warning" || name == "pool_pad";
+            // The region of transpose was built by hand, and fails the support conditions.
+            const bool warns = verdict == "export_with_warning" || name == "pool_pad" || name == "transpose";
             QVERIFY2(run.err.contains(": warning: ") == warns, qPrintable(name + run.err));
             const QDir expected(edgeCases.contains(name) ? folder.filePath("expected") : folder.path());
             QCOMPARE(namesIn(at(name)), expected.entryList({"*-nodes.json", "*-consts.json"}));

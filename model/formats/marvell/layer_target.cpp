@@ -110,11 +110,8 @@ Candidate MarvellTarget::candidateFor(const FusedLayer& layer) const
 
 QString MarvellTarget::refusal(const FusedLayer& layer) const
 {
-    const QString op = operatorOf(layer);
-    if (m_rules.of(op).conditions.isEmpty())
-        return u"Marvell has no such layer"_s;
     const Candidate candidate = candidateFor(layer);
-    if (QString cause = m_rules.unmetCondition(op, candidate); !cause.isEmpty())
+    if (QString cause = m_rules.unmetCondition(operatorOf(layer), candidate); !cause.isEmpty())
         return cause;
     const LayerRule* rule = ruleOf(layer);
     const auto problemOf = [&](const program::Type& type, const QString& subject) {

@@ -111,6 +111,8 @@ QString SupportRules::unmetCondition(const QString& op, const Candidate& candida
         {u"to_nhwc"_s, [](Call call, const Limits&) {
              return call.permutation == passes::channelsLast(4) ? QString() : u"it does not go from NCHW to NHWC"_s;
          }}};
+    if (of(op).conditions.isEmpty())
+        return u"Marvell has no such layer"_s;
     for (const QString& condition : of(op).conditions) {
         const QStringList words = condition.split(u' ');
         Limits limits;

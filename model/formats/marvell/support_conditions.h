@@ -40,7 +40,7 @@ public:
     }
 
     const Support& of(const QString& op) const;
-    /// Why the candidate fails one of the operator's conditions, or empty. Throws Failure for a condition that does
+    /// Why the candidate is no layer by the operator's conditions, or empty. Throws Failure for a condition that does
     /// not exist.
     QString unmetCondition(const QString& op, const Candidate& candidate) const;
 

@@ -108,7 +108,11 @@ private slots:
         QFETCH(QString, folder);
         const ConversionResult result = exportedRegions(openWithCompanions(folder + u"/module.json"_s));
         compareFiles(result, folder);
-        QCOMPARE(std::ssize(result.notes), folder.endsWith("pool_pad"_L1) ? 1 : 0);
+        // The region of transpose was built by hand, with two layers that no partitioner would take.
+        QCOMPARE(linesOf(result.notes).count("would leave it on the host"_L1), folder.endsWith("transpose"_L1) ? 2 : 0);
+        QCOMPARE(std::ssize(result.notes), folder.endsWith("pool_pad"_L1)    ? 1
+                                           : folder.endsWith("transpose"_L1) ? 2
+                                                                             : 0);
         for (const ConversionOutput& output : result.outputs)
             QCOMPARE(problemLines(output.document), QString());
     }

@@ -49,7 +49,7 @@ private Q_SLOTS:
         QCOMPARE(first->parent()->text(0), "Stays on the host");
         user.clickRow("Changes", 0);
         QVERIFY(first->text(0).startsWith(user.selectedOperator() + ": "));
-        QVERIFY(showsColorAt(user, user.selectedOperator(), Theme::light().error));
+        QVERIFY(showsColorAt(user, "nn.softmax", Theme::light().error));
         QVERIFY(showsColorAt(user, "nn.conv2d", QColor(0x1a7f37)));
 
         QDir(user.folder.path()).mkdir("out");

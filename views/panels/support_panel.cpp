@@ -9,8 +9,8 @@ namespace {
 
 QColor colorOfPlace(const SupportMark& mark)
 {
-    // They stand out on both themes, and from the host's red.
-    static const std::array kRegionColors{QColor(0x1a7f37), QColor(0x1f6feb), QColor(0x8250df), QColor(0x0e8a8a)};
+    // They stand out on both themes, and from the host's red and the selection's blue.
+    static const std::array kRegionColors{QColor(0x1a7f37), QColor(0x8250df), QColor(0x0e8a8a), QColor(0x9a6700)};
     return mark.isTaken() ? kRegionColors[mark.region % kRegionColors.size()] : Theme::light().error;
 }
 

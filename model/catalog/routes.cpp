@@ -3,7 +3,6 @@
 #include "model/analysis/weights.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/lifters.h"
-#include "model/catalog/typed_document.h"
 #include "model/core/text.h"
 #include "model/formats/marvell/marvell_export.h"
 #include "model/formats/onnx/export/onnx_export.h"
@@ -13,6 +12,7 @@
 #include "model/formats/tvm/to_relax/relay_to_relax.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "model/graph/graph.h"
+#include "model/registry/operator_registry.h"
 #include "model/verify/refusal.h"
 
 #include <algorithm>
@@ -101,28 +101,6 @@ void noteOverrides(const program::ShapeOverrides& overrides, std::vector<Diagnos
         notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
 }
 
-/// Gives the document as the route's conversion is to see it, and adds to the notes. Throws Failure.
-DocumentPtr withCheckedTypes(const Route& route, const DocumentPtr& document, const program::ShapeOverrides& overrides,
-                             std::vector<Diagnostic>& notes, const OperatorRegistry& operators, Progress& progress)
-{
-    if (!overrides.isEmpty() && !route.readsTypes)
-        throw Failure(u"this conversion keeps the file's own shapes, so they cannot be set"_s);
-    if (!route.readsTypes) {
-        if (route.inputCheck != InputCheck::Upgradable && canLift(route.source))
-            refuseIllTyped(*document, lazyProgramOf(document, operators, {})->problems(progress), notes, operators,
-                           progress);
-        return document;
-    }
-    std::vector<Diagnostic> drawingNotes;
-    TypedGraph typed = buildTypedGraph(document, operators, overrides, drawingNotes, progress);
-    if (typed.program)
-        refuseIllTyped(*document, typed.program->problems(progress), notes, operators, progress);
-    std::ranges::copy_if(typed.typeGaps, std::back_inserter(notes),
-                         [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
-    noteOverrides(overrides, notes);
-    return std::make_shared<const TypedDocument>(document, std::move(typed.graph));
-}
-
 ConversionResult withInputNotes(ConversionResult result, std::vector<Diagnostic> notes)
 {
     // The notes of a result that takes the source's place are shown with it, and its records are others.
@@ -173,6 +151,25 @@ ConversionResult convertForMarvell(const ProgramInput& input, const ConversionSe
                          [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
     noteOverrides(input.overrides, notes);
     return withInputNotes(marvellExport().writeProgram(source, settings, operators, progress), std::move(notes));
+}
+
+/// Kernels are written node by node, so the program may have opaque operations, and nothing can run the result.
+ConversionResult convertToKernels(const DocumentPtr& document, const ConversionSettings& settings,
+                                  const OperatorRegistry& operators, Progress& progress,
+                                  const program::ShapeOverrides& overrides)
+{
+    std::vector<Diagnostic> notes = checkInput(InputCheck::Undamaged, document, settings, operators, progress);
+    std::vector<Diagnostic> drawingNotes;
+    const Graph graph = document->buildGraph(operators, drawingNotes, progress);
+    progress.beginStage(u"Inferring types"_s);
+    const std::unique_ptr<OperatorRegistry> liftings = liftingsForTbe(operators);
+    const program::Program lifted = liftDocument(*document, liftings ? *liftings : operators, overrides, progress);
+    std::vector<Diagnostic> problems = lifted.problems;
+    placeAtNodes(problems, graph);
+    std::ranges::copy(refuseErrors(std::move(problems)), std::back_inserter(notes));
+    noteOverrides(overrides, notes);
+    return withInputNotes(tbeExport().writeProgram({*document, graph, lifted}, settings, operators, progress),
+                          std::move(notes));
 }
 
 } // namespace
@@ -304,14 +301,20 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
         markWeights(typed.graph, operators);
         return convertForMarvell({document, *typed.program, overrides, &typed.graph}, settings, operators, progress);
     }
+    if (route.result == Dialect::Tbe)
+        return convertToKernels(document, settings, operators, progress, overrides);
     if (writesProgram(conversion, *document, settings)) {
         const DocumentPtr meant = documentToLift(conversion, document, settings, progress);
         return convertProgram(conversion, {meant, *lazyProgramOf(meant, operators, overrides), overrides, nullptr},
                               settings, operators, progress);
     }
     std::vector<Diagnostic> notes = checkInput(route.inputCheck, document, settings, operators, progress);
-    const DocumentPtr input = withCheckedTypes(route, document, overrides, notes, operators, progress);
-    return withInputNotes(conversion.run(input, settings, operators, progress), std::move(notes));
+    if (!overrides.isEmpty())
+        throw Failure(u"this conversion keeps the file's own shapes, so they cannot be set"_s);
+    if (route.inputCheck != InputCheck::Upgradable && canLift(route.source))
+        refuseIllTyped(*document, lazyProgramOf(document, operators, {})->problems(progress), notes, operators,
+                       progress);
+    return withInputNotes(conversion.run(document, settings, operators, progress), std::move(notes));
 }
 
 ConversionResult convert(const Conversion& conversion, const Snapshot& source, const ConversionSettings& settings,

@@ -1,5 +1,6 @@
 #include "views/panels/changes_panel.h"
 
+#include "model/analysis/accelerator.h"
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 #include "views/panels/drag_handle.h"
@@ -222,6 +223,9 @@ QString ChangesPanel::summary() const
     const std::vector<ConversionOutput>& outputs = m_review->result.outputs;
     const qint64 warnings = problemCount(m_review->result.notes);
     const QString andWarnings = warnings ? u", "_s + counted(warnings, u"warning"_s) : QString();
+    if (const DevicePlacement* placement = placementIn(m_review->result))
+        return u"%1: %2. %3%4."_s.arg(m_review->title, placement->share(), counted(std::ssize(outputs), u"file"_s),
+                                      andWarnings);
     if (!m_review->replacement)
         return u"%1: %2%3."_s.arg(m_review->title, counted(std::ssize(outputs), u"file"_s), andWarnings);
     const QString status = m_status == Status::Pending   ? u"Not applied yet."_s
@@ -254,7 +258,7 @@ void ChangesPanel::fillGroups()
     for (int row = 0; row < root->childCount(); ++row) {
         QTreeWidgetItem* item = root->child(row);
         const bool isPlainFile =
-            result.outputs.size() > 1
+            result.outputs.size() > 1 && !(placementIn(result) && item->data(0, kOutputRole) == 0)
             && !countThatAffectMeaning(result.outputs[item->data(0, kOutputRole).toUInt()].changes.get());
         if (item->type() == kBookkeepingItem || isPlainFile)
             item->setExpanded(false);
@@ -365,7 +369,9 @@ void ChangesPanel::showChanges(Index group)
 {
     const auto changes = m_review->result.outputs[m_output].changes;
     const ChangeGroup& shown = changes->groups()[group];
-    m_reason->setText(printable(u"%1, %2: %3"_s.arg(shown.step, changeKindName(shown.kind), shown.reason)));
+    const bool isPlacement = m_output == 0 && placementIn(m_review->result);
+    const QString kind = isPlacement ? QString() : u", "_s + changeKindName(shown.kind);
+    m_reason->setText(printable(u"%1%2: %3"_s.arg(shown.step, kind, shown.reason)));
     const RecordPlaces places(m_status == Status::Applied ? m_review->replacement : m_review->source);
     m_recordOfRow = [=, this](Index row) { return places.placeOf(shownRecord(changes->change(group, row))).record; };
     m_changes->setRows(shown.count, [=, this](Index row) {

@@ -330,7 +330,11 @@ void ChangesPanel::showNotes()
 {
     m_reason->setText(u"Choose a row to read all of it."_s);
     m_notes->setRows(static_cast<Index>(m_review->result.notes.size()), [review = m_review](Index row) {
-        const Diagnostic& note = review->result.notes[row];
+        // A long list of nodes would push the message out of the row.
+        constexpr qsizetype kLongestPlace = 24;
+        Diagnostic note = review->result.notes[row];
+        if (note.place.count(u", "_s) > 1)
+            note.place = elided(note.place, kLongestPlace);
         return LazyTable::Row{{severityName(note.severity), note.text()},
                               note.severity == Severity::Note ? &Theme::dimText : &Theme::warning};
     });

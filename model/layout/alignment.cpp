@@ -10,6 +10,13 @@ namespace {
 constexpr double kStaircaseFactor = 1.25;
 constexpr double kStaircaseMargin = 300;
 
+/// An edge had best bend at a weight, else at a fork or a join. The spine outweighs a skip connection and a weight.
+constexpr Index kLeafStiffness = 2;
+constexpr Index kForkStiffness = 4;
+constexpr Index kChainStiffness = 5;
+constexpr Index kSpineStiffness = 7;
+constexpr Index kTrunkStiffness = 12;
+
 } // namespace
 
 Aligner::Aligner(const LayeredGraph& graph, const std::vector<double>& distances, Progress& progress)
@@ -188,6 +195,21 @@ bool Aligner::breakStaircases(Side towards, bool onLeft)
         });
     }
     return brokeAny;
+}
+
+Index Aligner::stiffness(Index id) const
+{
+    const Segment& segment = m_graph.segments[id];
+    if (!m_graph.isBox(segment.upper) && !m_graph.isBox(segment.lower))
+        return kTrunkStiffness * segment.weight;
+    const Vertebra* spine = &m_spines[true][m_graph.layerOf[segment.upper]];
+    if (spine[0].continues && spine[0].node == segment.upper && spine[1].node == segment.lower)
+        return kSpineStiffness * segment.weight;
+    const auto isLeaf = [&](Index node) { return m_graph.above[node].size() + m_graph.below[node].size() == 1; };
+    if (isLeaf(segment.upper) || isLeaf(segment.lower))
+        return kLeafStiffness * segment.weight;
+    const bool isInChain = m_graph.below[segment.upper].size() == 1 && m_graph.above[segment.lower].size() == 1;
+    return (isInChain ? kChainStiffness : kForkStiffness) * segment.weight;
 }
 
 Blocks Aligner::align(Side towards, bool leftward) const

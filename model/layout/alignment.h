@@ -33,6 +33,8 @@ public:
     Aligner(const LayeredGraph& graph, const std::vector<double>& distances, Progress& progress);
 
     Blocks align(Side towards, bool leftward) const;
+    /// The cost of each pixel by which a segment runs sideways.
+    Index stiffness(Index id) const;
 
 private:
     /// For each node, the left and the right median of the neighbours on one side that it may align with.
@@ -61,5 +63,9 @@ private:
     std::array<Medians, 2> m_medians;
     std::array<Spine, 2> m_spines; ///< by `leftward`
 };
+
+/// Moves placed nodes so that the segments run sideways as little as their stiffness asks, if the effort allows it.
+void shortenSegments(const LayeredGraph& graph, const std::vector<double>& distances, const Aligner& aligner,
+                     std::vector<double>& centres, const Effort& effort);
 
 } // namespace irscope::layered

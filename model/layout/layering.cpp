@@ -237,6 +237,7 @@ LayeredGraph applyOrder(const LayeredGraph& graph, const Order& order)
     }
 
     result.classified.assign(result.nodeCount(), kNone);
+    result.segments.reserve(graph.segments.size());
     std::vector<Index> segmentNumbers;
     for (Segment segment : graph.segments) {
         segment.upper = numbers[segment.upper];

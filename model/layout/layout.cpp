@@ -19,8 +19,9 @@ Layout layOutConnected(const LayoutInput& input, const LayoutOptions& options, c
     const std::vector<bool> isCut = chooseCuts(input, values, ranks, options.allowStubs, effort);
     LayeredGraph graph = buildLayers(input, values, ranks, isCut, effort);
     graph = applyOrder(graph, orderLayers(graph, effort));
-    const Outlets outlets = placeOutlets(input, values);
+    Outlets outlets = placeOutlets(input, values);
     const std::vector<double> centres = placeNodes(input, options, outlets, graph, effort);
+    slideOutlets(input, options, values, graph, centres, outlets);
     return routeEdges(input, options, values, outlets, graph, centres, effort);
 }
 

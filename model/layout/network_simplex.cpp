@@ -6,15 +6,12 @@
 namespace irscope::layered {
 namespace {
 
-constexpr Work kWorkPerElement = 30;
-constexpr Work kSpareWork = 2'000'000;
-
 /// The method of Gansner, Koutsofios, North and Vo (1993). A pivot searches only the smaller side of its cut and
 /// updates only the cycle that it closes, so on a deep graph it stays within one block.
 class NetworkSimplex {
 public:
-    NetworkSimplex(const AcyclicGraph& graph, Ranks& ranks, const Effort& effort)
-        : m_arcs(graph.arcs)
+    NetworkSimplex(const std::vector<Arc>& arcs, Ranks& ranks, Work allowed, Progress& progress)
+        : m_arcs(arcs)
         , m_incident(ranks.size(),
                      [&](const auto& add) {
                          for (Index arc = 0; arc < m_arcs.size(); ++arc) {
@@ -25,10 +22,9 @@ public:
         , m_ranks(ranks)
         , m_tree(ranks.size())
         , m_marks(ranks.size())
-        , m_progress(effort.progress)
+        , m_progress(progress)
+        , m_work(allowed)
     {
-        const Work size = std::ssize(ranks) + std::ssize(m_arcs);
-        m_work = kWorkPerElement * size + effort.spare(kSpareWork, size);
     }
 
     void run()
@@ -56,13 +52,16 @@ private:
     };
 
     Index across(Index arc, Index box) const { return m_arcs[arc].from == box ? m_arcs[arc].to : m_arcs[arc].from; }
-    Work slack(Index arc) const { return m_ranks[m_arcs[arc].to] - m_ranks[m_arcs[arc].from] - 1; }
+    Work slack(Index arc) const
+    {
+        return m_ranks[m_arcs[arc].to] - m_ranks[m_arcs[arc].from] - m_arcs[arc].leastLength;
+    }
     Work cutValueAbove(Index box) const
     {
         return m_arcs[m_tree[box].arc].from == box ? m_tree[box].outflow : -m_tree[box].outflow;
     }
 
-    /// Spans the graph with arcs of length 1, and returns the boxes, parents first. While a tree grows, its ranks
+    /// Spans the graph with arcs without slack, and returns the boxes, parents first. While a tree grows, its ranks
     /// are stored less `shift`, so that moving all of it to meet its nearest neighbour is one addition.
     std::vector<Index> growTightTrees()
     {
@@ -206,14 +205,14 @@ private:
     Index m_mark = 0;
     std::vector<Index> m_side;
     Progress& m_progress;
-    Work m_work = 0;
+    Work m_work;
 };
 
 } // namespace
 
-void shortenArcs(const AcyclicGraph& graph, Ranks& ranks, const Effort& effort)
+void shortenArcs(const std::vector<Arc>& arcs, Ranks& ranks, Work allowed, Progress& progress)
 {
-    NetworkSimplex(graph, ranks, effort).run();
+    NetworkSimplex(arcs, ranks, allowed, progress).run();
 }
 
 } // namespace irscope::layered

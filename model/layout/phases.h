@@ -41,6 +41,7 @@ struct Arc {
     Index from = 0;
     Index to = 0;
     Index weight = 1;
+    std::int32_t leastLength = 1;
 };
 
 /// The edges that close no cycle, with parallel ones merged.
@@ -125,8 +126,8 @@ AcyclicGraph breakCycles(const LayoutInput& input);
 /// Ranks from 0 such that every arc points down, and arcs are short.
 Ranks rankBoxes(const AcyclicGraph& graph, const Effort& effort);
 
-/// Brings valid ranks to the least weighted sum of arc lengths, or as near as the effort allows.
-void shortenArcs(const AcyclicGraph& graph, Ranks& ranks, const Effort& effort);
+/// Brings valid ranks to the least weighted sum of arc lengths, or as near as that much work allows.
+void shortenArcs(const std::vector<Arc>& arcs, Ranks& ranks, Work allowed, Progress& progress);
 
 Values findValues(const LayoutInput& input);
 
@@ -147,6 +148,10 @@ Outlets placeOutlets(const LayoutInput& input, const Values& values);
 /// The x of each node's centre, in whole pixels, so that a straight run is exactly straight.
 std::vector<double> placeNodes(const LayoutInput& input, const LayoutOptions& options, const Outlets& outlets,
                                const LayeredGraph& graph, const Effort& effort);
+
+/// Moves the only port of a box along its border, if all its edges lead to one side.
+void slideOutlets(const LayoutInput& input, const LayoutOptions& options, const Values& values,
+                  const LayeredGraph& graph, const std::vector<double>& centres, Outlets& outlets);
 
 /// Stacks the layers and draws the edges. The result has its origin at its top left.
 Layout routeEdges(const LayoutInput& input, const LayoutOptions& options, const Values& values, const Outlets& outlets,

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <utility>
 
 namespace irscope::layered {
 namespace {
 
 constexpr int kSettlingPasses = 4;
+/// From this many nodes on, half of the four layouts take far longer than starting a thread for them.
+constexpr Index kNodesForTwoThreads = 20'000;
 
 using Centres = std::vector<double>;
 
@@ -28,7 +31,7 @@ std::vector<double> distancesToTheRight(const LayoutInput& input, const LayoutOp
 }
 
 /// Each node takes the mean of its two middle candidates, which keeps the distances that all four keep.
-Centres balance(const std::vector<Centres>& candidates)
+Centres balance(const std::array<Centres, 4>& candidates)
 {
     Centres centres(candidates[0].size());
     std::array<double, 4> means{};
@@ -49,23 +52,26 @@ Centres balance(const std::vector<Centres>& candidates)
 /// their left-of relation, which has neither of the faults in the paper's compaction.
 class Placer {
 public:
-    Placer(const LayeredGraph& graph, std::vector<double> distances, Progress& progress)
+    Placer(const LayeredGraph& graph, std::vector<double> distances, const Effort& effort)
         : m_graph(graph)
         , m_distances(std::move(distances))
-        , m_progress(progress)
+        , m_effort(effort)
     {
     }
 
     Centres run() const
     {
-        const Aligner aligner(m_graph, m_distances, m_progress);
-        std::vector<Centres> candidates;
-        for (const Side towards : kSides) {
-            for (const bool leftward : {true, false})
-                candidates.push_back(compact(aligner.align(towards, leftward), leftward));
-        }
-        Centres centres = balance(candidates);
+        const Aligner aligner(m_graph, m_distances, m_effort.progress);
+        const auto layOutTowards = [&](Side side) {
+            return std::array{compact(aligner.align(side, true), true), compact(aligner.align(side, false), false)};
+        };
+        auto upward = std::async(m_graph.nodeCount() < kNodesForTwoThreads ? std::launch::deferred : std::launch::async,
+                                 layOutTowards, Side::Above);
+        auto [downLeft, downRight] = layOutTowards(Side::Below);
+        auto [upLeft, upRight] = upward.get();
+        Centres centres = balance({std::move(upLeft), std::move(upRight), std::move(downLeft), std::move(downRight)});
         settle(centres);
+        shortenSegments(m_graph, m_distances, aligner, centres, m_effort);
         return centres;
     }
 
@@ -130,7 +136,7 @@ private:
         std::vector<double> pulls;
         bool moved = true;
         for (int pass = 0; pass < kSettlingPasses && std::exchange(moved, false); ++pass) {
-            m_progress.poll();
+            m_effort.progress.poll();
             for (Index step = 0; step < centres.size(); ++step) {
                 const Index block = pass % 2 ? centres.size() - 1 - step : step;
                 if (blocks.head[block] != block)
@@ -170,7 +176,7 @@ private:
 
     const LayeredGraph& m_graph;
     std::vector<double> m_distances;
-    Progress& m_progress;
+    const Effort& m_effort;
 };
 
 } // namespace
@@ -178,7 +184,7 @@ private:
 std::vector<double> placeNodes(const LayoutInput& input, const LayoutOptions& options, const Outlets& outlets,
                                const LayeredGraph& graph, const Effort& effort)
 {
-    return Placer(graph, distancesToTheRight(input, options, outlets, graph), effort.progress).run();
+    return Placer(graph, distancesToTheRight(input, options, outlets, graph), effort).run();
 }
 
 } // namespace irscope::layered

@@ -8,6 +8,8 @@ namespace {
 /// Up to this many ranks, a short branch starts beside its siblings. A box that is needed much later stays near its
 /// user, where its operand's trunk reaches it at no cost.
 constexpr std::int32_t kLongestLift = 64;
+constexpr Work kRankingWorkPerElement = 30;
+constexpr Work kSpareRankingWork = 2'000'000;
 
 /// The weight that pulls a box down, less that which pulls it up.
 Work pullOn(const AcyclicGraph& graph, Index box)
@@ -65,7 +67,9 @@ Ranks rankBoxes(const AcyclicGraph& graph, const Effort& effort)
         ranks[box] = rankBelowOperands(graph, ranks, box);
     sink(graph, ranks);
     if (std::ranges::any_of(graph.arcs, [&](const Arc& arc) { return ranks[arc.to] - ranks[arc.from] > 1; })) {
-        shortenArcs(graph, ranks, effort);
+        const Work size = std::ssize(ranks) + std::ssize(graph.arcs);
+        shortenArcs(graph.arcs, ranks, kRankingWorkPerElement * size + effort.spare(kSpareRankingWork, size),
+                    effort.progress);
         // Of the equally short rankings, these two pick the same one for each repeat of a block.
         sink(graph, ranks);
         startAtZero(ranks);

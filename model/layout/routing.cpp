@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 namespace irscope::layered {
 namespace {
@@ -143,22 +144,26 @@ private:
         }
     }
 
-    /// An edge that comes from straight above enters there. The others share the border evenly.
+    /// An edge that comes from straight above enters there, and the others as near as they can to where they come from.
     void spreadInlets(Index box, const std::vector<std::pair<double, Index>>& arrivals)
     {
         const double centre = m_centres[m_graph.nodeOf[box]];
         const double reach = portReach(m_input.boxes[box]);
         const auto count = static_cast<double>(arrivals.size());
-        const double step = 2 * reach / count;
-        const double gap = std::min(kPortGap, step);
+        const double gap = std::min(kPortGap, 2 * reach / count);
         double beforeStraight = HUGE_VAL;
         for (std::size_t place = arrivals.size(); place-- > 0;) {
             const auto [farX, edge] = arrivals[place];
-            const bool hasTwin = (place > 0 && arrivals[place - 1].first == farX)
-                                 || (place + 1 < arrivals.size() && arrivals[place + 1].first == farX);
-            const bool comesStraight = std::abs(farX - centre) <= reach && !hasTwin;
-            const double evenX = centre + std::round((static_cast<double>(place) + 0.5) * step - reach);
-            m_inletX[edge] = comesStraight ? farX : std::min(evenX, beforeStraight);
+            // Edges from one place fan out around it.
+            const auto here = arrivals.begin() + static_cast<std::ptrdiff_t>(place);
+            const auto twinsBefore = here - std::lower_bound(arrivals.begin(), here, std::pair(farX, Index{0}));
+            const auto twinsAfter = std::upper_bound(here, arrivals.end(), std::pair(farX, kNone)) - here - 1;
+            const double fanned = farX + std::round(static_cast<double>(twinsBefore - twinsAfter) * gap / 2);
+            const bool comesStraight = std::abs(farX - centre) <= reach && twinsBefore + twinsAfter == 0;
+            // A box without height stands for a frame's border, and the edge may cross that anywhere.
+            const bool comesFromBorder = m_input.boxes[m_input.edges[edge].from].height() == 0;
+            const double central = centre + std::round((static_cast<double>(place) - (count - 1) / 2) * gap);
+            m_inletX[edge] = comesStraight ? farX : std::min(comesFromBorder ? central : fanned, beforeStraight);
             beforeStraight = (comesStraight ? farX : beforeStraight) - gap;
         }
         double least = centre - reach;
@@ -221,6 +226,7 @@ private:
     void traceSegments()
     {
         m_lastCorner.resize(m_graph.segments.size());
+        m_corners.reserve(3 * m_input.edges.size() + 2 * m_input.boxes.size());
         for (Index id = 0; id < m_graph.segments.size(); ++id) {
             const Segment& segment = m_graph.segments[id];
             const Gap gap = m_gaps[m_graph.layerOf[segment.upper]];
@@ -269,6 +275,7 @@ private:
             return Range{static_cast<Index>(points.size() - 2), 2};
         };
         m_layout.edges.resize(m_input.edges.size());
+        points.reserve(2 * m_corners.size());
         for (Index edge = 0; edge < m_input.edges.size(); ++edge) {
             const Index producer = m_input.edges[edge].from;
             const QPointF inlet(m_inletX[edge], m_layout.boxes[m_input.edges[edge].to].top());
@@ -282,7 +289,7 @@ private:
                 continue;
             }
             route.points = {static_cast<Index>(points.size()), m_corners[m_lastCorner[last]].count + 1};
-            points.resize(points.size() + route.points.count, inlet);
+            std::fill_n(std::back_inserter(points), route.points.count, inlet);
             for (Index corner = m_lastCorner[last]; corner != kNone; corner = m_corners[corner].previous)
                 points[route.points.first + m_corners[corner].count - 1] = m_corners[corner].point;
         }
@@ -353,6 +360,34 @@ Outlets placeOutlets(const LayoutInput& input, const Values& values)
         outlets.captionOfBox[box] += fits || step >= captionRoom ? ports.front() : ports.back();
     }
     return outlets;
+}
+
+void slideOutlets(const LayoutInput& input, const LayoutOptions& options, const Values& values,
+                  const LayeredGraph& graph, const std::vector<double>& centres, Outlets& outlets)
+{
+    for (Index box = 0; box < input.boxes.size(); ++box) {
+        const Index node = graph.nodeOf[box];
+        if (values.ofBox[box].count != 1 || graph.below[node].empty())
+            continue;
+        double leftmost = HUGE_VAL;
+        double rightmost = -HUGE_VAL;
+        for (const Index id : graph.below[node]) {
+            leftmost = std::min(leftmost, centres[graph.segments[id].lower] - centres[node]);
+            rightmost = std::max(rightmost, centres[graph.segments[id].lower] - centres[node]);
+        }
+        const double reach = std::floor(portReach(input.boxes[box]));
+        double shift = std::clamp(std::clamp(0.0, leftmost, rightmost), -reach, reach);
+        // The caption moves with the port, as far as the next node lets it.
+        const Index next = node + 1;
+        if (shift > 0 && captionWidth(input, box) > 0 && next < graph.nodeCount()
+            && graph.layerOf[next] == graph.layerOf[node]) {
+            const double limit = centres[next] - (graph.isBox(next) ? input.boxes[graph.boxOf[next]].width() / 2 : 0);
+            const double captionEnd = centres[node] + outlets.captionOfBox[box] + captionWidth(input, box);
+            shift = std::clamp(std::floor(limit - options.edgeGap - captionEnd), 0.0, shift);
+        }
+        outlets.ofValue[values.ofBox[box].first] += shift;
+        outlets.captionOfBox[box] += shift;
+    }
 }
 
 Layout routeEdges(const LayoutInput& input, const LayoutOptions& options, const Values& values, const Outlets& outlets,

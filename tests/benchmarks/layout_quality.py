@@ -11,6 +11,7 @@ from typing import Any
 from measure import ROOT, print_head, print_row
 
 MOST_BOXES_FOR_DOT = 1500
+MOST_LENGTH = 1.05
 
 Point = tuple[float, float]
 Edge = tuple[int, int, int]
@@ -137,9 +138,9 @@ def crossings(graph: Graph, routes: list[list[Point]]) -> int:
     return count
 
 
-def figures(graph: Graph, area: float, routes: list[list[Point]]) -> list[int]:
+def figures(graph: Graph, area: float, routes: list[list[Point]]) -> list[float]:
     length = sum(math.dist(a, b) for route in routes for a, b in zip(route, route[1:]))
-    return [crossings(graph, routes), round(length / 1e3), round(area / 1e6)]
+    return [crossings(graph, routes), length / 1e3, area / 1e6]
 
 
 def report(shared: Path) -> None:
@@ -147,5 +148,10 @@ def report(shared: Path) -> None:
     graphs = [whole.without_weights() for _, whole in corpus_networks(shared)]
     graphs = [graph for graph in graphs if graph.edges and len(graph.labels) <= MOST_BOXES_FOR_DOT]
     print_head(f"Layout quality on {len(graphs)} networks", "", "Crossings", "Edge length in 1,000 px", "Megapixels")
-    for name, draw in [("irscope", our_drawing), ("dot", dot_drawing)]:
-        print_row(name, *map(sum, zip(*(figures(graph, *draw(graph)) for graph in graphs))))
+    ours, dots = ([sum(column) for column in zip(*(figures(graph, *draw(graph)) for graph in graphs))]
+                  for draw in (our_drawing, dot_drawing))
+    for name, totals in [("irscope", ours), ("dot", dots)]:
+        print_row(name, *map(round, totals))
+    ratio = ours[1] / dots[1]
+    print_row("Target", "no more than dot", f"{MOST_LENGTH}× dot's; is {ratio:.2f}×", "")
+    print_row("Holds", *("yes" if holds else "**no**" for holds in (ours[0] <= dots[0], ratio <= MOST_LENGTH)), "")

@@ -415,6 +415,29 @@ private slots:
         }
     }
 
+    void aSkipConnectionKeepsCloseWhereItsTrunkMustGoAround()
+    {
+        LayoutInput input{.boxes = std::vector<QSizeF>(20, {80, 30})};
+        input.boxes[15].setWidth(2000);
+        for (Index box = 1; box < input.boxes.size(); ++box)
+            input.edges.push_back({box - 1, box});
+        input.edges.insert(input.edges.end(), {{0, 4}, {0, 8}, {0, 19}});
+        const Layout layout = layoutOf(input);
+        QCOMPARE(faultOf(input, layout), QString());
+        for (const QPointF point : layout.edges[input.edges.size() - 3].points.of(layout.points))
+            QVERIFY(std::abs(point.x() - layout.boxes[2].center().x()) < 100);
+    }
+
+    void edgesLeaveAndEnterOnTheNearSide()
+    {
+        const LayoutInput input{.boxes = std::vector<QSizeF>(6, {200, 30}),
+                                .edges = {{0, 1}, {1, 2}, {2, 3}, {3, 4}, {5, 3}}};
+        const Layout layout = layoutOf(input);
+        const auto points = layout.edges.back().points.of(layout.points);
+        QCOMPARE(points.front().x(), layout.boxes[5].left() + 10);
+        QCOMPARE(points.back().x(), layout.boxes[3].right() - 10);
+    }
+
     void treesHaveNoCrossings()
     {
         for (unsigned seed = 0; seed < 40; ++seed) {
@@ -461,7 +484,7 @@ private slots:
             for (Index edge = 1; edge < net.input.edges.size(); ++edge) {
                 const auto points = layout.edges[edge].points.of(layout.points);
                 if (net.input.edges[edge].from == mask)
-                    lanes.insert(points[points.size() / 2].x());
+                    lanes.insert(points[points.size() - 3].x()); // where its last bend starts
             }
             QCOMPARE(lanes.size(), 1);
         }

@@ -1,6 +1,7 @@
 #include "model/core/source.h"
 
 #include "model/core/failure.h"
+#include "model/core/json_tree.h"
 #include "model/core/text.h"
 
 #include <QDateTime>
@@ -10,6 +11,7 @@
 #include <QJsonArray>
 #include <QStringDecoder>
 
+#include <cstring>
 #include <future>
 
 #include <sys/mman.h>
@@ -61,7 +63,8 @@ void preferHugePages([[maybe_unused]] char* bytes, [[maybe_unused]] std::size_t 
 #endif
 }
 
-/// Most of the time goes into mapping fresh memory, which two threads can share.
+/// Most of the time goes into mapping fresh memory, which two threads can share: 520 MB take each of two 69 ms of
+/// processor time, and one alone 137 ms.
 void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
 {
     QFile again(file.fileName());
@@ -186,8 +189,11 @@ bool Source::looksLikeJson() const
 bool Source::mentionsKey(std::string_view key) const
 {
     const std::string quoted = '"' + std::string(key) + '"';
-    for (auto at = m_text.find(quoted); at != std::string_view::npos; at = m_text.find(quoted, at + 1)) {
-        if (firstSymbol(m_text.substr(at + quoted.size())) == ':')
+    std::string_view rest = m_text;
+    // std::string_view::find() would stop at every quote, and take four times as long.
+    while (const void* found = ::memmem(rest.data(), rest.size(), quoted.data(), quoted.size())) {
+        rest.remove_prefix(static_cast<const char*>(found) - rest.data() + 1);
+        if (firstSymbol(rest.substr(quoted.size() - 1)) == ':')
             return true;
     }
     return false;
@@ -198,6 +204,13 @@ const QJsonDocument& Source::json() const
     if (!m_json)
         m_json = parseJson(m_text);
     return *m_json;
+}
+
+const JsonTree& Source::jsonTree() const
+{
+    if (!m_jsonTree)
+        m_jsonTree = std::make_shared<const JsonTree>(m_text);
+    return *m_jsonTree;
 }
 
 QJsonDocument parseJson(std::string_view text)

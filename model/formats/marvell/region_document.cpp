@@ -55,7 +55,7 @@ bool holdsSerializerGraph(const Source& source)
 {
     if (!holdsNodeList(source))
         return false;
-    const QString firstOp = source.json()["nodes"_L1][0]["op"_L1].toString();
+    const QString firstOp = source.jsonTree().root()["nodes"].at(0)["op"].toString();
     return QStringList{u"input"_s, u"const"_s, u"kernel"_s}.contains(firstOp);
 }
 

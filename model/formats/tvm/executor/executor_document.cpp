@@ -8,6 +8,9 @@
 #include <QFileInfo>
 #include <QSet>
 
+#include <map>
+#include <unordered_map>
+
 namespace irscope {
 namespace {
 
@@ -16,60 +19,102 @@ const QString kKernelOp = u"tvm_op"_s;
 
 enum class Producer { Executor, DebugDump, CompiledNnvm, NnvmSymbol, MxnetSymbol };
 
+bool isKernelNode(const NodeList::Parts& parts)
+{
+    return parts.op.utf8() == "tvm_op";
+}
+
 Producer producerOf(const NodeList& nodes)
 {
-    const QJsonObject lists = nodes.root()["attrs"_L1].toObject();
-    const QJsonObject first = nodes.size() ? nodes.node(0) : QJsonObject();
-    if (nodes.hasNamedInputs() || first["op"_L1] == "param"_L1)
+    const auto isListed = [&](std::string_view key) { return !nodes.rootView()["attrs"][key].isUndefined(); };
+    const JsonView first = nodes.size() ? nodes.nodeView(0) : JsonView();
+    if (nodes.hasNamedInputs() || first["op"].utf8() == "param")
         return Producer::DebugDump;
-    if (lists.contains("mxnet_version"_L1) || first.contains("backward_source_id"_L1))
+    if (isListed("mxnet_version") || !first["backward_source_id"].isUndefined())
         return Producer::MxnetSymbol;
     for (Index node = 0; node < nodes.size(); ++node) {
-        const QJsonObject members = nodes.node(node);
-        if (members["op"_L1] == kKernelOp) {
-            const QString function = NodeList::settingsOf(members).value("func_name"_L1).toString();
-            return lists.contains("dtype"_L1) && !function.startsWith("fused_"_L1) ? Producer::CompiledNnvm
-                                                                                   : Producer::Executor;
+        if (const NodeList::Parts parts = nodes.partsOf(node); isKernelNode(parts)) {
+            const bool isRelays = parts.setting("func_name").utf8().starts_with("fused_");
+            return isListed("dtype") && !isRelays ? Producer::CompiledNnvm : Producer::Executor;
         }
     }
-    return lists.contains("dltype"_L1) ? Producer::Executor : Producer::NnvmSymbol;
+    return isListed("dltype") ? Producer::Executor : Producer::NnvmSymbol;
 }
+
+/// A large graph repeats few kernels and types, so each is worked out once and shared.
+template <typename Result>
+class JsonMemo {
+public:
+    template <typename Make>
+    const Result& get(std::initializer_list<JsonView> values, const Make& make)
+    {
+        m_key.clear();
+        for (const JsonView value : values)
+            value.appendFingerprint(m_key);
+        const auto known = m_results.find(m_key);
+        return (known != m_results.end() ? known : m_results.emplace(m_key, make()).first)->second;
+    }
+
+private:
+    std::string m_key;
+    std::unordered_map<std::string, Result> m_results;
+};
 
 /// The lists in the root's `attrs`. They run over entries, which are the outputs of all nodes in turn.
 class EntryLists {
 public:
     explicit EntryLists(const NodeList& nodes)
     {
-        const QJsonObject lists = nodes.root()["attrs"_L1].toObject();
-        m_shapes = lists["shape"_L1][1].toArray();
-        m_dtypes = lists["dltype"_L1][1].toArray();
-        // NNVM's `dtype` only repeats `dltype`, in codes of its own.
-        static const QStringList kTypeKeys{u"shape"_s, u"dltype"_s, u"dtype"_s};
-        for (const QString& key : lists.keys()) {
-            if (!kTypeKeys.contains(key) && lists[key][1].isArray())
-                m_others.emplaceBack(key, lists[key][1].toArray());
+        for (const JsonView::Member& tagged : nodes.rootView()["attrs"].members()) {
+            // NNVM's `dtype` only repeats `dltype`, in codes of its own.
+            if (tagged.key == "shape")
+                m_shapes = tagged.value.at(1).items();
+            else if (tagged.key == "dltype")
+                m_dtypes = tagged.value.at(1).items();
+            else if (tagged.key != "dtype" && tagged.value.at(1).isArray())
+                m_others.emplace_back(tagged.name(), tagged.value.at(1).items());
         }
     }
 
-    void describe(Index entry, GraphBuilder& builder) const
+    std::size_t attributeCount() const
     {
-        const auto sizes = extentsIn(m_shapes.at(entry));
-        const QString dtype = m_dtypes.at(entry).toString();
-        Value& value = builder.graph().values[entry];
-        if (sizes || !dtype.isEmpty())
-            value.type = builder.addType(sizes ? ValueType::tensor(dtype, *sizes) : ValueType{.dtype = dtype});
-        std::vector<Attribute> attributes;
+        std::size_t count = 0;
+        for (const auto& [name, list] : m_others)
+            count += list.size();
+        return count;
+    }
+
+    void describe(Index entry, GraphBuilder& builder)
+    {
+        const JsonView shape = m_shapes.value(entry);
+        const JsonView dtype = m_dtypes.value(entry);
+        Graph& graph = builder.graph();
+        Value& value = graph.values[entry];
+        value.type = m_types.get({shape, dtype}, [&] { return addType(shape, dtype.toString(), builder); });
+        value.attributes.first = graph.attributes.size();
         for (const auto& [name, list] : m_others) {
-            if (entry < list.size())
-                attributes.push_back({name, settingValue(list[entry])});
+            if (entry >= list.size())
+                continue;
+            const auto whole = list[entry].wholeNumber();
+            graph.attributes.push_back({name, whole ? AttributeValue{*whole} : settingValue(list[entry].toValue())});
+            ++value.attributes.count;
         }
-        value.attributes = builder.addAttributes(std::move(attributes));
     }
 
 private:
-    QJsonArray m_shapes;
-    QJsonArray m_dtypes;
-    QList<std::pair<QString, QJsonArray>> m_others;
+    using List = QVarLengthArray<JsonView, 8>;
+
+    static Index addType(JsonView shape, const QString& dtype, GraphBuilder& builder)
+    {
+        if (const auto sizes = extentsIn(shape.toValue()))
+            return builder.addType(ValueType::tensor(dtype, *sizes));
+        return dtype.isEmpty() ? kNone : builder.addType({.dtype = dtype});
+    }
+
+    List m_shapes;
+    List m_dtypes;
+    std::vector<std::pair<QString, List>> m_others;
+    JsonMemo<Index> m_types;
 };
 
 struct ListRule {
@@ -252,25 +297,29 @@ private:
         GraphBuilder builder;
         builder.addFunction({.name = u"main"_s});
         builder.graph().nodes.reserve(nodes().size() + nodes().heads().size());
+        builder.graph().values.reserve(nodes().entryCount());
+        builder.graph().operands.reserve(nodes().inputCount() + nodes().heads().size());
         addModelAttributes(builder);
-        const EntryLists lists(nodes());
-        const QStringList arguments = argumentOps();
+        JsonMemo<Node> kinds;
         QSet<QString> attributeNames;
         for (Index position = 0; position < nodes().size(); ++position) {
             progress.report(position, nodes().size());
-            const QJsonObject members = nodes().node(position);
-            const QJsonObject settings = NodeList::settingsOf(members);
-            Node node{.function = 0, .record = position, .name = members["name"_L1].toString()};
-            if (const QString op = members["op"_L1].toString(); arguments.contains(op)) {
-                node.kind = NodeKind::Input;
-            } else {
-                node.op = op == kKernelOp ? settings["func_name"_L1].toString(op) : op;
-                node.label = labelOf(node, operators);
-            }
-            node.attributes = builder.addAttributes(attributesOf(settings, attributeNames));
+            const NodeList::Parts parts = nodes().partsOf(position);
+            Node node = kinds.get({parts.op, parts.settings[0], parts.settings[1], parts.settings[2]}, [&] {
+                Node kind = unnamedNode(parts, operators);
+                kind.attributes = builder.addAttributes(attributesOf(parts, attributeNames));
+                return kind;
+            });
+            node.record = position;
+            node.name = parts.name.toString();
+            // "__nop" says less than its node's name, such as "reshape_nop".
+            if (node.op == "__nop"_L1)
+                node.label = labelOf(node.name, node.op, operators);
             builder.addNode(std::move(node), nodes().outputCount(position));
             builder.setOperands(position, operandsOf(position));
         }
+        EntryLists lists(nodes());
+        builder.graph().attributes.reserve(builder.graph().attributes.size() + lists.attributeCount());
         for (Index entry = 0; entry < nodes().entryCount(); ++entry) {
             progress.poll();
             lists.describe(entry, builder);
@@ -279,24 +328,35 @@ private:
         return std::move(builder).finish(progress);
     }
 
-    /// "__nop" says less than its node's name, such as "reshape_nop".
-    static QString labelOf(const Node& node, const OperatorRegistry& operators)
+    Node unnamedNode(const NodeList::Parts& parts, const OperatorRegistry& operators) const
     {
-        const QString label = operators.shortKernelName(node.op == "__nop"_L1 ? node.name : node.op);
-        return label == node.op ? QString() : label;
+        if (argumentOps().contains(parts.op.toString()))
+            return {.kind = NodeKind::Input, .function = 0};
+        const JsonView function = parts.setting("func_name");
+        const QString op = (isKernelNode(parts) && function.isString() ? function : parts.op).toString();
+        return {.function = 0, .op = op, .label = labelOf(op, op, operators)};
+    }
+
+    static QString labelOf(const QString& kernel, const QString& op, const OperatorRegistry& operators)
+    {
+        const QString label = operators.shortKernelName(kernel);
+        return label == op ? QString() : label;
     }
 
     /// `names` lets all nodes share the text of a key.
-    static std::vector<Attribute> attributesOf(const QJsonObject& settings, QSet<QString>& names)
+    static std::vector<Attribute> attributesOf(const NodeList::Parts& parts, QSet<QString>& names)
     {
+        std::map<QString, JsonView> settings;
+        for (const JsonView object : parts.settings) {
+            for (const JsonView::Member& setting : object.members())
+                settings[*names.insert(setting.name())] = setting.value;
+        }
         std::vector<Attribute> attributes;
         attributes.reserve(settings.size());
-        for (auto setting = settings.begin(); setting != settings.end(); ++setting) {
-            const QString& name = *names.insert(setting.key());
+        for (const auto& [name, value] : settings) {
             // A hash can happen to have no letter.
-            attributes.push_back({name, name == "hash"_L1 && setting.value().isString()
-                                            ? AttributeValue{setting.value().toString()}
-                                            : settingValue(setting.value())});
+            const bool isHash = name == "hash"_L1 && value.isString();
+            attributes.push_back({name, isHash ? AttributeValue{value.toString()} : settingValue(value.toValue())});
         }
         return attributes;
     }

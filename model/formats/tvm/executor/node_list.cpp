@@ -1,7 +1,5 @@
 #include "model/formats/tvm/executor/node_list.h"
 
-#include "model/core/text.h"
-
 #include <QHash>
 #include <QJsonDocument>
 
@@ -31,6 +29,18 @@ struct Namesakes {
         return node;
     }
 };
+
+std::optional<std::vector<std::int64_t>> wholeNumbersIn(JsonView list)
+{
+    std::vector<std::int64_t> numbers;
+    for (const JsonView item : list.items()) {
+        const auto number = item.wholeNumber();
+        if (!number)
+            return std::nullopt;
+        numbers.push_back(*number);
+    }
+    return list.isArray() ? std::optional(std::move(numbers)) : std::nullopt;
+}
 
 } // namespace
 
@@ -71,19 +81,36 @@ QJsonArray numbersJson(const std::vector<std::int64_t>& numbers)
     return list;
 }
 
-NodeList::NodeList(QJsonObject root, Progress& progress)
-    : m_root(std::move(root))
-    , m_nodes(m_root.value("nodes"_L1).toArray())
+JsonView NodeList::Parts::setting(std::string_view key) const
+{
+    JsonView value;
+    for (const JsonView object : settings) {
+        if (const JsonView own = object[key]; !own.isUndefined())
+            value = own;
+    }
+    return value;
+}
+
+NodeList::NodeList(const QJsonObject& root, Progress& progress)
+    : NodeList(Source::fromBytes(QJsonDocument(root).toJson(QJsonDocument::Compact)), progress)
+{
+    std::call_once(m_parsesAgain, [&] { m_rootObject = root; });
+}
+
+NodeList::NodeList(std::shared_ptr<const Source> source, Progress& progress)
+    : m_source(std::move(source))
+    , m_root(m_source->jsonTree().root())
+    , m_nodes(m_root["nodes"].items())
     , m_inputsOf(m_nodes.size())
 {
-    if (!m_root.value("nodes"_L1).isArray())
+    if (!m_root["nodes"].isArray())
         throw Failure(u"nodes"_s, u"is missing or no list"_s);
     progress.beginStage(u"Reading nodes"_s);
     readNodes(progress);
-    const QJsonValue heads = m_root.value("heads"_L1);
+    const JsonView heads = m_root["heads"];
     if (!heads.isArray())
         m_problems.push_back(problemAt(kNone, u"is missing or no list, so the graph has no outputs"_s));
-    for (const QJsonValue head : heads.toArray())
+    for (const JsonView head : heads.items())
         m_heads.push_back(readReference(head, kNone, std::ssize(m_heads)));
     if (!readRowPointers())
         deriveOutputCounts();
@@ -93,6 +120,19 @@ NodeList::NodeList(QJsonObject root, Progress& progress)
         dropMissingOutputs(std::span(m_inputs).subspan(m_inputsOf[node].first, m_inputsOf[node].count), node);
     dropMissingOutputs(m_heads, kNone);
     checkOrder(progress);
+}
+
+NodeList::Parts NodeList::partsOf(Index node) const
+{
+    static constexpr std::array<std::string_view, 6> kKeys{"op", "name", "inputs", "attrs", "attr", "param"};
+    const auto [op, name, inputs, attrs, attr, param] = m_nodes[node].pick(kKeys);
+    return {op, name, inputs, {attrs, attr, param}};
+}
+
+const QJsonObject& NodeList::root() const
+{
+    std::call_once(m_parsesAgain, [&] { m_rootObject = parseJson(m_source->text()).object(); });
+    return m_rootObject;
 }
 
 QJsonObject NodeList::settingsOf(const QJsonObject& node)
@@ -112,7 +152,7 @@ Diagnostic NodeList::problemAt(Index node, const QString& message, Severity seve
 {
     if (node == kNone)
         return {severity, u"heads"_s, message};
-    const QString name = printable(elided(m_nodes[node]["name"_L1].toString(), kLongestEntry));
+    const QString name = printable(elided(m_nodes[node]["name"].toString(), kLongestEntry));
     return {severity, u"node %1"_s.arg(node) + (name.isEmpty() ? name : u" ("_s + name + u')'), message, node};
 }
 
@@ -121,34 +161,34 @@ void NodeList::readNodes(Progress& progress)
     for (Index position = 0; position < size(); ++position) {
         progress.report(position, size());
         const auto report = [&](const QString& message) { m_problems.push_back(problemAt(position, message)); };
-        const QJsonObject members = node(position);
-        if (!members["op"_L1].isString() || !members["name"_L1].isString())
+        const Parts parts = partsOf(position);
+        if (!parts.op.isString() || !parts.name.isString())
             report(u"a node must be an object with the strings \"op\" and \"name\""_s);
-        if (const QJsonValue settings = members["attrs"_L1]; !settings.isUndefined() && !settings.isObject())
+        if (!parts.settings[0].isUndefined() && !parts.settings[0].isObject())
             report(u"\"attrs\" is no object"_s);
-        const QJsonValue listed = members["inputs"_L1];
-        if (!listed.isUndefined() && !listed.isArray())
+        if (!parts.inputs.isUndefined() && !parts.inputs.isArray())
             report(u"\"inputs\" is no list"_s);
 
-        const QJsonArray inputs = listed.toArray();
+        const auto inputs = parts.inputs.items();
         m_inputsOf[position] = {static_cast<Index>(m_inputs.size()), static_cast<Index>(inputs.size())};
+        m_inputViews.insert(m_inputViews.end(), inputs.begin(), inputs.end());
         for (qsizetype input = 0; input < inputs.size(); ++input) {
-            const QJsonValue value = inputs[input];
-            m_hasNamedInputs |= value.isString();
-            m_inputs.push_back(value.isString() ? OutputRef() : readReference(value, position, input));
+            const bool isName = inputs[input].isString();
+            m_hasNamedInputs |= isName;
+            m_inputs.push_back(isName ? OutputRef() : readReference(inputs[input], position, input));
         }
     }
 }
 
-OutputRef NodeList::readReference(const QJsonValue& value, Index user, qsizetype position)
+OutputRef NodeList::readReference(JsonView value, Index user, qsizetype position)
 {
-    const qint64 target = value[0].toInteger(-1);
-    const int output = value[1].toInt(-1);
-    if (target >= 0 && target < size() && output >= 0)
+    const qint64 target = value.at(0).wholeNumber().value_or(-1);
+    const qint64 output = value.at(1).wholeNumber().value_or(-1);
+    if (target >= 0 && target < size() && output >= 0 && output <= std::numeric_limits<int>::max())
         return {static_cast<Index>(target), static_cast<Index>(output)};
     const QString cause = target >= size()
                               ? u"refers to node %1, but the file has %2"_s.arg(target).arg(counted(size(), u"node"_s))
-                              : u"is %1, not a reference such as [0, 0, 0]"_s.arg(jsonText(value));
+                              : u"is %1, not a reference such as [0, 0, 0]"_s.arg(jsonText(value.toValue()));
     m_problems.push_back(problemAt(user, referenceName(user, position) + u' ' + cause));
     return {};
 }
@@ -161,10 +201,10 @@ std::size_t NodeList::entryLimit() const
 
 bool NodeList::readRowPointers()
 {
-    const QJsonValue listed = m_root.value("node_row_ptr"_L1);
+    const JsonView listed = m_root["node_row_ptr"];
     if (listed.isUndefined())
         return false;
-    const auto numbers = wholeNumbers(listed).value_or(std::vector<std::int64_t>());
+    const auto numbers = wholeNumbersIn(listed).value_or(std::vector<std::int64_t>());
     QString cause;
     if (numbers.size() != size() + 1)
         cause = u"must list %1, one more than there are nodes"_s.arg(counted(size() + 1, u"whole number"_s));
@@ -190,7 +230,7 @@ void NodeList::deriveOutputCounts()
     }
     m_firstEntries = {0};
     for (Index position = 0; position < size(); ++position) {
-        const Index stated = settingsOf(node(position)).value("num_outputs"_L1).toString().toUInt();
+        const Index stated = partsOf(position).setting("num_outputs").toString().toUInt();
         const std::size_t count = stated ? stated : used[position];
         m_firstEntries.push_back(m_firstEntries.back() + (m_firstEntries.back() + count > entryLimit() ? 1 : count));
     }
@@ -201,8 +241,8 @@ void NodeList::guessNamedInputs(Progress& progress)
     QHash<QString, Namesakes> byName;
     for (Index user = 0; user < size(); ++user) {
         progress.report(user, size());
-        const QJsonObject members = node(user);
-        const QJsonArray names = members["inputs"_L1].toArray();
+        const Parts parts = partsOf(user);
+        const QJsonArray names = parts.inputs.toValue().toArray();
         OutputRef* inputs = m_inputs.data() + m_inputsOf[user].first;
         qsizetype runStart = names.size();
         for (qsizetype input = names.size() - 1; input >= 0; --input) {
@@ -224,7 +264,7 @@ void NodeList::guessNamedInputs(Progress& progress)
                 ++input;
             }
         }
-        Namesakes& namesakes = byName[members["name"_L1].toString()];
+        Namesakes& namesakes = byName[parts.name.toString()];
         namesakes.unused.push_back(user);
         namesakes.latest = user;
     }
@@ -283,7 +323,7 @@ void NodeList::checkOrder(Progress& progress)
 void NodeList::checkArgumentNodes(const QStringList& argumentOps, std::vector<Diagnostic>& problems) const
 {
     const QString key = u"arg_nodes"_s;
-    const auto listed = wholeNumbers(m_root.value(key));
+    const auto listed = wholeNumbersIn(m_root["arg_nodes"]);
     if (!listed) {
         problems.push_back({Severity::Error, key, u"is missing or no list of whole numbers"_s});
         return;
@@ -296,7 +336,7 @@ void NodeList::checkArgumentNodes(const QStringList& argumentOps, std::vector<Di
             problems.push_back({Severity::Error, key, u"lists node %1, which does not exist"_s.arg(position)});
     }
     for (Index position = 0; position < size(); ++position) {
-        const bool isArgument = argumentOps.contains(m_nodes[position]["op"_L1].toString());
+        const bool isArgument = argumentOps.contains(m_nodes[position]["op"].toString());
         if (isListed[position] && !isArgument)
             problems.push_back(problemAt(position, u"arg_nodes lists it, but it is no input"_s));
         else if (isArgument && !isListed[position])

@@ -1,10 +1,15 @@
 #pragma once
 
 #include "model/core/failure.h"
+#include "model/core/json_tree.h"
 #include "model/core/progress.h"
+#include "model/core/source.h"
+#include "model/core/text.h"
 
 #include <QJsonArray>
 #include <QJsonObject>
+
+#include <mutex>
 
 namespace irscope {
 
@@ -18,16 +23,35 @@ struct OutputRef {
 /// executor graph, an NNVM or MXNet symbol, or a BYOC graph. Every OutputRef in it is valid or kNone.
 class NodeList {
 public:
-    /// Throws Failure if there is no list of nodes. All other damage goes to problems().
-    NodeList(QJsonObject root, Progress& progress);
+    /// The members of a node that every format has.
+    struct Parts {
+        JsonView op;
+        JsonView name;
+        JsonView inputs;
+        /// `attrs`, and the names that the key had before. Later ones override earlier ones.
+        std::array<JsonView, 3> settings;
 
-    const QJsonObject& root() const { return m_root; }
+        JsonView setting(std::string_view key) const;
+    };
+
+    /// Throws Failure if there is no list of nodes. All other damage goes to problems().
+    NodeList(std::shared_ptr<const Source> source, Progress& progress);
+    NodeList(const QJsonObject& root, Progress& progress);
+
     Index size() const { return static_cast<Index>(m_inputsOf.size()); }
-    QJsonObject node(Index node) const { return m_nodes[node].toObject(); }
+    JsonView rootView() const { return m_root; }
+    JsonView nodeView(Index node) const { return m_nodes[node]; }
+    JsonView inputView(Index node, Index input) const { return m_inputViews[m_inputsOf[node].first + input]; }
+    Parts partsOf(Index node) const;
+
+    /// Qt's JSON, for checking and editing. The first call parses the file again, so opening a large one avoids them.
+    const QJsonObject& root() const;
+    QJsonObject node(Index node) const { return root()["nodes"_L1][node].toObject(); }
     /// A node's `attrs`, under any of the names that the key has had.
     static QJsonObject settingsOf(const QJsonObject& node);
 
     std::span<const OutputRef> inputsOf(Index node) const { return m_inputsOf[node].of(m_inputs); }
+    std::size_t inputCount() const { return m_inputs.size(); }
     std::span<const OutputRef> heads() const { return m_heads; }
     Index outputCount(Index node) const { return m_firstEntries[node + 1] - m_firstEntries[node]; }
     /// The position of an output in the lists that run over all outputs of all nodes.
@@ -44,7 +68,7 @@ public:
 
 private:
     void readNodes(Progress& progress);
-    OutputRef readReference(const QJsonValue& value, Index user, qsizetype position);
+    OutputRef readReference(JsonView value, Index user, qsizetype position);
     bool readRowPointers();
     void deriveOutputCounts();
     void guessNamedInputs(Progress& progress);
@@ -52,10 +76,14 @@ private:
     void checkOrder(Progress& progress);
     std::size_t entryLimit() const;
 
-    QJsonObject m_root;
-    QJsonArray m_nodes;
+    std::shared_ptr<const Source> m_source;
+    JsonView m_root;
+    QVarLengthArray<JsonView, 8> m_nodes;
+    mutable std::once_flag m_parsesAgain;
+    mutable QJsonObject m_rootObject;
     std::vector<Range> m_inputsOf;
     std::vector<OutputRef> m_inputs;
+    std::vector<JsonView> m_inputViews;
     std::vector<OutputRef> m_heads;
     std::vector<Index> m_firstEntries;
     bool m_hasNamedInputs = false;

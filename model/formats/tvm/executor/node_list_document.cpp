@@ -17,25 +17,23 @@ public:
     }
 
     Index count() const override { return m_nodes->size(); }
-    QString typeName(Index record) const override { return memberText(record, "op"_L1); }
-    QString summary(Index record) const override { return memberText(record, "name"_L1); }
+    QString typeName(Index record) const override { return memberText(record, "op"); }
+    QString summary(Index record) const override { return memberText(record, "name"); }
 
     Index entryCount(Index record) const override
     {
-        const QJsonObject node = m_nodes->node(record);
         Index total = 0;
-        for (auto member = node.begin(); member != node.end(); ++member)
-            total += partCount(member.key(), member.value());
+        for (const JsonView::Member& member : m_nodes->nodeView(record).members())
+            total += partCount(record, member);
         return total;
     }
 
     RecordEntry entry(Index record, Index position) const override
     {
-        const QJsonObject node = m_nodes->node(record);
-        for (auto member = node.begin(); member != node.end(); ++member) {
-            const Index parts = partCount(member.key(), member.value());
+        for (const JsonView::Member& member : m_nodes->nodeView(record).members()) {
+            const Index parts = partCount(record, member);
             if (position < parts)
-                return part(record, member.key(), member.value(), position);
+                return part(record, member, position);
             position -= parts;
         }
         return {};
@@ -50,27 +48,31 @@ public:
     }
 
 private:
-    QString memberText(Index record, QLatin1StringView key) const
+    QString memberText(Index record, std::string_view key) const
     {
-        return printable(m_nodes->node(record).value(key).toString());
+        return printable(m_nodes->nodeView(record)[key].toString());
     }
 
-    static Index partCount(const QString& key, const QJsonValue& value)
+    bool listsInputs(Index record, const JsonView::Member& member) const
     {
-        const qsizetype parts =
-            key == "inputs"_L1 && value.isArray() ? value.toArray().size() : value.toObject().size();
-        return std::max<Index>(1, parts);
+        return member.key == "inputs" && !m_nodes->inputsOf(record).empty();
     }
 
-    RecordEntry part(Index record, const QString& key, const QJsonValue& value, Index position) const
+    Index partCount(Index record, const JsonView::Member& member) const
     {
-        if (key == "inputs"_L1 && !value.toArray().isEmpty())
-            return {u"inputs[%1]"_s.arg(position), jsonText(value[position]), m_nodes->inputsOf(record)[position].node};
-        const QJsonObject members = value.toObject();
-        if (members.isEmpty())
-            return {printable(key), jsonText(value)};
-        const auto member = members.begin() + position;
-        return {printable(key + u'.' + member.key()), jsonText(member.value())};
+        return listsInputs(record, member) ? m_nodes->inputsOf(record).size()
+                                           : std::max<Index>(1, member.value.members().size());
+    }
+
+    RecordEntry part(Index record, const JsonView::Member& member, Index position) const
+    {
+        if (listsInputs(record, member))
+            return {u"inputs[%1]"_s.arg(position), jsonText(m_nodes->inputView(record, position).toValue()),
+                    m_nodes->inputsOf(record)[position].node};
+        const auto inner = member.value.members();
+        if (inner.isEmpty())
+            return {printable(member.name()), jsonText(member.value.toValue())};
+        return {printable(member.name() + u'.' + inner[position].name()), jsonText(inner[position].value.toValue())};
     }
 
     std::shared_ptr<const NodeList> m_nodes;
@@ -140,10 +142,10 @@ bool holdsNodeList(const Source& source)
 {
     if (!source.looksLikeJson() || !source.mentionsKey("nodes"))
         return false;
-    const QJsonObject root = source.json().object();
-    const QJsonValue first = root["nodes"_L1][0];
-    return root.contains("heads"_L1) || root.contains("arg_nodes"_L1)
-           || (first["op"_L1].isString() && first["inputs"_L1].isArray());
+    const JsonView root = source.jsonTree().root();
+    const JsonView first = root["nodes"].at(0);
+    return !root["heads"].isUndefined() || !root["arg_nodes"].isUndefined()
+           || (first["op"].isString() && first["inputs"].isArray());
 }
 
 void refuseRelease(const SourceDocument& document, const QString& release)
@@ -155,7 +157,7 @@ void refuseRelease(const SourceDocument& document, const QString& release)
 
 NodeListDocument::NodeListDocument(std::shared_ptr<const Source> source, Progress& progress)
     : m_source(std::move(source))
-    , m_nodes(std::make_shared<const NodeList>(m_source->json().object(), progress))
+    , m_nodes(std::make_shared<const NodeList>(m_source, progress))
     , m_records(std::make_shared<const NodeRecords>(m_nodes))
 {
 }
@@ -168,16 +170,15 @@ void NodeListDocument::write(QIODevice& device, Progress& /*progress*/) const
 void NodeListDocument::addModelAttributes(GraphBuilder& builder) const
 {
     std::vector<Attribute> attributes;
-    const QJsonObject& root = m_nodes->root();
-    for (const QString& key : root.keys()) {
-        if (!kWiringKeys.contains(key) && key != "attrs"_L1)
-            attributes.push_back({key, settingValue(root[key])});
+    for (const JsonView::Member& member : m_nodes->rootView().members()) {
+        if (!kWiringKeys.contains(member.name()) && member.key != "attrs")
+            attributes.push_back({member.name(), settingValue(member.value.toValue())});
     }
     // Each is [tag, value]. The lists among them belong to the outputs.
-    const QJsonObject tagged = root["attrs"_L1].toObject();
-    for (const QString& key : tagged.keys()) {
-        if (!tagged[key][1].isArray())
-            attributes.push_back({key, settingValue(tagged[key].isArray() ? tagged[key][1] : tagged[key])});
+    for (const JsonView::Member& tagged : m_nodes->rootView()["attrs"].members()) {
+        const JsonView value = tagged.value.isArray() ? tagged.value.at(1) : tagged.value;
+        if (!value.isArray())
+            attributes.push_back({tagged.name(), settingValue(value.toValue())});
     }
     builder.graph().modelAttributes = builder.addAttributes(std::move(attributes));
 }
@@ -185,6 +186,7 @@ void NodeListDocument::addModelAttributes(GraphBuilder& builder) const
 std::vector<Operand> NodeListDocument::operandsOf(Index node) const
 {
     std::vector<Operand> operands;
+    operands.reserve(m_nodes->inputsOf(node).size());
     for (const OutputRef input : m_nodes->inputsOf(node))
         operands.push_back({input.node == kNone ? kNone : m_nodes->entryOf(input)});
     return operands;
@@ -222,8 +224,8 @@ std::vector<Diagnostic> NodeListDocument::checkWiring(const QStringList& argumen
 {
     std::vector<Diagnostic> problems = m_nodes->problems();
     m_nodes->checkArgumentNodes(argumentOps, problems);
-    for (const QString& key : m_nodes->root().keys()) {
-        if (!kWiringKeys.contains(key) && !knownKeys.contains(key))
+    for (const JsonView::Member& member : m_nodes->rootView().members()) {
+        if (const QString key = member.name(); !kWiringKeys.contains(key) && !knownKeys.contains(key))
             problems.push_back({ofUnknownKeys, printable(key), u"this top-level key is not part of the format"_s});
     }
     return problems;

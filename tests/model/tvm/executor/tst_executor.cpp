@@ -1,4 +1,5 @@
 #include "model/analysis/weight_check.h"
+#include "model/core/json_tree.h"
 #include "tests/model/tvm/json/ir_support.h"
 #include "tests/support/json_documents.h"
 #include "tests/support/suite.h"
@@ -359,6 +360,59 @@ private slots:
         QCOMPARE(drawn(documentOf("\xEF\xBB\xBF" + fileBytes(kGraph))).operatorCounts(), expected);
         QCOMPARE(drawn(documentOf(wrapped.mid(1).chopped(1))).operatorCounts(), expected);
         VERIFY_CONTAINS(failureOf([] { documentOf(fileBytes(kGraph).left(900)); }), "line 1, column");
+    }
+
+    void bothParsersReadAlike_data()
+    {
+        QTest::addColumn<QByteArray>("text");
+        QTest::newRow("a graph") << fileBytes(kGraph);
+        QTest::newRow("a key twice") << QByteArray(R"({"b": 1, "a": 2, "b": [3], "": {"c": 4, "c": null}})");
+        QTest::newRow("numbers") << QByteArray("[2.0, 2.5, 1e3, 1e30, -9223372036854775808, 18446744073709551615]");
+        QTest::newRow("a number of 30 digits") << QByteArray("[123456789012345678901234567890, true]");
+        QTest::newRow("a raw tab") << QByteArray("[\"a\tb\", \"\\u00e9\\u0000\\ud83d\\ude00\", \"\\\\ud800\"]");
+        QTest::newRow("the deepest nesting") << QByteArray(1024, '[') + QByteArray(1024, ']');
+        QTest::newRow("deeper nesting") << QByteArray(1025, '[') + QByteArray(1025, ']');
+        QTest::newRow("cut short") << fileBytes(kGraph).left(900);
+        QTest::newRow("a last comma") << QByteArray("{\"a\": [1,\n]}");
+        QTest::newRow("not a number") << QByteArray("[NaN]");
+        QTest::newRow("not UTF-8") << QByteArray("[\"\xFF\"]");
+        QTest::newRow("text behind the end") << QByteArray("{} {}");
+    }
+
+    void bothParsersReadAlike()
+    {
+        QFETCH(QByteArray, text);
+        const auto source = Source::fromBytes(text);
+        const QString refusal = failureOf([&] { source->json(); });
+        QCOMPARE(failureOf([&] { source->jsonTree(); }), refusal);
+        if (refusal.isEmpty())
+            QVERIFY(source->jsonTree().root().toValue() == QJsonValue::fromVariant(source->json().toVariant()));
+    }
+
+    void halfACharacterInANameIsReplaced()
+    {
+        const Graph graph = drawn(documentOf(QByteArray(R"({"heads": [], "nodes": [{"name": "a\ud800b"}]})")));
+        QCOMPARE(graph.nodes[0].name, u"a\uFFFDb"_s);
+    }
+
+    void nodesShareOnlyWhatIsEqual()
+    {
+        const Graph graph = drawn(documentOf(jsonLiteral(R"({'heads': [], 'nodes': [
+            {'op': 'tvm_op', 'name': 'f_0', 'attrs': {'func_name': 'f', 'a': '1', 'b': '23'}},
+            {'op': 'tvm_op', 'name': 'x', 'attrs': {'func_name': 'f', 'a': '12', 'b': '3'}},
+            {'op': 'tvm_op', 'name': 'x', 'attrs': {'func_name': 'f', 'a': '1', 'b': '23'}, 'param': {'b': '4'}},
+            {'op': 'tvm_op', 'name': 'fused_a', 'attrs': {'func_name': '__nop'}},
+            {'op': 'tvm_op', 'name': 'fused_b', 'attrs': {'func_name': '__nop'}}],
+            'attrs': {'shape': ['list_shape', [[1, 2], [12], [1, 2], [], [1, 2]]],
+                      'dltype': ['list_str', ['int8', 'int8', 'bool', 'int8', 'int8']]}})")));
+        QStringList lines;
+        for (const Node& node : graph.nodes) {
+            const AttributeValue* b = findAttribute(graph.attributesOf(node), u"b");
+            lines << QStringList{node.id, node.title(), b ? b->text() : u"-"_s, graph.typeText(graph.mainValue(node))}
+                         .join(u' ');
+        }
+        QCOMPARE(lines, (QStringList{u"f_0 f 23 int8[1,2]"_s, u"f_1 f 3 int8[12]"_s, u"f_2 f 4 bool[1,2]"_s,
+                                     u"fused_a a - int8[]"_s, u"fused_b b - int8[1,2]"_s}));
     }
 
     void aDeepChainNeedsNoStack()

@@ -1,0 +1,206 @@
+#include "model/core/json_tree.h"
+
+#include "model/core/failure.h"
+#include "model/core/source.h"
+#include "model/core/text.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+#include <QRegularExpression>
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace irscope {
+namespace {
+
+namespace dom = simdjson::dom;
+
+static_assert(Source::kPadding >= simdjson::SIMDJSON_PADDING);
+
+/// A little more than Qt's parser allows. It bounds the recursion below.
+constexpr std::size_t kDeepestJson = 1026;
+
+dom::element elementIn(JsonView view)
+{
+    return std::bit_cast<dom::element>(view);
+}
+
+JsonView viewOfElement(dom::element element)
+{
+    return std::bit_cast<JsonView>(element);
+}
+
+template <typename T>
+bool unpackJson(JsonView view, T& content)
+{
+    return !view.isUndefined() && elementIn(view).get(content) == simdjson::SUCCESS;
+}
+
+template <typename T>
+void appendBitsOf(T number, std::string& bytes)
+{
+    bytes.append(std::bit_cast<std::array<char, sizeof(T)>>(number).data(), sizeof(T));
+}
+
+bool parseInto(dom::document& document, std::string_view padded, std::size_t deepest)
+{
+    dom::parser parser;
+    simdjson::error_code error = parser.allocate(padded.size(), deepest);
+    if (!error)
+        error = parser.parse_into_document(document, padded.data(), padded.size(), false).error();
+    if (error == simdjson::MEMALLOC)
+        throw std::bad_alloc();
+    return !error;
+}
+
+/// Qt says where the text is broken, or mends what only simdjson refuses, such as a raw tab or a number of 30 digits.
+simdjson::padded_string strictJsonOf(std::string_view text)
+{
+    static const QRegularExpression kHalfCharacter(uR"((?<!\\)((?:\\\\)*)\\ud[89a-f]..)"_s);
+    QString strict = QString::fromUtf8(parseJson(text).toJson(QJsonDocument::Compact));
+    return {viewOf(strict.replace(kHalfCharacter, u"\\1\uFFFD"_s).toUtf8())};
+}
+
+} // namespace
+
+bool JsonView::isObject() const
+{
+    return !isUndefined() && elementIn(*this).is_object();
+}
+
+bool JsonView::isArray() const
+{
+    return !isUndefined() && elementIn(*this).is_array();
+}
+
+bool JsonView::isString() const
+{
+    return !isUndefined() && elementIn(*this).is_string();
+}
+
+std::string_view JsonView::utf8() const
+{
+    std::string_view text;
+    return unpackJson(*this, text) ? text : std::string_view();
+}
+
+QString JsonView::toString() const
+{
+    const std::string_view text = utf8();
+    return QString::fromUtf8(text.data(), std::ssize(text));
+}
+
+std::optional<std::int64_t> JsonView::wholeNumber() const
+{
+    if (std::int64_t whole = 0; unpackJson(*this, whole))
+        return whole;
+    double real = 0;
+    if (!unpackJson(*this, real))
+        return std::nullopt;
+    const QJsonValue number(real);
+    return number.toInteger(0) == number.toInteger(1) ? std::optional<std::int64_t>(number.toInteger()) : std::nullopt;
+}
+
+QJsonValue JsonView::toValue() const
+{
+    if (isString())
+        return toString();
+    if (const auto whole = wholeNumber())
+        return qint64{*whole};
+    if (double real = 0; unpackJson(*this, real))
+        return real;
+    if (bool truth = false; unpackJson(*this, truth))
+        return truth;
+    if (isArray()) {
+        QJsonArray list;
+        for (const JsonView item : items())
+            list.append(item.toValue());
+        return list;
+    }
+    if (isObject()) {
+        QJsonObject object;
+        for (const Member& member : members())
+            object.insert(member.name(), member.value.toValue());
+        return object;
+    }
+    return isUndefined() ? QJsonValue::Undefined : QJsonValue::Null;
+}
+
+void JsonView::appendFingerprint(std::string& bytes) const
+{
+    bytes += isUndefined() ? '?' : static_cast<char>(elementIn(*this).type());
+    // UTF-8 never holds this byte.
+    constexpr char kEnd = '\xFF';
+    if (std::string_view text; unpackJson(*this, text)) {
+        bytes.append(text);
+    } else if (std::int64_t whole = 0; unpackJson(*this, whole)) {
+        appendBitsOf(whole, bytes);
+    } else if (dom::array list; unpackJson(*this, list)) {
+        for (const dom::element item : list)
+            viewOfElement(item).appendFingerprint(bytes);
+    } else if (dom::object object; unpackJson(*this, object)) {
+        for (const dom::key_value_pair member : object)
+            viewOfElement(member.value).appendFingerprint((bytes += ':').append(member.key) += kEnd);
+    } else if (!isUndefined()) {
+        bytes += simdjson::minify(elementIn(*this));
+    }
+    bytes += kEnd;
+}
+
+JsonView JsonView::at(std::size_t position) const
+{
+    dom::array list;
+    dom::element item;
+    return unpackJson(*this, list) && !list.at(position).get(item) ? viewOfElement(item) : JsonView();
+}
+
+QVarLengthArray<JsonView, 8> JsonView::items() const
+{
+    QVarLengthArray<JsonView, 8> all;
+    if (dom::array list; unpackJson(*this, list)) {
+        all.reserve(static_cast<qsizetype>(list.size()));
+        for (const dom::element item : list)
+            all.append(viewOfElement(item));
+    }
+    return all;
+}
+
+QVarLengthArray<JsonView::Member, 8> JsonView::members() const
+{
+    QVarLengthArray<Member, 8> all;
+    if (dom::object object; unpackJson(*this, object)) {
+        for (const dom::key_value_pair member : object)
+            all.append({member.key, viewOfElement(member.value)});
+    }
+    std::ranges::reverse(all);
+    std::ranges::stable_sort(all, {}, &Member::key);
+    const auto haveOneKey = [](const Member& a, const Member& b) { return a.key == b.key; };
+    all.erase(std::unique(all.begin(), all.end(), haveOneKey), all.end());
+    return all;
+}
+
+void JsonView::pickInto(std::span<const std::string_view> keys, std::span<JsonView> values) const
+{
+    dom::object object;
+    if (!unpackJson(*this, object))
+        return;
+    for (const dom::key_value_pair member : object) {
+        if (const auto key = std::ranges::find(keys, member.key); key != keys.end())
+            values[key - keys.begin()] = viewOfElement(member.value);
+    }
+}
+
+JsonTree::JsonTree(std::string_view text)
+{
+    const auto document = std::make_shared<dom::document>();
+    if (!parseInto(*document, text, simdjson::DEFAULT_MAX_DEPTH)
+        && !parseInto(*document, strictJsonOf(text), kDeepestJson))
+        throw Failure(u"not valid JSON"_s);
+    m_root = viewOfElement(document->root());
+    m_document = document;
+}
+
+} // namespace irscope

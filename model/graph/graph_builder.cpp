@@ -6,6 +6,7 @@
 #include <QStringList>
 
 #include <algorithm>
+#include <utility>
 
 namespace irscope {
 namespace {
@@ -26,7 +27,7 @@ Range append(std::vector<T>& all, Items&& items)
 /// Ids are typed on command lines, in lists with commas.
 bool fitsInId(QChar character)
 {
-    return character.isLetterOrNumber() || QStringView(u"_.-/:").contains(character);
+    return character.isLetterOrNumber() || character == u'_' || QStringView(u".-/:").contains(character);
 }
 
 /// "conv2d" for "nn.conv2d".
@@ -55,13 +56,14 @@ public:
         m_taken.insert(name);
         return m_taken.size() > before;
     }
-    QString numbered(const QString& stem)
+    /// Also avoids the names that `bearers` gives to a node.
+    QString numbered(const QString& stem, const QHash<QStringView, Index>& bearers = {})
     {
         int& next = m_nextNumber[stem];
         QString name;
         do
             name = stem + u'_' + QString::number(next++);
-        while (!claim(name));
+        while (bearers.value(name, kNone) != kNone || !claim(name));
         return name;
     }
 
@@ -162,23 +164,28 @@ void GraphBuilder::chooseEntry()
 
 void GraphBuilder::assignIds(Progress& progress)
 {
-    QHash<QString, int> uses;
-    for (const Node& node : m_graph.nodes) {
-        if (!node.name.isEmpty())
-            ++uses[node.name];
+    // The one node of each name that can be an id, or kNone if there are several.
+    QHash<QStringView, Index> bearers;
+    bearers.reserve(std::ssize(m_graph.nodes));
+    for (Index index = 0; index < m_graph.nodes.size(); ++index) {
+        Node& node = m_graph.nodes[index];
+        const QStringView name = node.name;
+        if (name.isEmpty() || name.size() > kLongestId || !std::ranges::all_of(name, fitsInId))
+            continue;
+        const qsizetype before = bearers.size();
+        Index& bearer = bearers[name];
+        if (bearers.size() > before) {
+            bearer = index;
+            node.id = node.name;
+        } else if (bearer != kNone) {
+            m_graph.nodes[std::exchange(bearer, kNone)].id.clear();
+        }
     }
     NamePool ids;
     for (Node& node : m_graph.nodes) {
-        const QString& name = node.name;
-        if (uses.value(name) == 1 && name.size() <= kLongestId && std::all_of(name.begin(), name.end(), fitsInId)) {
-            ids.claim(name);
-            node.id = name;
-        }
-    }
-    for (Node& node : m_graph.nodes) {
         progress.poll();
         if (node.id.isEmpty())
-            node.id = ids.numbered(idStem(node));
+            node.id = ids.numbered(idStem(node), bearers);
     }
 
     NamePool functionNames;

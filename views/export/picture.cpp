@@ -125,11 +125,16 @@ void writePdf(Scene plain, QIODevice& device, std::vector<Diagnostic>& notes, Pr
     }
 }
 
-template <QByteArray (*textOf)(const Scene&)>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is PictureFormat's
-void writeText(Scene scene, QIODevice& device, std::vector<Diagnostic>& /*notes*/, Progress& /*progress*/)
+void writeDot(Scene scene, QIODevice& device, std::vector<Diagnostic>& /*notes*/, Progress& /*progress*/)
 {
-    writeAll(device, viewOf(textOf(scene)));
+    writeAll(device, viewOf(dotOf(scene)));
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is PictureFormat's
+void writeGeometryJson(Scene scene, QIODevice& device, std::vector<Diagnostic>& /*notes*/, Progress& /*progress*/)
+{
+    writeGeometry(scene, device);
 }
 
 } // namespace
@@ -140,8 +145,8 @@ const std::vector<PictureFormat>& pictureFormats()
         {u"svg"_s, u"SVG picture"_s, writeSvg},
         {u"png"_s, u"PNG picture"_s, writePng},
         {u"pdf"_s, u"PDF document"_s, writePdf},
-        {u"dot"_s, u"Graphviz source"_s, writeText<dotOf>},
-        {u"json"_s, u"Geometry as JSON"_s, writeText<geometryOf>},
+        {u"dot"_s, u"Graphviz source"_s, writeDot},
+        {u"json"_s, u"Geometry as JSON"_s, writeGeometryJson},
     };
     return all;
 }

@@ -2,13 +2,15 @@
 
 #include "model/analysis/inferred_types.h"
 #include "model/core/text.h"
+#include "model/document/document.h"
 #include "views/canvas/heat.h"
 #include "views/theme.h"
 
+#include <QBuffer>
 #include <QJsonArray>
 #include <QJsonDocument>
 
-#include <array>
+#include <cstring>
 
 namespace irscope {
 namespace {
@@ -87,17 +89,63 @@ QByteArray jsonString(const QString& text)
     return QJsonDocument(QJsonArray{text}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
 }
 
+/// Gathers millions of short pieces, each of which would cost QByteArray::append() several calls into Qt.
+class GeometryText {
+public:
+    explicit GeometryText(QIODevice& device)
+        : m_device(device)
+    {
+    }
+
+    GeometryText& append(QByteArrayView piece)
+    {
+        std::memcpy(roomFor(piece.size()), piece.data(), piece.size());
+        m_size += piece.size();
+        return *this;
+    }
+    void operator+=(QByteArrayView piece) { append(piece); }
+    void operator+=(char character) { append({&character, 1}); }
+
+    void appendNumber(double number)
+    {
+        constexpr std::size_t kLongestNumber = 32;
+        char* const start = roomFor(kLongestNumber);
+        const auto whole = static_cast<std::int64_t>(number);
+        const std::to_chars_result end = static_cast<double>(whole) == number
+                                             ? std::to_chars(start, start + kLongestNumber, whole)
+                                             : std::to_chars(start, start + kLongestNumber, number);
+        m_size += end.ptr - start;
+    }
+
+    void flush() { writeAll(m_device, {m_bytes.data(), std::exchange(m_size, 0)}); }
+
+private:
+    char* roomFor(std::size_t count)
+    {
+        if (m_size + count > m_bytes.size()) {
+            flush();
+            m_bytes.resize(std::max(m_bytes.size(), count));
+        }
+        return m_bytes.data() + m_size;
+    }
+
+    QIODevice& m_device;
+    std::vector<char> m_bytes = std::vector<char>(512 << 10);
+    std::size_t m_size = 0;
+};
+
 /// A QJsonDocument of 100,000 boxes and their routes would take longer to build than their layout.
 class GeometryWriter {
 public:
-    explicit GeometryWriter(const Scene& scene)
+    GeometryWriter(const Scene& scene, QIODevice& device)
         : m_scene(scene)
+        , m_json(device)
     {
         for (Index box = 0; box < scene.boxes.size(); ++box)
-            m_ids.push_back('"' + idOf(scene, box).toUtf8() + '"'); // ids hold nothing that needs an escape
+            m_ids.push_back(idOf(scene, box).toUtf8()); // ids hold nothing that needs an escape
     }
 
-    QByteArray write() &&
+    void write() &&
     {
         m_json += "{\"function\": " + jsonString(m_scene.snapshot->graph.functions[m_scene.function].name);
         putMember("width", m_scene.layout.size.width());
@@ -112,31 +160,24 @@ public:
         for (Index edge = 0; edge < m_scene.edges.size(); ++edge)
             putEdge(edge);
         m_json += "\n]}\n";
-        return std::move(m_json);
+        m_json.flush();
     }
 
 private:
-    void putNumber(double number)
-    {
-        std::array<char, 32> digits{};
-        const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
-        m_json.append(digits.data(), end - digits.data());
-    }
-
-    void putMember(const char* key, double number)
+    void putMember(QByteArrayView key, double number)
     {
         m_json.append(", \"").append(key).append("\": ");
-        putNumber(number);
+        m_json.appendNumber(number);
     }
 
-    void putLine(const char* key, Range line)
+    void putLine(QByteArrayView key, Range line)
     {
         m_json.append(", \"").append(key).append("\": [");
-        for (const char* opening = "["; const QPointF& point : line.of(m_scene.layout.points)) {
-            m_json += std::exchange(opening, ", [");
-            putNumber(point.x());
+        for (QByteArrayView opening = "["; const QPointF& point : line.of(m_scene.layout.points)) {
+            m_json += std::exchange(opening, QByteArrayView(", ["));
+            m_json.appendNumber(point.x());
             m_json += ", ";
-            putNumber(point.y());
+            m_json.appendNumber(point.y());
             m_json += ']';
         }
         m_json += ']';
@@ -158,7 +199,7 @@ private:
 
     void putBox(Index box)
     {
-        m_json.append(box ? ",\n" : "\n").append("{\"id\": ").append(m_ids[box]);
+        m_json.append(box ? ",\n" : "\n").append("{\"id\": \"").append(m_ids[box]) += '"';
         if (m_scene.boxes[box].fold != kNone)
             m_json += ", \"title\": " + jsonString(m_scene.boxes[box].title);
         if (const QString time = m_scene.timeOf(box); !time.isEmpty())
@@ -180,8 +221,8 @@ private:
     void putEdge(Index edge)
     {
         const EdgeRoute& route = m_scene.layout.edges[edge];
-        m_json.append(edge ? ",\n" : "\n").append("{\"from\": ").append(m_ids[m_scene.edges[edge].from]);
-        m_json.append(", \"to\": ").append(m_ids[m_scene.edges[edge].to]);
+        m_json.append(edge ? ",\n" : "\n").append("{\"from\": \"").append(m_ids[m_scene.edges[edge].from]);
+        m_json.append("\", \"to\": \"").append(m_ids[m_scene.edges[edge].to]) += '"';
         putLine("points", route.points);
         if (route.isCut()) {
             m_json += ", \"cut\": true";
@@ -193,7 +234,7 @@ private:
 
     const Scene& m_scene;
     std::vector<QByteArray> m_ids;
-    QByteArray m_json;
+    GeometryText m_json;
 };
 
 } // namespace
@@ -217,9 +258,17 @@ QByteArray dotOf(const Scene& scene)
     return dot + "}\n";
 }
 
+void writeGeometry(const Scene& scene, QIODevice& device)
+{
+    GeometryWriter(scene, device).write();
+}
+
 QByteArray geometryOf(const Scene& scene)
 {
-    return GeometryWriter(scene).write();
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    writeGeometry(scene, buffer);
+    return buffer.data();
 }
 
 } // namespace irscope

@@ -17,6 +17,7 @@ DRIVERS = ROOT / "build/tests"
 ONNX_RUNTIME = ROOT / "build/onnxruntime"
 COPIES_PER_FRAME = 30
 TIMED_OUT = 124
+PARSE = "import json, sys; json.load(open(sys.argv[1]))"
 ROUND_TRIP = "import json, sys; json.dumps(json.load(open(sys.argv[1])), indent=2)"
 
 
@@ -49,7 +50,9 @@ class Targets:
         return path
 
     def geometry(self, shape: str, operators: int) -> Run:
-        return best(IRSCOPE, "render", self.model(shape, operators), "-o", self.output, "--force")
+        """To a RAM disk, since Python's parsing, which it is held against, flushes no file."""
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+            return best(IRSCOPE, "render", self.model(shape, operators), "-o", Path(memory, "output.json"), "--force")
 
     def layout(self) -> None:
         small = {shape: self.geometry(shape, 10_000) for shape in SHAPES}
@@ -67,9 +70,11 @@ class Targets:
                     ratio <= 3)
         for shape in SHAPES:
             run = self.geometry(shape, 100_000)
-            ratio = run.seconds / small[shape].seconds
-            row(f"Geometry, {shape}, 100,000", "15× its 10,000; 1 GB", f"{run.seconds:.2f} s, {ratio:.1f}×",
-                run.megabytes, ratio <= 15 and run.megabytes < 1000)
+            python = best(sys.executable, "-c", PARSE, self.model(shape, 100_000))
+            growth, share = run.seconds / small[shape].seconds, run.seconds / python.seconds
+            row(f"Geometry, {shape}, 100,000", "half of Python's parsing; 15× its 10,000; 1 GB",
+                f"{run.seconds:.2f} s against {python.seconds:.2f} s, {share:.2f}×; {growth:.1f}×", run.megabytes,
+                share <= 0.5 and growth <= 15 and run.megabytes < 1000)
 
     def frames(self) -> None:
         for shape in SHAPES:

@@ -23,6 +23,7 @@
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/shapes_dialog.h"
+#include "views/panels/support_panel.h"
 #include "views/workspace.h"
 
 #include <QFileInfo>
@@ -108,6 +109,7 @@ void DocumentTab::connectDocument()
     });
     connect(&m_document, &Document::reviewChanged, this, [this] {
         m_workspace->setReview(m_document.review(), m_document.reviewStatus());
+        m_workspace->canvas()->setMarks(placementMarks(m_document.review()));
         Q_EMIT stateChanged();
     });
     connect(&m_document, &Document::storageChanged, this, &Tab::stateChanged);

@@ -35,6 +35,10 @@ class WindowTest : public QObject {
         user.drop({path});
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         VERIFY_HOLDS(inspectorText(user), "nn.conv2d");
+        if (user.tab().workspace()->showsBlocks()) {
+            user.clickNode(user.nodeOf("nn.conv2d"));
+            user.press(Qt::Key_Space);
+        }
 
         user.clickNode(user.nodeOf("nn.conv2d"));
         QCOMPARE(user.selectedOperator(), "nn.conv2d");
@@ -477,7 +481,7 @@ private Q_SLOTS:
         user.drop({oldModelsTwin()});
         user.press(Qt::CTRL | Qt::Key_M);
         const QStringList operators = user.column("Support", 2);
-        QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.conv2d")), "Marvell");
+        QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.conv2d")), "Marvell region 0");
         QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.softmax")), "host");
         user.clickRow("Support", 0);
         QCOMPARE(user.selectedOperator(), operators.front());

@@ -16,10 +16,12 @@ const QStringList& constantRoles()
 
 QStringList rolesOf(const QJsonObject& attributes)
 {
+    static const QStringList kKeys =
+        QStringList(constantRoles()).replaceInStrings(QRegularExpression(u"$"_s), u"_const_name"_s);
     QStringList roles;
-    for (const QString& role : constantRoles()) {
-        if (attributes.contains(role + u"_const_name"_s))
-            roles << role;
+    for (qsizetype role = 0; role < kKeys.size(); ++role) {
+        if (attributes.contains(kKeys[role]))
+            roles << constantRoles()[role];
     }
     return roles;
 }

@@ -177,6 +177,8 @@ private Q_SLOTS:
         QCOMPARE(differingRowsOf(view, 0).filter("dilation"), QStringList{"dilation [1, 1]"});
         QCOMPARE(differingRowsOf(view, 1).filter("dilation"), QStringList{"dilation [2, 2]"});
         QCOMPARE(differingRowsOf(view, 1).size(), 2);
+        for (const SceneRow& row : selectedBox(view, 1).rows.of(view.canvas(1)->scene()->rows))
+            QCOMPARE(row.name.contains("padding") || row.name.contains("dilation"), row.differs);
         QCOMPARE(user.column("Differences", 2), QStringList(2, "stage3/unit2"));
         VERIFY_HOLDS(view.canvas(1)->scene()->folds.at(0).title, "unchanged: stage1 … stage3");
         // Only what differs has a colour.
@@ -190,6 +192,7 @@ private Q_SLOTS:
         const QString edited = editedResNet(resNetText(), "stage2_unit3_conv1_relu", "nn.relu(", "nn.relu(tanh(");
         const CompareView& view =
             comparedWithResNet(user, editedResNet(edited, "stage2_unit3_conv1_relu", ") /*", ")) /*"));
+        user.clickRow("Differences", 0);
         QCOMPARE(selectedOperator(view, 1), "tanh");
         QCOMPARE(view.canvas(1)->scene()->boxes.size(), view.canvas(0)->scene()->boxes.size() + 1);
     }

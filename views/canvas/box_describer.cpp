@@ -190,10 +190,10 @@ SceneRow BoxDescriber::pickRow(const Operand& operand, Index pick) const
             shortened(titleOf(m_graph, m_graph.nodes[pick]), kLongestCell)};
 }
 
-void BoxDescriber::addAttributeRows(const Node& node, std::vector<SceneRow>& rows)
+void BoxDescriber::addAttributeRows(const Node& node, std::vector<SceneRow>& rows, const QStringList& differing)
 {
     if (m_isCompact)
-        return m_compact.addAttributeRows(node, rows);
+        return m_compact.addAttributeRows(node, rows, differing);
     for (const QString& name : lookOf(node.op).keyAttributes) {
         const AttributeValue* value = findAttribute(m_graph.attributesOf(node), name);
         if (const QString text = value && !value->isNull() ? value->text() : QString(); !text.isEmpty())

@@ -21,7 +21,8 @@ public:
     /// `giver` is the weight, or the node that rearranges it for this operand.
     SceneRow weightRow(const Operand& operand, Index weight, Index giver) const;
     SceneRow pickRow(const Operand& operand, Index pick) const;
-    void addAttributeRows(const Node& node, std::vector<SceneRow>& rows);
+    /// A compact box leaves out those that are `differing`, which get rows of their own.
+    void addAttributeRows(const Node& node, std::vector<SceneRow>& rows, const QStringList& differing);
     /// Its commonest operators, with their counts.
     void addOperatorRows(std::span<const Index> block, std::vector<SceneRow>& rows) const;
 

@@ -148,7 +148,7 @@ const std::vector<CompactText::ShownAttribute>& CompactText::attributesShownFor(
     return *m_attributes.insert(op, shown);
 }
 
-void CompactText::addAttributeRows(const Node& node, std::vector<SceneRow>& rows)
+void CompactText::addAttributeRows(const Node& node, std::vector<SceneRow>& rows, const QStringList& differing)
 {
     if (node.attributes.count == 0)
         return;
@@ -156,7 +156,8 @@ void CompactText::addAttributeRows(const Node& node, std::vector<SceneRow>& rows
     for (const ShownAttribute& attribute : attributesShownFor(node.op)) {
         const AttributeValue* value = findAttribute(m_graph.attributesOf(node), attribute.name);
         const QString text = value && !value->isNull() ? value->text().replace(u", "_s, u","_s) : QString();
-        if (text.isEmpty() || (!attribute.usualValue.isEmpty() && hasUsualValue(text, attribute.usualValue)))
+        if (text.isEmpty() || differing.contains(attribute.name)
+            || (!attribute.usualValue.isEmpty() && hasUsualValue(text, attribute.usualValue)))
             continue;
         const QString setting = elidedInMiddle(attribute.name + u'=' + text, kLongestCompactRow);
         if (rows.size() > first && rows.back().name.size() + 2 + setting.size() <= kLongestCompactRow)

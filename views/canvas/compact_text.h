@@ -16,7 +16,7 @@ public:
     QString captionOf(const Node& node);
     QString captionOf(const ModelBlock& block);
     /// The key attributes and those with a default, unless they have it, several to a row.
-    void addAttributeRows(const Node& node, std::vector<SceneRow>& rows);
+    void addAttributeRows(const Node& node, std::vector<SceneRow>& rows, const QStringList& differing);
     /// Makes one row of neighbouring weights that read the same, from `first` on.
     static void mergeWeightRows(std::vector<SceneRow>& rows, std::size_t first);
 

@@ -403,12 +403,20 @@ private:
                 connectOperands(index, node);
                 connectBodies(index, box.node);
                 if (m_options.showsAttributes && node.kind == NodeKind::Operator)
-                    m_describer.addAttributeRows(node, m_scene.rows);
+                    m_describer.addAttributeRows(node, m_scene.rows, differingNames(box.node));
                 addDifferences(box);
             }
         }
         box.rows.count = m_scene.rows.size() - box.rows.first;
         m_scene.boxes[index] = std::move(box);
+    }
+
+    QStringList differingNames(Index node) const
+    {
+        QStringList names;
+        for (const auto& row : m_options.differences.value(node))
+            names << row.first;
+        return names;
     }
 
     void addDifferences(const SceneBox& box)

@@ -74,8 +74,6 @@ void addBlockChanges(std::vector<ReportColumn>& columns, std::vector<ReportRow>&
     for (const Index block : blocksDownTo(blocks.trees[0], blocks.snapshots[0]->graph.entry, INT_MAX))
         old.insert(shortPathOf(blocks.trees[0], block), blocks.trees[0].blocks[block].costs);
     const QHash<QString, qint64> counts = differencesByBlock(diff, blocks);
-    for (const QString& title : {u"Differing nodes"_s, u"Change in parameters"_s, u"Change in MACs"_s})
-        columns.push_back({title, ReportColumn::Kind::Number});
     for (std::size_t row = 0; row < rows.size(); ++row) {
         const QString path = shortPathOf(blocks.trees[1], listed[row]);
         const qint64 count = counts.value(path);
@@ -87,6 +85,11 @@ void addBlockChanges(std::vector<ReportColumn>& columns, std::vector<ReportRow>&
                                     ? changeOfTotal(old[path].*total, blocks.trees[1].blocks[listed[row]].costs.*total)
                                     : ReportCell{u"new name"_s, Tone::Dim, QJsonValue()});
         }
+    }
+    columns.push_back({u"Differing nodes"_s, Kind::Number});
+    for (const QString& title : {u"Change in parameters"_s, u"Change in MACs"_s}) {
+        const auto isSame = [column = columns.size()](const ReportRow& row) { return row[column].data == 0; };
+        columns.push_back({title, Kind::Number, std::ranges::all_of(rows, isSame)});
     }
 }
 
@@ -125,8 +128,8 @@ std::optional<ReportSection> blocksSection(const ReportSubject& subject, const B
 
     ReportSection section{.title = u"Blocks"_s};
     std::vector<ReportColumn> columns{{u"Block"_s},
-                                      {u"Result"_s},
-                                      {u"Operators"_s, Kind::Number},
+                                      {.title = u"Result"_s, .isRedundant = compared != nullptr},
+                                      {u"Operators"_s, Kind::Number, compared != nullptr},
                                       {u"Parameters"_s, Kind::Number},
                                       {u"MACs"_s, Kind::Number},
                                       {u"Share of MACs"_s, Kind::Number}};

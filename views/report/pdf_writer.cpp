@@ -250,7 +250,9 @@ private:
         if (section.figures.size() != 1 || !section.table.rowCount)
             return false;
         const FigureSize size = measure(section.figures.front());
-        return size.width < 0.4 * m_body.width() && m_top + size.height() <= m_body.bottom();
+        const std::vector<double> widths = wantedWidths(section.table);
+        return std::accumulate(widths.begin(), widths.end(), size.width + kGap) <= m_body.width()
+               && m_top + size.height() <= m_body.bottom();
     }
 
     void addSection(const ReportSection& section)
@@ -330,14 +332,13 @@ private:
         return frame.size();
     }
 
-    void addTable(const ReportTable& table, double left)
+    /// With which no cell would wrap.
+    std::vector<double> wantedWidths(const ReportTable& table)
     {
-        ReportRow header;
         std::vector<double> widths;
-        for (const ReportColumn& column : table.columns) {
-            header.push_back({column.title});
+        widths.reserve(table.columns.size());
+        for (const ReportColumn& column : table.columns)
             widths.push_back(QFontMetricsF(m_headerFont).horizontalAdvance(column.title));
-        }
         const QFontMetricsF metrics(m_cellFont);
         forEachRow(table, m_progress, [&](const ReportRow& row) {
             for (std::size_t column = 0; column < row.size(); ++column)
@@ -345,8 +346,15 @@ private:
         });
         for (double& width : widths)
             width += kCellPadding.left() + kCellPadding.right() + 2;
-        widths = shareWidth(std::move(widths), m_body.right() - left);
+        return widths;
+    }
 
+    void addTable(const ReportTable& table, double left)
+    {
+        ReportRow header;
+        for (const ReportColumn& column : table.columns)
+            header.push_back({column.title});
+        const std::vector<double> widths = shareWidth(wantedWidths(table), m_body.right() - left);
         const double width = std::accumulate(widths.begin(), widths.end(), 0.0);
         const double headerHeight = heightOf(header, widths, m_headerFont);
         bool needsHeader = true;

@@ -3,6 +3,7 @@
 #include "model/analysis/function_links.h"
 #include "model/core/text.h"
 #include "model/diff/common_form.h"
+#include "model/diff/signature_order.h"
 
 #include <algorithm>
 
@@ -58,9 +59,9 @@ Index Comparison::firstRowOf(bool isAfter, Index node) const
 Comparison compare(const SnapshotPtr& before, const SnapshotPtr& after, Progress& progress)
 {
     progress.beginStage(u"Comparing"_s);
-    const auto found = std::make_shared<const GraphDiff>(diff::comparesInCommonForm(*before, *after)
-                                                             ? diff::diffInCommonForm(*before, *after, progress)
-                                                             : diffGraphs(before->graph, after->graph, progress));
+    GraphDiff ofNodes = diff::comparesInCommonForm(*before, *after) ? diff::diffInCommonForm(*before, *after, progress)
+                                                                    : diffGraphs(before->graph, after->graph, progress);
+    const auto found = std::make_shared<const GraphDiff>(diff::withSignatureOrder(std::move(ofNodes), *before, *after));
     using GraphPtr = std::shared_ptr<const Graph>;
     return {before, after, found,
             std::make_shared<const DiffChangeList>(found, GraphPtr(before, &before->graph),

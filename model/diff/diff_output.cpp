@@ -188,7 +188,7 @@ DiffChangeList::DiffChangeList(std::shared_ptr<const GraphDiff> diff, std::share
     addGroup(u"Removed"_s, u"Functions that only the first graph has."_s, ChangeKind::Dropped,
              unmatched(Owner::Function, m_diff->removedFunctions, false));
     addChangedNodes();
-    addGroup(u"Changed"_s, u"A function's attribute differs."_s, ChangeKind::Rewritten,
+    addGroup(u"Changed"_s, u"A function's attribute or signature differs."_s, ChangeKind::Rewritten,
              differing(Owner::Function, m_diff->changedFunctions));
     addGroup(u"Changed"_s, u"An attribute of the model differs."_s, ChangeKind::Rewritten, std::move(model));
     addGroup(u"Renamed"_s, u"A node has other names, which is no structural difference."_s, ChangeKind::Renamed,

@@ -1,5 +1,6 @@
 #include "model/diff/graph_diff.h"
 
+#include "model/analysis/weights.h"
 #include "model/core/text.h"
 #include "model/diff/matcher.h"
 #include "model/diff/value_comparison.h"
@@ -462,6 +463,21 @@ private:
             m_found.differences.begin() + static_cast<std::ptrdiff_t>(known), m_found.differences.end(),
             [&](const Difference& it) { return it.before != it.after && withNewSizeNames(it.before) == it.after; });
         m_found.differences.erase(found, m_found.differences.end());
+        if (m_found.differences.size() == known && isOtherMissingConstant(one, other))
+            add(DifferenceKind::Wiring, subject, before.id,
+                before.id == after.id ? u"another constant, now %1"_s.arg(after.id) : after.id);
+    }
+
+    /// Constants without data are known only by their users, since their numbers change from one dump to the next.
+    bool isOtherMissingConstant(const Value& before, const Value& after) const
+    {
+        const auto isMissing = [](const Graph& owner, const Value& value) {
+            const Node& node = owner.nodes[value.producer];
+            return node.kind == NodeKind::Constant && !value.tensor && !isLiteral(owner, node);
+        };
+        return isMissing(m_before, before) && isMissing(m_after, after)
+               && m_matching.partner(0, before.producer) != after.producer
+               && !(m_matching.isFree(0, before.producer) && m_matching.isFree(1, after.producer));
     }
 
     const Matching& m_matching;

@@ -1,5 +1,7 @@
 #include "model/verify/evidence.h"
 
+#include "model/verify/result_names.h"
+
 #include <QSet>
 
 #include <algorithm>
@@ -78,6 +80,7 @@ Evidence evidenceOf(const AgreeingRun& run, Progress& progress)
     QString open;     // a result that proves nothing, but gives no cause for doubt
     QString doubtful; // one behind which something has changed
     QString refuted;
+    const QStringList names = resultNames(run.a.model);
     for (std::size_t result = 0; result < run.a.trace.results.size(); ++result) {
         const program::Array& array = run.a.trace.results[result];
         const Sensitivity sensitivity = sensitivityOf(array, run.probe ? run.probe->results[result] : program::Array());
@@ -87,7 +90,8 @@ Evidence evidenceOf(const AgreeingRun& run, Progress& progress)
             continue;
         }
         const Tail tail = tailOf(run, result, progress);
-        const QString weakness = outputName(result) + u' ' + weaknessOf(array, sensitivity);
+        const QString weakness =
+            printable(names[static_cast<qsizetype>(result)]) + u' ' + weaknessOf(array, sensitivity);
         const bool moves = sensitivity != Sensitivity::None;
         // Only the diff, or an array's name, vouches that two values ought to be the same.
         const bool areComparable = run.diff ? !tail.isChanged : !run.b;

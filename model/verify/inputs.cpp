@@ -135,13 +135,6 @@ void noteSeeded(const std::vector<UsedInput>& inputs, const RunOptions& options,
     }
     if (seeded.isEmpty())
         return;
-    if (!options.inputs.empty() && std::ranges::count(inputs, UsedInput::Origin::Given, &UsedInput::origin) == 0) {
-        QStringList names;
-        for (const NamedArray& each : options.inputs)
-            names << each.name;
-        notes.push_back(
-            {Severity::Warning, {}, u"none of the given arrays (%1) is named after an input"_s.arg(someOf(names))});
-    }
     notes.push_back(
         {Severity::Note, {}, u"filled from seed %1: %2"_s.arg(QString::number(options.seed), someOf(seeded, 12))});
 }

@@ -2,6 +2,8 @@
 
 #include "model/verify/inputs.h"
 #include "model/verify/memory.h"
+#include "model/verify/result_names.h"
+#include "model/verify/unused_arrays.h"
 
 #include <QSet>
 
@@ -145,14 +147,16 @@ RunResult runModel(const SnapshotPtr& snapshot, const LiftFunction& lift, const 
         bytes += model.nodeOfValue[value] == kNone ? 0 : bytesOf(model.program.values[value].type);
     requireMemory(bytes, options.memoryLimit);
     result.inputs = usedInputs(model, given);
+    noteUnusedArrays({&model}, result.inputs, options.inputs, result.notes, progress);
     noteSeeded(result.inputs, options, result.notes);
 
     program::Arrays arguments = argumentsFor(model, given, options.seed, progress);
     progress.beginStage(u"Running"_s);
     NodeRecorder recorder(model, kept);
     const auto observe = [&](Index value, const program::Array& array) { recorder.observe(value, array); };
+    const QStringList names = resultNames(model);
     for (program::Array& output : model.run(std::move(arguments), progress, observe))
-        result.outputs.push_back({outputName(result.outputs.size()), std::move(output)});
+        result.outputs.push_back({names[std::ssize(result.outputs)], std::move(output)});
     recorder.fill(result);
     if (result.firstNonFinite != kNone) {
         const Node& node = model.graph().nodes[result.firstNonFinite];

@@ -25,7 +25,7 @@ struct KeptValues {
 
 struct RunResult {
     std::vector<UsedInput> inputs;
-    /// output_0, output_1..., tuples flattened depth first.
+    /// Under ONNX's names, or else output_0, output_1..., tuples flattened depth first.
     std::vector<NamedArray> outputs;
     /// By node, one for each tensor of its value. Empty for a node that did not run or gives no tensor.
     std::vector<std::vector<ValueSummary>> summaries;

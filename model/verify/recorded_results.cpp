@@ -1,6 +1,7 @@
 #include "model/verify/inputs.h"
 #include "model/verify/memory.h"
 #include "model/verify/trial.h"
+#include "model/verify/unused_arrays.h"
 
 #include <algorithm>
 
@@ -22,22 +23,43 @@ program::Array asRecordedFor(const program::Array& recorded, DType dtype)
 
 /// By their names, or else those that are no inputs in their order.
 program::Arrays recordedResults(const Runnable& model, const std::vector<NamedArray>& recorded,
-                                const InputArrays& named)
+                                const InputArrays& named, std::vector<Diagnostic>& notes)
 {
     const std::vector<Index>& values = model.program.entry().results;
+    const QStringList usual = resultNames(model);
+    const QStringList own = resultNamesInFile(model);
+    const auto areAllThere = [&](const QStringList& wanted) {
+        return !wanted.isEmpty() && std::ranges::all_of(wanted, [&](const QString& it) { return named.contains(it); });
+    };
+    QStringList chosen;
+    while (named.contains(outputName(chosen.size())))
+        chosen << outputName(chosen.size());
+    if (areAllThere(own) && (own == usual || !areAllThere(usual)))
+        chosen = own;
     program::Arrays results;
-    while (named.contains(outputName(results.size())))
-        results.push_back(named[outputName(results.size())]);
+    for (const QString& name : std::as_const(chosen))
+        results.push_back(named[name]);
+
     QStringList names;
-    const bool isByOrder = results.empty();
+    QStringList otherNames;
+    program::Arrays others;
     for (const NamedArray& each : recorded) {
         names << each.name;
-        if (isByOrder && !each.array.isNull()
-            && std::ranges::count(model.inputs, each.name, &Runnable::Input::name) == 0)
-            results.push_back(each.array);
+        if (!each.array.isNull() && std::ranges::count(model.inputs, each.name, &Runnable::Input::name) == 0) {
+            otherNames << each.name;
+            others.push_back(each.array);
+        }
     }
-    if (results.size() < values.size() || (isByOrder && results.size() > values.size())) {
-        throw Failure(u"it has no array %1; it holds %2"_s.arg(outputName(isByOrder ? 0 : results.size()),
+    if (chosen.isEmpty() && others.size() == values.size()) {
+        const ResultPairs pairs = pairByNameOrOrder(own.isEmpty() ? usual : own, otherNames);
+        for (const auto& pair : pairs)
+            results.push_back(others[pair.second]);
+        if (values.size() > 1)
+            noteResultPairs(pairs, own.isEmpty() ? usual : own, otherNames, notes);
+    }
+    if (results.size() < values.size()) {
+        const auto lacking = std::ranges::find_if(usual, [&](const QString& it) { return !named.contains(it); });
+        throw Failure(u"it has no array %1; it holds %2"_s.arg(printable(usual.value(lacking - usual.begin())),
                                                                names.isEmpty() ? u"nothing"_s : someOf(names)));
     }
     for (std::size_t result = 0; result < values.size(); ++result)
@@ -49,6 +71,8 @@ ValuePairs pairWithRecorded(const TracedModel& a, InputArrays named, const Toler
 {
     for (std::size_t result = 0; result < a.trace.results.size(); ++result)
         named.remove(outputName(result));
+    for (const QString& name : resultNames(a.model))
+        named.remove(name);
     ValuePairs pairs;
     for (const Runnable::Site& site : a.model.sites) {
         for (std::size_t field = 0; field < site.values.size(); ++field) {
@@ -88,7 +112,9 @@ Verification checkRecorded(const SnapshotPtr& snapshot, const std::vector<NamedA
             throw Failure(u"it gives no result"_s);
         return lifted;
     });
-    Trial trial{.expected = onBehalfOf(options.nameB, [&] { return recordedResults(model, recorded, named); })};
+    Trial trial{.expected = onBehalfOf(options.nameB, [&] { return recordedResults(model, recorded, named, notes); })};
+    for (std::size_t at = 0; at < model.program.entry().results.size(); ++at)
+        trial.results.emplace_back(at, at);
     requireMemory(model.inputBytes() + 2 * traceBytes(model) + workingBytes(model.program), options.run.memoryLimit);
     trial.arguments = argumentsFor(model, given, options.run.seed, progress);
     progress.beginStage(u"Running"_s);
@@ -97,6 +123,7 @@ Verification checkRecorded(const SnapshotPtr& snapshot, const std::vector<NamedA
 
     Verification result = judgeTrial(trial, options.run.seed, {model}, options, progress);
     result.inputs = usedInputs(model, given);
+    noteUnusedArrays({&model}, result.inputs, options.run.inputs, notes, progress);
     noteSeeded(result.inputs, options.run, notes);
     if (result.verdict == Verification::Verdict::Differ && given.size() < std::ssize(model.inputs))
         notes.push_back({Severity::Warning,

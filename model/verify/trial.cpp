@@ -38,15 +38,16 @@ private:
         const bool mayTranspose = options.allowsOtherLayout && hasOwnLayout(a) != (b && hasOwnLayout(*b));
         const auto measure = mayTranspose ? distanceInAnyLayout : distanceBetween;
         std::vector<Index> differing;
-        for (std::size_t at = 0; at < std::min(trial.expected.size(), trial.trace.results.size()); ++at) {
+        const QStringList names = resultNames(a);
+        for (const auto& [at, other] : trial.results) {
             const program::Array& array = trial.trace.results[at];
-            result.outputs.push_back(
-                {outputName(at), array.type(), measure(array, trial.expected[at], options.tolerance)});
+            const QString& name = names[static_cast<qsizetype>(at)];
+            result.outputs.push_back({name, array.type(), measure(array, trial.expected[other], options.tolerance)});
             if (!result.outputs.back().distance.agrees())
                 differing.push_back(a.program.entry().results[at]);
             if (result.outputs.back().distance.isTransposed)
                 result.notes.push_back(
-                    {Severity::Note, {}, outputName(at) + u" is NCHW on one side and NHWC on the other"_s});
+                    {Severity::Note, {}, printable(name) + u" is NCHW on one side and NHWC on the other"_s});
         }
         return differing;
     }
@@ -104,8 +105,8 @@ private:
         }
         // No matched node differs, so it is the results' own nodes that do not belong together.
         for (std::size_t at = 0; b && at < result.outputs.size() && !result.firstDivergence; ++at) {
-            const Index node = a.nodeOfValue[a.program.entry().results[at]];
-            const Index other = b->nodeOfValue[b->program.entry().results[at]];
+            const Index node = a.nodeOfValue[a.program.entry().results[trial.results[at].first]];
+            const Index other = b->nodeOfValue[b->program.entry().results[trial.results[at].second]];
             if (!result.outputs[at].distance.agrees() && node != kNone && other != kNone)
                 result.firstDivergence = errorOf({node, other, kNone, b->idOf(other), result.outputs[at].distance});
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/verify/result_names.h"
 #include "model/verify/trace.h"
 #include "model/verify/verification.h"
 
@@ -11,6 +12,7 @@ struct Trial {
     program::Arrays arguments;
     Trace trace;
     program::Arrays expected;
+    ResultPairs results; ///< those of the trace with those that are expected
     ValuePairs pairs;
 };
 

@@ -4,6 +4,7 @@
 #include "model/verify/memory.h"
 #include "model/verify/signless.h"
 #include "model/verify/trial.h"
+#include "model/verify/unused_arrays.h"
 
 #include <algorithm>
 
@@ -64,6 +65,7 @@ public:
         m_matching = matchInputs({m_a, options.nameA}, {m_b, options.nameB}, m_diff, progress);
         takeGivenInputs();
         setShapes();
+        m_results = pairResults(m_a, m_b, m_matching.notes);
         const double traces = traceBytes(m_a) + std::max(traceBytes(m_a), traceBytes(m_b));
         const double working = std::max(workingBytes(m_a.program), workingBytes(m_b.program));
         requireMemory(m_a.inputBytes() + traces + working, options.run.memoryLimit);
@@ -112,6 +114,7 @@ public:
         }
         RunOptions used = m_options.run;
         used.seed = result.seed;
+        noteUnusedArrays({&m_a, &m_b}, inputs, used.inputs, m_matching.notes, m_progress);
         noteSeeded(inputs, used, m_matching.notes);
         result.notes.insert(result.notes.begin(), m_matching.notes.begin(), m_matching.notes.end());
         result.inputs = inputs;
@@ -205,6 +208,7 @@ private:
             const Trace other = onBehalfOf(m_options.nameB, [&] { return traceOf(m_b, arguments, m_progress); });
             m_progress.beginStage(u"Comparing the values"_s);
             trial.expected = other.results;
+            trial.results = m_results;
             trial.pairs = pairValues({m_a, trial.trace}, {m_b, other}, m_diff, m_options.tolerance, m_progress);
             ofA.add(trial.trace);
             ofB.add(other);
@@ -238,6 +242,7 @@ private:
     Runnable m_a;
     Runnable m_b;
     InputMatching m_matching;
+    ResultPairs m_results;
     InputArrays m_fixed; ///< A's inputs that are not seeded
 };
 

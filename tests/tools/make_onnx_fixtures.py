@@ -315,8 +315,35 @@ def from_the_future() -> None:
               FOLDER / "future.onnx")
 
 
+def signatures() -> None:
+    """Models of a line or two, in ONNX's text syntax."""
+    pair = "{ y = Sub(a, b)\n z = Add(a, b) }"
+    graphs = {
+        "pair": "(float[3] a, float[3] b) => (float[3] y, float[3] z) " + pair,
+        "reordered": "(float[3] b, float[3] a) => (float[3] z, float[3] y) " + pair,
+        "exchanged": "(float[3] a, float[3] b) => (float[3] z, float[3] y) { z = Sub(a, b)\n y = Add(a, b) }",
+        "renamed": "(float[3] a, float[3] b) => (float[3] p, float[3] q) { p = Sub(a, b)\n q = Add(a, b) }",
+        "held": "(float[3] a, float[3] b) => (float[3] y) <float[3] b = {1, 2, 3}> { y = Add(a, b) }",
+        "disputed": """(float[1,1,5] x) => (float[1,1,M] most, float[1,1,N] mean, float[1,1,K] none)
+            <int64[1] first = {-1}, int64[1] last = {9223372036854775807}, int64[1] axis = {2}> {
+            most = MaxPool<auto_pad = "VALID", ceil_mode = 1, kernel_shape = [2], strides = [2]>(x)
+            mean = AveragePool<auto_pad = "VALID", ceil_mode = 1, kernel_shape = [2], strides = [2]>(x)
+            none = Slice(x, first, last, axis, first) }""",
+    }
+    folder = FOLDER / "small"
+    folder.mkdir(exist_ok=True)
+    for name, graph in graphs.items():
+        onnx.save(onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 17]> g ' + graph),
+                  folder / f"{name}.onnx")
+    inputs = {"a": floats([1, 5, -2]), "b": floats([4, 0.5, 7])}
+    y, z = runtime.InferenceSession(folder / "pair.onnx").run(["y", "z"], inputs)
+    np.savez(folder / "pair.io.npz", z=z, y=y, **inputs)
+    np.savez(folder / "stray.npz", a=inputs["a"], b=floats([1, 2, 3]), bias=inputs["b"])
+    np.savez(folder / "disputed.npz", x=floats([[[1, 3, 8, 4, 9]]]))
+
+
 if __name__ == "__main__":
     (FOLDER / "run").mkdir(parents=True, exist_ok=True)
     for make in (recurrent, resize, windows, quantized, old_opset, attention, control, with_external_data, resnet,
-                 mixer, from_the_future):
+                 mixer, from_the_future, signatures):
         make()

@@ -41,7 +41,7 @@ QString tensorHtml(const RunResult& run, const ShownTensor& shown)
     };
     QString html =
         u"<table width=100% cellspacing=0>"_s
-        + valueRow(shown.name.isEmpty() ? u"type"_s : u"<b>%1</b>"_s.arg(shown.name), htmlText(value.type.text()));
+        + valueRow(shown.name.isEmpty() ? u"type"_s : u"<b>%1</b>"_s.arg(htmlText(shown.name)), htmlText(value.type.text()));
     if (statistics.nans)
         html += valueRow(u"<b class=bad>NaN</b>"_s, u"<b class=bad>%1</b>"_s.arg(share(statistics.nans)));
     if (statistics.infinities)
@@ -96,7 +96,9 @@ QString runSection(const RunResult& run, const Graph& graph)
     for (const Index node : graph.nodesOf[graph.entry]) {
         for (std::size_t field = 0; graph.nodes[node].kind == NodeKind::Output && field < run.summaries[node].size();
              ++field)
-            tensors.push_back({node, field, outputName(tensors.size())});
+            tensors.push_back(
+                {node, field,
+                 tensors.size() < run.outputs.size() ? run.outputs[tensors.size()].name : outputName(tensors.size())});
     }
     QString html = tensorsHtml(u"RESULTS OF THIS RUN"_s, run, tensors);
     for (const Diagnostic& note : run.notes)

@@ -32,6 +32,13 @@ QString passBehind(const std::vector<containers::Module>& dumps, Index dump)
     return step.when == PassStep::When::After ? step.pass : QString();
 }
 
+bool callsMissingFunction(const Snapshot& dump)
+{
+    return dump.document->dialect() == Dialect::Mlir && std::ranges::any_of(dump.graph.nodes, [](const Node& node) {
+               return node.kind == NodeKind::Call && node.bodies.count == 0;
+           });
+}
+
 QString stepName(const PassSearch::Step& step)
 {
     return step.pass.isEmpty() ? u"module %1"_s.arg(step.after) : step.pass;
@@ -71,7 +78,15 @@ void concludeSearch(PassSearch& search, bool hasPairs)
 
 Verification verifyDumps(const Comparison& comparison, const VerifyOptions& options, Progress& progress)
 {
-    return containers::verifyWithStandIns(comparison, liftDocument, options, progress);
+    Verification result = containers::verifyWithStandIns(comparison, liftDocument, options, progress);
+    if (result.verdict == Verification::Verdict::CannotTell
+        && (callsMissingFunction(*comparison.before) || callsMissingFunction(*comparison.after))) {
+        result.notes.push_back(
+            {.severity = Severity::Warning,
+             .message = u"a function that is dumped alone cannot run if it calls another"_s,
+             .remedy = u"--mlir-print-ir-module-scope --mlir-disable-threading dumps whole modules"_s});
+    }
+    return result;
 }
 
 PassSearch findFirstChangeOfResults(const ModuleOrigin& log, const ReadOptions& options, const OperatorsPtr& operators,
@@ -84,8 +99,14 @@ PassSearch findFirstChangeOfResults(const ModuleOrigin& log, const ReadOptions& 
         return openFile(log.path, operators, progress, own);
     };
     PassSearch search;
-    if (const PassStep& first = dumps.front().step; first.when == PassStep::When::After)
-        search.notes.push_back({Severity::Note, {}, u"the log does not show the program before "_s + first.pass});
+    search.notes = log.collection->notes;
+    QStringList unseen;
+    for (const containers::Module& each : dumps) {
+        if (const PassStep& step = each.step; step.when == PassStep::When::After && step.baseline == kNone)
+            unseen << (step.scope.isEmpty() ? u"the program"_s : u'@' + step.scope) + u" before "_s + step.pass;
+    }
+    if (!unseen.isEmpty())
+        search.notes.push_back({Severity::Note, {}, u"the log does not show "_s + someOf(unseen)});
     for (Index dump = 0; dump < dumps.size(); ++dump) {
         if (!showsOwnChange(dumps, dump))
             continue;

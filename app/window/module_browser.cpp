@@ -26,6 +26,15 @@ const QString kComparingDumps = u"compare the dumps"_s;
 const QString kDrawingDumps = u"draw the dumps"_s;
 const QString kVerifyingDumps = u"verify the dumps"_s;
 const QString kSearchingPasses = u"find where the results change"_s;
+/// The others go to the tooltip.
+constexpr qsizetype kMostOutcomeSentences = 3;
+
+Severity severityOfSearch(Verification::Verdict verdict)
+{
+    return verdict == Verification::Verdict::Differ  ? Severity::Error
+           : verdict == Verification::Verdict::Agree ? Severity::Note
+                                                     : Severity::Warning;
+}
 
 } // namespace
 
@@ -234,16 +243,20 @@ void ModuleBrowser::search()
             using Verdict = Verification::Verdict;
             QStringList lines{sentence(found.text)};
             QStringList details;
+            QHash<Index, Severity> outcomes;
             for (const PassSearch::Step& step : found.steps) {
+                outcomes.insert(step.after, severityOfSearch(step.verdict));
                 if (step.verdict != Verdict::Agree)
                     details << u"%1 → %2: %3"_s.arg(step.before).arg(step.after).arg(elided(step.text, 300));
             }
-            for (const Diagnostic& note : found.notes)
-                (note.severity == Severity::Note ? details : lines) << sentence(note.message);
-            m_panel->showOutcome(found.verdict == Verdict::Differ  ? Severity::Error
-                                 : found.verdict == Verdict::Agree ? Severity::Note
-                                                                   : Severity::Warning,
-                                 lines.join(u' '), lines + details.mid(0, 20));
+            if (outcomes.values().contains(Severity::Warning))
+                lines << u"The list shows ? where it cannot tell."_s;
+            for (const Diagnostic& note : found.notes) {
+                const bool isShown = note.severity != Severity::Note && lines.size() < kMostOutcomeSentences;
+                (isShown ? lines : details) << sentence(note.text());
+            }
+            m_panel->markSearched(std::move(outcomes));
+            m_panel->showOutcome(severityOfSearch(found.verdict), lines.join(u' '), lines + details.mid(0, 20));
             if (found.verdict == Verdict::Differ) {
                 m_panel->setWantsDiff(true);
                 choose(found.steps.back().after);

@@ -71,6 +71,9 @@ bool ArchiveReader::isOneFile() const
 
 void ArchiveReader::fail() const
 {
+    // libarchive crashes if it is asked before it has found a format.
+    if (archive_format(m_archive.get()) != 0 && archive_read_has_encrypted_entries(m_archive.get()) > 0)
+        throw EncryptedArchive(u"the archive is protected by a password; unpack it, and open the folder"_s);
     const char* cause = archive_error_string(m_archive.get());
     throw Failure(printable(std::string_view(cause ? cause : "the archive is cut short")));
 }

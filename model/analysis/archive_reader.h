@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core/failure.h"
 #include "model/core/progress.h"
 
 #include <QByteArray>
@@ -23,6 +24,11 @@ public:
 private:
     locale_t m_utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     locale_t m_previous = uselocale(m_utf8);
+};
+
+class EncryptedArchive : public Failure {
+public:
+    using Failure::Failure;
 };
 
 /// Goes once through an archive that is in memory. Everything throws Failure for a damaged one.

@@ -1,7 +1,7 @@
 #include "model/containers/log.h"
 
-#include "model/containers/log_lines.h"
 #include "model/containers/timeline.h"
+#include "model/core/log_lines.h"
 #include "model/core/text.h"
 
 #include <QRegularExpression>
@@ -31,7 +31,7 @@ public:
         , m_dumps(std::move(dumps))
         , m_readers(readers)
     {
-        linkDumps(m_dumps);
+        linkDumps(m_dumps, m_source->text());
         files << m_source->path();
         const QString stem = stemFor(m_source->path()) + u'-';
         modules.reserve(m_dumps.size());

@@ -1,6 +1,6 @@
 #include "model/containers/log_scanner.h"
 
-#include "model/containers/log_lines.h"
+#include "model/core/log_lines.h"
 #include "model/core/text.h"
 
 #include <algorithm>

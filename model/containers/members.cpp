@@ -58,9 +58,9 @@ Members Members::ofArchive(const Source& source, const Limits& limits, Progress&
     Allowance allowance(limits, u"archive"_s);
     try {
         members.unpack(source.bytes(), {}, allowance, progress);
-    } catch (const PastLimit&) {
-        throw;
     } catch (const Failure& failure) {
+        if (dynamic_cast<const PastLimit*>(&failure) || dynamic_cast<const EncryptedArchive*>(&failure))
+            throw;
         throw Failure(u"the archive is damaged or cut short: "_s + failure.diagnostic().text());
     }
     return members;

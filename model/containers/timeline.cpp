@@ -2,6 +2,8 @@
 
 #include "model/core/text.h"
 
+#include <QRegularExpression>
+
 #include <map>
 
 namespace irscope::containers {
@@ -57,6 +59,8 @@ public:
             }
         }
         if (isModule) {
+            // A function that was dumped alone may be gone from the first whole module.
+            differs |= m_module == kNone && isKnown && m_parts.size() >= dump.hashes.size();
             // Where several functions were dumped since, none of them shows the whole.
             if (dump.hashes.size() > 2 && m_module != kNone)
                 step.baseline = m_module;
@@ -98,9 +102,52 @@ void creditPassesAroundInference(std::vector<Dump>& dumps, const std::vector<Ind
     }
 }
 
+/// The symbols that a dump names, such as callees: in that function, or without one in all of it.
+QStringList symbolsNamedIn(std::string_view log, const Dump& dump, const QString& function)
+{
+    static const QRegularExpression kSymbol(uR"(@([\w.$-]+|"[^"\n]*"))"_s);
+    const QByteArray whole = cleanTextOf(log, dump);
+    const QString text = QString::fromUtf8(function.isEmpty() ? whole : functionAlone(viewOf(whole), function));
+    QStringList symbols;
+    for (const QRegularExpressionMatch& found : kSymbol.globalMatch(text))
+        symbols << found.captured();
+    return symbols;
+}
+
+/// MLIR's inliner simplifies each function that it has changed with another pass, whose dumps come before its own.
+void creditInliners(std::vector<Dump>& dumps, const std::vector<Index>& before, std::string_view log)
+{
+    for (Index dump = 1; dump < dumps.size(); ++dump) {
+        PassStep& outer = dumps[dump].step;
+        const QString& simplifier = dumps[dump - 1].step.pass;
+        if (outer.pass != "Inliner"_L1 || outer.when != StepTime::After || before[dump] != kNone
+            || simplifier == outer.pass)
+            continue;
+        Index baseline = kNone;
+        for (Index back = dump; back-- > 0 && dumps[back].step.pass == simplifier;) {
+            PassStep& inner = dumps[back].step;
+            if (inner.change == StepChange::Changed
+                && symbolsNamedIn(log, dumps[back], inner.scope)
+                       != symbolsNamedIn(log, dumps[inner.baseline], inner.scope)) {
+                inner.change = StepChange::ByOuterPass;
+                baseline = inner.baseline;
+            }
+        }
+        if (baseline == kNone)
+            continue;
+        // Only a whole module has the callees too.
+        Index whole = baseline;
+        while (whole > 0 && !dumps[whole].step.scope.isEmpty())
+            --whole;
+        const bool isModule = dumps[whole].step.scope.isEmpty() && dumps[whole].language == Language::Mlir;
+        outer.baseline = isModule ? whole : baseline;
+        outer.change = StepChange::Changed;
+    }
+}
+
 } // namespace
 
-void linkDumps(std::vector<Dump>& dumps)
+void linkDumps(std::vector<Dump>& dumps, std::string_view log)
 {
     const std::vector<Index> before = dumpsBeforePasses(dumps);
     std::vector<bool> isClosedLater(dumps.size());
@@ -124,6 +171,7 @@ void linkDumps(std::vector<Dump>& dumps)
         depth += isClosedLater[dump];
     }
     creditPassesAroundInference(dumps, before);
+    creditInliners(dumps, before, log);
 }
 
 } // namespace irscope::containers

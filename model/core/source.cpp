@@ -169,8 +169,9 @@ Source::Source(QByteArray bytes, QString path, std::optional<Container> containe
 void Source::unwrapJsonString()
 {
     const QByteArray wrapped = '[' + QByteArray::fromRawData(m_text.data(), m_text.size()) + ']';
-    QByteArray inner = QJsonDocument::fromJson(wrapped).array().at(0).toString().toUtf8();
-    if (firstSymbol(viewOf(inner)) != '{')
+    const QJsonArray values = QJsonDocument::fromJson(wrapped).array();
+    QByteArray inner = values.at(0).toString().toUtf8();
+    if (values.size() != 1 || firstSymbol(viewOf(inner)) == '\0')
         return;
     m_paddedText = std::move(inner);
     m_text = pad(m_paddedText);

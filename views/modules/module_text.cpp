@@ -34,6 +34,11 @@ QString indentedName(const Module& module)
     return QString(qsizetype{2} * std::min(module.step.depth, kDeepestIndent), u' ') + module.name + scope;
 }
 
+bool hidesItsPass(const Module& module)
+{
+    return module.step.change == PassStep::Change::Unknown && module.step.when == PassStep::When::After;
+}
+
 QString bestTimeOf(const Module& module)
 {
     if (!module.tuning || !module.tuning->bestSeconds)
@@ -48,10 +53,12 @@ QString bestTimeOf(const Module& module)
 QStringList factsOf(const Module& module, Kind kind)
 {
     if (kind == Kind::Log) {
-        return {u"line %1"_s.arg(module.line), module.step.change == PassStep::Change::Changed ? u"changed"_s
-                                               : module.step.change == PassStep::Change::ByOuterPass
+        const PassStep::Change change = module.step.change;
+        return {u"line %1"_s.arg(module.line), change == PassStep::Change::Changed ? u"changed"_s
+                                               : change == PassStep::Change::ByOuterPass
                                                    ? u"changed by the pass around it"_s
-                                                   : QString()};
+                                               : hidesItsPass(module) ? u"no earlier dump to compare with"_s
+                                                                      : QString()};
     }
     const QString best = bestTimeOf(module);
     return {module.detail, module.tuning ? counted(module.tuning->records, u"record"_s) : QString(),

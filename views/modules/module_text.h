@@ -9,6 +9,8 @@ namespace irscope::modules {
 QString summaryOf(const containers::Collection& collection);
 /// By how deep its pass lies.
 QString indentedName(const containers::Module& module);
+/// Whether the dump follows a pass, and nothing shows the program before that.
+bool hidesItsPass(const containers::Module& module);
 /// "1.74 ms", or empty.
 QString bestTimeOf(const containers::Module& module);
 /// The same number of cells for each module of a collection, some of them empty.

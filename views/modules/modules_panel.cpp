@@ -19,28 +19,32 @@ namespace irscope::modules {
 namespace {
 
 constexpr int kLeastPanelWidth = 270;
-constexpr qsizetype kLongestOutcome = 240;
 
 QList<LazyTable::Column> columnsFor(const containers::Collection& collection)
 {
     const auto digits = static_cast<int>(QString::number(collection.modules.size()).size());
     const LazyTable::Column number{u"#"_s, digits + 2, true};
     if (collection.kind() == containers::Kind::Log)
-        return {{u"Changed"_s, 3}, number, {u"Pass"_s}};
+        return {{u"Changed"_s, 3}, number, {u"Pass"_s}, {u"Results"_s, 3}};
     if (collection.modules.back().tuning)
         return {number, {u"Workload"_s}, {u"Best"_s, 10, true}};
     return {number, {u"Module"_s}};
 }
 
-LazyTable::Row rowFor(const containers::Collection& collection, Index position)
+LazyTable::Row rowFor(const containers::Collection& collection, Index position, const QHash<Index, Severity>& searched)
 {
     using Change = containers::PassStep::Change;
     const containers::Module& module = collection.modules[position];
     if (collection.kind() != containers::Kind::Log)
         return {{QString::number(position), module.name, bestTimeOf(module)}, &Theme::dimText};
     const Change change = module.step.change;
-    const QString mark = change == Change::Changed ? u"●"_s : change == Change::ByOuterPass ? u"○"_s : QString();
-    return {{mark, QString::number(position), indentedName(module)}, &Theme::warning};
+    const QString mark = change == Change::Changed       ? u"●"_s
+                         : change == Change::ByOuterPass ? u"○"_s
+                         : hidesItsPass(module)          ? u"–"_s
+                                                         : QString();
+    static const QStringList kOutcomes{u"✓"_s, u"?"_s, u"✗"_s};
+    const QString outcome = searched.contains(position) ? kOutcomes[static_cast<int>(searched[position])] : QString();
+    return {{mark, QString::number(position), indentedName(module), outcome}, &Theme::warning};
 }
 
 QToolButton* timelineButton(const QString& name, const QString& tip, const QKeySequence& keys = {})
@@ -157,11 +161,13 @@ void ModulesPanel::fillRows()
     m_rows.clear();
     const bool listsAll = !m_changesOnly || !m_changesOnly->isChecked();
     for (Index module = 0; module < m_collection->modules.size(); ++module) {
-        if (listsAll || m_collection->modules[module].step.change == containers::PassStep::Change::Changed)
+        // The dump on show stays, or nothing would say which it is.
+        if (listsAll || module == m_current
+            || m_collection->modules[module].step.change == containers::PassStep::Change::Changed)
             m_rows.push_back(module);
     }
     m_table->setRows(static_cast<Index>(m_rows.size()),
-                     [this](Index row) { return rowFor(*m_collection, m_rows[row]); });
+                     [this](Index row) { return rowFor(*m_collection, m_rows[row], m_searched); });
     setCurrent(m_current);
 }
 
@@ -196,6 +202,12 @@ void ModulesPanel::setWantsDiff(bool wantsDiff)
     }
 }
 
+void ModulesPanel::markSearched(QHash<Index, Severity> outcomes)
+{
+    m_searched = std::move(outcomes);
+    fillRows();
+}
+
 void ModulesPanel::showOutcome(std::optional<Severity> severity, const QString& text, const QStringList& details)
 {
     const Theme& theme = Theme::of(palette());
@@ -203,7 +215,7 @@ void ModulesPanel::showOutcome(std::optional<Severity> severity, const QString& 
     if (severity && severity != Severity::Note)
         colours.setColor(QPalette::WindowText, severity == Severity::Error ? theme.error : theme.warning);
     m_outcome->setPalette(colours);
-    m_outcome->setText(elided(text, kLongestOutcome));
+    m_outcome->setText(text);
     m_outcome->setToolTip(plainToolTip(details));
     m_outcome->setVisible(!text.isEmpty());
 }

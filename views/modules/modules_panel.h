@@ -2,6 +2,7 @@
 
 #include "model/containers/collection.h"
 
+#include <QHash>
 #include <QWidget>
 
 class QCheckBox;
@@ -29,6 +30,9 @@ public:
     void setWantsDiff(bool wantsDiff);
     /// Below the button that searches. Empty hides it.
     void showOutcome(std::optional<Severity> severity, const QString& text, const QStringList& details = {});
+    /// Marks the dumps that a search has run: a note for one that agrees, a warning where it cannot tell, else an
+    /// error.
+    void markSearched(QHash<Index, Severity> outcomes);
 
 Q_SIGNALS:
     void moduleChosen(irscope::Index module);
@@ -45,6 +49,7 @@ private:
     containers::CollectionPtr m_collection;
     std::vector<Index> m_rows; ///< the modules that are listed
     Index m_current = kNone;
+    QHash<Index, Severity> m_searched;
     LazyTable* m_table;
     QToolButton* m_graph = nullptr;
     QToolButton* m_diff = nullptr;

@@ -71,11 +71,74 @@ private Q_SLOTS:
         VERIFY_HOLDS(run.err, "FoldConstant");
     }
 
+    void constantsWithoutDataAreKnownByTheirUsers()
+    {
+        const QTemporaryDir folder;
+        const auto diffOf = [&](const QByteArrayList& numbers) {
+            QByteArray log;
+            for (const QByteArray& pair : numbers) {
+                const auto constant = [&](int position) -> QByteArray {
+                    return "meta[relay.Constant][" + pair.mid(position, 1) + "] /* ty=Tensor[(4), float32] */";
+                };
+                log += "After Running Pass: A\ndef @main(%x: Tensor[(4), float32]) {\n  multiply(add(%x, " + constant(0)
+                       + "), " + constant(1) + ")\n}\n";
+            }
+            writeFile(folder.filePath("passes.log"), log);
+            return irscopeRun({"diff", folder.filePath("passes.log"), "--module", "1"}).status;
+        };
+        QCOMPARE(diffOf({"01", "00"}), 1);
+        QCOMPARE(diffOf({"00", "01"}), 1);
+        QCOMPARE(diffOf({"01", "10"}), 0);
+        QCOMPARE(diffOf({"00", "33"}), 0);
+    }
+
+    void theInlinerIsCreditedWithItsWork()
+    {
+        const QString log = fixturePath("containers/inliner.log");
+        const QString ofModules = fixturePath("containers/inliner_module_scope.log");
+        for (const QString& each : {log, ofModules}) {
+            QStringList changed;
+            for (const QJsonValue dump : irscopeRun({"info", each, "--json"}).json()["modules"].toArray()) {
+                if (dump["changed"].toBool())
+                    changed << dump["name"].toString();
+            }
+            QCOMPARE(changed, QStringList{"After Inliner"});
+        }
+        QCOMPARE(irscopeRun({"bisect", ofModules}).status, 0);
+        QCOMPARE(irscopeRun({"info", log}).out.count("no earlier dump to compare with"), 2);
+        const Run run = irscopeRun({"bisect", log});
+        VERIFY_HOLDS(run.out, "the text does not hold the function @helper");
+        VERIFY_HOLDS(run.err, "cannot tell for Inliner");
+        VERIFY_HOLDS(run.err, "--mlir-print-ir-module-scope");
+        VERIFY_HOLDS(run.err, "does not show @helper before CSE, @main before CSE");
+    }
+
+    void bisectNamesTheDumpsThatItSkips()
+    {
+        const QTemporaryDir folder;
+        writeFile(folder.filePath("mixed.log"),
+                  fileBytes(m_log) + "After Running Pass: Lower\n@I.ir_module\nclass Module:\n    pass\n");
+        VERIFY_HOLDS(irscopeRun({"bisect", folder.filePath("mixed.log")}).err, "1 dump of TVMScript");
+    }
+
+    void theWindowMarksWhatTheSearchCouldNotJudge()
+    {
+        User user;
+        user.drop({fixturePath("containers/inliner.log")});
+        user.click(user.find<QCheckBox>("Only changes"));
+        // The last dump is on show, and has changed nothing.
+        QCOMPARE(user.column("Modules", 0), QStringList({"●", ""}));
+        QCOMPARE(user.find<LazyTable>("Modules")->currentRow(), 1U);
+        user.click(user.find<QPushButton>("Find pass"));
+        QCOMPARE(user.column("Modules", 3), QStringList({"?", ""}));
+        VERIFY_HOLDS(user.find<QLabel>("Outcome")->text(), "dumps whole modules)");
+    }
+
     void theWindowStepsThroughALog()
     {
         User user;
         user.drop({m_log});
-        QCOMPARE(user.column("Modules", 0), QStringList({"", "", "●", "●", "●"}));
+        QCOMPARE(user.column("Modules", 0), QStringList({"–", "", "●", "●", "●"}));
         QCOMPARE(user.column("Modules", 2).at(1), "After Legalize");
         QCOMPARE(dumpOnShow(user), 4U);
         QVERIFY(user.canvas().isVisible());
@@ -102,6 +165,7 @@ private Q_SLOTS:
 
         user.click(user.find<QPushButton>("Find pass"));
         VERIFY_HOLDS(user.find<QLabel>("Outcome")->text(), "first change in DoubleByMultiplying");
+        QCOMPARE(user.column("Modules", 3), QStringList({"✓", "✗", ""}));
         QCOMPARE(dumpOnShow(user), 3U);
         QCOMPARE(user.find<CompareView>()->comparison().after->operatorCounts.value("multiply"), 1);
     }

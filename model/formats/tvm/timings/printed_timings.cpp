@@ -1,8 +1,8 @@
+#include "model/core/log_lines.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/timings/table_lines.h"
 
 #include <QJsonObject>
-#include <QRegularExpression>
 
 #include <algorithm>
 #include <cmath>
@@ -37,20 +37,36 @@ std::string_view takeLine(std::string_view text, std::size_t& at)
     return line;
 }
 
-QString withoutColours(std::string_view line)
+/// Without colour codes and time stamps.
+std::string undecorated(std::string_view line)
 {
-    static const QRegularExpression escape(u"\\x1b(\\[[0-9;?]*[A-Za-z]|\\(B)"_s);
-    QString text = QString::fromUtf8(line.data(), std::ssize(line));
-    return line.find('\x1b') == std::string_view::npos ? text : text.remove(escape);
+    LogLines lines(line);
+    return lines.next() ? std::string(lines.line()) : std::string();
 }
 
-std::optional<TableHeader> headerIn(std::string_view line)
+struct FoundHeader : TableHeader {
+    std::string prefix; ///< a logger's, which may stand before each row too
+};
+
+std::optional<FoundHeader> headerIn(std::string_view line)
 {
     if (line.size() > kLongestHeader || line.find("(us)") == std::string_view::npos)
         return {};
-    const QString text = withoutColours(line);
-    std::optional<TableHeader> header = csvHeader(text);
-    return header ? header : printedHeader(text);
+    const std::string plain = undecorated(line);
+    if (const std::optional<TableHeader> header = csvHeader(QString::fromStdString(plain)))
+        return FoundHeader{*header, {}};
+    std::size_t start = plain.rfind("Name", plain.rfind("(us)"));
+    if (start == std::string::npos)
+        return {};
+    for (const std::string_view word : {"Node ", "#Op"})
+        start -= std::string_view(plain).substr(0, start).ends_with(word) ? word.size() : 0;
+    const std::string prefix = plain.substr(0, start);
+    const QString titles = QString::fromStdString(plain.substr(start));
+    // Before a comma stands another column, not a prefix.
+    std::optional<TableHeader> header = prefix.find(',') == std::string::npos ? csvHeader(titles) : std::nullopt;
+    if (!header)
+        header = printedHeader(titles);
+    return header ? std::optional(FoundHeader{*header, prefix}) : std::nullopt;
 }
 
 std::string_view profileIn(std::string_view line)
@@ -76,7 +92,7 @@ public:
             m_progress.report(m_at, m_text.size());
             const std::size_t start = m_at;
             const std::string_view line = takeLine(m_text, m_at);
-            const std::optional<TableHeader> header = headerIn(line);
+            const std::optional<FoundHeader> header = headerIn(line);
             const std::string_view profile = profileIn(line);
             if (!header && profile.empty())
                 continue;
@@ -109,16 +125,18 @@ private:
         }
     }
 
-    TableLine readLine(const TableHeader& header, std::string_view text, std::size_t start)
+    TableLine readLine(const FoundHeader& header, std::string_view text, std::size_t start)
     {
         try {
-            return header.read(withoutColours(text));
+            const std::string plain = undecorated(text);
+            const std::string_view row = withoutPrefix(plain, header.prefix);
+            return header.read(QString::fromUtf8(row.data(), std::ssize(row)));
         } catch (const Failure& failure) {
             throw Failure(placeOf(start), failure.diagnostic().message);
         }
     }
 
-    TimingTable readRows(const TableHeader& header)
+    TimingTable readRows(const FoundHeader& header)
     {
         TimingTable table{.hasLastShapes = header.form != Form::DebugTable};
         qint64 repeatsToCome = 0;

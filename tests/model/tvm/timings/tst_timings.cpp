@@ -81,7 +81,8 @@ private Q_SLOTS:
             variants << "Tuning took 12.50 (us)\n\n" + clean + "\nDone in 3 s\nBye\n"
                      << withEachLine(clean, "\x1b[32m", "\x1b[0m") << withEachLine(clean, "[12:00:01] ")
                      << withEachLine(clean, "[0]") << withEachLine(clean, "2024-03-01 12:00:01,123 INFO ")
-                     << "INFO:root:" + clean;
+                     << "INFO:root:" + clean << withEachLine(clean, "INFO:root:")
+                     << withEachLine(clean, "2024-03-01 12:00:01,123 WARNING:worker-7|");
         }
         if (file.endsWith(".txt")) {
             variants << replaced(clean, " +", " ");

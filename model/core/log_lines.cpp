@@ -1,8 +1,8 @@
-#include "model/containers/log_lines.h"
+#include "model/core/log_lines.h"
 
 #include <algorithm>
 
-namespace irscope::containers {
+namespace irscope {
 namespace {
 
 constexpr char kEscape = '\x1b';
@@ -103,4 +103,4 @@ bool LogLines::next()
     return true;
 }
 
-} // namespace irscope::containers
+} // namespace irscope

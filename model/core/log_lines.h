@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace irscope::containers {
+namespace irscope {
 
 /// Goes through a log's lines as they would be without carriage returns, colour codes and time stamps.
 class LogLines {
@@ -45,4 +45,4 @@ inline std::string_view withoutIndent(std::string_view line)
     return line;
 }
 
-} // namespace irscope::containers
+} // namespace irscope

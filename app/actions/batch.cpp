@@ -3,6 +3,7 @@
 #include "app/actions/convert.h"
 #include "app/actions/verify.h"
 #include "model/catalog/catalog.h"
+#include "model/catalog/model_files.h"
 #include "model/catalog/related_files.h"
 #include "model/containers/database_upgrade.h"
 #include "model/core/text.h"
@@ -43,7 +44,7 @@ ReadFile readAndDescribe(BatchFile& file, Progress& progress, ReadOptions option
     }
     file.format = read.document->formatName();
     file.version = read.document->version().value_or(QString());
-    file.companions = read.document->companionPaths();
+    file.companions = filesBelongingTo(*read.document);
     file.applicable = conversions();
     std::erase_if(file.applicable,
                   [&](const Conversion* each) { return !unsupportedReason(*each, *read.document).isEmpty(); });
@@ -121,6 +122,7 @@ struct Placement {
     std::vector<OutputFile> files;
     Overwrite overwrite;
     QString copiedWeights;
+    bool leavesWeights = false; ///< the result needs them, and they are neither in it nor beside it
 };
 
 Placement placeResult(const BatchFile& file, const ReadFile& read, const ConversionResult& result, const BatchRun& run,
@@ -134,6 +136,8 @@ Placement placeResult(const BatchFile& file, const ReadFile& read, const Convers
     const BatchFile named = namedForResult(file, read, run);
     Placement placed{.place = run.folder ? run.folder->placeFor(named, result, weights) : run.soleOutput,
                      .overwrite = run.overwrite};
+    placed.leavesWeights = keepsWeights && !run.folder && !read.attached.isEmpty()
+                           && !isSameFile(weightsPlaceFor(placed.place, read.attached), read.attached);
     placed.overwrite.except << file.companions;
     if (!keepsFormat || read.origin.collection)
         placed.overwrite.except << file.path << read.origin.files();
@@ -211,11 +215,6 @@ ConversionResult convertAndVerify(const BatchFile& file, ReadFile& read, const B
                                      : convert(conversion, read.document, settings, *run.operators, progress,
                                                isAddedToResult ? added.overrides : program::ShapeOverrides());
     result.notes.insert(result.notes.begin(), read.notes.begin(), read.notes.end());
-    if (read.origin.weights && !run.folder && !isAddedToResult) {
-        result.notes.push_back({.severity = Severity::Note,
-                                .message = u"the weights stay in the archive"_s,
-                                .remedy = u"with a folder after -o, they are written beside the result"_s});
-    }
     if (verifies) {
         const DocumentPtr meant = isProgram ? documentToLift(conversion, read.document, settings, progress) : nullptr;
         if (meant && meant != read.document)
@@ -315,6 +314,12 @@ SavedResult convertFile(BatchFile& file, const BatchRun& run, Progress& progress
                 {Severity::Note,
                  {},
                  u"its weights are copied beside the result, as "_s + printable(QFileInfo(written.back()).fileName())});
+        }
+        if (placed.leavesWeights) {
+            const QString where = read.origin.weights ? u"the archive"_s : printable(read.attached);
+            result.notes.push_back({.severity = Severity::Note,
+                                    .message = u"the weights stay in %1, and are not part of the result"_s.arg(where),
+                                    .remedy = u"with -o FOLDER/ they are written beside it"_s});
         }
         file.outcome = outcomeOf(conversion, result);
         file.outcome.written = written;

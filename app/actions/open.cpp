@@ -77,9 +77,6 @@ ReadFile readWhole(const containers::SourcePtr& source, const ReadOptions& optio
         throw Failure(u"there is no module %1: the file is one model"_s.arg(options.modules.wanted.value_or(0)));
     if (options.modules.wanted > 0U)
         file.notes.push_back({Severity::Note, {}, u"the file is one model, so --module does not apply to it"_s});
-    if (source->wasOneJsonString())
-        file.notes.push_back(
-            {Severity::Note, {}, u"the whole document was saved as one JSON string, and is read from inside it"_s});
     if (options.paramsPath.isEmpty())
         attachCompanion(file, progress);
     return file;
@@ -101,6 +98,9 @@ ReadFile readFile(const QString& path, Progress& progress, const ReadOptions& op
     }
     ReadFile file = collection ? readModule(path, collection, options.modules, options.paramsPath.isEmpty(), progress)
                                : readWhole(source, options, progress);
+    if (source && source->wasOneJsonString())
+        file.notes.push_back(
+            {Severity::Note, {}, u"the whole document was saved as one JSON string, and is read from inside it"_s});
     file.overrides = options.overrides;
     if (!options.release.isEmpty() && relay_text::isText(*file.document))
         file.document = relay_text::withDefaultsOf(file.document, options.release, progress);

@@ -1,6 +1,7 @@
 #include "app/actions/save.h"
 
 #include "model/analysis/npy.h"
+#include "model/catalog/model_files.h"
 #include "model/core/text.h"
 
 #include <QFileInfo>
@@ -33,7 +34,7 @@ void copyInto(QIODevice& device, const QString& original)
 
 QStringList filesOfModel(const QString& path, const SourceDocument& document)
 {
-    return QStringList{path} + document.companionPaths();
+    return QStringList{path} + filesBelongingTo(document);
 }
 
 std::vector<OutputFile> outputFilesOf(const SourceDocument& document, const QString& path, Progress& progress)

@@ -22,6 +22,9 @@ public:
     /// The second file's.
     QString path() const override { return m_paths[1]; }
     QString title() const override;
+    QStringList sourceFiles() const override { return m_sourceFiles; }
+    /// What the two were read from besides, such as attached weights.
+    void addSourceFiles(const QStringList& files) { m_sourceFiles << files; }
     Canvas* canvas() const override { return m_view->isEnabled() ? m_view->canvas(1) : nullptr; }
     void fit() override { m_view->fit(); }
     QString whyNotRunnable() const override;
@@ -45,6 +48,7 @@ private:
     const Preferences& m_preferences;
     BothSides<QString> m_paths;
     QStringList m_inputPaths;
+    QStringList m_sourceFiles;
     std::shared_ptr<const Verification> m_verification;
     CompareView* m_view;
 };

@@ -2,6 +2,7 @@
 
 #include "app/actions/convert.h"
 #include "model/analysis/verdict.h"
+#include "model/catalog/model_files.h"
 #include "model/core/text.h"
 
 #include <QFileInfo>
@@ -19,6 +20,12 @@ std::pair<QDateTime, qint64> stampOf(const QString& path)
 {
     const QFileInfo info(path);
     return {info.lastModified(), info.size()};
+}
+
+/// Relay and Relax share a format, but the one cannot be had back from the other.
+QString storedKindOf(const SourceDocument& document)
+{
+    return document.dialect() == Dialect::Relax ? u"relax"_s : document.formatId();
 }
 
 } // namespace
@@ -83,6 +90,13 @@ void Document::read(const QString& job, const QString& path, const ModuleRequest
         });
 }
 
+QString Document::nameToSave(const SourceDocument& meant) const
+{
+    if (meant.dialect() == Dialect::Relax && m_path == m_originalPath && storedKindOf(meant) != m_originalFormat)
+        return QFileInfo(m_path).completeBaseName() + u"-relax.json"_s;
+    return fileNameFor(meant, namesake());
+}
+
 QString Document::namesake() const
 {
     return m_origin.collection && m_path == m_origin.path ? m_origin.collection->modules[m_origin.module].fileName
@@ -133,10 +147,10 @@ void Document::start(const QString& path, bool isStored, SnapshotPtr snapshot, M
     }
     m_origin = std::move(origin);
     m_path = path;
-    m_storedFormat = isStored ? snapshot->document->formatId() : QString();
+    m_storedFormat = isStored ? storedKindOf(*snapshot->document) : QString();
     m_originalPath = isStored ? path : QString();
     m_originalFormat = m_storedFormat;
-    m_otherSources << snapshot->document->companionPaths();
+    m_otherSources << filesBelongingTo(*snapshot->document);
     watchFile();
     m_ownStamp = m_knownStamp;
     show(std::move(snapshot), nullptr, Status::Applied);
@@ -160,7 +174,7 @@ void Document::show(SnapshotPtr snapshot, ReviewPtr review, Status status)
 
 bool Document::canSaveInPlace() const
 {
-    return m_snapshot && m_snapshot->document->formatId() == m_storedFormat;
+    return m_snapshot && storedKindOf(*m_snapshot->document) == m_storedFormat;
 }
 
 QStringList Document::sourceFiles() const
@@ -225,7 +239,7 @@ void Document::discardReview()
 void Document::save(const QString& path, const std::function<void()>& then)
 {
     Overwrite overwrite{Existing::Replace, m_otherSources};
-    if (m_snapshot->document->formatId() != m_originalFormat)
+    if (storedKindOf(*m_snapshot->document) != m_originalFormat)
         overwrite.except << m_originalPath;
     m_jobs.start(
         kSaving,
@@ -235,7 +249,7 @@ void Document::save(const QString& path, const std::function<void()>& then)
         },
         [this, path, then](const DocumentPtr& saved) {
             m_path = path;
-            m_storedFormat = saved->formatId();
+            m_storedFormat = storedKindOf(*saved);
             watchFile();
             m_ownStamp = m_knownStamp;
             saved == m_snapshot->document ? m_history.setClean() : m_history.resetClean();

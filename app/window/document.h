@@ -40,6 +40,8 @@ public:
     const ModuleOrigin& origin() const { return m_origin; }
     /// What its files are named after: its path, or a module's own name.
     QString namesake() const;
+    /// For it or a result of it. Relax that is made from Relay does not take its source's name.
+    QString nameToSave(const SourceDocument& meant) const;
     void setPath(const QString& path) { m_path = path; }
     bool isModified() const { return !m_history.isClean(); }
     /// Not for a sample, nor for what has become another format.

@@ -325,7 +325,9 @@ void DocumentTab::readOther(const QString& path, const std::function<void(const 
 void DocumentTab::compareWithFile(const QString& path)
 {
     readOther(path, [this, path](const ReadFile& file) {
-        Q_EMIT tabCreated(new CompareTab(m_preferences, m_document.path(), m_document.snapshot(), path, file));
+        auto* compared = new CompareTab(m_preferences, m_document.path(), m_document.snapshot(), path, file);
+        compared->addSourceFiles(sourceFiles() + QStringList{path} + file.origin.files());
+        Q_EMIT tabCreated(compared);
     });
 }
 

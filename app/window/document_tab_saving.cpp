@@ -86,7 +86,7 @@ void DocumentTab::saveAs(const std::function<void()>& then)
     const bool isPending = m_document.reviewStatus() == ChangesPanel::Status::Pending;
     const ReviewPtr unapplied = isPending && m_document.review()->replacement ? m_document.review() : nullptr;
     const SnapshotPtr meant = unapplied ? unapplied->replacement : m_document.snapshot();
-    chooseOutput(this, u"Save As"_s, suggestedPath(fileNameFor(*meant->document, m_document.namesake())), {},
+    chooseOutput(this, u"Save As"_s, suggestedPath(m_document.nameToSave(*meant->document)), {},
                  [this, then, unapplied](const QString& chosen) {
                      if (unapplied) {
                          m_document.propose(unapplied); // a job may have put it aside while the dialog was open

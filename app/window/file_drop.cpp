@@ -176,7 +176,7 @@ FileDrop::Targets FileDrop::uses() const
     const QStringList paths = m_paths;
     if (paths.size() > 1)
         targets.push_back(
-            {u"Open each"_s, u"in a tab of its own"_s, u"file"_s, [this, paths] { m_window.openPaths(paths); }});
+            {u"Open each"_s, u"in a tab of its own"_s, u"file"_s, [this, paths] { m_window.openEach(paths); }});
     if (paths.size() == 2 && QFileInfo(paths.front()).isFile() && QFileInfo(paths.back()).isFile()) {
         targets.push_back({u"Compare"_s, u"%1 with %2"_s.arg(shortFileName(paths.front()), shortFileName(paths.back())),
                            u"compare"_s, [this, paths] {

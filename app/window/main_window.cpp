@@ -1,5 +1,6 @@
 #include "app/window/main_window.h"
 
+#include "app/actions/timings.h"
 #include "app/settings.h"
 #include "app/window/classifying_tab.h"
 #include "app/window/document_tab.h"
@@ -136,6 +137,13 @@ void MainWindow::browse()
 }
 
 void MainWindow::openPaths(const QStringList& paths)
+{
+    if (areGraphAndTimings(paths))
+        return openTogether({pathForTab(paths.front()), pathForTab(paths.back())});
+    openEach(paths);
+}
+
+void MainWindow::openEach(const QStringList& paths)
 {
     if (paths.isEmpty())
         return;

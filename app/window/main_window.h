@@ -30,6 +30,8 @@ public:
 
     /// Files or folders. The first comes to the front, also if it is open already, and the others follow behind it.
     void openPaths(const QStringList& paths);
+    /// The same, but even a graph and its timings get a tab each.
+    void openEach(const QStringList& paths);
     /// A folder or several files, as a batch, a table of kernels or a graph with its weights. The conversion may be
     /// null.
     void openTogether(const QStringList& paths, const Conversion* conversion = nullptr);

@@ -5,6 +5,7 @@
 #include "model/formats/onnx/lifter.h"
 #include "model/formats/tosa/lifter.h"
 #include "model/formats/tvm/lift/lift_module.h"
+#include "model/formats/tvm/text/text_document.h"
 
 #include <algorithm>
 
@@ -33,8 +34,10 @@ program::Program liftDocument(const SourceDocument& document, const OperatorRegi
 {
     if (!canLift(document.dialect()))
         throw Failure(u"a file of %1 does not say what its graph computes"_s.arg(document.formatName()));
-    return std::ranges::find(kLifters, document.dialect(), &Lifter::dialect)
-        ->lift(document, operators, overrides, progress);
+    const Lifter& lifter = *std::ranges::find(kLifters, document.dialect(), &Lifter::dialect);
+    program::Program lifted = lifter.lift(document, operators, overrides, progress);
+    relay_text::explainTypeErrors(document, lifted.problems);
+    return lifted;
 }
 
 } // namespace irscope

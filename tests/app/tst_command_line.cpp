@@ -128,6 +128,35 @@ private Q_SLOTS:
         VERIFY_HOLDS(irscopeRun({"info", at("string.json")}).err, "one JSON string");
     }
 
+    void readsTextsAsPeopleSaveThem()
+    {
+        const QByteArray relay = "def @main(%x: Tensor[(2), int64]) {\n  abs(%x)\n}\n";
+        const QByteArray mlir =
+            "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {\n"
+            "  %0 = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>\n  return %0 : tensor<2xf32>\n}\n";
+        for (const QByteArray& clean : {relay, mlir}) {
+            const QByteArray string =
+                QJsonDocument(QJsonArray{QString(clean)}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
+            for (const QByteArray& saved : {string, QByteArray(clean).replace("\n  ", "\n\u00a0\u00a0")})
+                QCOMPARE(irscopeRun({"diff", file("clean.txt", clean), file("saved.txt", saved)}).status, 0);
+            VERIFY_HOLDS(irscopeRun({"info", file("string.txt", string)}).err, "one JSON string");
+        }
+
+        // What the printers write and nothing reads back.
+        for (const QByteArray& pretty : QByteArrayList{
+                 "#loc2 = a.mlir:1:27\n" + mlir,
+                 QByteArray(mlir).replace("xf32>) -> tensor<2xf32> {", "xf32> a.mlir:1:27) -> tensor<2xf32> {")}) {
+            const Run run = irscopeRun({"check", file("pretty.mlir", pretty)});
+            VERIFY_HOLDS(run.out + run.err, "without --mlir-pretty-debuginfo");
+        }
+        const auto exported = [&](const QByteArray& body) {
+            return irscopeRun({"convert", file("old.relay", QByteArray(relay).replace("abs(%x)", body)), "--to", "onnx",
+                               "-o", at("old.onnx")});
+        };
+        VERIFY_HOLDS(exported("add(%x, 0)").err, "write such a 0 as 0i64");
+        QCOMPARE(exported("add(%x, 0i64)").status, 0);
+    }
+
     void namesCannotSteerTheTerminal()
     {
         const QString path =

@@ -16,6 +16,17 @@ class TimingsShownTest : public QObject {
     static const Heat* heatOf(const User& user) { return user.tab().workspace()->legend()->heat(); }
 
 private Q_SLOTS:
+    void aGraphAndItsTimesOpenInOneTab()
+    {
+        const User user;
+        user.window->openPaths({fixture("graph.json"), fixture("profile.csv")});
+        user.settle();
+        user.settle();
+        QCOMPARE(user.window->findChildren<DocumentTab*>().size(), 1);
+        QCOMPARE(user.column("Timings", 2).front(), "1200.500");
+        QVERIFY(heatOf(user));
+    }
+
     void aDropColoursTheGraphAndListsTheNodes()
     {
         User user;

@@ -26,9 +26,13 @@ private Q_SLOTS:
         QCOMPARE(user.selectedOperator(), "relax.nn.conv2d");
 
         user.press(QKeySequence::Save);
+        const QString result = user.folder.filePath("model-relax.json");
+        QCOMPARE(user.find<QFileDialog>()->selectedFiles(), QStringList{result});
+        user.chooseInFileDialog(result);
         QVERIFY(!user.window->isWindowModified());
-        QCOMPARE(irscopeRun({"check", path, "--release", "0.26"}).status, 0);
-        QCOMPARE(irscopeRun({"verify", sample, path}).status, 0);
+        QCOMPARE(fileBytes(path), fileBytes(sample));
+        QCOMPARE(irscopeRun({"check", result, "--release", "0.26"}).status, 0);
+        QCOMPARE(irscopeRun({"verify", sample, result}).status, 0);
         user.press(QKeySequence::Undo);
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
     }

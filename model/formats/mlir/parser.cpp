@@ -7,6 +7,8 @@
 #include "model/formats/mlir/types.h"
 #include "model/formats/mlir/vocabulary.h"
 
+#include <QRegularExpression>
+
 #include <algorithm>
 #include <cstring>
 
@@ -59,6 +61,17 @@ std::vector<std::string_view> splitParts(std::string_view text)
     return parts;
 }
 
+/// A location without "loc(...)" around it is the printer's doing, and no slip of the user's.
+QString causeOfSyntaxError(const SyntaxError& error, std::string_view text)
+{
+    static const QRegularExpression kPrettyLocation(uR"(^[^\s"(]*:\d+:\d+\b|^\[unknown\])"_s);
+    const std::string_view rest = text.substr(std::min<std::size_t>(error.at - text.data(), text.size()), 1000);
+    if (!QString::fromLatin1(rest.data(), std::ssize(rest)).contains(kPrettyLocation))
+        return error.cause;
+    return u"this is a pretty location, which not even mlir-opt reads back (print the module without "
+           "--mlir-pretty-debuginfo)"_s;
+}
+
 class Parser {
 public:
     Parser(Module& module, Progress& progress)
@@ -79,7 +92,7 @@ public:
                 while (m_scanner.peek())
                     startsDefinition(m_scanner) ? definition() : operation(block, 0);
             } catch (const SyntaxError& error) {
-                m_module.report(m_module.problems, error.at, error.cause);
+                m_module.report(m_module.problems, error.at, causeOfSyntaxError(error, m_module.source->text()));
             }
             m_scopes.close();
         }

@@ -42,6 +42,8 @@ char Scanner::passSpace()
             m_at = std::find_if(m_at, m_end, [](char it) { return it == '\n' || it == '\r'; });
         else if (*m_at == ' ' || (*m_at >= '\t' && *m_at <= '\r'))
             ++m_at;
+        else if (std::string_view(m_at, m_end).starts_with("\xc2\xa0")) // a no-break space, copied from a web page
+            m_at += 2;
         else
             return *m_at ? *m_at : '\x7f';
     }

@@ -27,7 +27,7 @@ public:
     }
 
     /// The next token's first character, or 0 at the end.
-    char peek() { return m_at<m_end&& * m_at> ' ' && *m_at != '/' ? *m_at : passSpace(); }
+    char peek() { return m_at != m_end && static_cast<signed char>(*m_at) > ' ' && *m_at != '/' ? *m_at : passSpace(); }
     /// Where the next token starts.
     const char* position() { return peek(), m_at; }
     /// From there to the end of the last token.

@@ -256,6 +256,9 @@ private:
     {
         const auto [known, isNew] = m_spellings.try_emplace(step.source.name);
         const TosaSpelling& spelling = isNew ? known->second = tosaSpellingOf(step.source.name) : known->second;
+        if (step.source.role == Role::Call && !step.source.symbol.empty()
+            && m_module.declarationOf(step.source) == kNone)
+            throw Unsupported(u"the text does not hold the function @"_s + printable(step.source.symbol));
         if (!spelling.definition)
             throw Unsupported(step.source.role == Role::Call
                                   ? u"it calls itself, or a function that is not one block of this module"_s

@@ -8,6 +8,9 @@
 #include "model/formats/onnx/model_check.h"
 #include "model/formats/onnx/wire.h"
 
+#include <QDir>
+#include <QFileInfo>
+
 namespace irscope::onnx_format {
 namespace {
 
@@ -165,6 +168,11 @@ void OnnxDocument::readExternalData(Progress& progress)
             file.fault = failure.diagnostic().message;
             held.fault = u"the external data %1 cannot be read: %2"_s.arg(quotedName(known->first), file.fault);
         }
+    }
+    for (const auto& each : files) {
+        const QFileInfo named(QFileInfo(m_source->path()).dir(), QDir::cleanPath(decodedText(each.first)));
+        if (!m_source->path().isEmpty() && named.isFile())
+            m_externalFiles << named.filePath();
     }
 }
 

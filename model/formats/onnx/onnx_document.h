@@ -52,6 +52,8 @@ public:
     /// Throws Failure if the elements are missing or do not fit the type. Null for strings.
     std::shared_ptr<const Tensor> tensorOf(const onnx::TensorProto& tensor) const;
     bool isHeldApart(const onnx::TensorProto& tensor) const { return heldFor(tensor) != nullptr; }
+    /// The files of external data that it names and that exist, whether they could be read or not.
+    const QStringList& externalFiles() const { return m_externalFiles; }
     /// Made on first use.
     const LinkedModel& linked() const;
 
@@ -91,6 +93,7 @@ private:
     std::shared_ptr<const Source> m_source; ///< null for one that was made
     std::shared_ptr<onnx::ModelProto> m_model;
     std::unordered_map<const onnx::TensorProto*, Held> m_held;
+    QStringList m_externalFiles;
     std::int64_t m_largestFile = kLargestMessage;
     std::unique_ptr<const MessageRecords> m_records;
     mutable std::once_flag m_isLinked;

@@ -114,6 +114,31 @@ private Q_SLOTS:
         QCOMPARE(fileBytes(at("net.tar")), twoModels());
     }
 
+    void weightsThatStayBehindAreMentioned()
+    {
+        const QString model = fixturePath("onnx/onnx_resnet.json");
+        writeFile(at("resnet.tar"), tarOf({{"model.json", fileBytes(model)},
+                                           {"model.params", fileBytes(fixturePath("onnx/onnx_resnet.params"))}}));
+        const auto said = [&](const QString& source, const QString& release, const QString& output) {
+            return irscopeRun({"upgrade", source, "--to", release, "--no-verify", "--force", "-o", output}).err;
+        };
+        for (const QString release : {"0.19", "latest"}) {
+            VERIFY_HOLDS(said(at("resnet.tar"), release, at("m.json")),
+                         "the weights stay in the archive, and are not part of the result (with -o FOLDER/");
+            VERIFY_HOLDS(said(model, release, at("m.json")), "onnx_resnet.params, and are not part of the result");
+            VERIFY_HOLDS(said(at("resnet.tar"), release, at("out") + '/'), "its weights are copied");
+        }
+        const Run bound = irscopeRun({"convert", at("resnet.tar"), "--to", "onnx", "--no-verify", "-o", at("m.onnx")});
+        QCOMPARE(bound.status, 0);
+        QVERIFY(!bound.err.contains("stay"));
+    }
+
+    void aPasswordIsNoDamage()
+    {
+        VERIFY_HOLDS(irscopeRun({"info", fixturePath("containers/locked.zip")}).err,
+                     "locked.zip: the archive is protected by a password");
+    }
+
     void aDatabaseIsUpgradedWhole()
     {
         const QString path = at("database_workload.json");
@@ -183,6 +208,20 @@ private Q_SLOTS:
         user.clickRow("Modules", 1);
         VERIFY_HOLDS(user.format(), "0.19");
         QCOMPARE(user.find<LazyTable>("Modules")->currentRow(), 0U);
+    }
+
+    void theReportOfAComparisonSparesADatabasesRecords()
+    {
+        User user;
+        const QString records = at("database_tuning_record.json");
+        const QByteArray before = fileBytes(records);
+        user.drop({at("database_workload.json")});
+        user.dropOn("Compare", {oldModel()});
+        user.press(Qt::CTRL | Qt::Key_R);
+        user.willAnswer(QMessageBox::Yes);
+        user.chooseInFileDialog(records);
+        VERIFY_HOLDS(user.message(), "would replace a file that it is about");
+        QCOMPARE(fileBytes(records), before);
     }
 
     void anArchiveDroppedWithWeightsIsStillAnArchive()

@@ -135,7 +135,6 @@ public:
         return attached ? std::make_shared<const TextDocument>(*this, std::move(attached)) : nullptr;
     }
 
-private:
     /// A line says more to the user than the number of a record that the file does not have.
     std::vector<Diagnostic> placedInText(std::vector<Diagnostic> rows) const
     {
@@ -151,6 +150,7 @@ private:
         return rows;
     }
 
+private:
     std::shared_ptr<const Reading> m_reading;
 };
 
@@ -291,6 +291,21 @@ std::vector<Diagnostic> remarksOn(const SourceDocument& document)
 {
     const auto* text = dynamic_cast<const TextDocument*>(&document);
     return text ? text->reading().problems.remarks : std::vector<Diagnostic>();
+}
+
+void explainTypeErrors(const SourceDocument& document, std::vector<Diagnostic>& problems)
+{
+    const auto* text = dynamic_cast<const TextDocument*>(&document);
+    constexpr int kMostPlaced = 20;
+    int placed = 0;
+    for (Diagnostic& problem : problems) {
+        if (!text || placed == kMostPlaced || !problem.message.contains("dtypes differ"_L1)
+            || !problem.message.contains("int32"_L1) || !problem.message.contains("int64"_L1))
+            continue;
+        problem = text->placedInText({problem}).front();
+        if (placed++ == 0)
+            problem.remedy = u"before 0.9, TVM printed an int64 scalar like an int32 one; write such a 0 as 0i64"_s;
+    }
 }
 
 bool comesFromText(const SourceDocument& document)

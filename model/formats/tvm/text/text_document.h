@@ -16,6 +16,9 @@ bool isText(const SourceDocument& document);
 /// What was assumed in reading it. Empty for any other document.
 std::vector<Diagnostic> remarksOn(const SourceDocument& document);
 
+/// Gives the type errors that the printer may have caused their lines, and the first a remedy. Only for Relay text.
+void explainTypeErrors(const SourceDocument& document, std::vector<Diagnostic>& problems);
+
 /// Whether it is Relay text, or the JSON that an upgrade has made of one.
 bool comesFromText(const SourceDocument& document);
 /// Hands such a document to `upgrade` as TVM's JSON, and has the result saved as that. Throws Failure for a text that

@@ -11,6 +11,7 @@
 #include "views/panels/navigator.h"
 #include "views/panels/problems_panel.h"
 #include "views/panels/records_panel.h"
+#include "views/side_pane.h"
 #include "views/theme.h"
 
 #include <QApplication>
@@ -25,6 +26,9 @@ namespace {
 constexpr int kLeastPanelsHeight = 120;
 constexpr int kNavigatorWidth = 210;
 constexpr int kInspectorWidth = 330;
+constexpr int kReadableGraphWidth = 460;
+constexpr int kGraphWidthBesideText = 330;
+constexpr int kReadableTextColumns = 72;
 
 /// The second of two widgets takes or gives up the room when `growsSecond`, else the first.
 void fill(QSplitter* splitter, QWidget* first, QWidget* second, const QList<int>& sizes, bool growsSecond)
@@ -57,7 +61,7 @@ Workspace::Workspace(QWidget* parent)
     auto* pictureAndText = new QSplitter;
     pictureAndText->addWidget(m_canvas);
     pictureAndText->addWidget(m_listing);
-    pictureAndText->setSizes({5000, 5000});
+    pictureAndText->setSizes({3700, 6300});
     m_listing->hide();
     auto* middle = new QWidget;
     auto* layout = new QVBoxLayout(middle);
@@ -74,8 +78,8 @@ Workspace::Workspace(QWidget* parent)
     fill(m_upper, m_navigator, middle, {kNavigatorWidth, 700}, true);
     fill(m_rows, m_upper, m_panels, {400, m_panelsHeight}, false);
     fill(this, m_rows, m_inspector, {900, kInspectorWidth}, false);
-    m_upper->setCollapsible(0, true);
-    setCollapsible(1, true);
+    m_leftPane = new SidePane(*m_upper, 0, kNavigatorWidth, *m_header->leftOpener());
+    m_rightPane = new SidePane(*this, 1, kInspectorWidth, *m_header->rightOpener());
     setPanelsOpen(false);
     setFocusProxy(m_canvas);
     connectPanels();
@@ -96,7 +100,10 @@ void Workspace::connectPanels()
     connect(m_header, &GraphHeader::backRequested, this, &Workspace::goBack);
     connect(m_header, &GraphHeader::forwardRequested, this, &Workspace::goForward);
     connect(m_header, &GraphHeader::wholeFunctionRequested, this, [this] { setFocusOn({}); });
-    connect(m_header->listingSwitch(), &QToolButton::clicked, m_listing, &QWidget::setVisible);
+    connect(m_header->listingSwitch(), &QToolButton::clicked, this, [this](bool isWanted) {
+        m_listing->setVisible(isWanted);
+        shareWidth();
+    });
     connect(m_navigator, &Navigator::matchesChanged, m_canvas, &Canvas::setMatches);
     connect(m_navigator, &Navigator::functionChosen, this, &Workspace::showFunction);
     connect(m_navigator, &Navigator::nodeChosen, this, &Workspace::showNode);
@@ -182,6 +189,7 @@ void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& li
     m_listing->setListing(listing.value_or(Listing()));
     m_header->listingSwitch()->setVisible(listing.has_value());
     m_listing->setVisible(listing && m_header->listingSwitch()->isChecked());
+    shareWidth();
     m_canvas->setEmptyText(m_function == kNone ? u"This file holds no graph to draw. Its records are below."_s
                                                : u"This function has no nodes."_s);
     const bool replacesScene = isSceneCurrent();
@@ -383,36 +391,62 @@ void Workspace::togglePanels()
     setPanelsOpen(!arePanelsOpen());
 }
 
-void Workspace::setSidesOpen(bool isOpen)
+void Workspace::resizeEvent(QResizeEvent* event)
 {
-    const int left = isOpen ? kNavigatorWidth : 0;
-    const int right = isOpen ? kInspectorWidth : 0;
-    setSizes({width() - right, right});
-    m_upper->setSizes({left, width() - right - left});
+    QSplitter::resizeEvent(event);
+    // Later, when the inner splitters have their sizes too.
+    QMetaObject::invokeMethod(this, &Workspace::shareWidth, Qt::QueuedConnection);
+}
+
+void Workspace::shareWidth()
+{
+    if (!isVisible())
+        return;
+    const int text = kReadableTextColumns * m_listing->fontMetrics().horizontalAdvance(u'0');
+    const int needed = m_listing->isHidden() ? kReadableGraphWidth : kGraphWidthBesideText + text;
+    const int room = width() - needed;
+    const std::optional<int> before = std::exchange(m_roomForSides, room);
+    // Only less room closes a pane, so one that the user opens all the same stays.
+    for (int rest = room; SidePane * pane : {m_rightPane, m_leftPane}) {
+        rest -= pane->wantedWidth();
+        if (rest >= 0 && room != before)
+            pane->comeBack();
+        else if (rest < 0 && (!before || room < *before))
+            pane->giveWay();
+    }
 }
 
 void Workspace::toggleSides()
 {
-    setSidesOpen(!sizes().back() || !m_upper->sizes().front());
+    const bool opens = !m_leftPane->isOpen() || !m_rightPane->isOpen();
+    m_rightPane->setOpen(opens);
+    m_leftPane->setOpen(opens);
 }
 
 void Workspace::startSearch()
 {
-    if (!m_upper->sizes().front())
-        setSidesOpen(true);
+    m_leftPane->setOpen(true);
     m_navigator->focusSearch();
 }
 
 QVariantList Workspace::saveLayout() const
 {
-    return {saveState(), m_upper->saveState(), arePanelsOpen() ? m_panels->height() : m_panelsHeight, m_isLeftToRight,
-            m_canvas->showsMinimap()};
+    return {saveState(),
+            m_upper->saveState(),
+            arePanelsOpen() ? m_panels->height() : m_panelsHeight,
+            m_isLeftToRight,
+            m_canvas->showsMinimap(),
+            m_leftPane->yieldedWidth(),
+            m_rightPane->yieldedWidth()};
 }
 
 void Workspace::restoreLayout(const QVariantList& layout)
 {
     restoreState(layout.value(0).toByteArray());
     m_upper->restoreState(layout.value(1).toByteArray());
+    m_roomForSides.reset();
+    m_leftPane->restore(layout.value(5).toInt());
+    m_rightPane->restore(layout.value(6).toInt());
     if (const int height = layout.value(2).toInt(); height >= kLeastPanelsHeight)
         m_panelsHeight = height;
     m_canvas->setShowsMinimap(layout.value(4, true).toBool());

@@ -16,6 +16,7 @@ class ListingView;
 class Navigator;
 class ProblemsPanel;
 class RecordsPanel;
+class SidePane;
 struct RunResult;
 
 /// The canvas and the panels of one document, kept on one function and one selection. What takes
@@ -74,6 +75,7 @@ public:
     Canvas* canvas() const { return m_canvas; }
     GraphHeader* header() const { return m_header; }
     Navigator* navigator() const { return m_navigator; }
+    Inspector* inspector() const { return m_inspector; }
     HeatLegend* legend() const { return m_legend; }
     ChangesPanel* changesPanel() const { return m_changes; }
     ProblemsPanel* problemsPanel() const { return m_problems; }
@@ -86,6 +88,9 @@ Q_SIGNALS:
     void sceneRequested(irscope::Index function);
     /// kNone for none.
     void nodeSelected(irscope::Index node);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     /// All that it takes to show the same again.
@@ -115,7 +120,8 @@ private:
     void setExpanded(Index node, bool isExpanded);
     void expand(Index box);
     void collapse(Index frame);
-    void setSidesOpen(bool isOpen);
+    /// Lets the side panes give way where the graph, and any text beside it, would be too narrow to read.
+    void shareWidth();
     bool arePanelsOpen() const;
     void setPanelsOpen(bool isOpen);
 
@@ -132,6 +138,7 @@ private:
     Index m_anchor = kNone;
     std::optional<Canvas::View> m_viewToRestore;
     int m_panelsHeight = 270;
+    std::optional<int> m_roomForSides;
 
     Navigator* m_navigator;
     Canvas* m_canvas;
@@ -145,6 +152,8 @@ private:
     QTabWidget* m_panels;
     QSplitter* m_upper;
     QSplitter* m_rows;
+    SidePane* m_leftPane = nullptr;
+    SidePane* m_rightPane = nullptr;
 };
 
 } // namespace irscope

@@ -69,5 +69,6 @@ Command verifyCommand();
 Command bisectCommand();
 Command renderCommand();
 Command reportCommand();
+Command weightsCommand();
 
 } // namespace irscope

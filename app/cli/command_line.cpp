@@ -136,8 +136,8 @@ void printFlags(const Command* command)
 const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
-        infoCommand(),     checkCommand(),  upgradeCommand(), convertCommand(), diffCommand(),
-        runModelCommand(), verifyCommand(), bisectCommand(),  renderCommand(),  reportCommand(),
+        infoCommand(),   checkCommand(),  upgradeCommand(), convertCommand(), diffCommand(),    runModelCommand(),
+        verifyCommand(), bisectCommand(), renderCommand(),  reportCommand(),  weightsCommand(),
     };
     return all;
 }

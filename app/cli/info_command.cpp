@@ -5,6 +5,7 @@
 #include "app/cli/timings_flag.h"
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
+#include "model/analysis/tosa_profiles.h"
 #include "model/analysis/totals.h"
 #include "model/core/text.h"
 
@@ -93,6 +94,25 @@ void printSection(const QString& title, std::vector<QStringList> rows)
         printLine(u"  and %1 more, which --json lists"_s.arg(total - rows.size()));
 }
 
+QJsonObject profileNeedsAsJson(const ProfileNeeds& needs)
+{
+    return {{u"profiles"_s, QJsonArray::fromStringList(namesOfNeeds(needs.profiles))},
+            {u"extensions"_s, QJsonArray::fromStringList(namesOfNeeds(needs.extensions))},
+            {u"outside"_s, QJsonArray::fromStringList(namesOfNeeds(needs.outside))}};
+}
+
+void printProfileNeeds(const ProfileNeeds& needs)
+{
+    const auto listed = [](const std::vector<ProfileNeed>& all, const QString& ifNone) {
+        return all.empty() ? ifNone : namesOfNeeds(all).join(u", "_s);
+    };
+    std::vector<QStringList> rows{{u"profiles"_s, listed(needs.profiles, u"PRO-INT or PRO-FP"_s)},
+                                  {u"extensions"_s, listed(needs.extensions, u"none"_s)}};
+    if (!needs.outside.empty())
+        rows.push_back({u"in no profile"_s, listed(needs.outside, {})});
+    printSection(u"Needs of TOSA 1.0"_s, std::move(rows));
+}
+
 void printPorts(const QString& title, const std::vector<Port>& ports)
 {
     std::vector<QStringList> rows;
@@ -147,6 +167,7 @@ ExitStatus runInfo(const Invocation& invocation)
     options.modules.takesAny = true;
     const ReadFile read = readFile(path, invocation.progress, options);
     const SnapshotPtr snapshot = inspectAndWarn(path, read, invocation);
+    const auto needs = profileNeedsOf(snapshot->graph, *snapshot->operators, invocation.progress);
     const Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
     std::optional<Costs> costs;
     if (snapshot->graph.entry != kNone
@@ -160,6 +181,8 @@ ExitStatus runInfo(const Invocation& invocation)
         QJsonObject summary = summaryAsJson(*snapshot, signature, costs);
         if (timed)
             summary.insert(u"timings"_s, timingsAsJson(*timed));
+        if (needs)
+            summary.insert(u"tosa"_s, profileNeedsAsJson(*needs));
         addModulesTo(summary, read.origin);
         printJson(summary);
     } else if (timed) {
@@ -167,6 +190,8 @@ ExitStatus runInfo(const Invocation& invocation)
     } else {
         printSummary(path, *snapshot, signature, costs);
     }
+    if (needs && !invocation.wantsJson())
+        printProfileNeeds(*needs);
     if (!invocation.wantsJson())
         printModules(read.origin);
     return kDone;

@@ -1,13 +1,17 @@
 #include "app/window/analysis_panels.h"
 
-#include "app/actions/save.h"
+#include "app/actions/export_weights.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/tab.h"
 #include "model/catalog/catalog.h"
 #include "model/core/text.h"
 #include "views/canvas/heat_legend.h"
+#include "views/panels/inspector.h"
+#include "views/panels/inspector_pages.h"
 #include "views/panels/message_bar.h"
+#include "views/panels/rich_text.h"
 #include "views/panels/support_panel.h"
+#include "views/panels/tensor_view.h"
 #include "views/panels/totals_panel.h"
 #include "views/panels/weights_panel.h"
 #include "views/workspace.h"
@@ -20,6 +24,7 @@ namespace irscope {
 namespace {
 
 const QString kCounting = u"count the totals"_s;
+const QString kReadingWeights = u"read the weights"_s;
 const QString kMeasuring = u"read the tensor"_s;
 const QString kForecasting = u"forecast Marvell's support"_s;
 
@@ -38,8 +43,10 @@ AnalysisPanels::AnalysisPanels(Tab& tab, Workspace& workspace)
     connect(m_totals, &TotalsPanel::nodeChosen, &workspace, &Workspace::showNode);
     connect(m_totals, &TotalsPanel::heatChanged, this,
             [this](const Heat& heat) { m_workspace.legend()->setHeat(m_totals, heat); });
-    connect(m_weights, &WeightsPanel::statisticsRequested, this, &AnalysisPanels::measureTensor);
-    connect(m_weights, &WeightsPanel::exportRequested, this, &AnalysisPanels::exportTensor);
+    connect(workspace.inspector(), &Inspector::factsRequested, this, &AnalysisPanels::findFacts);
+    connect(m_weights, &WeightsPanel::listRequested, this, &AnalysisPanels::listWeights);
+    connect(m_weights->tensorView(), &TensorView::statisticsRequested, this, &AnalysisPanels::measureTensor);
+    connect(m_weights, &WeightsPanel::exportRequested, this, &AnalysisPanels::saveWeights);
     connect(m_weights, &WeightsPanel::nodeChosen, &workspace, &Workspace::showNode);
     connect(&workspace, &Workspace::nodeSelected, m_weights, &WeightsPanel::showNode);
 }
@@ -49,6 +56,7 @@ void AnalysisPanels::setSnapshot(const SnapshotPtr& snapshot)
     m_snapshot = snapshot;
     m_tab.jobs().drop(kCounting);
     m_tab.jobs().drop(kMeasuring);
+    m_tab.jobs().drop(kReadingWeights);
     m_totals->setTable({});
     m_weights->setSnapshot(snapshot);
     if (m_support)
@@ -72,13 +80,39 @@ void AnalysisPanels::countTotals()
         [this](TotalsTable table) { m_totals->setTable(std::move(table)); });
 }
 
-void AnalysisPanels::measureTensor()
+void AnalysisPanels::findFacts(const SnapshotPtr& snapshot)
+{
+    using FactsPtr = std::shared_ptr<const InspectorFacts>;
+    m_tab.jobs().start(
+        u"count the cost"_s,
+        [snapshot](Progress& progress) {
+            return Jobs::freedInBackground(
+                std::make_shared<const InspectorFacts>(inspectorFactsOf(snapshot, progress)));
+        },
+        [this](const FactsPtr& facts) { m_workspace.inspector()->setFacts(facts); });
+}
+
+void AnalysisPanels::listWeights()
+{
+    // The names come at once, and the ranges when every element has been read.
+    m_tab.jobs().start(
+        kReadingWeights, [snapshot = m_snapshot](Progress& progress) { return weightListOf(*snapshot, progress); },
+        [this](WeightList list) {
+            m_tab.jobs().start(
+                kReadingWeights,
+                [weights = list.weights](Progress& progress) { return rangesOfWeights(weights, progress); },
+                [this](std::vector<WeightRange> ranges) { m_weights->setRanges(std::move(ranges)); });
+            m_weights->setList(std::move(list));
+        });
+}
+
+void AnalysisPanels::measureTensor(const std::shared_ptr<const Tensor>& tensor)
 {
     // A tensor that cannot be read is a fact to show in its place, and no failure of the tab's.
     using Outcome = std::variant<TensorStatistics, Diagnostic>;
     m_tab.jobs().start(
         kMeasuring,
-        [tensor = m_weights->tensor()](Progress& progress) -> Outcome {
+        [tensor](Progress& progress) -> Outcome {
             try {
                 return statisticsOf(*tensor, progress);
             } catch (const Failure& failure) {
@@ -87,28 +121,36 @@ void AnalysisPanels::measureTensor()
         },
         [this](const Outcome& outcome) {
             if (const auto* statistics = std::get_if<TensorStatistics>(&outcome))
-                m_weights->setStatistics(*statistics);
+                m_weights->tensorView()->setStatistics(*statistics);
             else
-                m_weights->setFailure(std::get<Diagnostic>(outcome));
+                m_weights->tensorView()->setFailure(std::get<Diagnostic>(outcome).message);
         });
 }
 
-void AnalysisPanels::exportTensor()
+void AnalysisPanels::saveWeights(const std::vector<StoredWeight>& weights, bool isSingle)
 {
-    const QString name = m_weights->tensorName().replace(u'/', u'_') + u".npy"_s;
-    chooseOutput(&m_tab, u"Export Tensor"_s, name, {u"NumPy array (*.npy)"_s},
-                 [this, tensor = m_weights->tensor()](const QString& path) {
-                     m_tab.jobs().start(
-                         u"export "_s + QFileInfo(path).fileName(),
-                         [tensor, path, sources = m_tab.sourceFiles()](Progress& progress) {
-                             saveTensor(*tensor, path, {Existing::Replace, sources}, progress);
-                             return path;
-                         },
-                         [this](const QString& saved) {
-                             m_tab.messages()->showMessage(Severity::Note, u"Exported."_s,
-                                                           QDir::toNativeSeparators(saved));
-                         });
-                 });
+    const auto save = [this, weights, isSingle](const QString& path) {
+        const NumpyFormat format = numpyFormatOf(path).value_or(isSingle ? NumpyFormat::Npy : NumpyFormat::Npz);
+        m_tab.jobs().start(
+            u"export "_s + QFileInfo(path).fileName(),
+            [weights, format, path, sources = m_tab.sourceFiles()](Progress& progress) {
+                return exportWeights(weights, format, path, {Existing::Replace, sources}, progress);
+            },
+            [this, path, count = std::ssize(weights)](const std::vector<Diagnostic>& notes) {
+                QStringList details{QDir::toNativeSeparators(path)};
+                for (const Diagnostic& note : notes)
+                    details << sentence(note.message);
+                m_tab.messages()->showMessage(Severity::Note, u"Exported %1."_s.arg(counted(count, u"weight"_s)),
+                                              details.join(u" · "_s));
+            });
+    };
+    if (isSingle) {
+        chooseOutput(&m_tab, u"Export Weight"_s, QString(weights.front().name).replace(u'/', u'_') + u".npy"_s,
+                     {u"NumPy array (*.npy)"_s}, save);
+    } else {
+        chooseOutput(&m_tab, u"Export Weights"_s, QFileInfo(m_tab.path()).completeBaseName() + u".weights.npz"_s,
+                     {u"NumPy archive (*.npz)"_s}, save);
+    }
 }
 
 void AnalysisPanels::toggleSupport()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/snapshot.h"
+#include "model/analysis/stored_weights.h"
 
 #include <QObject>
 
@@ -25,8 +26,10 @@ public:
 
 private:
     void countTotals();
-    void measureTensor();
-    void exportTensor();
+    void findFacts(const SnapshotPtr& snapshot);
+    void listWeights();
+    void measureTensor(const std::shared_ptr<const Tensor>& tensor);
+    void saveWeights(const std::vector<StoredWeight>& weights, bool isSingle);
     void forecastSupport();
 
     Tab& m_tab;

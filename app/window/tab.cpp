@@ -1,8 +1,8 @@
 #include "app/window/tab.h"
 
 #include "model/core/text.h"
+#include "views/panels/explanations.h"
 #include "views/panels/message_bar.h"
-#include "views/panels/rich_text.h"
 
 #include <QFileInfo>
 #include <QVBoxLayout>
@@ -42,7 +42,7 @@ void Tab::setContent(QWidget* content)
 
 void Tab::showFailure(const QString& job, const Diagnostic& cause)
 {
-    m_messages->showMessage(cause.severity, u"Could not %1."_s.arg(job), sentence(cause.text()));
+    m_messages->showMessage(cause.severity, u"Could not %1."_s.arg(job), causeFirst(cause));
 }
 
 } // namespace irscope

@@ -112,7 +112,27 @@ std::vector<NamedArray> readNumpyFile(const Source& source, Progress& progress)
     return arrays;
 }
 
+Tensor widenedForNumpy(const Tensor& tensor, Progress& progress)
+{
+    if (npyRefusal(tensor).isEmpty())
+        return tensor;
+    const Array array = Array::of(tensor, progress);
+    Tensor wide = array.cast(array.dtype().isFloat() ? DType::Float32 : DType::Int64).toTensor();
+    if (const QString refusal = npyRefusal(wide); !refusal.isEmpty())
+        throw Failure(refusal);
+    return wide;
+}
+
 void writeNpz(std::span<const NamedArray> arrays, QIODevice& device, Progress& progress)
+{
+    const auto tensorAt = [&](std::size_t position) {
+        return NpzMember{arrays[position].name, widenedForNumpy(arrays[position].array.toTensor(), progress)};
+    };
+    writeNpz(arrays.size(), tensorAt, device, progress);
+}
+
+void writeNpz(std::size_t count, const std::function<NpzMember(std::size_t)>& tensorAt, QIODevice& device,
+              Progress& progress)
 {
     const Utf8Locale locale;
     const std::unique_ptr<archive, int (*)(archive*)> zip(archive_write_new(), archive_write_free);
@@ -127,14 +147,12 @@ void writeNpz(std::span<const NamedArray> arrays, QIODevice& device, Progress& p
     archive_write_zip_set_compression_store(zip.get());
     archive_write_set_bytes_in_last_block(zip.get(), 1);
     require(archive_write_open(zip.get(), &device, nullptr, toDevice, nullptr) == ARCHIVE_OK);
-    for (const NamedArray& each : arrays) {
+    for (std::size_t position = 0; position < count; ++position) {
         progress.poll();
-        Tensor tensor = each.array.toTensor();
-        if (!npyRefusal(tensor).isEmpty())
-            tensor = each.array.cast(each.array.dtype().isFloat() ? DType::Float32 : DType::Int64).toTensor();
+        const NpzMember each = tensorAt(position);
         QBuffer npy;
         npy.open(QIODevice::WriteOnly);
-        writeNpy(tensor, npy, progress);
+        writeNpy(each.tensor, npy, progress);
         const std::unique_ptr<archive_entry, void (*)(archive_entry*)> member(archive_entry_new(), archive_entry_free);
         archive_entry_set_pathname(member.get(), QByteArray(each.name.toUtf8() + ".npy").constData());
         archive_entry_set_mode(member.get(), AE_IFREG | 0644);

@@ -3,6 +3,8 @@
 #include "model/core/source.h"
 #include "model/program/array.h"
 
+#include <functional>
+
 class QIODevice;
 
 namespace irscope {
@@ -19,7 +21,18 @@ bool startsLikeNumpyFile(std::string_view head);
 /// The arrays of NumPy's .npz, or the one of an .npy, which has no name. Throws Failure.
 std::vector<NamedArray> readNumpyFile(const Source& source, Progress& progress);
 
-/// A dtype that NumPy lacks is written as the next wider one that it has. Throws Failure.
+struct NpzMember {
+    QString name;
+    Tensor tensor;
+};
+
+/// The tensor itself if NumPy has its dtype, and else the same values as float32 or int64. Throws Failure.
+Tensor widenedForNumpy(const Tensor& tensor, Progress& progress);
+
+/// Asks for each tensor when its turn comes. Throws Failure.
+void writeNpz(std::size_t count, const std::function<NpzMember(std::size_t)>& tensorAt, QIODevice& device,
+              Progress& progress);
+/// Widens the dtypes that NumPy lacks. Throws Failure.
 void writeNpz(std::span<const NamedArray> arrays, QIODevice& device, Progress& progress);
 
 } // namespace irscope

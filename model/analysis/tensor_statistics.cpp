@@ -9,26 +9,6 @@
 namespace irscope {
 namespace {
 
-void countAndBound(const Tensor& tensor, TensorStatistics& statistics, Progress& progress)
-{
-    double minimum = std::numeric_limits<double>::infinity();
-    double maximum = -minimum;
-    readNumbers(tensor, progress, [&](std::span<const double> numbers) {
-        statistics.count += std::ssize(numbers);
-        for (const double number : numbers) {
-            if (!std::isfinite(number)) {
-                ++(std::isnan(number) ? statistics.nans : statistics.infinities);
-                continue;
-            }
-            statistics.zeros += number == 0 ? 1 : 0;
-            minimum = std::min(minimum, number);
-            maximum = std::max(maximum, number);
-        }
-    });
-    if (minimum <= maximum)
-        statistics.finite = {minimum, maximum};
-}
-
 TensorStatistics::Histogram emptyHistogram(const TensorStatistics::Summary& summary, bool isFloat, int mostBins)
 {
     const double span = summary.maximum - summary.minimum;
@@ -68,11 +48,37 @@ void measureSpread(const Tensor& tensor, TensorStatistics::Summary& summary, Ten
 
 } // namespace
 
-TensorStatistics statisticsOf(const Tensor& tensor, Progress& progress, int mostBins)
+TensorStatistics rangeOf(const Tensor& tensor, Progress& progress)
 {
     TensorStatistics statistics;
+    double minimum = std::numeric_limits<double>::infinity();
+    double maximum = -minimum;
+    readNumbers(tensor, progress, [&](std::span<const double> numbers) {
+        statistics.count += std::ssize(numbers);
+        for (const double number : numbers) {
+            if (!std::isfinite(number)) {
+                ++(std::isnan(number) ? statistics.nans : statistics.infinities);
+                continue;
+            }
+            statistics.zeros += number == 0 ? 1 : 0;
+            minimum = std::min(minimum, number);
+            maximum = std::max(maximum, number);
+        }
+    });
+    if (minimum <= maximum)
+        statistics.finite = {minimum, maximum};
+    return statistics;
+}
+
+QString boundText(double bound, const Tensor& tensor)
+{
+    return QString::number(bound, 'g', ElementFormat::of(tensor.dtype).isFloat() ? 4 : 16);
+}
+
+TensorStatistics statisticsOf(const Tensor& tensor, Progress& progress, int mostBins)
+{
     progress.beginStage(u"Finding the range"_s);
-    countAndBound(tensor, statistics, progress);
+    TensorStatistics statistics = rangeOf(tensor, progress);
     if (!statistics.finite)
         return statistics;
     progress.beginStage(u"Measuring the spread"_s);

@@ -32,5 +32,10 @@ struct TensorStatistics {
 
 /// Reads the tensor twice, in chunks. Throws Failure if its elements cannot be decoded or are not all there.
 TensorStatistics statisticsOf(const Tensor& tensor, Progress& progress, int mostBins = 64);
+/// Reads it once, and leaves out the mean, the deviation and the histogram.
+TensorStatistics rangeOf(const Tensor& tensor, Progress& progress);
+
+/// A minimum or maximum of the tensor: an integer whole, a float with four digits.
+QString boundText(double bound, const Tensor& tensor);
 
 } // namespace irscope

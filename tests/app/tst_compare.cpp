@@ -170,6 +170,7 @@ private Q_SLOTS:
         user.clickRow("Weights", static_cast<int>(user.column("Weights", 0).indexOf("p1")));
         for (const char* key : {"min", "max", "mean"})
             VERIFY_HOLDS(user.find<QLabel>("Statistics")->text(), QString::number(expected[key].toDouble(), 'g', 6));
+        user.find<QTabWidget>("Tensor")->setCurrentIndex(1);
         QCOMPARE(user.column("Values", 0).back(), "[0,23]");
         std::vector<float> values;
         for (const QString& text : user.column("Values", 1))

@@ -72,7 +72,9 @@ private Q_SLOTS:
 
         user.press(Qt::SHIFT | Qt::Key_F8);
         user.chooseInFileDialog(written(user, "notes.npz", "no arrays"));
-        VERIFY_HOLDS(user.message(), "Could not run the model. The file notes.npz: ");
+        VERIFY_HOLDS(
+            user.message(),
+            "Could not run the model. This is neither an .npy file nor a whole .npz file. Where: the file notes.npz.");
         QVERIFY(!inspected(user).contains("THIS RUN"));
     }
 

@@ -38,7 +38,7 @@ class WindowTest : public QObject {
 
         user.clickNode(user.nodeOf("nn.conv2d"));
         QCOMPARE(user.selectedOperator(), "nn.conv2d");
-        for (const char* part : {"strides", "kernel_size", "weight", "category", "relay.Call"})
+        for (const char* part : {"strides", "kernel_size", "weight", "MACs", "REGISTRY", "RAW RECORD"})
             VERIFY_HOLDS(inspectorText(user), part);
 
         user.convert("Upgrade", {{"to", "0.9"}});

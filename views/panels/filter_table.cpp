@@ -1,6 +1,7 @@
 #include "views/panels/filter_table.h"
 
 #include "model/core/text.h"
+#include "views/panels/empty_note.h"
 #include "views/panels/rich_text.h"
 
 #include <QHeaderView>
@@ -113,6 +114,8 @@ void FilterTable::arrange(Index first)
     if (first || current == kNone)
         m_table->verticalScrollBar()->setValue(scroll);
     setSummary(m_summaryText);
+    sayWhenEmpty(*m_table, m_rows.empty() ? u"There is nothing to list."_s
+                                          : u"No row holds all these words. Clear the filter to see every row."_s);
 }
 
 } // namespace irscope

@@ -4,6 +4,7 @@
 #include "model/analysis/settable_sizes.h"
 #include "model/core/text.h"
 #include "views/canvas/canvas.h"
+#include "views/panels/explanations.h"
 #include "views/panels/rich_text.h"
 #include "views/theme.h"
 
@@ -57,6 +58,8 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     , m_out(toolButton(u"outer"_s, u"Back to the outer function"_s, u"Backspace"_s))
     , m_focus(toolButton(u"close"_s, u"Show the whole function"_s, u"Alt+Home"_s))
     , m_listing(toolButton(u"text"_s, u"Show the text"_s, u"Ctrl+T"_s))
+    , m_leftOpener(toolButton(u"left-pane"_s, u"Show the outline"_s, u"F9"_s))
+    , m_rightOpener(toolButton(u"right-pane"_s, u"Show the inspector"_s, u"F9"_s))
     , m_function(new ElidedLabel)
 {
     m_format->setObjectName(u"Format"_s);
@@ -81,13 +84,14 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(6, 5, 4, 5);
     layout->setSpacing(2);
+    layout->addWidget(m_leftOpener);
     layout->addWidget(m_format);
     layout->addSpacing(6);
     for (QToolButton* button : {m_shapes, m_resetShapes, m_back, m_forward, m_out, m_focus})
         layout->addWidget(button);
     layout->addSpacing(4);
     layout->addWidget(m_function, 1);
-    for (QToolButton* button : {m_listing, zoomOut, actualSize, zoomIn, fit})
+    for (QToolButton* button : {m_listing, zoomOut, actualSize, zoomIn, fit, m_rightOpener})
         layout->addWidget(button);
 
     connect(m_shapes, &QToolButton::clicked, this, &GraphHeader::shapesRequested);
@@ -107,7 +111,7 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
 
 void GraphHeader::showFormat(const Snapshot& snapshot)
 {
-    m_format->setText(snapshot.formatAndVersion());
+    m_format->setText(formatTitle(snapshot));
     const bool isSet = !snapshot.overrides.isEmpty();
     m_shapes->setVisible(canSetShapes(snapshot));
     m_shapes->setText(isSet ? menuText(elided(snapshot.overrides.text(), 32)) : u"Shapes…"_s);

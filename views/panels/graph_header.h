@@ -24,6 +24,9 @@ public:
     void showHistory(bool canGoBack, bool canGoForward);
     /// Checked while the text beside the graph is wanted.
     QToolButton* listingSwitch() const { return m_listing; }
+    /// For the side panes, while they are closed.
+    QToolButton* leftOpener() const { return m_leftOpener; }
+    QToolButton* rightOpener() const { return m_rightOpener; }
 
 Q_SIGNALS:
     void outerFunctionRequested();
@@ -42,6 +45,8 @@ private:
     QToolButton* m_out;
     QToolButton* m_focus;
     QToolButton* m_listing;
+    QToolButton* m_leftOpener;
+    QToolButton* m_rightOpener;
     QLabel* m_function;
 };
 

@@ -8,6 +8,7 @@
 
 #include <QEvent>
 #include <QPainter>
+#include <QScrollBar>
 
 namespace irscope {
 
@@ -28,6 +29,11 @@ Inspector::Inspector(QWidget* parent)
             Q_EMIT functionChosen(index);
         else if (link.scheme() == kRecordLink)
             Q_EMIT recordChosen(index);
+        if (link.scheme() != kFoldLink)
+            return;
+        if (!m_openedFolds.remove(link.path()))
+            m_openedFolds.insert(link.path());
+        layOutPage();
     };
     connect(this, &QTextBrowser::anchorClicked, this, follow, Qt::QueuedConnection);
 }
@@ -35,17 +41,28 @@ Inspector::Inspector(QWidget* parent)
 void Inspector::showModel(const SnapshotPtr& snapshot, Index function)
 {
     const bool hasRun = m_run && function != kNone && function == snapshot->graph.entry;
-    showPage(modelPage(*snapshot, function, hasRun ? runSection(*m_run, snapshot->graph) : QString()));
+    const QString values = hasRun ? runSection(*m_run, snapshot->graph) : QString();
+    showPage(snapshot, [this, function, values] { return modelPage(*m_snapshot, function, m_facts.get(), values); });
 }
 
 void Inspector::showNode(const SnapshotPtr& snapshot, Index node)
 {
-    showPage(nodePage(*snapshot, node, m_run ? nodeValuesSection(*m_run, node) : QString()));
+    const QString values = m_run ? nodeValuesSection(*m_run, node) : QString();
+    showPage(snapshot, [this, node, values] { return nodePage(*m_snapshot, node, m_facts.get(), values); });
 }
 
 void Inspector::showRecord(const SnapshotPtr& snapshot, Index record)
 {
-    showPage(recordPage(*snapshot, record));
+    showPage(snapshot, [this, record] { return recordPage(*m_snapshot, record); });
+}
+
+void Inspector::setFacts(std::shared_ptr<const InspectorFacts> facts)
+{
+    if (facts->snapshot != m_snapshot)
+        return;
+    m_facts = std::move(facts);
+    m_page = std::make_shared<const AlignedPage>(m_describe());
+    layOutPage();
 }
 
 QVariant Inspector::loadResource(int /*type*/, const QUrl& name)
@@ -63,24 +80,62 @@ QVariant Inspector::loadResource(int /*type*/, const QUrl& name)
     return image;
 }
 
-void Inspector::showPage(const QString& html)
+void Inspector::showPage(const SnapshotPtr& snapshot, std::function<AlignedPage()> describe)
 {
+    if (std::exchange(m_snapshot, snapshot) != snapshot) {
+        m_facts = nullptr;
+        m_hasRequestedFacts = false;
+    }
+    m_describe = std::move(describe);
+    m_page = std::make_shared<const AlignedPage>(m_describe());
+    verticalScrollBar()->setValue(0);
+    layOutPage();
+    requestFacts();
+}
+
+void Inspector::requestFacts()
+{
+    if (m_snapshot && isVisible() && !std::exchange(m_hasRequestedFacts, true))
+        Q_EMIT factsRequested(m_snapshot);
+}
+
+void Inspector::layOutPage()
+{
+    if (!m_page)
+        return;
     const Theme& theme = Theme::of(palette());
-    m_html = html;
-    document()->setDefaultStyleSheet(
-        u"a { color: %1; text-decoration: none; } .dim { color: %2; }"
-        " h2 { font-size: large; margin: 0; } p { margin: 4px 0 0 0; }"
-        " h3 { font-size: small; color: %2; margin: 16px 0 3px 0; }"
-        " .bad { color: %3; } .elements { margin-bottom: 6px; }"
-        " td { padding: 2px 6px 2px 0; }"_s.arg(theme.accent.name(), theme.dimText.name(), theme.error.name()));
-    setHtml(m_html);
+    document()->setDefaultStyleSheet(u"a { color: %1; text-decoration: none; } .dim { color: %2; }"
+                                     " h2 { font-size: large; margin: 0; } p { margin: 4px 0 0 0; }"
+                                     " h3 { font-size: small; color: %2; margin: 12px 0 2px 0; }"
+                                     " .bad { color: %3; } .warn { color: %4; } .elements { margin-bottom: 6px; }"
+                                     " td { padding: 1px 6px 1px 0; }"_s.arg(theme.accent.name(), theme.dimText.name(),
+                                                                             theme.error.name(), theme.warning.name()));
+    // With room for the scroll bar, whose coming and going must not change the page.
+    m_laidOutWidth = width();
+    const int room = width() - verticalScrollBar()->sizeHint().width() - 2 * qRound(document()->documentMargin());
+    const int scroll = verticalScrollBar()->value();
+    setHtml(m_page->toHtml(font(), room, m_openedFolds));
+    verticalScrollBar()->setValue(scroll);
 }
 
 void Inspector::changeEvent(QEvent* event)
 {
     QTextBrowser::changeEvent(event);
     if (event->type() == QEvent::PaletteChange)
-        showPage(m_html);
+        layOutPage();
+}
+
+void Inspector::resizeEvent(QResizeEvent* event)
+{
+    QTextBrowser::resizeEvent(event);
+    if (width() != m_laidOutWidth)
+        layOutPage();
+}
+
+void Inspector::showEvent(QShowEvent* event)
+{
+    QTextBrowser::showEvent(event);
+    requestFacts();
 }
 
 } // namespace irscope

@@ -2,10 +2,13 @@
 
 #include "model/analysis/snapshot.h"
 
+#include <QSet>
 #include <QTextBrowser>
 
 namespace irscope {
 
+struct AlignedPage;
+struct InspectorFacts;
 struct RunResult;
 
 /// Describes the model, a node or a record, with links to what it mentions.
@@ -21,21 +24,36 @@ public:
     void showRecord(const SnapshotPtr& snapshot, Index record);
     /// The values that the next pages show, which must be of their snapshot. May be null.
     void setRun(std::shared_ptr<const RunResult> run) { m_run = std::move(run); }
+    /// The answer to factsRequested(). Without it the pages leave out costs and profiles.
+    void setFacts(std::shared_ptr<const InspectorFacts> facts);
 
     QVariant loadResource(int type, const QUrl& name) override;
 
 Q_SIGNALS:
+    /// Once for each snapshot, when it is first in sight.
+    void factsRequested(const irscope::SnapshotPtr& snapshot);
     void nodeChosen(irscope::Index node);
     void functionChosen(irscope::Index function);
     void recordChosen(irscope::Index record);
 
 protected:
     void changeEvent(QEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void showEvent(QShowEvent* event) override;
 
 private:
-    void showPage(const QString& html);
+    void showPage(const SnapshotPtr& snapshot, std::function<AlignedPage()> describe);
+    void requestFacts();
+    /// Keeps the scroll position.
+    void layOutPage();
 
-    QString m_html;
+    SnapshotPtr m_snapshot;
+    std::function<AlignedPage()> m_describe;
+    std::shared_ptr<const AlignedPage> m_page;
+    std::shared_ptr<const InspectorFacts> m_facts;
+    bool m_hasRequestedFacts = false;
+    int m_laidOutWidth = 0;
+    QSet<QString> m_openedFolds;
     std::shared_ptr<const RunResult> m_run;
 };
 

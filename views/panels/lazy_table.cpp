@@ -7,6 +7,7 @@
 #include <QHeaderView>
 #include <QMouseEvent>
 #include <QScopedValueRollback>
+#include <QToolTip>
 
 namespace irscope {
 
@@ -52,8 +53,10 @@ public:
         const QString text = m_cached.cells.value(index.column());
         if (role == Qt::DisplayRole)
             return printable(elided(text, kLongestCell));
-        if (role == Qt::ToolTipRole)
-            return plainToolTip({text});
+        if (role == Qt::ToolTipRole) {
+            const QString explanation = m_cached.toolTips.value(index.column());
+            return plainToolTip({explanation.isEmpty() ? text : explanation});
+        }
         return m_cached.color && index.column() == 0 ? Theme::of(QGuiApplication::palette()).*m_cached.color
                                                      : QVariant();
     }
@@ -140,6 +143,19 @@ void LazyTable::mousePressEvent(QMouseEvent* event)
     }
     if (const QModelIndex clicked = indexAt(event->pos()); clicked.isValid())
         Q_EMIT rowChosen(static_cast<Index>(clicked.row()));
+}
+
+bool LazyTable::viewportEvent(QEvent* event)
+{
+    if (event->type() == QEvent::ToolTip) {
+        const QModelIndex cell = indexAt(static_cast<QHelpEvent*>(event)->pos());
+        if (cell.isValid() && cell.data(Qt::ToolTipRole) == plainToolTip({cell.data().toString()})
+            && sizeHintForIndex(cell).width() <= columnWidth(cell.column())) {
+            QToolTip::hideText();
+            return true;
+        }
+    }
+    return QTableView::viewportEvent(event);
 }
 
 void LazyTable::focusInEvent(QFocusEvent* event)

@@ -23,6 +23,8 @@ public:
         QStringList cells;
         /// The first cell's colour, if not the usual one.
         QColor Theme::*color = nullptr;
+        /// By column, for the cells that need explaining. Another has a tooltip only while its text is cut.
+        QStringList toolTips;
     };
     using RowSource = std::function<Row(Index row)>;
 
@@ -43,6 +45,7 @@ Q_SIGNALS:
 protected:
     void currentChanged(const QModelIndex& current, const QModelIndex& previous) override;
     void mousePressEvent(QMouseEvent* event) override;
+    bool viewportEvent(QEvent* event) override;
     void focusInEvent(QFocusEvent* event) override;
 
 private:

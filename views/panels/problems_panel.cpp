@@ -2,10 +2,13 @@
 
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
+#include "views/panels/empty_note.h"
+#include "views/panels/explanations.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/rich_text.h"
 
 #include <QComboBox>
+#include <QHeaderView>
 #include <QLabel>
 #include <QVBoxLayout>
 
@@ -22,6 +25,7 @@ ProblemsPanel::ProblemsPanel(QWidget* parent)
     m_release->setObjectName(u"Release"_s);
     m_release->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_releaseLabel->setBuddy(m_release);
+    m_table->horizontalHeader()->moveSection(1, 2); // the cause before the place
     m_verdict->setWordWrap(true);
     m_detail->setWordWrap(true);
     m_detail->setMargin(6);
@@ -41,7 +45,7 @@ ProblemsPanel::ProblemsPanel(QWidget* parent)
 
     connect(m_release, &QComboBox::activated, this, &ProblemsPanel::requestCheck);
     connect(m_table, &LazyTable::rowChosen, this, [this](Index row) {
-        m_detail->setText(printable(sentence(m_problems[row].text())));
+        m_detail->setText(printable(causeFirst(m_problems[row])));
         m_detail->show();
         Q_EMIT recordChosen(m_problems[row].record);
     });
@@ -65,6 +69,7 @@ void ProblemsPanel::requestCheck()
 {
     setProblems({});
     m_verdict->setText(u"Checking…"_s);
+    sayWhenEmpty(*m_table, u"Damage, type errors and what a release would not load will be listed here."_s);
     Q_EMIT checkRequested(m_release->currentData().toString());
 }
 
@@ -73,6 +78,10 @@ void ProblemsPanel::setProblems(std::vector<Diagnostic> problems)
     m_problems = std::move(problems);
     m_detail->hide();
     m_verdict->setText(sentence(verdictOn(m_problems, m_release->currentData().toString())));
+    sayWhenEmpty(*m_table, m_release->count() > 1
+                               ? u"Damage and type errors would be listed here. To learn whether another release "
+                                 "would load the file, choose it under Check against."_s
+                               : u"Damage and type errors would be listed here. Every file is checked as it opens."_s);
     m_table->setRows(static_cast<Index>(m_problems.size()), [this](Index row) {
         const Diagnostic& problem = m_problems[row];
         const auto color = problem.severity == Severity::Error     ? &Theme::error

@@ -1,6 +1,7 @@
 #include "views/panels/records_panel.h"
 
 #include "model/core/text.h"
+#include "views/panels/empty_note.h"
 #include "views/panels/lazy_table.h"
 
 #include <QEvent>
@@ -46,6 +47,8 @@ RecordsPanel::RecordsPanel(QWidget* parent)
     m_tree->setUniformRowHeights(true);
     m_tree->setExpandsOnDoubleClick(false);
     m_tree->header()->resizeSection(0, 24 * fontMetrics().horizontalAdvance(u'0'));
+    sayWhenEmpty(*m_table, u"The file's raw table would be here, but it has no records."_s);
+    sayWhenEmpty(*m_tree, u"Choose a record or a node to see its fields, and the records that refer to it."_s);
     addWidget(left);
     addWidget(m_tree);
     setSizes({450, 550});

@@ -1,6 +1,7 @@
 #include "views/panels/registry_view.h"
 
 #include "model/registry/operator_registry.h"
+#include "views/panels/empty_note.h"
 
 namespace irscope {
 
@@ -31,9 +32,9 @@ RegistryView::RegistryView(RegistryTable table, QWidget* parent)
         columns.push_back({name, name == column::kDescription ? 52 : 22});
     auto* all = new FilterTable(u"Operators"_s, columns);
     auto* one = new LazyTable(u"Cells"_s, {{u"Column"_s, 32}, {u"Value"_s}, {u"Priority"_s, 10}, {u"Origin"_s, 44}});
-    all->setSummary(
-        counted(std::ssize(table.rows), u"operator"_s)
-        + u". Those that your operator files touch are blue. Choose one to see where its values come from."_s);
+    all->setSummary(counted(std::ssize(table.rows), u"operator"_s)
+                    + u". Those that your operator files touch are blue."_s);
+    sayWhenEmpty(*one, u"Choose an operator to see its values, and where each comes from."_s);
     all->appendRows(std::move(table.rows));
     all->sortBy(0);
     addWidget(all);

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/verify/runnable.h"
+#include "views/panels/aligned_page.h"
 #include "views/panels/rich_text.h"
 
 #include <QLocale>
@@ -21,7 +22,8 @@ QString roundedText(double number, bool isFloat)
 
 QString valueRow(const QString& name, const QString& html)
 {
-    return u"<tr><td width=44%>%1</td><td>%2</td></tr>"_s.arg(name, html);
+    return u"<tr><td width=\"%1%\" class=dim>%2</td><td>%3</td></tr>"_s.arg(QString::number(kNameColumnPercent), name,
+                                                                            html);
 }
 
 /// A tensor of a node's value, with a name if it needs one.

@@ -120,7 +120,7 @@ void addTosaSpellings(OperatorRegistry& registry)
     }
     const QStringList columns{
         column::kDescription, column::kCategory, column::kKeyAttributes, column::kWeightOperands, column::kStateful,
-        u"rearranges"_s,      u"macs"_s};
+        u"rearranges"_s,      u"macs"_s,         u"real_scale"_s,        u"tosa_types"_s,         u"tosa_options"_s};
     for (const auto& [name, op] : operatorOfName) {
         const Index source = registry.get(op);
         const Index entry = registry.registerOrGet(name);

@@ -137,7 +137,7 @@ public:
 
         auto origins =
             releasesBetween(oldestSource(), isUpstream ? upgrade::upstreamSteps().back().from : kLatestRelease);
-        origins.insert(origins.begin(), {QString(), u"As the stamp and the records say"_s});
+        origins.insert(origins.begin(), {QString(), u"Detect from the file"_s});
         return {{.flag = kTo,
                  .label = u"Target"_s,
                  .help = u"The TVM release that is to load the result: %1 to %2, or %3, the latest. Relay ends with "
@@ -153,7 +153,7 @@ public:
                  .defaultValue = kComplete},
                 {.flag = kFrom,
                  .label = u"Written by"_s,
-                 .help = u"The release that wrote the file, where its stamp misleads or cannot tell."_s,
+                 .help = u"The release that wrote the file, if its tvm_version is missing or wrong."_s,
                  .choices = std::move(origins)}};
     }
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/analysis/snapshot.h"
+#include "model/analysis/totals.h"
+
+namespace irscope {
+
+/// "TVM Relay 0.6.0", "MLIR 22 module, from TOSA 0.80.1".
+QString formatTitle(const Snapshot& snapshot);
+/// Sentences that give the cause before the place, so that a cell which cuts them still says what is wrong.
+QString causeFirst(const Diagnostic& diagnostic);
+
+/// These give sentences on why something is unknown, and on what would make it known.
+QString whyTypeIsUnknown(const Snapshot& snapshot, Index node);
+QString whyCostIsUnknown(const Snapshot& snapshot, Index node, Total Costs::*measure);
+
+} // namespace irscope

@@ -3,6 +3,7 @@
 #include "app/actions/report.h"
 #include "app/settings.h"
 #include "app/window/compare_tab.h"
+#include "app/window/conversion_verifier.h"
 #include "app/window/document_tab.h"
 #include "app/window/file_dialogs.h"
 #include "app/window/main_window.h"
@@ -26,9 +27,14 @@ const QString kHidesPaths = u"reportsHidePaths"_s;
 /// Without a snapshot if the tab has nothing to report on.
 ReportSubject subjectOf(Tab* tab)
 {
-    if (const auto* compared = qobject_cast<CompareTab*>(tab)) {
+    if (auto* compared = qobject_cast<CompareTab*>(tab)) {
         const Comparison& comparison = compared->view()->comparison();
-        return {compared->paths()[1], comparison.after, comparison, compared->paths()[0]};
+        return {.path = compared->paths()[1],
+                .snapshot = comparison.after,
+                .comparison = comparison,
+                .beforePath = compared->paths()[0],
+                .verification = compared->verification(),
+                .verifies = compared->verification() || compared->isVerifying()};
     }
     auto* documentTab = qobject_cast<DocumentTab*>(tab);
     if (!documentTab)
@@ -37,6 +43,7 @@ ReportSubject subjectOf(Tab* tab)
     ReportSubject subject{document.path(), document.snapshot()};
     if (document.review() && document.reviewStatus() != ChangesPanel::Status::Undone) {
         subject.review = document.review();
+        subject.reviewVerdict = documentTab->verifier().verdictFor(subject.review);
         subject.isReviewPending = document.reviewStatus() == ChangesPanel::Status::Pending;
         if (subject.isReviewPending && subject.review->replacement)
             subject.snapshot = subject.review->replacement;
@@ -59,11 +66,14 @@ void chooseReport(Tab* tab, bool hidesPaths)
 {
     ReportSubject subject = subjectOf(tab);
     subject.hidesPaths = hidesPaths;
+    if (hidesPaths)
+        subject.verification = nullptr; // the tab's may name the files with their folders
     QStringList filters;
     for (const ReportFormat& format : reportFormats())
         filters << u"%1 (*.%2)"_s.arg(format.name, format.extension);
     const QFileInfo source(subject.path);
-    const QString name = source.completeBaseName() + u"-report."_s + reportFormats().front().extension;
+    const QString name = source.completeBaseName() + (subject.comparison ? u"-differences."_s : u"-report."_s)
+                         + reportFormats().front().extension;
     const bool isOnDisk = !subject.path.startsWith(u':') && source.isAbsolute();
     chooseOutput(tab, u"Report"_s, isOnDisk ? pathIn(source.path(), name) : name, filters,
                  [tab, subject](const QString& path) {

@@ -4,8 +4,11 @@
 
 #include <QWidget>
 
+#include <span>
+
 class QLabel;
 class QPushButton;
+class QSplitter;
 class QTreeWidget;
 class QTreeWidgetItem;
 
@@ -15,40 +18,36 @@ class DragHandle;
 class LazyTable;
 class VerdictBar;
 
-/// The diff panel: what a conversion changed, by file, step and reason, and what to do with the result.
+/// The diff panel: the verdict on a conversion, what it changed, and what to do with the result.
 class ChangesPanel : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Status { Pending, Applied, Undone, Compared };
+    enum class Status { Pending, Applied, Undone };
 
     explicit ChangesPanel(QWidget* parent = nullptr);
 
     /// The review may be null.
     void setReview(const ReviewPtr& review, Status status);
-    /// Shows the differences of two graphs instead, which cannot be applied.
-    void setComparison(const QString& summary, std::shared_ptr<const ChangeList> changes);
-    /// Chooses the next change, or with -1 the one before, from reason to reason and round again.
-    void step(int direction);
-    /// Makes a change of the first output current, without reporting it as chosen.
-    void showChange(Index group, Index position);
     DragHandle* dragHandle() const { return m_dragHandle; }
     VerdictBar* verdictBar() const { return m_verdict; }
 
 Q_SIGNALS:
-    void changeChosen(irscope::Index group, irscope::Index position);
     /// A record of the document that the tab shows: the result once applied, and otherwise the source.
     void recordChosen(irscope::Index record);
     void applyRequested();
     void discardRequested();
-    void exportRequested();
+    void saveRequested();
     void viewRequested(irscope::Index output);
 
 private:
     void fillGroups();
-    void addGroups(QTreeWidgetItem* parent, Index output);
+    void addNotes();
+    void addChanges(QTreeWidgetItem* parent, Index output);
+    void addSteps(QTreeWidgetItem* parent, Index output, std::span<const Index> groups);
+    void addGroup(QTreeWidgetItem* parent, Index output, Index group);
+    void showChanges(Index group);
     void showGroup(const QTreeWidgetItem* item);
-    std::vector<QTreeWidgetItem*> groupItems() const;
     void showNotes();
     QString summary() const;
     Index shownRecord(const Change& change) const;
@@ -61,9 +60,11 @@ private:
     VerdictBar* m_verdict;
     DragHandle* m_dragHandle;
     QPushButton* m_view;
-    QPushButton* m_export;
+    QPushButton* m_save;
     QPushButton* m_apply;
     QPushButton* m_discard;
+    QLabel* m_hint;
+    QSplitter* m_lists;
     QTreeWidget* m_groups;
     QLabel* m_reason;
     LazyTable* m_changes;

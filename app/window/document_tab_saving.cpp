@@ -7,6 +7,7 @@
 #include "app/window/timings_overlay.h"
 #include "model/core/text.h"
 #include "views/export/picture.h"
+#include "views/panels/explanations.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
 #include "views/timing_heat.h"
@@ -111,7 +112,7 @@ void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
         Settings().addRecentFile(path);
         messages()->showMessage(
             Severity::Note, u"Saved."_s,
-            u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), m_document.snapshot()->formatAndVersion()));
+            u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), formatTitle(*m_document.snapshot())));
         if (then)
             then();
     });

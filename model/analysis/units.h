@@ -6,13 +6,11 @@ namespace irscope {
 
 /// "216 B", "81.3 MiB".
 QString roundedBytes(std::int64_t bytes);
-/// Three digits with an SI prefix: "216", "11.7 M", or with a unit "1.81 GMACs".
-QString roundedCount(std::int64_t count, const QString& unit = {});
 
 /// "12.5%". Only nothing is "0%", and only the whole "100%".
 QString shareText(std::int64_t part, std::int64_t whole);
 
-/// One of the costs in its unit: "1.81 GMACs", "at least 81.3 MiB", a formula, or "unknown".
+/// One of the costs in its unit: "1.81 GMACs", "≥ 81.3 MiB", a formula, or "unknown".
 QString roundedCost(const Costs& costs, Total Costs::*measure);
 
 } // namespace irscope

@@ -4,6 +4,7 @@
 #include "model/catalog/routes.h"
 #include "model/catalog/suggested_settings.h"
 #include "model/core/text.h"
+#include "views/panels/explanations.h"
 #include "views/panels/rich_text.h"
 #include "views/theme.h"
 
@@ -109,7 +110,7 @@ QString BatchTable::textOf(const BatchFile& file, int column) const
     case kStatus:
         return stateName(file.outcome.state);
     case kResult:
-        return file.resultText();
+        return file.outcome.state == State::Failed ? causeFirst(file.outcome.cause) : file.resultText();
     default:
         return file.outcome.state == State::Converted ? file.outcome.outputName : QString();
     }

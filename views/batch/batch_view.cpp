@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 #include "model/verify/verification.h"
 #include "views/panels/conversion_dialog.h"
+#include "views/panels/explanations.h"
 #include "views/panels/rich_text.h"
 
 #include <QActionGroup>
@@ -59,7 +60,9 @@ QString detailsOf(const BatchFile& file)
 {
     static constexpr qsizetype kLongestDetails = 600;
     QString text = file.name + u": "_s + stateName(file.outcome.state) + u". "_s;
-    if (!file.resultText().isEmpty())
+    if (file.outcome.state == State::Failed)
+        text += causeFirst(file.outcome.cause);
+    else if (!file.resultText().isEmpty())
         text += sentence(file.resultText());
     if (file.outcome.verdict == verdictName(Verification::Verdict::Agree))
         text += u' ' + sentence(file.outcome.verdictText);

@@ -1,5 +1,6 @@
 #include "views/panels/explanations.h"
 
+#include "model/analysis/units.h"
 #include "model/core/text.h"
 #include "views/panels/rich_text.h"
 
@@ -95,6 +96,17 @@ QString whyCostIsUnknown(const Snapshot& snapshot, Index node, Total Costs::*mea
         return u"No formula for the MACs of %1 fits this node. An operator file can give one."_s.arg(it.title());
     return isResult ? u"The result is no tensor of a known dtype, so the file does not give its size."_s
                     : u"The graph does not show this node's weights, or their dtype. A file that holds them would."_s;
+}
+
+QString costToolTip(const Snapshot& snapshot, const Totals& totals, const Costs& sum, Index node, Total Costs::*measure)
+{
+    const qint64 unknown = (sum.*measure).unknownNodes;
+    if (!unknown)
+        return roundedCost(sum, measure);
+    const QString count = u"Unknown for %1. "_s.arg(counted(unknown, u"node"_s));
+    if (!(totals.nodes[node].*measure).unknownNodes)
+        return count + u"The rows by node say which, and why."_s;
+    return (unknown > 1 ? count : QString()) + whyCostIsUnknown(snapshot, node, measure);
 }
 
 } // namespace irscope

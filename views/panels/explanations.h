@@ -13,5 +13,8 @@ QString causeFirst(const Diagnostic& diagnostic);
 /// These give sentences on why something is unknown, and on what would make it known.
 QString whyTypeIsUnknown(const Snapshot& snapshot, Index node);
 QString whyCostIsUnknown(const Snapshot& snapshot, Index node, Total Costs::*measure);
+/// The tooltip of a sum of costs, of which `node` is the first: its amount with a unit, or why it is unknown.
+QString costToolTip(const Snapshot& snapshot, const Totals& totals, const Costs& sum, Index node,
+                    Total Costs::*measure);
 
 } // namespace irscope

@@ -76,6 +76,11 @@ private Q_SLOTS:
         user.clickNode(user.nodeOf("acme_op"));
         VERIFY_HOLDS(page(user), "MACs\nunknown");
         VERIFY_HOLDS(page(user), "The file stores no type here");
+        user.press(Qt::ALT | Qt::Key_4);
+        const QAbstractItemModel* totals = user.find<QTableView>("Totals")->model();
+        const QModelIndex macs = totals->index(0, totals->columnCount() - 1);
+        QCOMPARE(macs.data().toString(), "unknown");
+        VERIFY_HOLDS(macs.data(Qt::ToolTipRole).toString(), "The file stores no type here");
     }
 
     void aQuantizedModelShowsItsNeedsAndScales()

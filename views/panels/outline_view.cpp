@@ -97,6 +97,8 @@ public:
             const QString share = blockShareText(*block);
             lines << blockShapeText(graph(), *block) << counted(block->operators, u"operator"_s)
                   << u"Parameters: "_s + block->costs.parameters.text() << u"MACs: "_s + block->costs.macs.text();
+            if (block->costs.macs.unknownNodes || block->costs.parameters.unknownNodes)
+                lines << u"Totals, by node, says what is unknown and why."_s;
             if (!share.isEmpty() && block->parent != kNone) {
                 lines << share + u" of the function's MACs"_s
                              + (block->costs.macs.symbolic != 0 ? u", with each symbolic size taken as 1"_s

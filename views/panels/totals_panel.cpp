@@ -2,6 +2,8 @@
 
 #include "model/core/text.h"
 #include "views/cost_heat.h"
+#include "views/panels/empty_note.h"
+#include "views/panels/explanations.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/rich_text.h"
 
@@ -177,6 +179,9 @@ void TotalsPanel::arrange()
     m_view->setColumnHidden(kNodeColumn, m_grouping->currentIndex() == kByOperator);
     m_view->setColumnHidden(kOperatorColumn, m_grouping->currentIndex() == kByBlock);
     m_view->setColumnHidden(kCountColumn, m_grouping->currentIndex() == kByNode);
+    sayWhenEmpty(*m_view, m_grouping->currentIndex() == kByBlock
+                              ? u"The cost of each block would be here, but none was found. Choose By node."_s
+                              : u"The cost of each operator will be here, if the file has any."_s);
     m_view->setRows(static_cast<Index>(rows().size()), [this, nodeOf](Index index) {
         const Row& row = rows()[index];
         const Graph& graph = m_table.snapshot->graph;
@@ -184,9 +189,12 @@ void TotalsPanel::arrange()
         if (row.block != kNone && nodeOf(row).function != graph.entry)
             name.prepend(graph.functions[nodeOf(row).function].name + u": "_s);
         QStringList cells{name, nodeOf(row).op, Total{row.count}.text()};
-        for (const CostMeasure& measure : kCostMeasures)
+        QStringList toolTips(cells.size());
+        for (const CostMeasure& measure : kCostMeasures) {
             cells << (row.costs.*measure.total).shortText();
-        return LazyTable::Row{cells, &Theme::accent};
+            toolTips << costToolTip(*m_table.snapshot, m_table.totals, row.costs, row.node, measure.total);
+        }
+        return LazyTable::Row{cells, &Theme::accent, toolTips};
     });
 }
 

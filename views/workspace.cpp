@@ -27,6 +27,9 @@ constexpr int kLeastPanelsHeight = 120;
 constexpr int kNavigatorWidth = 210;
 constexpr int kInspectorWidth = 330;
 constexpr int kReadableGraphWidth = 460;
+constexpr int kReadableGraphHeight = 450;
+/// Enough for a verdict and the first changes.
+constexpr int kLoweredPanelsHeight = 160;
 constexpr int kGraphWidthBesideText = 330;
 constexpr int kReadableTextColumns = 72;
 
@@ -122,6 +125,7 @@ void Workspace::connectPanels()
         if (const Index node = m_snapshot->nodeOfRecord[record]; node != kNone)
             showNode(node);
     });
+    connect(m_rows, &QSplitter::splitterMoved, this, [this] { m_arePanelsLowered = false; });
     connect(m_panels, &QTabWidget::tabBarClicked, this,
             [this](int tab) { setPanelsOpen(!arePanelsOpen() || (tab >= 0 && tab != m_panels->currentIndex())); });
 }
@@ -190,7 +194,12 @@ void Workspace::setScene(const ScenePtr& scene, const std::optional<Listing>& li
 {
     m_listing->setListing(listing.value_or(Listing()));
     m_header->listingSwitch()->setVisible(listing.has_value());
+    const bool hadText = !m_listing->isHidden();
     m_listing->setVisible(listing && m_header->listingSwitch()->isChecked());
+    if (!hadText && !m_listing->isHidden() && m_viewToRestore) {
+        m_viewToRestore.reset(); // it was for a wider canvas
+        lowerPanels();
+    }
     shareWidth();
     m_canvas->setEmptyText(m_function == kNone ? u"This file holds no graph to draw. Its records are below."_s
                                                : u"This function has no nodes."_s);
@@ -351,9 +360,10 @@ bool Workspace::arePanelsOpen() const
 
 void Workspace::setPanelsOpen(bool isOpen)
 {
-    if (isOpen == arePanelsOpen())
+    const bool wereLowered = std::exchange(m_arePanelsLowered, false);
+    if (isOpen == arePanelsOpen() && !wereLowered)
         return;
-    if (!isOpen && m_panels->isVisible())
+    if (!isOpen && !wereLowered && m_panels->isVisible())
         m_panelsHeight = m_panels->height();
     if (!isOpen && m_panels->isAncestorOf(QApplication::focusWidget()))
         m_canvas->setFocus();
@@ -418,6 +428,15 @@ void Workspace::shareWidth()
     }
 }
 
+void Workspace::lowerPanels()
+{
+    if (!arePanelsOpen() || m_upper->height() >= kReadableGraphHeight || m_panels->height() <= kLoweredPanelsHeight)
+        return;
+    m_panelsHeight = m_panels->height();
+    m_arePanelsLowered = true;
+    m_rows->setSizes({m_rows->height() - kLoweredPanelsHeight, kLoweredPanelsHeight});
+}
+
 void Workspace::toggleSides()
 {
     const bool opens = !m_leftPane->isOpen() || !m_rightPane->isOpen();
@@ -435,7 +454,7 @@ QVariantList Workspace::saveLayout() const
 {
     return {saveState(),
             m_upper->saveState(),
-            arePanelsOpen() ? m_panels->height() : m_panelsHeight,
+            arePanelsOpen() && !m_arePanelsLowered ? m_panels->height() : m_panelsHeight,
             m_isLeftToRight,
             m_canvas->showsMinimap(),
             m_leftPane->yieldedWidth(),

@@ -132,6 +132,8 @@ private:
     void collapse(Index frame);
     /// Lets the side panes give way where the graph, and any text beside it, would be too narrow to read.
     void shareWidth();
+    /// In a low window, until a panel is asked for again.
+    void lowerPanels();
     bool arePanelsOpen() const;
     void setPanelsOpen(bool isOpen);
 
@@ -150,6 +152,7 @@ private:
     Index m_anchor = kNone;
     std::optional<Canvas::View> m_viewToRestore;
     int m_panelsHeight = 270;
+    bool m_arePanelsLowered = false;
     std::optional<int> m_roomForSides;
 
     Navigator* m_navigator;

@@ -119,6 +119,20 @@ private Q_SLOTS:
         QTRY_VERIFY(isInSight(user, "Search"));
     }
 
+    void anImportLeavesRoomForGraphAndText()
+    {
+        const User user;
+        user.drop({fixturePath("tosa/quant_net_i8_0.80.tosa")});
+        user.convert("TOSA import", {{"mlir-version", "22"}});
+        user.click(user.find<QPushButton>("Apply"));
+        QCOMPARE(user.format(), "MLIR 22 module, from TOSA 0.80.1");
+        const int height = user.canvas().height();
+        QVERIFY(height > 400);
+        QVERIFY(user.find<ListingView>()->width() > 550);
+        user.press(Qt::ALT | Qt::Key_2);
+        QVERIFY(user.canvas().height() < height);
+    }
+
     void aPaneThatTheUserOpensStays()
     {
         const User user;

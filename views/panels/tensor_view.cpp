@@ -84,11 +84,13 @@ void TensorView::showEvent(QShowEvent* event)
 
 void TensorView::setStatistics(const TensorStatistics& statistics)
 {
-    m_histogram->setHistogram(statistics.histogram);
     if (!statistics.finite)
         return m_statistics->setText(u"No element is a finite number."_s);
     const auto text = [](double number) { return QString::number(number, 'g', 6); };
     const TensorStatistics::Summary& it = *statistics.finite;
+    if (it.minimum == it.maximum)
+        return m_statistics->setText(u"Every finite element is %1."_s.arg(QString::number(it.minimum, 'g', 10)));
+    m_histogram->setHistogram(statistics.histogram);
     m_statistics->setText(
         u"%1 to %2<br>mean %3 ± %4"_s.arg(text(it.minimum), text(it.maximum), text(it.mean), text(it.deviation)));
 }

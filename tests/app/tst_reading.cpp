@@ -124,7 +124,6 @@ private Q_SLOTS:
         const User user;
         user.drop({fixturePath("tosa/quant_net_i8_0.80.tosa")});
         user.convert("TOSA import", {{"mlir-version", "22"}});
-        user.click(user.find<QPushButton>("Apply"));
         QCOMPARE(user.format(), "MLIR 22 module, from TOSA 0.80.1");
         const int height = user.canvas().height();
         QVERIFY(height > 400);

@@ -2,7 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/formats/marvell/kernel_facts.h"
-#include "model/formats/marvell/layer_reader.h"
+#include "model/formats/marvell/layer.h"
 #include "model/formats/marvell/region_check.h"
 
 #include <QSet>
@@ -173,14 +173,15 @@ void BackendSteps::numberNodes()
 QJsonObject BackendSteps::flattenedAttributes(Index node)
 {
     const QJsonObject wrapped = m_graph.node(node).value("attrs"_L1).toObject();
-    QJsonObject flat;
-    for (auto attribute = wrapped.begin(); attribute != wrapped.end(); ++attribute) {
+    QJsonObject flat = wrapped;
+    for (auto attribute = flat.begin(); attribute != flat.end(); ++attribute) {
         const QJsonValue value = attribute.value();
-        const bool isWrapped = value.toArray().size() == 1 && value[0].isArray();
-        if (!isWrapped && !value.isString())
+        const QJsonArray outer = value.toArray();
+        if (const QJsonValue inner = outer.first(); outer.size() == 1 && inner.isArray())
+            attribute.value() = inner;
+        else if (!value.isString())
             refuse(node,
                    u"its attribute %1 is %2, not a list in a list"_s.arg(printable(attribute.key()), jsonText(value)));
-        flat.insert(attribute.key(), isWrapped ? value[0] : value);
     }
     const auto example = [](const QJsonObject& attributes) {
         return u"shape: %1, …"_s.arg(jsonText(attributes["shape"_L1]));

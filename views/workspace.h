@@ -16,6 +16,7 @@ class ListingView;
 class Navigator;
 class ProblemsPanel;
 class RecordsPanel;
+class SidePane;
 struct RunResult;
 
 /// The canvas and the panels of one document, kept on one function and one selection. What takes
@@ -63,7 +64,11 @@ public:
     bool canCollapseSelection() const { return m_canvas->selectedFrame() != kNone; }
     void collapseSelection();
     void setAllExpanded(bool isExpanded);
-    void toggleRepeats();
+    bool showsBlocks() const { return m_canvas->scene() && m_canvas->scene()->showsBlocks; }
+    bool hasBlocks() const { return m_blocks && m_function != kNone && !m_blocks->childrenOf[m_function].empty(); }
+    void toggleBlocks();
+    /// Opens the block in place, and closes any other. A function's own number shows that function.
+    void showBlock(Index block);
     bool isLeftToRight() const { return m_isLeftToRight; }
     void toggleDirection();
     void setFocusOn(const Focus& focus);
@@ -74,6 +79,7 @@ public:
     Canvas* canvas() const { return m_canvas; }
     GraphHeader* header() const { return m_header; }
     Navigator* navigator() const { return m_navigator; }
+    Inspector* inspector() const { return m_inspector; }
     HeatLegend* legend() const { return m_legend; }
     ChangesPanel* changesPanel() const { return m_changes; }
     ProblemsPanel* problemsPanel() const { return m_problems; }
@@ -86,6 +92,9 @@ Q_SIGNALS:
     void sceneRequested(irscope::Index function);
     /// kNone for none.
     void nodeSelected(irscope::Index node);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     /// All that it takes to show the same again.
@@ -112,10 +121,19 @@ private:
     void travel(std::vector<Place>& from, std::vector<Place>& to);
     /// Keeps the picture until the new one is there, and then keeps the node, or any in view, where it is.
     void redraw(Index anchor = kNone);
+    /// Takes a new scene's blocks, and shows the block that was just opened.
+    void followBlocks(const Scene& scene);
+    void openBlockOf(Index node);
+    /// kNone unless the node is hidden in a closed block.
+    Index closedBlockOf(Index node) const;
+    void showPlaceInOutline();
     void setExpanded(Index node, bool isExpanded);
     void expand(Index box);
     void collapse(Index frame);
-    void setSidesOpen(bool isOpen);
+    /// Lets the side panes give way where the graph, and any text beside it, would be too narrow to read.
+    void shareWidth();
+    /// In a low window, until a panel is asked for again.
+    void lowerPanels();
     bool arePanelsOpen() const;
     void setPanelsOpen(bool isOpen);
 
@@ -126,12 +144,16 @@ private:
     std::vector<Place> m_trail; ///< where the user came from on entering each function
     std::vector<Place> m_past;
     std::vector<Place> m_future;
-    Exploration m_exploration;
+    Exploration m_exploration{.blocks = Exploration::Blocks::IfLarge};
+    BlockTreePtr m_blocks; ///< null until the snapshot's first scene
+    Index m_blockToReveal = kNone;
     bool m_isLeftToRight = false;
     bool m_isRedrawing = false;
     Index m_anchor = kNone;
     std::optional<Canvas::View> m_viewToRestore;
     int m_panelsHeight = 270;
+    bool m_arePanelsLowered = false;
+    std::optional<int> m_roomForSides;
 
     Navigator* m_navigator;
     Canvas* m_canvas;
@@ -145,6 +167,8 @@ private:
     QTabWidget* m_panels;
     QSplitter* m_upper;
     QSplitter* m_rows;
+    SidePane* m_leftPane = nullptr;
+    SidePane* m_rightPane = nullptr;
 };
 
 } // namespace irscope

@@ -61,6 +61,7 @@ Flag outputFlag(const QString& help);
 
 Command infoCommand();
 Command checkCommand();
+Command forecastCommand();
 Command upgradeCommand();
 Command convertCommand();
 Command diffCommand();
@@ -69,5 +70,6 @@ Command verifyCommand();
 Command bisectCommand();
 Command renderCommand();
 Command reportCommand();
+Command weightsCommand();
 
 } // namespace irscope

@@ -17,12 +17,14 @@
 #include "model/core/text.h"
 #include "views/compare/compare_view.h"
 #include "views/panels/conversion_dialog.h"
+#include "views/panels/explanations.h"
 #include "views/panels/graph_header.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/navigator.h"
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/shapes_dialog.h"
+#include "views/panels/support_panel.h"
 #include "views/workspace.h"
 
 #include <QFileInfo>
@@ -44,8 +46,10 @@ struct Drawing {
     std::optional<Listing> listing;
 };
 
-Drawing drawingOf(const SnapshotPtr& snapshot, Index function, const SceneOptions& options, Progress& progress)
+Drawing drawingOf(const SnapshotPtr& snapshot, Index function, SceneOptions options, Progress& progress)
 {
+    if (!options.blocks)
+        options.blocks = Jobs::freedInBackground(std::make_shared<const BlockTree>(findBlocks(*snapshot, progress)));
     Drawing drawing{Jobs::freedInBackground(
                         std::make_shared<const IndexedScene>(buildScene(snapshot, function, options, progress))),
                     snapshot->document->listing()};
@@ -106,6 +110,7 @@ void DocumentTab::connectDocument()
     });
     connect(&m_document, &Document::reviewChanged, this, [this] {
         m_workspace->setReview(m_document.review(), m_document.reviewStatus());
+        m_workspace->canvas()->setMarks(placementMarks(m_document.review()));
         Q_EMIT stateChanged();
     });
     connect(&m_document, &Document::storageChanged, this, &Tab::stateChanged);
@@ -212,7 +217,7 @@ void DocumentTab::showFailure(const QString& job, const Diagnostic& cause)
 {
     if (!m_document.snapshot()) {
         m_placeholder->setText(u"<h2>Could not open %1</h2><p>%2</p><p>%3</p>"_s.arg(
-            htmlText(title()), htmlText(sentence(cause.text())), htmlText(path())));
+            htmlText(title()), htmlText(causeFirst(cause)), htmlText(path())));
         return;
     }
     Tab::showFailure(job, cause);

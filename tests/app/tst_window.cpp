@@ -35,10 +35,14 @@ class WindowTest : public QObject {
         user.drop({path});
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         VERIFY_HOLDS(inspectorText(user), "nn.conv2d");
+        if (user.tab().workspace()->showsBlocks()) {
+            user.clickNode(user.nodeOf("nn.conv2d"));
+            user.press(Qt::Key_Space);
+        }
 
         user.clickNode(user.nodeOf("nn.conv2d"));
         QCOMPARE(user.selectedOperator(), "nn.conv2d");
-        for (const char* part : {"strides", "kernel_size", "weight", "category", "relay.Call"})
+        for (const char* part : {"strides", "kernel_size", "weight", "MACs", "REGISTRY", "RAW RECORD"})
             VERIFY_HOLDS(inspectorText(user), part);
 
         user.convert("Upgrade", {{"to", "0.9"}});
@@ -206,7 +210,7 @@ private Q_SLOTS:
             return names;
         };
         const QStringList panes = round(Qt::Key_F6);
-        QCOMPARE(panes, QStringList({"Record tree", "Inspector", "Functions", "Graph", "Records"}));
+        QCOMPARE(panes, QStringList({"Record tree", "Inspector", "Outline", "Graph", "Records"}));
         const QStringList controls = round(Qt::Key_Tab);
         for (const QString& name : panes + QStringList{"Zoom in", "Fit", "Go to a record number"})
             QVERIFY2(controls.contains(name), qPrintable(name));
@@ -477,7 +481,7 @@ private Q_SLOTS:
         user.drop({oldModelsTwin()});
         user.press(Qt::CTRL | Qt::Key_M);
         const QStringList operators = user.column("Support", 2);
-        QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.conv2d")), "Marvell");
+        QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.conv2d")), "Marvell region 0");
         QCOMPARE(user.column("Support", 0).value(operators.indexOf("nn.softmax")), "host");
         user.clickRow("Support", 0);
         QCOMPARE(user.selectedOperator(), operators.front());

@@ -1,8 +1,10 @@
 #include "views/panels/changes_panel.h"
 
+#include "model/analysis/accelerator.h"
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 #include "views/panels/drag_handle.h"
+#include "views/panels/explanations.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/record_places.h"
 #include "views/panels/rich_text.h"
@@ -222,13 +224,16 @@ QString ChangesPanel::summary() const
     const std::vector<ConversionOutput>& outputs = m_review->result.outputs;
     const qint64 warnings = problemCount(m_review->result.notes);
     const QString andWarnings = warnings ? u", "_s + counted(warnings, u"warning"_s) : QString();
+    if (const DevicePlacement* placement = placementIn(m_review->result))
+        return u"%1: %2. %3%4."_s.arg(m_review->title, placement->share(), counted(std::ssize(outputs), u"file"_s),
+                                      andWarnings);
     if (!m_review->replacement)
         return u"%1: %2%3."_s.arg(m_review->title, counted(std::ssize(outputs), u"file"_s), andWarnings);
     const QString status = m_status == Status::Pending   ? u"Not applied yet."_s
                            : m_status == Status::Applied ? u"Applied."_s
                                                          : u"Undone."_s;
-    const QString from = m_review->source->formatAndVersion();
-    QString to = m_review->replacement->formatAndVersion();
+    const QString from = formatTitle(*m_review->source);
+    QString to = formatTitle(*m_review->replacement);
     if (const QString name = m_review->source->document->formatName() + u' '; to.startsWith(name))
         to.remove(0, name.size());
     return u"%1%2. %3 → %4. %5"_s.arg(tallyOfChanges(*m_review), andWarnings, from, to, status);
@@ -254,7 +259,7 @@ void ChangesPanel::fillGroups()
     for (int row = 0; row < root->childCount(); ++row) {
         QTreeWidgetItem* item = root->child(row);
         const bool isPlainFile =
-            result.outputs.size() > 1
+            result.outputs.size() > 1 && !(placementIn(result) && item->data(0, kOutputRole) == 0)
             && !countThatAffectMeaning(result.outputs[item->data(0, kOutputRole).toUInt()].changes.get());
         if (item->type() == kBookkeepingItem || isPlainFile)
             item->setExpanded(false);
@@ -330,7 +335,11 @@ void ChangesPanel::showNotes()
 {
     m_reason->setText(u"Choose a row to read all of it."_s);
     m_notes->setRows(static_cast<Index>(m_review->result.notes.size()), [review = m_review](Index row) {
-        const Diagnostic& note = review->result.notes[row];
+        // A long list of nodes would push the message out of the row.
+        constexpr qsizetype kLongestPlace = 24;
+        Diagnostic note = review->result.notes[row];
+        if (note.place.count(u", "_s) > 1)
+            note.place = elided(note.place, kLongestPlace);
         return LazyTable::Row{{severityName(note.severity), note.text()},
                               note.severity == Severity::Note ? &Theme::dimText : &Theme::warning};
     });
@@ -365,7 +374,9 @@ void ChangesPanel::showChanges(Index group)
 {
     const auto changes = m_review->result.outputs[m_output].changes;
     const ChangeGroup& shown = changes->groups()[group];
-    m_reason->setText(printable(u"%1, %2: %3"_s.arg(shown.step, changeKindName(shown.kind), shown.reason)));
+    const bool isPlacement = m_output == 0 && placementIn(m_review->result);
+    const QString kind = isPlacement ? QString() : u", "_s + changeKindName(shown.kind);
+    m_reason->setText(printable(u"%1%2: %3"_s.arg(shown.step, kind, shown.reason)));
     const RecordPlaces places(m_status == Status::Applied ? m_review->replacement : m_review->source);
     m_recordOfRow = [=, this](Index row) { return places.placeOf(shownRecord(changes->change(group, row))).record; };
     m_changes->setRows(shown.count, [=, this](Index row) {

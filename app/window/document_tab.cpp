@@ -17,6 +17,7 @@
 #include "model/core/text.h"
 #include "views/compare/compare_view.h"
 #include "views/panels/conversion_dialog.h"
+#include "views/panels/explanations.h"
 #include "views/panels/graph_header.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/navigator.h"
@@ -216,7 +217,7 @@ void DocumentTab::showFailure(const QString& job, const Diagnostic& cause)
 {
     if (!m_document.snapshot()) {
         m_placeholder->setText(u"<h2>Could not open %1</h2><p>%2</p><p>%3</p>"_s.arg(
-            htmlText(title()), htmlText(sentence(cause.text())), htmlText(path())));
+            htmlText(title()), htmlText(causeFirst(cause)), htmlText(path())));
         return;
     }
     Tab::showFailure(job, cause);
@@ -329,7 +330,9 @@ void DocumentTab::readOther(const QString& path, const std::function<void(const 
 void DocumentTab::compareWithFile(const QString& path)
 {
     readOther(path, [this, path](const ReadFile& file) {
-        Q_EMIT tabCreated(new CompareTab(m_preferences, m_document.path(), m_document.snapshot(), path, file));
+        auto* compared = new CompareTab(m_preferences, m_document.path(), m_document.snapshot(), path, file);
+        compared->addSourceFiles(sourceFiles() + QStringList{path} + file.origin.files());
+        Q_EMIT tabCreated(compared);
     });
 }
 

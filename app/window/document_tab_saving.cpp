@@ -8,6 +8,7 @@
 #include "model/core/text.h"
 #include "views/canvas/heat_legend.h"
 #include "views/export/picture.h"
+#include "views/panels/explanations.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
 #include "views/workspace.h"
@@ -86,7 +87,7 @@ void DocumentTab::saveAs(const std::function<void()>& then)
     const bool isPending = m_document.reviewStatus() == ChangesPanel::Status::Pending;
     const ReviewPtr unapplied = isPending && m_document.review()->replacement ? m_document.review() : nullptr;
     const SnapshotPtr meant = unapplied ? unapplied->replacement : m_document.snapshot();
-    chooseOutput(this, u"Save As"_s, suggestedPath(fileNameFor(*meant->document, m_document.namesake())), {},
+    chooseOutput(this, u"Save As"_s, suggestedPath(m_document.nameToSave(*meant->document)), {},
                  [this, then, unapplied](const QString& chosen) {
                      if (unapplied) {
                          m_document.propose(unapplied); // a job may have put it aside while the dialog was open
@@ -111,7 +112,7 @@ void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
         Settings().addRecentFile(path);
         messages()->showMessage(
             Severity::Note, u"Saved."_s,
-            u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), m_document.snapshot()->formatAndVersion()));
+            u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), formatTitle(*m_document.snapshot())));
         if (then)
             then();
     });

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/verify/runnable.h"
+#include "views/panels/aligned_page.h"
 #include "views/panels/rich_text.h"
 
 #include <QLocale>
@@ -21,7 +22,8 @@ QString roundedText(double number, bool isFloat)
 
 QString valueRow(const QString& name, const QString& html)
 {
-    return u"<tr><td width=44%>%1</td><td>%2</td></tr>"_s.arg(name, html);
+    return u"<tr><td width=\"%1%\" class=dim>%2</td><td>%3</td></tr>"_s.arg(QString::number(kNameColumnPercent), name,
+                                                                            html);
 }
 
 /// A tensor of a node's value, with a name if it needs one.
@@ -41,7 +43,7 @@ QString tensorHtml(const RunResult& run, const ShownTensor& shown)
     };
     QString html =
         u"<table width=100% cellspacing=0>"_s
-        + valueRow(shown.name.isEmpty() ? u"type"_s : u"<b>%1</b>"_s.arg(shown.name), htmlText(value.type.text()));
+        + valueRow(shown.name.isEmpty() ? u"type"_s : u"<b>%1</b>"_s.arg(htmlText(shown.name)), htmlText(value.type.text()));
     if (statistics.nans)
         html += valueRow(u"<b class=bad>NaN</b>"_s, u"<b class=bad>%1</b>"_s.arg(share(statistics.nans)));
     if (statistics.infinities)
@@ -96,7 +98,9 @@ QString runSection(const RunResult& run, const Graph& graph)
     for (const Index node : graph.nodesOf[graph.entry]) {
         for (std::size_t field = 0; graph.nodes[node].kind == NodeKind::Output && field < run.summaries[node].size();
              ++field)
-            tensors.push_back({node, field, outputName(tensors.size())});
+            tensors.push_back(
+                {node, field,
+                 tensors.size() < run.outputs.size() ? run.outputs[tensors.size()].name : outputName(tensors.size())});
     }
     QString html = tensorsHtml(u"RESULTS OF THIS RUN"_s, run, tensors);
     for (const Diagnostic& note : run.notes)

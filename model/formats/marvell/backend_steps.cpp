@@ -172,8 +172,7 @@ void BackendSteps::numberNodes()
 
 QJsonObject BackendSteps::flattenedAttributes(Index node)
 {
-    const QJsonObject wrapped = m_graph.node(node).value("attrs"_L1).toObject();
-    QJsonObject flat = wrapped;
+    QJsonObject flat = m_graph.node(node).value("attrs"_L1).toObject();
     for (auto attribute = flat.begin(); attribute != flat.end(); ++attribute) {
         const QJsonValue value = attribute.value();
         const QJsonArray outer = value.toArray();
@@ -183,10 +182,9 @@ QJsonObject BackendSteps::flattenedAttributes(Index node)
             refuse(node,
                    u"its attribute %1 is %2, not a list in a list"_s.arg(printable(attribute.key()), jsonText(value)));
     }
-    const auto example = [](const QJsonObject& attributes) {
-        return u"shape: %1, …"_s.arg(jsonText(attributes["shape"_L1]));
-    };
-    m_changes->add(ExportChanges::Flattened, changeAt(node, u"attrs"_s, example(wrapped), example(flat)));
+    const QString shape = jsonText(flat.value("shape"_L1));
+    m_changes->add(ExportChanges::Flattened,
+                   changeAt(node, u"attrs"_s, u"shape: [%1], …"_s.arg(shape), u"shape: %1, …"_s.arg(shape)));
     return flat;
 }
 

@@ -130,7 +130,7 @@ private:
     DocumentPtr documentOf(const QJsonObject& root, bool isSerializerGraph) const
     {
         return std::make_shared<const RegionDocument>(Source::fromBytes(indentedJson(root)), isSerializerGraph,
-                                                      m_progress);
+                                                      m_progress, root);
     }
 
     void addRegion(SerializedRegion region, bool keepsIntermediate)

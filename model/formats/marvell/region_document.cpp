@@ -62,8 +62,9 @@ bool holdsSerializerGraph(const Source& source)
 
 } // namespace
 
-RegionDocument::RegionDocument(std::shared_ptr<const Source> source, bool isSerializerGraph, Progress& progress)
-    : NodeListDocument(std::move(source), progress)
+RegionDocument::RegionDocument(std::shared_ptr<const Source> source, bool isSerializerGraph, Progress& progress,
+                               const QJsonObject& root)
+    : NodeListDocument(std::move(source), progress, root)
     , m_isSerializerGraph(isSerializerGraph)
 {
     findConstantUses(progress);

@@ -9,7 +9,8 @@ namespace irscope {
 class RegionDocument : public NodeListDocument {
 public:
     /// Throws Failure.
-    RegionDocument(std::shared_ptr<const Source> source, bool isSerializerGraph, Progress& progress);
+    RegionDocument(std::shared_ptr<const Source> source, bool isSerializerGraph, Progress& progress,
+                   const QJsonObject& root = {});
 
     Dialect dialect() const override { return m_isSerializerGraph ? Dialect::SerializerGraph : Dialect::Marvell; }
     QString formatId() const override;

@@ -153,9 +153,9 @@ void refuseRelease(const SourceDocument& document, const QString& release)
             document.formatName()));
 }
 
-NodeListDocument::NodeListDocument(std::shared_ptr<const Source> source, Progress& progress)
+NodeListDocument::NodeListDocument(std::shared_ptr<const Source> source, Progress& progress, const QJsonObject& root)
     : m_source(std::move(source))
-    , m_nodes(std::make_shared<const NodeList>(m_source->json().object(), progress))
+    , m_nodes(std::make_shared<const NodeList>(root.isEmpty() ? m_source->json().object() : root, progress))
     , m_records(std::make_shared<const NodeRecords>(m_nodes))
 {
 }

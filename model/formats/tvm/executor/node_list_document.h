@@ -9,8 +9,8 @@ namespace irscope {
 /// What the formats with a NodeList share: each node is a record, and saving keeps the file's bytes.
 class NodeListDocument : public SourceDocument {
 public:
-    /// Throws Failure.
-    NodeListDocument(std::shared_ptr<const Source> source, Progress& progress);
+    /// Whoever has just written the source gives its `root`, which spares parsing it. Throws Failure.
+    NodeListDocument(std::shared_ptr<const Source> source, Progress& progress, const QJsonObject& root = {});
 
     const NodeList& nodes() const { return *m_nodes; }
     const Source& source() const { return *m_source; }

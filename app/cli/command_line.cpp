@@ -137,7 +137,7 @@ const std::vector<Command>& commands()
 {
     static const std::vector<Command> all{
         infoCommand(),     checkCommand(),  upgradeCommand(), convertCommand(), forecastCommand(), diffCommand(),
-        runModelCommand(), verifyCommand(), bisectCommand(),  renderCommand(),  reportCommand(),
+        runModelCommand(), verifyCommand(), bisectCommand(),  renderCommand(),  reportCommand(),   weightsCommand(),
     };
     return all;
 }

@@ -1,3 +1,4 @@
+#include "app/cli/block_report.h"
 #include "app/cli/command.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
@@ -5,6 +6,7 @@
 #include "app/cli/timings_flag.h"
 #include "model/analysis/inferred_types.h"
 #include "model/analysis/signature.h"
+#include "model/analysis/tosa_profiles.h"
 #include "model/analysis/totals.h"
 #include "model/core/text.h"
 
@@ -17,6 +19,7 @@ namespace {
 
 constexpr std::size_t kMostRowsPrinted = 40;
 const QString kTotalsFlag = u"totals"_s;
+const QString kListBlocksFlag = u"blocks"_s;
 /// Counting lifts the program, which would double the time that a large typed file takes.
 constexpr std::size_t kMostNodesCountedUnasked = 10'000;
 
@@ -93,6 +96,25 @@ void printSection(const QString& title, std::vector<QStringList> rows)
         printLine(u"  and %1 more, which --json lists"_s.arg(total - rows.size()));
 }
 
+QJsonObject profileNeedsAsJson(const ProfileNeeds& needs)
+{
+    return {{u"profiles"_s, QJsonArray::fromStringList(namesOfNeeds(needs.profiles))},
+            {u"extensions"_s, QJsonArray::fromStringList(namesOfNeeds(needs.extensions))},
+            {u"outside"_s, QJsonArray::fromStringList(namesOfNeeds(needs.outside))}};
+}
+
+void printProfileNeeds(const ProfileNeeds& needs)
+{
+    const auto listed = [](const std::vector<ProfileNeed>& all, const QString& ifNone) {
+        return all.empty() ? ifNone : namesOfNeeds(all).join(u", "_s);
+    };
+    std::vector<QStringList> rows{{u"profiles"_s, listed(needs.profiles, u"PRO-INT or PRO-FP"_s)},
+                                  {u"extensions"_s, listed(needs.extensions, u"none"_s)}};
+    if (!needs.outside.empty())
+        rows.push_back({u"in no profile"_s, listed(needs.outside, {})});
+    printSection(u"Needs of TOSA 1.0"_s, std::move(rows));
+}
+
 void printPorts(const QString& title, const std::vector<Port>& ports)
 {
     std::vector<QStringList> rows;
@@ -147,11 +169,19 @@ ExitStatus runInfo(const Invocation& invocation)
     options.modules.takesAny = true;
     const ReadFile read = readFile(path, invocation.progress, options);
     const SnapshotPtr snapshot = inspectAndWarn(path, read, invocation);
+    const auto needs = profileNeedsOf(snapshot->graph, *snapshot->operators, invocation.progress);
     const Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
     std::optional<Costs> costs;
+    const bool listsBlocks = invocation.flags.contains(kListBlocksFlag);
+    BlockTree blocks;
     if (snapshot->graph.entry != kNone
-        && (snapshot->graph.nodes.size() <= kMostNodesCountedUnasked || invocation.flags.contains(kTotalsFlag)))
-        costs = totalsOf(*snapshot, invocation.progress).model;
+        && (snapshot->graph.nodes.size() <= kMostNodesCountedUnasked || invocation.flags.contains(kTotalsFlag)
+            || listsBlocks)) {
+        const Totals totals = totalsOf(*snapshot, invocation.progress);
+        costs = totals.model;
+        if (listsBlocks)
+            blocks = findBlocks(*snapshot, totals, invocation.progress);
+    }
     const TimingsPtr timings = asTimings(snapshot->document);
     const TimedGraphPtr timed = timings ? listTimings(timings, path) : nullptr;
     if (timed)
@@ -160,13 +190,21 @@ ExitStatus runInfo(const Invocation& invocation)
         QJsonObject summary = summaryAsJson(*snapshot, signature, costs);
         if (timed)
             summary.insert(u"timings"_s, timingsAsJson(*timed));
+        if (needs)
+            summary.insert(u"tosa"_s, profileNeedsAsJson(*needs));
+        if (listsBlocks)
+            summary.insert(u"blocks"_s, blocksAsJson(snapshot->graph, blocks));
         addModulesTo(summary, read.origin);
         printJson(summary);
     } else if (timed) {
         printTimings(*timed);
     } else {
         printSummary(path, *snapshot, signature, costs);
+        if (listsBlocks)
+            printBlocks(snapshot->graph, blocks);
     }
+    if (needs && !invocation.wantsJson())
+        printProfileNeeds(*needs);
     if (!invocation.wantsJson())
         printModules(read.origin);
     return kDone;
@@ -180,6 +218,7 @@ Command infoCommand()
             .usage = u"FILE [--json]"_s,
             .summary = u"Shows a file's format, version, inputs, outputs, totals and operators."_s,
             .flags = {{kTotalsFlag, {}, u"Count parameters and MACs even of a model of more than 10,000 nodes."_s},
+                      {kListBlocksFlag, {}, u"List the model's blocks, with their shapes, parameters and MACs."_s},
                       jsonFlag()},
             .run = runInfo};
 }

@@ -130,7 +130,7 @@ private:
     DocumentPtr documentOf(const QJsonObject& root, bool isSerializerGraph) const
     {
         return std::make_shared<const RegionDocument>(Source::fromBytes(indentedJson(root)), isSerializerGraph,
-                                                      m_progress, root);
+                                                      m_progress);
     }
 
     void addRegion(SerializedRegion region, bool keepsIntermediate)

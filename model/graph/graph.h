@@ -89,7 +89,7 @@ struct Graph {
 
     IndexLists nodesOf;    ///< by function
     IndexLists usersOf;    ///< nodes by value, once a use
-    IndexLists capturesOf; ///< by function: the outer values that it, or a function inside it, uses
+    IndexLists capturesOf; ///< by function: outer values that it uses, or hands inwards from the one just around it
 
     std::span<const Operand> operandsOf(const Node& node) const { return node.operands.of(operands); }
     std::span<const Value> resultsOf(const Node& node) const { return node.results.of(values); }

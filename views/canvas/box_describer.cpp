@@ -2,6 +2,7 @@
 
 #include "model/analysis/block_text.h"
 #include "model/analysis/inferred_types.h"
+#include "model/analysis/real_scale.h"
 #include "model/registry/operator_registry.h"
 
 #include <QColor>
@@ -192,6 +193,8 @@ SceneRow BoxDescriber::pickRow(const Operand& operand, Index pick) const
 
 void BoxDescriber::addAttributeRows(const Node& node, std::vector<SceneRow>& rows)
 {
+    if (const std::vector<double> scales = realScalesOf(m_graph, node, m_operators); m_isCompact && scales.size() == 1)
+        rows.push_back({u"real scale"_s, QString::number(scales.front(), 'g', 4)});
     if (m_isCompact)
         return m_compact.addAttributeRows(node, rows);
     for (const QString& name : lookOf(node.op).keyAttributes) {

@@ -26,7 +26,7 @@ enum class WeightColumn { Name, Type, Size, Minimum, Maximum, Zeros, Nans, Infin
 
 QList<LazyTable::Column> weightColumns()
 {
-    return {{u"Weight"_s},        {u"Type"_s, 20},       {u"Size"_s, 9, true}, {u"Min"_s, 11, true},
+    return {{u"Weight"_s},        {u"Type"_s},           {u"Size"_s, 9, true}, {u"Min"_s, 11, true},
             {u"Max"_s, 11, true}, {u"Zeros"_s, 8, true}, {u"NaN"_s, 7, true},  {u"Inf"_s, 6, true}};
 }
 

@@ -284,10 +284,7 @@ void Workspace::select(Index node)
     const Index record = node == kNone ? kNone : m_snapshot->graph.nodes[node].record;
     m_listing->showRecord(record);
     m_records->showRecord(record);
-    if (node == kNone)
-        m_inspector->showModel(m_snapshot, m_function);
-    else
-        m_inspector->showNode(m_snapshot, node);
+    inspectSelection();
     Q_EMIT nodeSelected(node);
 }
 

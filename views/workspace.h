@@ -76,6 +76,8 @@ public:
     Index function() const { return m_function; }
     /// The last one chosen is the last.
     std::vector<Index> selection() const;
+    /// The same, with all the nodes of each closed block in place of its first.
+    std::vector<Index> selectionWithBlocks() const;
     Canvas* canvas() const { return m_canvas; }
     GraphHeader* header() const { return m_header; }
     Navigator* navigator() const { return m_navigator; }
@@ -127,6 +129,8 @@ private:
     /// kNone unless the node is hidden in a closed block.
     Index closedBlockOf(Index node) const;
     void showPlaceInOutline();
+    /// Describes the selected node, the closed block that it stands for, the open block or else the model.
+    void inspectSelection();
     void setExpanded(Index node, bool isExpanded);
     void expand(Index box);
     void collapse(Index frame);
@@ -145,6 +149,7 @@ private:
     Exploration m_exploration{.blocks = Exploration::Blocks::IfLarge};
     BlockTreePtr m_blocks; ///< null until the snapshot's first scene
     Index m_blockToReveal = kNone;
+    bool m_inspectsBlock = false;
     bool m_isLeftToRight = false;
     bool m_isRedrawing = false;
     Index m_anchor = kNone;

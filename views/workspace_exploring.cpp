@@ -1,4 +1,5 @@
 #include "views/panels/graph_header.h"
+#include "views/panels/inspector.h"
 #include "views/panels/navigator.h"
 #include "views/workspace.h"
 
@@ -30,6 +31,33 @@ void Workspace::followBlocks(const Scene& scene)
     if (m_blockToReveal != kNone)
         m_canvas->revealFrame(scene.frameOfBlock(std::exchange(m_blockToReveal, kNone)));
     showPlaceInOutline();
+    if (m_inspectsBlock || closedBlockOf(m_node) != kNone || (m_node == kNone && m_exploration.openBlock != kNone))
+        inspectSelection();
+}
+
+void Workspace::inspectSelection()
+{
+    const Index open = m_exploration.openBlock;
+    const bool isInOpenBlock = m_node == kNone && showsBlocks() && m_canvas->scene()->frameOfBlock(open) != kNone;
+    const Index block = isInOpenBlock ? open : closedBlockOf(m_node);
+    m_inspectsBlock = block != kNone;
+    if (m_inspectsBlock)
+        m_inspector->showBlock(m_snapshot, *m_canvas->scene()->blocks, block, isInOpenBlock);
+    else if (m_node == kNone)
+        m_inspector->showModel(m_snapshot, m_function);
+    else
+        m_inspector->showNode(m_snapshot, m_node);
+}
+
+std::vector<Index> Workspace::selectionWithBlocks() const
+{
+    std::vector<Index> nodes;
+    for (const Index node : selection()) {
+        const Index block = closedBlockOf(node);
+        const std::span<const Index> some = block == kNone ? std::span(&node, 1) : m_blocks->nodesIn(block);
+        nodes.insert(nodes.end(), some.begin(), some.end());
+    }
+    return nodes;
 }
 
 void Workspace::openBlockOf(Index node)

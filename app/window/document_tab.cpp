@@ -256,7 +256,7 @@ ConversionSettings DocumentTab::settingsFromSelection(const Conversion& conversi
     const Snapshot& snapshot = *m_document.snapshot();
     const std::vector<ConversionOption> options = conversion.options(snapshot.document.get(), {});
     QStringList ids;
-    for (const Index index : m_workspace->selection()) {
+    for (const Index index : m_workspace->selectionWithBlocks()) {
         const Node& node = snapshot.graph.nodes[index];
         if (node.kind == NodeKind::Operator || node.kind == NodeKind::Call)
             ids << node.id;

@@ -2,6 +2,7 @@
 #include "tests/support/staged_net.h"
 #include "tests/support/suite.h"
 #include "views/canvas/heat_legend.h"
+#include "views/panels/inspector.h"
 
 #include <QTreeView>
 
@@ -91,6 +92,21 @@ private Q_SLOTS:
         QVERIFY(blocksOnCanvas(user).endsWith("[stage2]"));
         user.press(Qt::CTRL | Qt::Key_B);
         QCOMPARE(blocksOnCanvas(user), "");
+    }
+
+    void aSelectedBlockStandsForAllItsNodes()
+    {
+        const User user;
+        user.drop({netIn(user.folder)});
+        const auto page = [&] { return user.find<Inspector>()->toPlainText().simplified(); };
+        user.clickNode(sceneOf(user).boxes[boxTitled(user, "stem")].node);
+        VERIFY_HOLDS(page(), "stem block of 3 operators");
+        VERIFY_HOLDS(page(), "tanh 1");
+        QCOMPARE(user.tab().workspace()->selectionWithBlocks().size(), 4U); // with its weight
+        user.press(Qt::Key_Space);
+        QVERIFY(page().startsWith("nn.conv2d"));
+        user.press(Qt::Key_Space);
+        QVERIFY(page().startsWith("stem"));
     }
 
     void weightsDrawnAsBoxesStayInTheirBlocks()

@@ -1,6 +1,7 @@
 #include "views/panels/inspector.h"
 
 #include "model/core/text.h"
+#include "views/panels/block_page.h"
 #include "views/panels/histogram_view.h"
 #include "views/panels/inspector_pages.h"
 #include "views/panels/value_sections.h"
@@ -49,6 +50,11 @@ void Inspector::showNode(const SnapshotPtr& snapshot, Index node)
 {
     const QString values = m_run ? nodeValuesSection(*m_run, node) : QString();
     showPage(snapshot, [this, node, values] { return nodePage(*m_snapshot, node, m_facts.get(), values); });
+}
+
+void Inspector::showBlock(const SnapshotPtr& snapshot, const BlockTree& tree, Index block, bool isOpen)
+{
+    showPage(snapshot, [page = blockPage(snapshot->graph, tree, block, isOpen)] { return page; });
 }
 
 void Inspector::showRecord(const SnapshotPtr& snapshot, Index record)

@@ -8,6 +8,7 @@
 namespace irscope {
 
 struct AlignedPage;
+struct BlockTree;
 struct InspectorFacts;
 struct RunResult;
 
@@ -21,6 +22,7 @@ public:
     /// The model's summary, with the signature of that function.
     void showModel(const SnapshotPtr& snapshot, Index function);
     void showNode(const SnapshotPtr& snapshot, Index node);
+    void showBlock(const SnapshotPtr& snapshot, const BlockTree& tree, Index block, bool isOpen);
     void showRecord(const SnapshotPtr& snapshot, Index record);
     /// The values that the next pages show, which must be of their snapshot. May be null.
     void setRun(std::shared_ptr<const RunResult> run) { m_run = std::move(run); }

@@ -24,6 +24,7 @@
 #include "views/panels/problems_panel.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/shapes_dialog.h"
+#include "views/panels/support_panel.h"
 #include "views/workspace.h"
 
 #include <QFileInfo>
@@ -109,6 +110,7 @@ void DocumentTab::connectDocument()
     });
     connect(&m_document, &Document::reviewChanged, this, [this] {
         m_workspace->setReview(m_document.review(), m_document.reviewStatus());
+        m_workspace->canvas()->setMarks(placementMarks(m_document.review()));
         Q_EMIT stateChanged();
     });
     connect(&m_document, &Document::storageChanged, this, &Tab::stateChanged);
@@ -328,7 +330,9 @@ void DocumentTab::readOther(const QString& path, const std::function<void(const 
 void DocumentTab::compareWithFile(const QString& path)
 {
     readOther(path, [this, path](const ReadFile& file) {
-        Q_EMIT tabCreated(new CompareTab(m_preferences, m_document.path(), m_document.snapshot(), path, file));
+        auto* compared = new CompareTab(m_preferences, m_document.path(), m_document.snapshot(), path, file);
+        compared->addSourceFiles(sourceFiles() + QStringList{path} + file.origin.files());
+        Q_EMIT tabCreated(compared);
     });
 }
 

@@ -1,8 +1,8 @@
 #include "model/catalog/routes.h"
 
+#include "model/analysis/weights.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/lifters.h"
-#include "model/catalog/typed_document.h"
 #include "model/core/text.h"
 #include "model/formats/marvell/marvell_export.h"
 #include "model/formats/onnx/export/onnx_export.h"
@@ -101,28 +101,6 @@ void noteOverrides(const program::ShapeOverrides& overrides, std::vector<Diagnos
         notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
 }
 
-/// Gives the document as the route's conversion is to see it, and adds to the notes. Throws Failure.
-DocumentPtr withCheckedTypes(const Route& route, const DocumentPtr& document, const program::ShapeOverrides& overrides,
-                             std::vector<Diagnostic>& notes, const OperatorRegistry& operators, Progress& progress)
-{
-    if (!overrides.isEmpty() && !route.readsTypes)
-        throw Failure(u"this conversion keeps the file's own shapes, so they cannot be set"_s);
-    if (!route.readsTypes) {
-        if (route.inputCheck != InputCheck::Upgradable && canLift(route.source))
-            refuseIllTyped(*document, lazyProgramOf(document, operators, {})->problems(progress), notes, operators,
-                           progress);
-        return document;
-    }
-    std::vector<Diagnostic> drawingNotes;
-    TypedGraph typed = buildTypedGraph(document, operators, overrides, drawingNotes, progress);
-    if (typed.program)
-        refuseIllTyped(*document, typed.program->problems(progress), notes, operators, progress);
-    std::ranges::copy_if(typed.typeGaps, std::back_inserter(notes),
-                         [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
-    noteOverrides(overrides, notes);
-    return std::make_shared<const TypedDocument>(document, std::move(typed.graph));
-}
-
 ConversionResult withInputNotes(ConversionResult result, std::vector<Diagnostic> notes)
 {
     // The notes of a result that takes the source's place are shown with it, and its records are others.
@@ -161,6 +139,20 @@ ConversionResult convertProgram(const Conversion& conversion, const ProgramInput
                           std::move(notes));
 }
 
+/// Unlike the other targets, it leaves to the host what irscope cannot lift.
+ConversionResult convertForMarvell(const ProgramInput& input, const ConversionSettings& settings,
+                                   const OperatorRegistry& operators, Progress& progress)
+{
+    const InputCheck check = findRoute(marvellExport(), input.document->dialect())->inputCheck;
+    std::vector<Diagnostic> notes = checkInput(check, input.document, settings, operators, progress);
+    const LiftedSource source{*input.document, *input.graph, input.program.get(progress)};
+    refuseIllTyped(source.document, source.program.problems, notes, operators, progress);
+    std::ranges::copy_if(source.program.problems, std::back_inserter(notes),
+                         [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
+    noteOverrides(input.overrides, notes);
+    return withInputNotes(marvellExport().writeProgram(source, settings, operators, progress), std::move(notes));
+}
+
 /// Kernels are written node by node, so the program may have opaque operations, and nothing can run the result.
 ConversionResult convertToKernels(const DocumentPtr& document, const ConversionSettings& settings,
                                   const OperatorRegistry& operators, Progress& progress,
@@ -190,6 +182,10 @@ const std::vector<Route>& routes()
         {Dialect::Tir, Dialect::Tir, &tvmUpgrade(), InputCheck::Upgradable},
         {Dialect::OtherTvmIr, Dialect::OtherTvmIr, &tvmUpgrade(), InputCheck::Upgradable},
         {Dialect::Relay, Dialect::Marvell, &marvellExport(), InputCheck::RegionsLoad, true},
+        {Dialect::Relax, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Tosa, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Mlir, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
+        {Dialect::Onnx, Dialect::Marvell, &marvellExport(), InputCheck::Undamaged, true, false},
         {Dialect::SerializerGraph, Dialect::Marvell, &marvellExport()},
         {Dialect::Tosa, Dialect::Mlir, &tosaImport()},
         {Dialect::Relay, Dialect::Tbe, &tbeExport(), InputCheck::Undamaged, true},
@@ -299,6 +295,12 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
         };
         return relay_text::upgradeAsJson(document, settings, upgrade, progress);
     }
+    if (&conversion == &marvellExport() && canLift(route.source)) {
+        std::vector<Diagnostic> drawingNotes;
+        TypedGraph typed = buildTypedGraph(document, operators, overrides, drawingNotes, progress);
+        markWeights(typed.graph, operators);
+        return convertForMarvell({document, *typed.program, overrides, &typed.graph}, settings, operators, progress);
+    }
     if (route.result == Dialect::Tbe)
         return convertToKernels(document, settings, operators, progress, overrides);
     if (writesProgram(conversion, *document, settings)) {
@@ -307,13 +309,21 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
                               settings, operators, progress);
     }
     std::vector<Diagnostic> notes = checkInput(route.inputCheck, document, settings, operators, progress);
-    const DocumentPtr input = withCheckedTypes(route, document, overrides, notes, operators, progress);
-    return withInputNotes(conversion.run(input, settings, operators, progress), std::move(notes));
+    if (!overrides.isEmpty())
+        throw Failure(u"this conversion keeps the file's own shapes, so they cannot be set"_s);
+    if (route.inputCheck != InputCheck::Upgradable && canLift(route.source))
+        refuseIllTyped(*document, lazyProgramOf(document, operators, {})->problems(progress), notes, operators,
+                       progress);
+    return withInputNotes(conversion.run(document, settings, operators, progress), std::move(notes));
 }
 
 ConversionResult convert(const Conversion& conversion, const Snapshot& source, const ConversionSettings& settings,
                          Progress& progress)
 {
+    if (&conversion == &marvellExport() && source.program && findRoute(conversion, source.document->dialect())) {
+        return convertForMarvell({source.document, *source.program, source.overrides, &source.graph}, settings,
+                                 *source.operators, progress);
+    }
     const bool isProgram = writesProgram(conversion, *source.document, settings);
     const bool isReadAnew = &conversion == &tvmUpgrade()
                             && (!settings.value(kFrom).isEmpty() || relay_text::comesFromText(*source.document));

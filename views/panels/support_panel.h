@@ -2,7 +2,9 @@
 
 #include "model/analysis/accelerator.h"
 #include "model/analysis/snapshot.h"
+#include "views/canvas/canvas.h"
 #include "views/panels/filter_table.h"
+#include "views/review.h"
 
 namespace irscope {
 
@@ -13,6 +15,10 @@ struct SupportTable {
     std::vector<LazyTable::Row> rows;
     std::vector<QColor> badges; ///< by node
 };
+
+/// By node of the source, for a review that has partitioned it; otherwise none. A region has a colour and the last
+/// digit of its number, and the host's operators have an H.
+std::vector<NodeMark> placementMarks(const ReviewPtr& review);
 
 /// Slow, so not for the GUI thread.
 SupportTable supportTable(const Accelerator& accelerator, const Snapshot& snapshot, Progress& progress);

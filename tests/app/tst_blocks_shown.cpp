@@ -4,6 +4,7 @@
 #include "views/canvas/heat_legend.h"
 #include "views/panels/inspector.h"
 
+#include <QToolButton>
 #include <QTreeView>
 
 using namespace irscope;
@@ -123,6 +124,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({netIn(user.folder)});
+        user.click(user.find<QToolButton>("Show the outline")); // which gave way to the text
         const auto* outline = user.find<QTreeView>("Outline");
         const QModelIndex stage = outline->model()->index(2, 0, outline->model()->index(0, 0));
         VERIFY_HOLDS(stage.data(Qt::AccessibleTextRole).toString(), "stage2, 1×8×16×16, 18 operators");

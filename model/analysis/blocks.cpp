@@ -217,6 +217,13 @@ bool BlockTree::holds(Index outer, Index inner) const
     return inner != kNone;
 }
 
+bool BlockTree::isHeaviest(Index block) const
+{
+    const auto isNoLighter = [&](Index other) { return blocks[other].share >= blocks[block].share; };
+    return !isFunction(block) && blocks[block].share > 0
+           && std::ranges::count_if(childrenOf[blocks[block].parent], isNoLighter) == 1;
+}
+
 QString BlockTree::pathOf(Index block) const
 {
     QStringList names;

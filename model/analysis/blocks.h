@@ -34,6 +34,8 @@ struct BlockTree {
     bool isFunction(Index block) const { return blocks[block].parent == kNone; }
     /// Whether `inner` is `outer` or lies in it.
     bool holds(Index outer, Index inner) const;
+    /// Whether it has more MACs than any block beside it.
+    bool isHeaviest(Index block) const;
     /// "stage2/unit1". Empty for a whole function.
     QString pathOf(Index block) const;
     /// The first block of the function with that path, or kNone.

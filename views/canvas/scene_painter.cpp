@@ -310,7 +310,7 @@ QColor ScenePainter::paintBlockOutline(Index index, const QRectF& rect)
         QRectF bar(rect.left() + metrics::kSidePadding, rect.bottom() - 7, rect.width() - 2 * metrics::kSidePadding, 3);
         m_painter.fillRect(bar, blend(ground, color, 0.2F));
         bar.setWidth(std::max(1.0, bar.width() * share));
-        m_painter.fillRect(bar, m_theme.accent);
+        m_painter.fillRect(bar, m_scene.blocks->isHeaviest(m_scene.blockOf(index)) ? heatColor(1) : m_theme.accent);
     }
     return ground;
 }

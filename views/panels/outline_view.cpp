@@ -41,16 +41,7 @@ public:
         return m_tree ? &m_tree->blocks[numberOf(item)] : nullptr;
     }
 
-    /// Whether it has more MACs than any block beside it.
-    bool isHeaviest(const QModelIndex& item) const
-    {
-        const ModelBlock* block = blockOf(item);
-        if (!block || block->parent == kNone || block->share == 0)
-            return false;
-        return std::ranges::count_if(m_tree->childrenOf[block->parent],
-                                     [&](Index other) { return m_tree->blocks[other].share >= block->share; })
-               == 1;
-    }
+    bool isHeaviest(const QModelIndex& item) const { return m_tree && m_tree->isHeaviest(numberOf(item)); }
 
     QModelIndex indexOf(Index block) const
     {

@@ -132,6 +132,10 @@ private Q_SLOTS:
         QCOMPARE(blockShapeText(found.snapshot->graph, unit), "1×8×16×16");
         QCOMPARE(blockCostText(found.at("stage2")), "885 kMACs · 81%");
 
+        QVERIFY(found.tree.isHeaviest(found.indexOf("stage2")));
+        QVERIFY(!found.tree.isHeaviest(found.indexOf("stage1"))
+                && !found.tree.isHeaviest(found.indexOf("stage2/unit1")));
+
         Costs sum;
         for (const Index block : found.tree.childrenOf[found.indexOf({})])
             sum += found.tree.blocks[block].costs;

@@ -107,6 +107,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({netIn(user.folder)});
+        user.click(user.find<QWidget>("Show the outline")); // it gave way to the text
         const auto* outline = user.find<QTreeView>("Outline");
         const QModelIndex stage = outline->model()->index(2, 0, outline->model()->index(0, 0));
         VERIFY_HOLDS(stage.data(Qt::AccessibleTextRole).toString(), "stage2, 1×8×16×16, 18 operators");

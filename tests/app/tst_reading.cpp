@@ -152,10 +152,9 @@ private Q_SLOTS:
         user.press(Qt::ALT | Qt::Key_5);
         VERIFY_HOLDS(user.find<QLabel>("Empty note")->text(), "holds no values of weights");
         const auto* table = user.find<QTableView>("Weights");
-        QTRY_VERIFY(!table->horizontalHeader()->isVisible());
+        QTRY_COMPARE(table->childAt(20, 5), user.find<QLabel>("Empty note"));
         user.drop({fixturePath("executor/multi_output.params")});
-        QTRY_VERIFY(table->horizontalHeader()->isVisible());
-        QVERIFY(!table->findChild<QLabel*>("Empty note")->isVisible());
+        QTRY_COMPARE(table->childAt(20, 5), table->horizontalHeader()->viewport());
     }
 
     void amountsHaveUnitsAndCausesComeFirst()

@@ -12,12 +12,14 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QScrollBar>
 #include <QSplitter>
 #include <QVBoxLayout>
 
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 namespace irscope {
 namespace {
@@ -165,7 +167,9 @@ void WeightsPanel::setList(WeightList list)
 void WeightsPanel::setRanges(std::vector<WeightRange> ranges)
 {
     m_ranges = std::move(ranges);
+    const int scroll = m_table->verticalScrollBar()->value();
     arrange();
+    m_table->verticalScrollBar()->setValue(scroll);
 }
 
 double WeightsPanel::sortKey(Index weight, int column) const

@@ -177,11 +177,36 @@ private Q_SLOTS:
         QCOMPARE(differingRowsOf(view, 0).filter("dilation"), QStringList{"dilation [1, 1]"});
         QCOMPARE(differingRowsOf(view, 1).filter("dilation"), QStringList{"dilation [2, 2]"});
         QCOMPARE(differingRowsOf(view, 1).size(), 2);
+        for (const SceneRow& row : selectedBox(view, 1).rows.of(view.canvas(1)->scene()->rows))
+            QCOMPARE(row.name.contains("padding") || row.name.contains("dilation"), row.differs);
         QCOMPARE(user.column("Differences", 2), QStringList(2, "stage3/unit2"));
         VERIFY_HOLDS(view.canvas(1)->scene()->folds.at(0).title, "unchanged: stage1 … stage3");
         // Only what differs has a colour.
         for (const SceneBox& box : view.canvas(1)->scene()->boxes)
             QCOMPARE(QColor(box.color).hsvSaturationF() > 0.3F, &box == &selectedBox(view, 1));
+    }
+
+    void bothSidesFoldAlikeAroundAnAddedNode()
+    {
+        const User user;
+        const QString edited = editedResNet(resNetText(), "stage2_unit3_conv1_relu", "nn.relu(", "nn.relu(tanh(");
+        const CompareView& view =
+            comparedWithResNet(user, editedResNet(edited, "stage2_unit3_conv1_relu", ") /*", ")) /*"));
+        user.clickRow("Differences", 0);
+        QCOMPARE(selectedOperator(view, 1), "tanh");
+        QCOMPARE(view.canvas(1)->scene()->boxes.size(), view.canvas(0)->scene()->boxes.size() + 1);
+    }
+
+    void aTranspositionOfAWeightShowsIfItDiffers()
+    {
+        const User user;
+        const QString text = editedResNet(resNetText(), "stage2_unit1_conv1", "%stage2_unit1_conv1_weight",
+                                          "transpose(%stage2_unit1_conv1_weight, axes=[1, 0, 2, 3])");
+        writeFile(user.folder.filePath("a.relay"), text.toUtf8());
+        writeFile(user.folder.filePath("b.relay"), text.toUtf8().replace("[1, 0, 2, 3]", "[0, 1, 3, 2]"));
+        const CompareView& view = compared(user, user.folder.filePath("a.relay"), user.folder.filePath("b.relay"));
+        QCOMPARE(selectedBox(view, 1).title, "transpose");
+        QCOMPARE(differingRowsOf(view, 1), QStringList{"axes [0, 1, 3, 2]"});
     }
 
     void theInspectorShowsEitherSide()

@@ -1,5 +1,6 @@
 #include "model/core/text.h"
 #include "views/compare/block_names.h"
+#include "views/report/compared_picture.h"
 #include "views/report/sections.h"
 
 #include <algorithm>
@@ -12,6 +13,8 @@ using Tone = ReportCell::Tone;
 
 /// People get the blocks inside the top-level ones too, if all of them are no more than this.
 constexpr std::size_t kMostBlockRows = 24;
+/// More would not be legible on a page.
+constexpr std::size_t kMostOverviewBoxes = 16;
 
 /// The entry function's, each before those in it.
 std::vector<Index> blocksDownTo(const BlockTree& tree, Index entry, int depth)
@@ -33,7 +36,7 @@ ReportRow blockRow(const Graph& graph, const BlockTree& tree, Index index)
     const ModelBlock& block = tree.blocks[index];
     const QString type = block.result == kNone ? QString() : graph.typeText(&graph.values[block.result]);
     const bool hasShare = !tree.blocks[block.function].costs.macs.unknownNodes;
-    return {{tree.pathOf(index), tree.isFunction(block.parent) ? Tone::Plain : Tone::Dim},
+    return {{shortPathOf(tree, index), tree.isFunction(block.parent) ? Tone::Plain : Tone::Dim},
             type.isEmpty() ? ReportCell{u"unknown"_s, Tone::Dim, QJsonValue()} : ReportCell{type},
             ReportCell::number(block.operators),
             totalCell(block.costs.parameters),
@@ -57,7 +60,7 @@ QHash<QString, qint64> differencesByBlock(const GraphDiff& diff, const ComparedB
         for (auto block = static_cast<Index>(tree.blocks.size()); block-- > graph.functions.size();) {
             ofBlock[tree.blocks[block].parent] += ofBlock[block];
             if (ofBlock[block] && tree.blocks[block].function == graph.entry)
-                counts[tree.pathOf(block)] += ofBlock[block];
+                counts[shortPathOf(tree, block)] += ofBlock[block];
         }
     }
     return counts;
@@ -69,12 +72,10 @@ void addBlockChanges(std::vector<ReportColumn>& columns, std::vector<ReportRow>&
 {
     QHash<QString, Costs> old;
     for (const Index block : blocksDownTo(blocks.trees[0], blocks.snapshots[0]->graph.entry, INT_MAX))
-        old.insert(blocks.trees[0].pathOf(block), blocks.trees[0].blocks[block].costs);
+        old.insert(shortPathOf(blocks.trees[0], block), blocks.trees[0].blocks[block].costs);
     const QHash<QString, qint64> counts = differencesByBlock(diff, blocks);
-    for (const QString& title : {u"Differing nodes"_s, u"Change in parameters"_s, u"Change in MACs"_s})
-        columns.push_back({title, ReportColumn::Kind::Number});
     for (std::size_t row = 0; row < rows.size(); ++row) {
-        const QString path = blocks.trees[1].pathOf(listed[row]);
+        const QString path = shortPathOf(blocks.trees[1], listed[row]);
         const qint64 count = counts.value(path);
         rows[row].push_back(ReportCell::number(count));
         rows[row].back().tone = count ? Tone::Warning : Tone::Dim;
@@ -85,14 +86,40 @@ void addBlockChanges(std::vector<ReportColumn>& columns, std::vector<ReportRow>&
                                     : ReportCell{u"new name"_s, Tone::Dim, QJsonValue()});
         }
     }
+    columns.push_back({u"Differing nodes"_s, Kind::Number});
+    for (const QString& title : {u"Change in parameters"_s, u"Change in MACs"_s}) {
+        const auto isSame = [column = columns.size()](const ReportRow& row) { return row[column].data == 0; };
+        columns.push_back({title, Kind::Number, std::ranges::all_of(rows, isSame)});
+    }
+}
+
+/// Each top-level block as one box. Without a scene if they are too many.
+ReportPicture overviewPicture(const ReportSubject& subject, const BlockTreePtr& blocks, Progress& progress)
+{
+    const Index entry = subject.snapshot->graph.entry;
+    if (blocks->childrenOf[entry].size() > kMostOverviewBoxes)
+        return {};
+    SceneOptions options{.isCompact = true, .blocks = blocks, .exploration = {.blocks = Exploration::Blocks::Always}};
+    std::optional<ComparedDrawing> compared;
+    if (subject.comparison)
+        options.differences = compared.emplace(*subject.comparison, 1, subject.hidesPaths).rows();
+    Scene scene = buildScene(subject.snapshot, entry, options, progress);
+    if (scene.boxes.size() > kMostOverviewBoxes)
+        return {};
+    for (SceneBox& box : scene.boxes)
+        box.canExpand = box.hasBody = false;
+    return compared ? compared->pictureOf(std::move(scene))
+                    : ReportPicture{std::make_shared<const IndexedScene>(std::move(scene))};
 }
 
 } // namespace
 
-std::optional<ReportSection> blocksSection(const ReportSubject& subject, const BlockTree& tree,
-                                           const ComparedBlocks* compared, const ReportFormat& format)
+std::optional<ReportSection> blocksSection(const ReportSubject& subject, const BlockTreePtr& blocks,
+                                           const ComparedBlocks* compared, const ReportFormat& format,
+                                           Progress& progress)
 {
     const Graph& graph = subject.snapshot->graph;
+    const BlockTree& tree = *blocks;
     std::vector<Index> listed = blocksDownTo(tree, graph.entry, format.isForPrograms ? INT_MAX : 2);
     if (!format.isForPrograms && listed.size() > kMostBlockRows)
         listed = blocksDownTo(tree, graph.entry, 1);
@@ -101,8 +128,8 @@ std::optional<ReportSection> blocksSection(const ReportSubject& subject, const B
 
     ReportSection section{.title = u"Blocks"_s};
     std::vector<ReportColumn> columns{{u"Block"_s},
-                                      {u"Result"_s},
-                                      {u"Operators"_s, Kind::Number},
+                                      {.title = u"Result"_s, .isRedundant = compared != nullptr},
+                                      {u"Operators"_s, Kind::Number, compared != nullptr},
                                       {u"Parameters"_s, Kind::Number},
                                       {u"MACs"_s, Kind::Number},
                                       {u"Share of MACs"_s, Kind::Number}};
@@ -118,6 +145,9 @@ std::optional<ReportSection> blocksSection(const ReportSubject& subject, const B
             section.notes << u"Those without a difference are left out."_s;
         }
     }
+    if (ReportPicture overview = format.mostFigures ? overviewPicture(subject, blocks, progress) : ReportPicture();
+        overview.scene)
+        section.figures.push_back({.parts = {{.picture = std::move(overview)}}});
     section.table = ReportTable::of(std::move(columns), std::move(rows));
     return section;
 }

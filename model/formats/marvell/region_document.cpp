@@ -74,21 +74,26 @@ void RegionDocument::findConstantUses(Progress& progress)
     Index kernelCount = 0;
     for (Index position = 0; position < nodes().size(); ++position) {
         progress.poll();
-        const QJsonObject members = nodes().node(position);
-        if (members["op"_L1] != (m_isSerializerGraph ? "kernel"_L1 : "tvm_op"_L1))
+        // From the views, so that an export does not parse again what it has just written.
+        const NodeList::Parts parts = nodes().partsOf(position);
+        if (parts.op.utf8() != (m_isSerializerGraph ? "kernel" : "tvm_op"))
             continue;
-        const QJsonObject settings = members["attrs"_L1].toObject();
+        const JsonView settings = parts.settings.front();
         qsizetype number = 0;
-        for (const QString& role : rolesOf(settings)) {
-            ConstantUse use{position, role, textOf(settings[role + u"_const_name"_s]),
-                            finalConstantName(kernelCount, number++), typeOfSummary(settings[role + u"_const"_s])};
+        for (const QString& role : constantRoles()) {
+            const std::string key = role.toStdString() + "_const";
+            const JsonView name = settings[key + "_name"];
+            if (name.isUndefined())
+                continue;
+            ConstantUse use{position, role, textOf(name.toValue()), finalConstantName(kernelCount, number++),
+                            typeOfSummary(settings[key].toValue())};
             m_isFinal |= use.type && !m_isSerializerGraph;
             for (const OutputRef input :
                  m_isSerializerGraph ? nodes().inputsOf(position) : std::span<const OutputRef>()) {
-                const QJsonObject producer = input.node == kNone ? QJsonObject() : nodes().node(input.node);
-                if (producer["op"_L1] == "const"_L1 && producer["name"_L1] == use.name) {
+                const NodeList::Parts producer = input.node == kNone ? NodeList::Parts() : nodes().partsOf(input.node);
+                if (producer.op.utf8() == "const" && producer.name.isString() && producer.name.toString() == use.name) {
                     use.node = input.node;
-                    use.type = outputTypeOf(producer["attrs"_L1].toObject(), 0, true);
+                    use.type = outputTypeOf(producer.settings.front().toValue().toObject(), 0, true);
                 }
             }
             m_uses.push_back(std::move(use));

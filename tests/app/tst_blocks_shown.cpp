@@ -2,6 +2,7 @@
 #include "tests/support/staged_net.h"
 #include "tests/support/suite.h"
 #include "views/canvas/heat_legend.h"
+#include "views/panels/inspector.h"
 
 #include <QTreeView>
 
@@ -93,6 +94,21 @@ private Q_SLOTS:
         QCOMPARE(blocksOnCanvas(user), "");
     }
 
+    void aSelectedBlockStandsForAllItsNodes()
+    {
+        const User user;
+        user.drop({netIn(user.folder)});
+        const auto page = [&] { return user.find<Inspector>()->toPlainText().simplified(); };
+        user.clickNode(sceneOf(user).boxes[boxTitled(user, "stem")].node);
+        VERIFY_HOLDS(page(), "stem block of 3 operators");
+        VERIFY_HOLDS(page(), "tanh 1");
+        QCOMPARE(user.tab().workspace()->selectionWithBlocks().size(), 4U); // with its weight
+        user.press(Qt::Key_Space);
+        QVERIFY(page().startsWith("nn.conv2d"));
+        user.press(Qt::Key_Space);
+        QVERIFY(page().startsWith("stem"));
+    }
+
     void weightsDrawnAsBoxesStayInTheirBlocks()
     {
         const User user;
@@ -107,6 +123,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({netIn(user.folder)});
+        user.click(user.find<QWidget>("Show the outline")); // it gave way to the text
         const auto* outline = user.find<QTreeView>("Outline");
         const QModelIndex stage = outline->model()->index(2, 0, outline->model()->index(0, 0));
         VERIFY_HOLDS(stage.data(Qt::AccessibleTextRole).toString(), "stage2, 1×8×16×16, 18 operators");

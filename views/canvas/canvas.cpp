@@ -30,6 +30,8 @@ constexpr double kEdgePickPixels = 6;
 constexpr double kMostScrollSteps = 1e9;
 constexpr int kSharpeningMilliseconds = 6;
 constexpr QRgb kMatchColor = 0xffb81c;
+/// The usual one would pass for the mark of a change.
+constexpr QRgb kComparedMatchColor = 0x14b8c8;
 constexpr int kInnerMatchAlpha = 130;
 
 } // namespace
@@ -235,7 +237,7 @@ void Canvas::updateSpots()
     std::vector<Minimap::Spot> spots;
     spots.reserve(m_glows.size() + m_markedBoxes.size());
     for (const Glow& glow : m_glows)
-        spots.push_back({glow.rect.center(), kMatchColor});
+        spots.push_back({glow.rect.center(), m_scene->isCompared ? kComparedMatchColor : kMatchColor});
     for (const auto& [box, node] : m_markedBoxes)
         spots.push_back({m_scene->layout.boxes[box].center(), m_marks[node].color});
     m_minimap->setSpots(spots);
@@ -443,7 +445,7 @@ void Canvas::paintOverlays(ScenePainter& painter) const
     for (const auto& [box, node] : m_markedBoxes)
         painter.paintMark(box, m_marks[node].color, m_marks[node].sign);
     for (const Glow& glow : m_glows) {
-        QColor color = kMatchColor;
+        QColor color = m_scene->isCompared ? kComparedMatchColor : kMatchColor;
         color.setAlpha(glow.isInside ? kInnerMatchAlpha : 255);
         painter.paintGlow(glow.rect, glow.box == kNone ? metrics::kCornerRadius : painter.radiusOf(glow.box), color);
     }

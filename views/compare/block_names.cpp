@@ -80,7 +80,9 @@ QString ComparedBlocks::titleOfUnchanged(int side, std::span<const Index> nodes)
     // Where that is too long, the blocks around them name it.
     while (true) {
         QString title = u"%L1 unchanged: %2"_s.arg(nodes.size()).arg(shortPathOf(tree, first));
-        if (!tree.holds(first, last))
+        if (tree.holds(first, last))
+            title.replace(title.indexOf(u':'), 1, u" in"_s);
+        else
             title += u" … "_s + shortPathOf(tree, last);
         const auto isInner = [&](Index block) { return !tree.isFunction(tree.blocks[block].parent); };
         if (title.size() <= kLongestStretchTitle || (!isInner(first) && !isInner(last)))

@@ -41,9 +41,9 @@ QString tensorHtml(const RunResult& run, const ShownTensor& shown)
     const auto share = [&](std::int64_t count) {
         return u"%1 of %2"_s.arg(QLocale().toString(qint64{count}), QLocale().toString(qint64{statistics.count}));
     };
-    QString html =
-        u"<table width=100% cellspacing=0>"_s
-        + valueRow(shown.name.isEmpty() ? u"type"_s : u"<b>%1</b>"_s.arg(htmlText(shown.name)), htmlText(value.type.text()));
+    QString html = u"<table width=100% cellspacing=0>"_s
+                   + valueRow(shown.name.isEmpty() ? u"type"_s : u"<b>%1</b>"_s.arg(htmlText(shown.name)),
+                              htmlText(value.type.text()));
     if (statistics.nans)
         html += valueRow(u"<b class=bad>NaN</b>"_s, u"<b class=bad>%1</b>"_s.arg(share(statistics.nans)));
     if (statistics.infinities)

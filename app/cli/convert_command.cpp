@@ -67,7 +67,7 @@ void appendCommonFlags(std::vector<Flag>& flags)
                   {kVerify,
                    {},
                    u"Run each result beside its source, and do not write one that computes something else. "
-                   "This is the default where a model is written anew in another language."_s},
+                   "This is the default for ONNX, for Marvell from a plain model, and from Relay to Relax."_s},
                   {kNoVerify, {}, u"Do not run a result that is verified by default."_s}});
     for (Flag flag : verifyFlags()) {
         flag.help.prepend(u"For verifying. "_s);

@@ -90,6 +90,12 @@ void Document::read(const QString& job, const QString& path, const ModuleRequest
         });
 }
 
+const QString& Document::path() const
+{
+    const bool isUndone = m_snapshot && !canSaveInPlace() && storedKindOf(*m_snapshot->document) == m_originalFormat;
+    return isUndone ? m_originalPath : m_path;
+}
+
 QString Document::nameToSave(const SourceDocument& meant) const
 {
     if (meant.dialect() == Dialect::Relax && m_path == m_originalPath && storedKindOf(meant) != m_originalFormat)
@@ -100,7 +106,7 @@ QString Document::nameToSave(const SourceDocument& meant) const
 QString Document::namesake() const
 {
     return m_origin.collection && m_path == m_origin.path ? m_origin.collection->modules[m_origin.module].fileName
-                                                          : m_path;
+                                                          : path();
 }
 
 void Document::adopt(const QString& path, bool isStored, ReadFile file)

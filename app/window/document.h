@@ -36,7 +36,8 @@ public:
 
     /// Null until it is open.
     const SnapshotPtr& snapshot() const { return m_snapshot; }
-    const QString& path() const { return m_path; }
+    /// The file that it was opened from again, once a conversion that was saved elsewhere is undone.
+    const QString& path() const;
     const ModuleOrigin& origin() const { return m_origin; }
     /// What its files are named after: its path, or a module's own name.
     QString namesake() const;

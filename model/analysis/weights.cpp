@@ -6,6 +6,8 @@ namespace irscope {
 namespace {
 
 const QString kRearranges = u"rearranges"_s;
+const QString kLayerPart = u"layer_part"_s;
+constexpr int kMostRearrangements = 4;
 
 /// The parameters that a call's operands are passed to; empty unless they pair up one to one.
 std::span<const Index> parametersFedBy(const Graph& graph, const Node& call, const IndexLists& parameters)
@@ -32,6 +34,46 @@ Index rearrangedBy(const Graph& graph, const Node& node, const AttributeMap<bool
     const bool does = node.kind == NodeKind::Operator && node.operands.count > 0 && node.results.count == 1
                       && rearranges.get(node.op, false);
     return does ? graph.operands[node.operands.first].value : kNone;
+}
+
+/// The rank of the parameter that the value is, in whatever order or shape. -1 if it is none.
+qsizetype parameterRank(const Graph& graph, Index value, const AttributeMap<bool>& rearranges)
+{
+    for (int step = 0; value != kNone && step <= kMostRearrangements; ++step) {
+        const Node& producer = graph.nodes[graph.values[value].producer];
+        if (producer.kind == NodeKind::Input) {
+            const ValueType* type = graph.typeOf(&graph.values[value]);
+            return type && type->shape ? std::ssize(*type->shape) : -1;
+        }
+        value = rearrangedBy(graph, producer, rearranges);
+    }
+    return -1;
+}
+
+/// Where a layer is spelled with general operators: the vector that is added to a convolution or a product, and the
+/// matrix that is transposed for a product.
+std::vector<Index> weightsOfSpelledLayers(const Graph& graph, const OperatorRegistry& operators)
+{
+    const auto parts = operators.map<QString>(kLayerPart);
+    const auto categories = operators.map<QString>(column::kCategory);
+    const auto rearranges = operators.map<bool>(kRearranges);
+    std::vector<Index> uses;
+    for (const Node& node : graph.nodes) {
+        if (node.kind != NodeKind::Operator || node.operands.count != 2)
+            continue;
+        const Index data = graph.operands[node.operands.first].value;
+        const Index weight = graph.operands[node.operands.first + 1].value;
+        const qsizetype rank = parameterRank(graph, weight, rearranges);
+        if (data == kNone || rank < 1)
+            continue;
+        const QString part = parts.get(node.op, {});
+        const QString category = categories.get(graph.nodes[graph.values[data].producer].op, {});
+        const bool isRearranged = graph.nodes[graph.values[weight].producer].kind != NodeKind::Input;
+        if ((part == u"bias" && rank == 1 && (category == u"convolution" || category == u"matrix"))
+            || (part == u"product" && rank == 2 && isRearranged))
+            uses.push_back(weight);
+    }
+    return uses;
 }
 
 } // namespace
@@ -65,7 +107,7 @@ void markWeights(Graph& graph, const OperatorRegistry& operators)
     });
 
     // One entry for each use of a value as a weight. A parameter whose uses are all such passes that on.
-    std::vector<Index> weightUses;
+    std::vector<Index> weightUses = weightsOfSpelledLayers(graph, operators);
     for (Node& node : graph.nodes) {
         node.isWeight = node.isWeight || node.kind == NodeKind::Constant;
         if (node.kind != NodeKind::Operator)

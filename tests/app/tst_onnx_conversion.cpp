@@ -165,6 +165,20 @@ private Q_SLOTS:
         QVERIFY(!QFileInfo::exists(user.folder.filePath("wrong.onnx")));
     }
 
+    void anUndoneExportHasItsSourcesName()
+    {
+        const User user;
+        user.drop({user.copy(oldModel(), "a.json")});
+        user.convert("ONNX export");
+        user.press(QKeySequence::Save);
+        user.chooseInFileDialog(user.folder.filePath("a.onnx"));
+        QCOMPARE(user.tab().path(), user.folder.filePath("a.onnx"));
+        user.press(QKeySequence::Undo);
+        QCOMPARE(user.tab().path(), user.folder.filePath("a.json"));
+        user.press(QKeySequence::Redo);
+        QCOMPARE(user.tab().path(), user.folder.filePath("a.onnx"));
+    }
+
     void aBatchExportsAndVerifies()
     {
         const User user;

@@ -200,8 +200,8 @@ private:
             settings[option.flag] = option.choices[choice % option.choices.size()].value;
             choice /= option.choices.size();
         }
-        for (const ConversionOutput& output :
-             irscope::convert(conversion, document, settings, *m_operators, m_progress).outputs) {
+        const ConversionResult result = irscope::convert(conversion, document, settings, *m_operators, m_progress);
+        for (const ConversionOutput& output : result.outputs) {
             for (Index group = 0; output.changes && group < output.changes->groups().size(); ++group)
                 output.changes->change(group, 0);
             const QByteArray bytes = written(*output.document);
@@ -210,7 +210,10 @@ private:
                 // Marvell's files pass only together, and a serializer graph has no weights to give them.
                 const bool isMarvell = again->formatId() == u"marvell";
                 for (const Diagnostic& problem : (isMarvell ? output.document : again)->check({}, m_progress)) {
-                    require(problem.severity != Severity::Error || document->formatId() == u"tvm-byoc",
+                    // TVM's partition is kept where its batch is too large for the backend, with a warning.
+                    const bool isForetold =
+                        isMarvell && std::ranges::count(result.notes, problem.message, &Diagnostic::message) > 0;
+                    require(problem.severity != Severity::Error || isForetold || document->formatId() == u"tvm-byoc",
                             u"a result passes check: "_s + problem.text());
                 }
             } catch (const Failure& failure) {

@@ -99,6 +99,8 @@ public:
         Partition partition(source, operators, Partition::Weights::AsGiven, m_progress);
         DevicePlacement placement = partition.placement();
         requireWorthExporting(partition, placement, operators, m_progress);
+        if (const std::optional<Diagnostic> warning = warningOfMissingWeights(partition))
+            m_result.notes.push_back(*warning);
         m_progress.beginStage(u"Exporting regions"_s);
         PartitionWriter writer(partition, m_progress);
         m_result.outputs.emplace_back();

@@ -77,6 +77,18 @@ DevicePlacement forecastMarvellSupport(const LiftedSource& source, const Operato
     return placement;
 }
 
+std::optional<Diagnostic> warningOfMissingWeights(const marvell::Partition& partition)
+{
+    if (partition.missingWeights().empty())
+        return std::nullopt;
+    return Diagnostic{Severity::Warning,
+                      {},
+                      u"the model lacks the values of %1, so they are inputs, and in no consts file"_s.arg(
+                          missingWeightsText(partition)),
+                      kNone,
+                      u"attach the .params file: drop it on the graph, or use --params"_s};
+}
+
 void requireWorthExporting(const marvell::Partition& partition, const DevicePlacement& placement,
                            const OperatorRegistry& operators, Progress& progress)
 {

@@ -11,5 +11,6 @@ DevicePlacement forecastMarvellSupport(const LiftedSource& source, const Operato
 /// Throws Failure if Marvell takes nothing, or less than the forecast says because weights are missing.
 void requireWorthExporting(const marvell::Partition& partition, const DevicePlacement& placement,
                            const OperatorRegistry& operators, Progress& progress);
+std::optional<Diagnostic> warningOfMissingWeights(const marvell::Partition& partition);
 
 } // namespace irscope

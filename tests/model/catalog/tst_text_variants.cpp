@@ -59,7 +59,7 @@ private Q_SLOTS:
                 faults << QFileInfo(path).fileName() + ": " + fault;
         }
         QVERIFY2(faults.isEmpty(), qPrintable(faults.join('\n')));
-        QCOMPARE(paths.size(), 18);
+        QCOMPARE(paths.size(), 20);
     }
 };
 

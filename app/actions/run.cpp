@@ -9,7 +9,7 @@ namespace irscope {
 
 QString unrunnableReason(const SourceDocument& document)
 {
-    return canLift(document.dialect()) ? QString() : u"irscope does not run the format "_s + document.formatName();
+    return canLift(document.dialect()) ? QString() : u"irscope cannot run the format "_s + document.formatName();
 }
 
 bool holdsArrays(const QString& path)

@@ -21,6 +21,7 @@ inline QString resNetText(int batch = 1)
     for (int stage = 1; stage <= 4; ++stage) {
         for (int unit = 1; unit <= 4; ++unit) {
             const QString name = QString("stage%1_unit%2_").arg(stage).arg(unit);
+            // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): call() changes the value
             const QString shortcut = value;
             for (const QString& layer : {name + "conv1", name + "conv2"}) {
                 parameters << '%' + layer + "_weight: Tensor[(4, 4, 3, 3), float32]";

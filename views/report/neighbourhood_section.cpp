@@ -128,6 +128,7 @@ private:
             }
         };
         show(start);
+        // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
         for (std::size_t next = 0; next < place.differing.size(); ++next) {
             const BothSides<Index> pair = place.differing[next];
             for (const Index node : pair[0] == kNone ? std::vector<Index>() : surroundingsOf(*m_graphs[0], pair[0]))

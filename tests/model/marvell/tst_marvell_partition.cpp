@@ -115,7 +115,7 @@ DocumentPtr relayOf(const QString& input, QString body, bool hasWeights = true)
         if (body.contains(name))
             parameters += u", "_s + name + u": Tensor[("_s + shape + u"), "_s + dtype + u']';
     }
-    const DocumentPtr text = documentOf(
+    DocumentPtr text = documentOf(
         (u"#[version = \"0.0.5\"]\ndef @main("_s + parameters + u") {\n"_s + body + u"\n}\n"_s).toUtf8(), u"a.relay"_s);
     if (!hasWeights)
         return text;
@@ -130,11 +130,11 @@ DocumentPtr relayOf(const QString& input, QString body, bool hasWeights = true)
         std::make_shared<const ParamsDocument>(Source::fromBytes({}), std::move(tensors), std::vector<Diagnostic>()));
 }
 
-DevicePlacement forecastFor(const DocumentPtr& model, std::shared_ptr<const OperatorRegistry> operators = {})
+DevicePlacement forecastFor(const DocumentPtr& model, const std::shared_ptr<const OperatorRegistry>& operators = {})
 {
     static const auto kBuiltIn = makeOperatorRegistry();
     Progress progress;
-    const SnapshotPtr snapshot = takeSnapshot(model, operators ? std::move(operators) : kBuiltIn, {}, progress);
+    const SnapshotPtr snapshot = takeSnapshot(model, operators ? operators : kBuiltIn, {}, progress);
     return marvellAccelerator().forecast({*model, snapshot->graph, snapshot->program->get(progress)},
                                          *snapshot->operators, progress);
 }

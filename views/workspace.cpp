@@ -443,8 +443,11 @@ void Workspace::toggleSides()
 
 void Workspace::startSearch()
 {
+    const bool wasOpen = m_leftPane->isOpen();
     m_leftPane->setOpen(true);
     m_navigator->focusSearch();
+    if (!wasOpen && m_roomForSides && m_leftPane->wantedWidth() + m_rightPane->wantedWidth() > *m_roomForSides)
+        m_rightPane->giveWay();
 }
 
 QVariantList Workspace::saveLayout() const

@@ -119,6 +119,15 @@ private Q_SLOTS:
         QTRY_VERIFY(isInSight(user, "Search"));
     }
 
+    void aSearchTakesItsRoomFromTheInspector()
+    {
+        const User user;
+        user.drop({quantizedText()});
+        user.press(QKeySequence::Find);
+        QTRY_VERIFY(isInSight(user, "Search"));
+        QTRY_VERIFY(user.canvas().width() >= 330);
+    }
+
     void anImportLeavesRoomForGraphAndText()
     {
         const User user;

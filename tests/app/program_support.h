@@ -75,5 +75,5 @@ inline QString oldModelsTwin()
 } // namespace irscope::test
 
 #define VERIFY_HOLDS(text, part)                                                                                       \
-    if (const QString& whole = (text); !whole.contains(part))                                                          \
+    if (const QString& whole = QString(text); !whole.contains(part))                                                   \
     QFAIL(qPrintable("\"" + whole + "\" does not hold \"" + (part) + "\""))

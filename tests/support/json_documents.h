@@ -115,6 +115,6 @@ inline QStringList pathsIn(const QJsonValue& json, const QString& prefix = {})
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const QString& searchedText = (text);                                                                          \
+        const QString& searchedText = QString(text);                                                                   \
         QVERIFY2(searchedText.contains(QString(part)), qPrintable(searchedText));                                      \
     } while (false)

@@ -416,7 +416,10 @@ void Workspace::shareWidth()
     const int room = width() - needed;
     const std::optional<int> before = std::exchange(m_roomForSides, room);
     // Only less room closes a pane, so one that the user opens all the same stays.
-    for (int rest = room; SidePane * pane : {m_rightPane, m_leftPane}) {
+    for (int rest = room - (m_keepsLeftPane ? m_leftPane->wantedWidth() : 0);
+         SidePane * pane : {m_rightPane, m_leftPane}) {
+        if (m_keepsLeftPane && pane == m_leftPane)
+            continue;
         rest -= pane->wantedWidth();
         if (rest >= 0 && room != before)
             pane->comeBack();
@@ -439,6 +442,14 @@ void Workspace::toggleSides()
     const bool opens = !m_leftPane->isOpen() || !m_rightPane->isOpen();
     m_rightPane->setOpen(opens);
     m_leftPane->setOpen(opens);
+}
+
+void Workspace::keepLeftPane()
+{
+    m_keepsLeftPane = true;
+    m_leftPane->comeBack();
+    m_roomForSides.reset();
+    shareWidth();
 }
 
 void Workspace::startSearch()

@@ -50,6 +50,8 @@ public:
     /// The function list and the inspector.
     void toggleSides();
     void startSearch();
+    /// Where room is short, only the inspector then gives way.
+    void keepLeftPane();
 
     /// The options with what this workspace adds: its direction and its exploration.
     SceneOptions sceneOptions(SceneOptions preferred) const;
@@ -174,6 +176,7 @@ private:
     QSplitter* m_rows;
     SidePane* m_leftPane = nullptr;
     SidePane* m_rightPane = nullptr;
+    bool m_keepsLeftPane = false;
 };
 
 } // namespace irscope

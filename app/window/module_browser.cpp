@@ -112,6 +112,7 @@ void ModuleBrowser::makePanel()
         Q_EMIT m_tab.tabCreated(new BatchTab(m_preferences, {QFileInfo::exists(workloads) ? workloads : origin.path}));
     });
     turnTo(false);
+    m_tab.workspace()->keepLeftPane();
     if (m_panel->collection()->modules.size() > 1 && m_tab.isVisible())
         m_panel->setFocus();
 }

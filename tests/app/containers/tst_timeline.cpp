@@ -134,6 +134,16 @@ private Q_SLOTS:
         VERIFY_HOLDS(user.find<QLabel>("Outcome")->text(), "dumps whole modules)");
     }
 
+    void theTimelineIsInSightBesideTheText()
+    {
+        User user;
+        user.drop({m_log});
+        QTRY_VERIFY(!user.find<LazyTable>("Modules")->viewport()->visibleRegion().isEmpty());
+        user.window->resize(1270, 720);
+        user.settle();
+        QVERIFY(!user.find<LazyTable>("Modules")->viewport()->visibleRegion().isEmpty());
+    }
+
     void theWindowStepsThroughALog()
     {
         User user;

@@ -1,4 +1,4 @@
-"""Makes ten edits, spread over one of make-large's graphs."""
+"""Makes ten edits, spread over a generated network."""
 import random
 from typing import Any
 

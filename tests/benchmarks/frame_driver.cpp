@@ -12,7 +12,6 @@
 
 #include <cmath>
 #include <cstdio>
-#include <cstring>
 #include <thread>
 
 using namespace irscope;
@@ -30,17 +29,6 @@ double millisecondsOf(const std::function<void()>& work)
     timer.start();
     work();
     return static_cast<double>(timer.nsecsElapsed()) / 1e6;
-}
-
-QJsonArray plainCopies()
-{
-    QImage from(kScreen, QImage::Format_RGB32);
-    QImage to(kScreen, QImage::Format_RGB32);
-    from.fill(Qt::white);
-    QJsonArray times;
-    for (int round = 0; round < kFrames; ++round)
-        times << millisecondsOf([&] { std::memcpy(to.bits(), from.constBits(), from.sizeInBytes()); });
-    return times;
 }
 
 void sharpen(Canvas& canvas)
@@ -106,7 +94,7 @@ try {
         canvas.setView({middle, zoom});
         sharpening << millisecondsOf([&] { sharpen(canvas); });
     }
-    const QJsonObject result{{"copies", plainCopies()}, {"levels", levels}, {"sharpening", sharpening}};
+    const QJsonObject result{{"levels", levels}, {"sharpening", sharpening}};
     std::fputs(QJsonDocument(result).toJson().constData(), stdout);
 } catch (const Failure& failure) {
     std::fprintf(stderr, "%s\n", failure.what());

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from measure import ROOT, print_head, print_row
+from inputs import Inputs
+from measure import DRIVERS, Figure, Rows, Target
+from networks import SHAPES
 
 MOST_BOXES_FOR_DOT = 1500
 MOST_LENGTH = 1.05
+GENERATED_OPERATORS = 200
 
 Point = tuple[float, float]
 Edge = tuple[int, int, int]
@@ -75,9 +78,9 @@ def relay_graph(records: list[Any]) -> Graph:
     return graph
 
 
-def corpus_networks(shared: Path) -> Iterator[tuple[str, Graph]]:
+def corpus_networks(corpus: Path) -> Iterator[Graph]:
     for pattern in ["tvm/0.19/nets/*.json", "wild/*.json"]:
-        for path in sorted((shared / "corpus").glob(pattern)):
+        for path in sorted(corpus.glob(pattern)):
             try:
                 document = json.loads(path.read_bytes())
             except ValueError:
@@ -89,14 +92,16 @@ def corpus_networks(shared: Path) -> Iterator[tuple[str, Graph]]:
             else:
                 continue
             if len(graph.labels) >= 30:
-                yield path.stem, graph
+                graph = graph.without_weights()
+                if graph.edges and len(graph.labels) <= MOST_BOXES_FOR_DOT:
+                    yield graph
 
 
 def our_drawing(graph: Graph) -> tuple[float, list[list[Point]]]:
     lines = [f"{len(graph.labels)} {len(graph.edges)}"]
     lines += ["{} {}".format(*graph.size(box)) for box in range(len(graph.labels))]
     lines += ["{} {} {}".format(*edge) for edge in graph.edges]
-    output = subprocess.check_output([ROOT / "build/tests/layout_driver"], input="\n".join(lines), text=True)
+    output = subprocess.check_output([DRIVERS / "layout_driver"], input="\n".join(lines), text=True)
     (width, height), *routes = ([float(word) for word in line.split()] for line in output.splitlines())
     return width * height, [list(zip(route[::2], route[1::2])) for route in routes]
 
@@ -140,18 +145,27 @@ def crossings(graph: Graph, routes: list[list[Point]]) -> int:
 
 def figures(graph: Graph, area: float, routes: list[list[Point]]) -> list[float]:
     length = sum(math.dist(a, b) for route in routes for a, b in zip(route, route[1:]))
-    return [crossings(graph, routes), length / 1e3, area / 1e6]
+    return [crossings(graph, routes), length, area / 1e6]
 
 
-def report(shared: Path) -> None:
+def layout_quality(inputs: Inputs) -> Rows:
+    """The targets are set for real networks. Generated ones stand in for them with figures only."""
     sys.setrecursionlimit(20_000)
-    graphs = [whole.without_weights() for _, whole in corpus_networks(shared)]
-    graphs = [graph for graph in graphs if graph.edges and len(graph.labels) <= MOST_BOXES_FOR_DOT]
-    print_head(f"Layout quality on {len(graphs)} networks", "", "Crossings", "Edge length in 1,000 px", "Megapixels")
+    real = list(corpus_networks(inputs.corpus))
+    generated = (inputs.executor_graph(shape, GENERATED_OPERATORS) for shape in SHAPES)
+    graphs = real or [executor_graph(json.loads(path.read_bytes())["nodes"]).without_weights() for path in generated]
     ours, dots = ([sum(column) for column in zip(*(figures(graph, *draw(graph)) for graph in graphs))]
                   for draw in (our_drawing, dot_drawing))
-    for name, totals in [("irscope", ours), ("dot", dots)]:
-        print_row(name, *map(round, totals))
     ratio = ours[1] / dots[1]
-    print_row("Target", "no more than dot", f"{MOST_LENGTH}× dot's; is {ratio:.2f}×", "")
-    print_row("Holds", *("yes" if holds else "**no**" for holds in (ours[0] <= dots[0], ratio <= MOST_LENGTH)), "")
+    networks = f"{len(graphs)} {'real' if real else 'generated'} networks"
+    for name, target, measured, holds in [
+        ("Crossings", "no more than dot's", f"{ours[0]:,} against dot's {dots[0]:,}", ours[0] <= dots[0]),
+        ("Edge length", f"{MOST_LENGTH}× dot's", f"{ours[1]:,.0f} pixels against dot's {dots[1]:,.0f}, {ratio:.2f}×",
+         ratio <= MOST_LENGTH),
+    ]:
+        if real:
+            yield Target(f"{name}, {networks}", target, measured, holds=holds)
+        else:
+            yield Target(f"{name}, real networks", target, "needs the corpus: see `--shared`, and the other figures")
+            yield Figure(f"{name}, {networks}", measured)
+    yield Figure(f"Area, {networks}", f"{ours[2]:,.0f} megapixels against dot's {dots[2]:,.0f}")

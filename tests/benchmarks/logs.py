@@ -1,14 +1,13 @@
-"""Times listing the passes of a large log, beside grep. Run alone, it takes the size in megabytes."""
+"""Times listing the passes of a large log, beside grep."""
 import json
-import sys
-import tempfile
 from pathlib import Path
 
-from measure import IRSCOPE, best, print_head, print_row
+from inputs import Inputs
+from measure import IRSCOPE, Failure, Rows, Target, best, megabytes_of
 
 OPERATORS = 1000
 TYPE = "Tensor[(1, 64, 56, 56), float32]"
-PREFIXES = {"plain": "", "a time stamp on each line": "2025-01-31T10:00:00.1234567Z "}
+PREFIXES = {"": "", ", with a time stamp on each line": "2025-01-31T10:00:00.1234567Z "}
 
 
 def dump(version: int) -> list[str]:
@@ -30,22 +29,15 @@ def generate(path: Path, megabytes: float, prefix: str) -> int:
     return passes
 
 
-def report(folder: Path, megabytes: float = 500) -> None:
-    print_head("Listing a log's passes", "Lines", "File", "Dumps", "grep -c", "info --json", "Ratio", "Target",
-               "Peak memory")
-    log = folder / "passes.log"
-    for name, prefix in PREFIXES.items():
-        passes = generate(log, megabytes, prefix)
-        grep = best("grep", "-c", "Running Pass", log)
-        listing = best(IRSCOPE, "info", log, "--json")
-        modules = json.loads(listing.output)["modules"]
+def logs(inputs: Inputs) -> Rows:
+    log = inputs.folder / "passes.log"
+    for form, prefix in PREFIXES.items():
+        passes = generate(log, inputs.scaled(500), prefix)
+        run, grep = best((IRSCOPE, "info", log, "--json"), ("grep", "-c", "Running Pass", log))
+        modules = json.loads(run.output)["modules"]
         if len(modules) != passes or sum(bool(each["changed"]) for each in modules) != (passes - 1) // 4:
-            raise SystemExit("the log's passes are not listed as they were written")
-        print_row(name, f"{log.stat().st_size / 1e6:.0f} MB", f"{passes:,}", f"{grep.seconds:.2f} s",
-                  f"{listing.seconds:.2f} s", f"{listing.seconds / grep.seconds:.1f}", "5", f"{listing.megabytes:.0f} MB")
+            raise Failure("the log's passes are not listed as they were written")
+        ratio = run.seconds / grep.seconds
+        yield Target(f"Listing a log of {megabytes_of(log):.0f} MB{form}", "5× grep",
+                     f"{run} against {grep}, {ratio:.1f}×", run.megabytes, ratio <= 5)
     log.unlink()
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        report(Path(scratch), *map(float, sys.argv[1:2]))

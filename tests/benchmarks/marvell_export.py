@@ -1,64 +1,67 @@
-"""Measures the Marvell export of one long region, without verification. Run alone, it takes the layers' number."""
-import json
-import sys
-import tempfile
+"""Times the Marvell export of one long region of dense layers."""
+import struct
 from pathlib import Path
 
-from measure import IRSCOPE, ROOT, ROUNDS, Run, once, print_head, print_row
+from inputs import Inputs
+from measure import IRSCOPE, ROUNDS, Rows, Run, in_proportion, once
+from records import Records
 
-# Four times the layers may take this many times as long.
-MOST_GROWTH = 5
-
-
-def write_chain(template: Path, layers: int, model: Path) -> None:
-    """The template is two dense layers. The second is called again and again, on its own result."""
-    module = json.loads(template.read_text())
-    records = module["nodes"]
-
-    def is_layer(index: int) -> bool:
-        call = records[index]
-        return bool(call["type_key"] == "relay.Call" and records[int(call["attrs"]["op"])]["type_key"] != "GlobalVar")
-
-    def reads_call(index: int) -> bool:
-        first = records[int(records[index]["attrs"]["args"])]["data"][0]
-        return bool(records[first]["type_key"] == "relay.Call")
-
-    bodies = [(each["attrs"], int(each["attrs"]["body"])) for each in records if each["type_key"] == "relay.Function"]
-    function, last = next((fields, body) for fields, body in bodies if is_layer(body) and reads_call(body)
-                          and records[int(records[body]["attrs"]["op"])].get("repr_str") != "nn.relu")
-    call = records[last]
-    others = records[int(call["attrs"]["args"])]["data"][1:]
-    for _ in range(layers - 2):
-        records.append({"type_key": "Array", "data": [last, *others]})
-        records.append({**call, "attrs": {**call["attrs"], "args": str(len(records) - 1)}})
-        last = len(records) - 1
-    function["body"] = str(last)
-    model.write_text(json.dumps(module))
+REGION = "tvmgen_mrvl_main_0"
+WIDTH = 4
 
 
-def export(model: Path) -> Run:
-    """Into memory and to a new folder, so that neither the disk nor the removal of a file is timed."""
-    runs = []
-    for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
-            runs.append(once(IRSCOPE, "convert", model, "--to", "marvell", "--no-verify", "-o", Path(memory, "out")))
-    return min(runs)
+def write_module(layers: int, is_partitioned: bool, path: Path) -> None:
+    """All layers share one weight. In a partitioned module they are calls of one composite function."""
+    file = Records("0.19")
+    row = file.tensor_type((1, WIDTH))
+    values = [index / 32 for index in range(WIDTH * WIDTH)]
+    weight = file.constant((WIDTH, WIDTH), struct.pack(f"<{len(values)}f", *values), file.tensor_type((WIDTH, WIDTH)))
+    attributes = file.record("relay.attrs.DenseAttrs", out_dtype="", units=0)
+
+    def dense(operand: int) -> int:
+        return file.call("nn.dense", operand, weight, attributes=attributes, checked_type=row)
+
+    def global_variable(name: str) -> int:
+        return file.expression("GlobalVar", name_hint=file.string(name), struct_info_=0)
+
+    names = {"main": global_variable("main")}
+    data = result = file.variable("data", row, row)
+    functions = []
+    if is_partitioned:
+        operand = file.variable("operand", row, row)
+        layer = file.function([operand], dense(operand), Composite=file.string("mrvl.fc_ni2no"),
+                              PartitionedFromPattern=file.string("nn.dense_"))
+        entry = result = file.variable("mrvl_0_i0", row, row)
+        for _ in range(layers):
+            result = file.call(layer, result, checked_type=row)
+        names[REGION] = global_variable(REGION)
+        region = file.function([entry], result, Compiler=file.string("mrvl"), Inline=file.integer(1),
+                               Primitive=file.integer(1), global_symbol=file.string(REGION))
+        functions += [names[REGION], region]
+        result = file.call(names[REGION], data, checked_type=row)
+    else:
+        for _ in range(layers):
+            result = dense(result)
+    functions += [names["main"], file.function([data], result)]
+    module = file.record(
+        "IRModule", functions=file.array(*functions, type_key="Map"), global_var_map_=file.map(**names),
+        attrs=file.record("DictAttrs", __dict__=file.map()), global_infos=file.map(), global_type_var_map_=file.map(),
+        type_definitions=file.map(), source_map=file.record("SourceMap", source_map=file.map()))
+    file.write(module, path)
 
 
-def report(shared: Path, folder: Path, layers: int = 100_000) -> None:
-    print_head("Marvell export", "Work", "Target", "Measured", "Peak memory", "Holds")
-    model = folder / "chain.json"
-    for work, name in [("partitioned module", "module.json"), ("plain model", "source.json")]:
+def marvell_export(inputs: Inputs) -> Rows:
+    for form, is_partitioned in [("partitioned module", True), ("plain model", False)]:
+        def export(layers: int) -> Run:
+            model = inputs.file(f"{form}-{layers}.ir", lambda path: write_module(layers, is_partitioned, path))
+            return once(IRSCOPE, "convert", model, "--to", "marvell", "--no-verify", "-o", "regions")
+
+        quarter = min(export(inputs.large // 4) for _ in range(ROUNDS))
         runs = []
-        for count in [layers // 4, layers]:
-            write_chain(shared / "corpus/marvell/edge/shared_constant" / name, count, model)
-            runs.append(export(model))
-        growth = runs[1].seconds / runs[0].seconds
-        print_row(f"{work}, {layers:,} layers", f"{MOST_GROWTH}× a quarter of them",
-                  f"{runs[1].seconds:.2f} s, {growth:.1f}×", f"{runs[1].megabytes:,.0f} MB",
-                  "yes" if growth <= MOST_GROWTH else "**no**")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        report(ROOT.parent / "shared", Path(scratch), *map(int, sys.argv[1:2]))
+        # These runs are long, and once the target holds a further one could only lower the figure.
+        for _ in range(ROUNDS):
+            runs.append(export(inputs.large))
+            row = in_proportion(f"Marvell export, {form}, {inputs.large:,} layers", quarter, min(runs))
+            if row.holds:
+                break
+        yield row

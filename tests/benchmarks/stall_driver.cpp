@@ -64,8 +64,14 @@ try {
     step("blocks", [&] {
         for (const Qt::Key key : {Qt::Key_Home, Qt::Key_Down, Qt::Key_Down, Qt::Key_Space, Qt::Key_Space})
             user.press(key);
-        user.press(Qt::CTRL | Qt::Key_B); // the other steps use the whole graph
     });
+    step("outline", [&] {
+        for (const Qt::Key key : {Qt::Key_Home, Qt::Key_Right, Qt::Key_Down, Qt::Key_PageDown, Qt::Key_End}) {
+            QTest::keyClick(user.find<QTreeView>("Outline"), key);
+            user.settle();
+        }
+    });
+    step("leaving the blocks", [&] { user.press(Qt::CTRL | Qt::Key_B); });
     step("selecting", [&] {
         user.clickNode(user.nodeOf("add"));
         for (const Qt::Key key : {Qt::Key_Up, Qt::Key_Right, Qt::Key_Down, Qt::Key_End, Qt::Key_Escape})

@@ -3,6 +3,7 @@
 #include "model/passes/editing.h"
 #include "model/passes/passes.h"
 #include "model/program/ops/control.h"
+#include "model/program/ops/normalization.h"
 
 #include <algorithm>
 
@@ -11,6 +12,18 @@ namespace {
 
 /// Giving a concatenation back to the host can bring the next one to a region's entry. After so many rounds all go.
 constexpr int kMostRoundsOfRegions = 8;
+
+/// Whether it is a batch norm whose mean is computed by the same operator of the source.
+bool normalizesByBatch(const program::Program& program, const program::Operation& operation,
+                       const passes::ConstantValues& constants)
+{
+    constexpr std::size_t kMeanOperand = 3;
+    if (!operation.op->as<program::BatchNorm>())
+        return false;
+    const Index mean = operation.operands[kMeanOperand];
+    const Index producer = program.values[mean].producer;
+    return producer != kNone && program.operations[producer].record == operation.record && !constants.isConstant(mean);
+}
 
 program::Program withoutDeadCode(program::Program lifted, Progress& progress)
 {
@@ -183,6 +196,8 @@ DevicePlacement Partition::placement() const
         work.layer = owners[index] == kNone ? work.layer : owners[index];
         work.isOnHost = work.isOnHost || m_hostWork.isOnHost[index];
         work.reason = m_reasons.value(index, work.reason);
+        if (normalizesByBatch(m_program, operation, m_constants))
+            work.reason = u"it takes the batch's own statistics, as in training, and Marvell needs stored ones"_s;
     }
     std::vector<bool> isAtTop(m_program.operations.size());
     for (const Index index : m_program.entry().operations)

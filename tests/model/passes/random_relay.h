@@ -1,23 +1,19 @@
 #pragma once
 
-#include <QStringList>
-
-#include <algorithm>
-#include <numeric>
-#include <random>
+#include "tests/model/passes/random_network.h"
 
 namespace irscope::test {
 
-/// Writes the Relay text of a random, well-typed network on tensors of rank 4. Its weights are computed from nothing,
-/// so that they are constant and the text is complete.
-class RandomRelay {
+/// Writes Relay text. Its weights are computed from nothing, so that they are constant and the text is complete.
+class RandomRelay : RandomNetwork {
 public:
-    RandomRelay(unsigned seed, int operators)
-        : m_random(seed)
+    RandomRelay(unsigned seed, int steps)
+        : RandomNetwork(seed)
+        , m_isLast(pick(2))
     {
-        m_values.push_back({"%x", {1 + pick(2), 2 + pick(3), 3 + pick(4), 2 + pick(4)}});
-        for (int count = 0; count < operators; ++count)
-            m_values.push_back(next(pick(4) ? m_values.back() : any()));
+        m_values.push_back({"%x", inputShape()});
+        for (int count = 0; count < steps; ++count)
+            m_values.push_back(next(nextOperand()));
     }
 
     QString text()
@@ -27,26 +23,24 @@ public:
     }
 
 private:
-    using Sizes = QList<int>;
-    struct Value {
-        QString name;
-        Sizes shape;
+    /// Where an image has its channels.
+    struct Layout {
+        bool isLast = false;
+
+        int channels() const { return isLast ? 3 : 1; }
+        int rows() const { return isLast ? 1 : 2; }
+        QString text() const { return isLast ? "layout=\"NHWC\"" : "layout=\"NCHW\""; }
     };
-
-    int pick(qsizetype count) { return static_cast<int>(m_random() % count); }
-    Value any() { return m_values[pick(m_values.size())]; }
-    QString oneOf(const QStringList& words) { return words[pick(words.size())]; }
-
-    static QString listed(const Sizes& sizes)
-    {
-        QStringList words;
-        for (const int size : sizes)
-            words << QString::number(size);
-        return words.join(", ");
-    }
 
     static QString attribute(const QString& name, const Sizes& sizes) { return name + "=[" + listed(sizes) + ']'; }
     static QString attribute(const QString& name, int value) { return name + '=' + QString::number(value); }
+    static QString flag(const QString& name, bool isSet) { return name + (isSet ? "=True" : "=False"); }
+
+    static QString geometry(const Window& window)
+    {
+        return attribute("strides", window.strides) + ", " + attribute("padding", window.before + window.after) + ", "
+               + attribute("dilation", window.dilation);
+    }
 
     QString bind(const QString& expression)
     {
@@ -60,124 +54,225 @@ private:
         return bind(op + '(' + arguments.join(", ") + ')');
     }
 
-    QString weight(const Sizes& shape)
+    Value reshaped(const QString& name, const Sizes& shape)
     {
-        const int count = std::accumulate(shape.begin(), shape.end(), 1, std::multiplies());
-        const QString steps =
-            call("full", {QString::number(1 + pick(40)) + 'f', attribute("shape", Sizes{count}), "dtype=\"float32\""});
-        return call("reshape", {call("sin", {call("cumsum", {steps, "axis=0"})}), attribute("newshape", shape)});
+        return {call("reshape", {name, attribute("newshape", shape)}), shape};
     }
 
-    /// A convolution or a pool, with the channels first or last.
-    Value windowed(const Value& x, bool convolves)
+    QString weight(const Sizes& shape)
     {
-        const bool isLast = pick(2);
-        const int channels = isLast ? 3 : 1;
+        const QString steps = call("full", {QString::number(1 + pick(40)) + 'f',
+                                            attribute("shape", Sizes{countOf(shape)}), "dtype=\"float32\""});
+        return reshaped(call("sin", {call("cumsum", {steps, "axis=0"})}), shape).name;
+    }
+
+    Value normalized(const Value& x, int axis)
+    {
+        const Sizes length{x.shape[axis]};
+        const QString all = call("nn.batch_norm",
+                                 {x.name, weight(length), weight(length), weight(length), call("exp", {weight(length)}),
+                                  attribute("axis", axis), oneOf({"epsilon=0.25f", "epsilon=1e-05f"}),
+                                  flag("center", pick(8)), flag("scale", pick(8))});
+        return {bind(all + ".0"), x.shape};
+    }
+
+    Value padded(const Value& x, const Sizes& axes)
+    {
         Sizes shape = x.shape;
-        Sizes kernel(2);
-        Sizes strides(2);
-        Sizes padding(4);
-        for (int axis = 0; axis < 2; ++axis) {
-            int& size = shape[axis + (isLast ? 1 : 2)];
-            kernel[axis] = 1 + pick(std::min(size, 3));
-            strides[axis] = 1 + pick(3) / 2;
-            padding[axis] = pick(kernel[axis]);
-            padding[axis + 2] = pick(kernel[axis]);
-            size = (size + padding[axis] + padding[axis + 2] - kernel[axis]) / strides[axis] + 1;
+        QStringList widths(4, "[0, 0]");
+        for (const int axis : axes) {
+            const Sizes width{pick(3), pick(2)};
+            widths[axis] = '[' + listed(width) + ']';
+            shape[axis] += width[0] + width[1];
         }
-        const QString layout = isLast ? "layout=\"NHWC\"" : "layout=\"NCHW\"";
-        const QString window = attribute("strides", strides) + ", " + attribute("padding", padding);
-        if (!convolves)
-            return {call(oneOf({"nn.max_pool2d", "nn.avg_pool2d"}),
-                         {x.name, attribute("pool_size", kernel), window, layout}),
-                    shape};
-        shape[channels] = 1 + pick(4);
-        const Sizes weights = isLast ? kernel + Sizes{x.shape[3], shape[3]} : Sizes{shape[1], x.shape[1]} + kernel;
-        const QString sum =
-            call("nn.conv2d", {x.name, weight(weights), window, attribute("kernel_size", kernel), "data_" + layout,
-                               isLast ? "kernel_layout=\"HWIO\"" : "kernel_layout=\"OIHW\""});
-        return {call("nn.bias_add", {sum, weight({shape[channels]}), attribute("axis", channels)}), shape};
+        return {call("nn.pad", {x.name, pick(4) ? "0f" : "-2f", "pad_width=[" + widths.join(", ") + ']',
+                                pick(8) ? "pad_mode=\"constant\"" : "pad_mode=\"edge\""}),
+                shape};
+    }
+
+    /// With some of what a target may fuse into a layer, in any order.
+    Value finished(Value x, int channels)
+    {
+        for (const int part : pick(4) ? Sizes{0, 1, 2} : shuffled(Sizes{0, 1, 2})) {
+            const int axis = pick(6) ? channels : pick(x.shape.size());
+            if (pick(3) == 0)
+                continue;
+            if (part == 0)
+                x.name = call("nn.bias_add", {x.name, weight({x.shape[axis]}), attribute("axis", axis)});
+            else
+                x = part == 1 ? normalized(x, axis) : Value{call("nn.relu", {x.name}), x.shape};
+        }
+        return x;
+    }
+
+    Value convolved(const Value& x, Layout layout)
+    {
+        const Window window = windowOver(x.shape.mid(layout.rows(), 2), true);
+        Sizes shape = x.shape;
+        for (int axis = 0; axis < 2; ++axis)
+            shape[layout.rows() + axis] = window.travel(axis, x.shape[layout.rows() + axis]) / window.strides[axis] + 1;
+        const int inputs = x.shape[layout.channels()];
+        const int groups = pick(3) ? 1 : std::gcd(inputs, pick(3));
+        const int outputs = shape[layout.channels()] = groups * (1 + pick(groups > 1 ? 2 : 4));
+        const QString order = oneOf({"OIHW", "HWIO", "OHWI"});
+        const Sizes weights{outputs, inputs / groups, window.kernel[0], window.kernel[1]};
+        Sizes axes;
+        for (const QChar letter : order)
+            axes << static_cast<int>(QString("OIHW").indexOf(letter));
+        return finished({call("nn.conv2d", {x.name, weight(permuted(weights, axes)), geometry(window),
+                                            attribute("kernel_size", window.kernel), attribute("groups", groups),
+                                            attribute("channels", outputs), "data_" + layout.text(),
+                                            "kernel_layout=\"" + order + '"'}),
+                         shape},
+                        layout.channels());
+    }
+
+    Value pooled(const Value& x, Layout layout)
+    {
+        const Window window = windowOver(x.shape.mid(layout.rows(), 2), pick(4) == 0);
+        const bool isCeil = pick(4) == 0;
+        Sizes shape = x.shape;
+        for (int axis = 0; axis < 2; ++axis) {
+            const int stride = window.strides[axis];
+            int& size = shape[layout.rows() + axis];
+            const int last = (window.travel(axis, size) + (isCeil ? stride - 1 : 0)) / stride;
+            if (last * stride >= size + window.before[axis]) // it would hold no data
+                return x;
+            size = last + 1;
+        }
+        QStringList arguments{x.name, attribute("pool_size", window.kernel), geometry(window), layout.text(),
+                              flag("ceil_mode", isCeil)};
+        if (pick(2))
+            return {call("nn.max_pool2d", arguments), shape};
+        return {call("nn.avg_pool2d", arguments << flag("count_include_pad", pick(2))), shape};
+    }
+
+    /// To rows and columns of another size.
+    Value resampled(const Value& x, Layout layout)
+    {
+        const int kind = pick(3);
+        const Sizes plane = kind == 0 ? Sizes{1, 1} : Sizes{1 + pick(6), 1 + pick(6)};
+        Sizes shape = x.shape;
+        std::ranges::copy(plane, shape.begin() + layout.rows());
+        const QString pool = oneOf({"max_pool2d", "avg_pool2d"});
+        if (kind == 0)
+            return {call("nn.global_" + pool, {x.name, layout.text()}), shape};
+        if (kind == 1)
+            return {call("nn.adaptive_" + pool, {x.name, attribute("output_size", plane), layout.text()}), shape};
+        return {call("image.resize2d",
+                     {x.name, attribute("size", plane), "roi=[0f, 0f, 0f, 0f]", layout.text(),
+                      "method=\"" + oneOf({"linear", "nearest_neighbor", "cubic"}) + '"', "rounding_method=\"\"",
+                      "coordinate_transformation_mode=\"" + oneOf({"half_pixel", "asymmetric"}) + '"'}),
+                shape};
+    }
+
+    Value layer(Value x)
+    {
+        const Layout layout{m_isLast != (pick(6) == 0)};
+        if (pick(4) == 0)
+            x = padded(x, {layout.rows(), layout.rows() + 1});
+        const int kind = pick(7);
+        return kind < 4 ? convolved(x, layout) : kind < 6 ? pooled(x, layout) : resampled(x, layout);
+    }
+
+    Value dense(const Value& x)
+    {
+        const Sizes shape{x.shape[0], 1 + pick(3), 2, 1 + pick(2)};
+        const int units = countOf(shape.mid(1));
+        const int length = countOf(x.shape.mid(1));
+        const QString rows = pick(2) ? call("nn.batch_flatten", {x.name}) : reshaped(x.name, {shape[0], length}).name;
+        const QString product = pick(3) ? call("nn.dense", {rows, weight({units, length}), "units=None"})
+                                        : call("nn.matmul", {rows, weight({length, units}), "units=None"});
+        return reshaped(call("tanh", {finished({product, {shape[0], units}}, 1).name}), shape);
     }
 
     Value combined(const Value& x)
     {
         const Value other = any();
-        Sizes broadcast = x.shape.mid(pick(4));
-        for (int& size : broadcast)
-            size = pick(2) ? size : 1;
-        QStringList operands{x.name, other.shape == x.shape ? other.name : weight(broadcast)};
-        std::ranges::shuffle(operands, m_random);
-        return {call(oneOf({"add", "subtract", "multiply", "maximum", "minimum"}), operands), x.shape};
+        const auto fits = [](int size, int own) { return size == 1 || size == own; };
+        const QString operand =
+            std::ranges::equal(other.shape, x.shape, fits) ? other.name : weight(narrowed(x.shape.mid(pick(4))));
+        const QString op = oneOf({"add", "add", "add", "subtract", "multiply", "maximum", "minimum"});
+        return {call(op, shuffled(QStringList{x.name, operand})), x.shape};
+    }
+
+    Value reduced(const Value& x)
+    {
+        const Sizes axes = shuffled(Sizes{0, 1, 2, 3}).mid(0, 1 + pick(2));
+        Sizes shape = x.shape;
+        for (const int axis : axes)
+            shape[axis] = 1;
+        const bool keepsAxes = pick(3);
+        const QString op = oneOf({"mean", "sum", "max", "min"});
+        const QString result = call(op, {x.name, attribute("axis", axes), flag("keepdims", keepsAxes)});
+        return keepsAxes ? Value{result, shape} : reshaped(result, shape);
+    }
+
+    Value sliced(const Value& x, int axis)
+    {
+        Sizes shape = x.shape;
+        const int length = shape[axis];
+        if (length % 2 == 0 && pick(2)) {
+            shape[axis] /= 2;
+            const QString parts = call("split", {x.name, "indices_or_sections=2", attribute("axis", axis)});
+            return {bind(parts + oneOf({".0", ".1"})), shape};
+        }
+        const int begin = pick(length);
+        const int step = Sizes{1, 2, -1, -2}[pick(4)];
+        shape[axis] = (step > 0 ? length - 1 - begin : begin) / std::abs(step) + 1;
+        return {call("strided_slice", {x.name, attribute("begin", Sizes{begin}),
+                                       attribute("end", Sizes{step > 0 ? length : -length - 1}),
+                                       attribute("strides", Sizes{step}), attribute("axes", Sizes{axis})}),
+                shape};
     }
 
     Value next(const Value& x)
     {
+        if (pick(3) == 0)
+            return layer(x);
         const int axis = pick(4);
-        const int length = x.shape[axis];
+        const QString along = attribute("axis", axis - 4 * pick(2));
         Sizes shape = x.shape;
         switch (pick(16)) {
         case 0:
         case 1:
         case 2:
-            return windowed(x, pick(3));
-        case 3:
-        case 4:
             return combined(x);
-        case 5:
-            return {call(oneOf({"nn.relu", "tanh", "sigmoid", "negative", "abs"}), {x.name}), shape};
-        case 6: {
-            Sizes axes{0, 1, 2, 3};
-            std::ranges::shuffle(axes, m_random);
-            std::ranges::transform(axes, shape.begin(), [&](int from) { return x.shape[from]; });
-            return {call("transpose", {x.name, attribute("axes", axes)}), shape};
+        case 3:
+            return {call(oneOf({"nn.relu", "nn.relu", "tanh", "sigmoid", "negative", "abs", "copy"}), {x.name}), shape};
+        case 4:
+        case 5: {
+            const Sizes axes = pick(2) ? shuffled(Sizes{0, 1, 2, 3}) : m_isLast ? Sizes{0, 3, 1, 2} : Sizes{0, 2, 3, 1};
+            m_isLast = !m_isLast;
+            return {call("transpose", {x.name, attribute("axes", axes)}), permuted(shape, axes)};
         }
+        case 6:
+            return reshaped(x.name, shuffled(shape));
         case 7:
-            std::ranges::shuffle(shape, m_random);
-            return {call("reshape", {x.name, attribute("newshape", shape)}), shape};
-        case 8:
             shape[axis] *= 2;
-            return {call("concatenate",
-                         {bind('(' + x.name + ", " + combined(x).name + ')'), attribute("axis", axis - 4 * pick(2))}),
-                    shape};
-        case 9: {
-            const int begin = pick(length);
-            const int step = 1 + pick(2);
-            shape[axis] = (length - begin + step - 1) / step;
-            return {call("strided_slice", {x.name, attribute("begin", Sizes{begin}), attribute("end", Sizes{length}),
-                                           attribute("strides", Sizes{step}), attribute("axes", Sizes{axis})}),
-                    shape};
-        }
-        case 10: {
-            QStringList widths(4, "[0, 0]");
-            const Sizes width{pick(3), pick(2)};
-            widths[axis] = '[' + listed(width) + ']';
-            shape[axis] += width[0] + width[1];
-            return {call("nn.pad", {x.name, oneOf({"0f", "-2f"}), "pad_width=[" + widths.join(", ") + ']'}), shape};
-        }
+            return {call("concatenate", {bind('(' + x.name + ", " + combined(x).name + ')'), along}), shape};
+        case 8:
+            return sliced(x, axis);
+        case 9:
+            return padded(x, {axis});
+        case 10:
+            return reduced(x);
         case 11:
-            shape[axis] = 1;
-            return {call(oneOf({"mean", "sum", "max"}), {x.name, attribute("axis", Sizes{axis}), "keepdims=True"}),
-                    shape};
+            return {call(oneOf({"nn.softmax", "nn.log_softmax", "reverse", "cumsum"}), {x.name, along}), shape};
         case 12:
-            return {call(oneOf({"nn.softmax", "reverse", "cumsum"}), {x.name, attribute("axis", axis)}), shape};
-        case 13: {
-            const QString all = call("nn.batch_norm", {x.name, weight({length}), weight({length}), weight({length}),
-                                                       call("exp", {weight({length})}), attribute("axis", axis)});
-            return {bind(all + ".0"), shape};
-        }
-        case 14: {
-            shape = {x.shape[0], 1 + pick(3), 2, 1 + pick(2)};
-            const Sizes weights{shape[1] * shape[2] * shape[3], x.shape[1] * x.shape[2] * x.shape[3]};
-            const QString rows = call("nn.dense", {call("nn.batch_flatten", {x.name}), weight(weights), "units=None"});
-            return {call("reshape", {call("tanh", {rows}), attribute("newshape", shape)}), shape};
-        }
+            return normalized(x, axis);
+        case 13:
+            return dense(x);
+        case 14:
+            return {
+                call("nn.layer_norm", {x.name, weight({shape[axis]}), weight({shape[axis]}), along, "epsilon=0.5f"}),
+                shape};
         default:
-            return {call("clip", {x.name, "a_min=-1f", "a_max=6f"}), shape};
+            return {call("clip", {x.name, oneOf({"a_min=-1f", "a_min=0f"}), "a_max=6f"}), shape};
         }
     }
 
-    std::mt19937 m_random;
-    QList<Value> m_values;
+    bool m_isLast; ///< where most layers take the channels to be
     QStringList m_lines;
 };
 

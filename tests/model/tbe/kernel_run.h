@@ -140,6 +140,12 @@ private:
             return computed(program::Concat{number("axis")}, in);
         if (type == "PadD")
             return padded(in[0]);
+        if (type == "Slice") {
+            program::Slice slice;
+            for (std::size_t axis = 0; axis < in[0].shape().size(); ++axis)
+                slice.axes.push_back({list("begin")[axis], list("size")[axis]});
+            return computed(slice, in);
+        }
         if (type == "StridedSlice")
             return sliced(in[0]);
         throw Failure("the test cannot run " + type);

@@ -78,9 +78,12 @@ QJsonArray arrayOf(const std::vector<Item>& items, const ToJson& toJson)
 QString distanceText(const TensorDistance& distance)
 {
     const QLocale english(QLocale::English);
-    return u"%1 of %2 differ: largest difference %3, mean %4"_s.arg(
-        english.toString(qint64{distance.differingCount}), counted(distance.elementCount, u"element"_s),
-        QString::number(distance.largest, 'g', 6), QString::number(distance.mean, 'g', 6));
+    const QString amount = std::isnan(distance.largest)
+                               ? u"at least one is NaN on one side only"_s
+                               : u"largest difference %1, mean %2"_s.arg(QString::number(distance.largest, 'g', 6),
+                                                                         QString::number(distance.mean, 'g', 6));
+    return u"%1 of %2 differ: %3"_s.arg(english.toString(qint64{distance.differingCount}),
+                                        counted(distance.elementCount, u"element"_s), amount);
 }
 
 } // namespace

@@ -327,6 +327,18 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(Cancelled, diffGraphs(empty, empty, progress));
     }
 
+    void saysWhereANanLeavesNoDistance()
+    {
+        Layer before;
+        Layer after;
+        before.steps[before.weight].tensor = tensorOf<float>("float32", {1, 2});
+        after.steps[after.weight].tensor = tensorOf<float>("float32", {std::nanf(""), 3});
+        const auto first = std::make_shared<const Graph>(before.graph());
+        const auto second = std::make_shared<const Graph>(after.graph());
+        const DiffChangeList list(std::make_shared<const GraphDiff>(diffOf(*first, *second)), first, second);
+        QCOMPARE(list.change(0, 0).after, "[0] = nan (2 of 2 elements differ: at least one is NaN on one side only)");
+    }
+
     void writesJsonAndRows()
     {
         Layer edited;

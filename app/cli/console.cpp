@@ -136,7 +136,7 @@ ProgressLine::ProgressLine(const Progress& progress)
         for (auto pause = 500ms; !sleeper.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
              pause = 100ms) {
             const Progress::State state = progress.state();
-            showProgress(state.stage + (state.percent < 0 ? u"…"_s : u" %1%"_s.arg(state.percent)));
+            showProgress(printable(state.stage) + (state.percent < 0 ? u"…"_s : u" %1%"_s.arg(state.percent)));
         }
         showProgress({});
     });

@@ -1,6 +1,7 @@
 #include "model/analysis/npz.h"
 
 #include "model/analysis/archive_reader.h"
+#include "model/analysis/array_name.h"
 #include "model/analysis/npy.h"
 #include "model/program/errors.h"
 #include "model/program/ops/strided.h"
@@ -150,6 +151,8 @@ void writeNpz(std::size_t count, const std::function<NpzMember(std::size_t)>& te
     for (std::size_t position = 0; position < count; ++position) {
         progress.poll();
         const NpzMember each = tensorAt(position);
+        if (!servesAsArrayName(each.name))
+            throw Failure(u"an .npz file cannot hold an array named "_s + printable(elided(each.name, 100)));
         QBuffer npy;
         npy.open(QIODevice::WriteOnly);
         writeNpy(each.tensor, npy, progress);

@@ -1,5 +1,6 @@
 #include "model/analysis/stored_weights.h"
 
+#include "model/analysis/array_name.h"
 #include "model/core/failure.h"
 #include "model/core/text.h"
 
@@ -9,17 +10,6 @@
 #include <algorithm>
 
 namespace irscope {
-namespace {
-
-/// The name also becomes that of a member of an .npz, which someone may unzip.
-bool servesAsArrayName(const QString& name)
-{
-    static constexpr qsizetype kLongest = 1000;
-    return !name.isEmpty() && name.size() <= kLongest && printable(name) == name && !name.contains(u'\\')
-           && !name.split(u'/').contains(u"..");
-}
-
-} // namespace
 
 std::vector<StoredWeight> storedWeightsOf(const Graph& graph, Progress& progress)
 {

@@ -1,5 +1,6 @@
 #include "model/verify/model_run.h"
 
+#include "model/analysis/array_name.h"
 #include "model/verify/inputs.h"
 #include "model/verify/memory.h"
 #include "model/verify/result_names.h"
@@ -76,7 +77,7 @@ public:
                     result.summaries[node].push_back(seen.summary);
                 if (!m_kept.arrays || graph.nodes[node].kind == NodeKind::Output)
                     continue;
-                QString name = tensorName(graph.nodes[node], field, values.size());
+                QString name = arrayNameOfId(tensorName(graph.nodes[node], field, values.size()));
                 while (names.contains(name))
                     name += u'_';
                 names.insert(name);

@@ -1,3 +1,4 @@
+#include "model/analysis/array_name.h"
 #include "model/verify/inputs.h"
 #include "model/verify/memory.h"
 #include "model/verify/trial.h"
@@ -80,7 +81,7 @@ ValuePairs pairWithRecorded(const TracedModel& a, InputArrays named, const Toler
             const program::Array& array = a.trace.activations[value];
             const QString name = tensorName(a.model.graph().nodes[site.node], field, site.values.size());
             // An array is of a node's first run.
-            const program::Array other = array.isNull() ? array : named.take(name);
+            const program::Array other = array.isNull() ? array : named.take(arrayNameOfId(name));
             if (!other.isNull() && !pairs.contains(value))
                 pairs.insert(value, {site.node, kNone, kNone, name,
                                      distanceInAnyLayout(array, asRecordedFor(other, array.dtype()), tolerance)});

@@ -1,5 +1,6 @@
 #include "model/verify/result_names.h"
 
+#include "model/analysis/array_name.h"
 #include "model/core/text.h"
 
 #include <QSet>
@@ -39,6 +40,8 @@ QStringList resultNamesInFile(const Runnable& model)
 QStringList resultNames(const Runnable& model)
 {
     QStringList names = isOnnxModel(model) ? resultNamesInFile(model) : QStringList();
+    if (!std::ranges::all_of(names, servesAsArrayName))
+        names.clear();
     while (names.size() < std::ssize(model.program.entry().results))
         names << outputName(names.size());
     return names;

@@ -6,7 +6,7 @@ namespace irscope {
 
 /// The names that an ONNX or a TOSA file gives the results, made unique. Empty for a model of another dialect.
 QStringList resultNamesInFile(const Runnable& model);
-/// As a run writes them: ONNX's own, and otherwise output_0, output_1...
+/// As a run writes them: ONNX's own if an .npz can hold them all, and otherwise output_0, output_1...
 QStringList resultNames(const Runnable& model);
 
 /// The positions of a result and of its reference.

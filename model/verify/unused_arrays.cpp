@@ -1,5 +1,6 @@
 #include "model/verify/unused_arrays.h"
 
+#include "model/analysis/array_name.h"
 #include "model/core/text.h"
 #include "model/verify/distance.h"
 #include "model/verify/inputs.h"
@@ -40,7 +41,7 @@ void noteUnusedArrays(const std::vector<const Runnable*>& models, const std::vec
             known << name;
         for (const Runnable::Site& site : model->sites) {
             for (std::size_t field = 0; field < site.values.size(); ++field)
-                known << tensorName(model->graph().nodes[site.node], field, site.values.size());
+                known << arrayNameOfId(tensorName(model->graph().nodes[site.node], field, site.values.size()));
         }
         for (const Node& node : model->graph().nodes) {
             const bool isSource = node.kind == NodeKind::Input || node.kind == NodeKind::Constant;

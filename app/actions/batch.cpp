@@ -7,6 +7,7 @@
 #include "model/catalog/related_files.h"
 #include "model/containers/database_upgrade.h"
 #include "model/core/text.h"
+#include "model/document/format_title.h"
 #include "model/formats/tvm/text/text_document.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 
@@ -86,8 +87,7 @@ BatchFile::Outcome outcomeOf(const Conversion& conversion, const ConversionResul
 {
     BatchFile::Outcome outcome{.state = State::Converted, .notes = result.notes};
     if (conversion.replacesSource()) {
-        const SourceDocument& made = *result.outputs.front().document;
-        outcome.made = (made.formatName() + u' ' + made.version().value_or(QString())).trimmed();
+        outcome.made = formatAndVersion(*result.outputs.front().document);
     } else {
         outcome.made = counted(std::ssize(result.outputs), u"file"_s);
     }

@@ -4,6 +4,7 @@
 #include "app/cli/module_flags.h"
 #include "app/cli/run_flags.h"
 #include "model/core/text.h"
+#include "views/panels/rich_text.h"
 
 #include <QJsonArray>
 
@@ -48,7 +49,7 @@ ExitStatus runBisect(const Invocation& invocation)
     } else {
         printTable(std::move(rows));
         if (search.verdict != Verdict::CannotTell)
-            printLine(search.text.front().toUpper() + search.text.mid(1) + u'.');
+            printLine(sentence(search.text));
     }
     if (search.verdict != Verdict::CannotTell)
         return search.verdict == Verdict::Agree ? kDone : kFound;

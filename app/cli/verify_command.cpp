@@ -7,6 +7,7 @@
 #include "app/cli/run_flags.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
+#include "views/panels/rich_text.h"
 
 namespace irscope {
 namespace {
@@ -47,7 +48,7 @@ void printVerification(const Verification& verification)
                                                                                    : agreementText(distance)));
     }
     if (verification.verdict != Verification::Verdict::CannotTell)
-        printLine(verification.text.front().toUpper() + verification.text.mid(1) + u'.');
+        printLine(sentence(verification.text));
 }
 
 /// In another dialect, the names after --shape, --dim and --params may mean nothing. It then gets those values from A.

@@ -30,6 +30,21 @@ const QString kForecasting = u"forecast Marvell's support"_s;
 
 } // namespace
 
+void answerFactRequests(Inspector& inspector, Jobs& jobs, const QString& job)
+{
+    using FactsPtr = std::shared_ptr<const InspectorFacts>;
+    QObject::connect(&inspector, &Inspector::factsRequested, &inspector,
+                     [&inspector, &jobs, job](const SnapshotPtr& snapshot) {
+                         jobs.start(
+                             job,
+                             [snapshot](Progress& progress) {
+                                 return Jobs::freedInBackground(
+                                     std::make_shared<const InspectorFacts>(inspectorFactsOf(snapshot, progress)));
+                             },
+                             [&inspector](const FactsPtr& facts) { inspector.setFacts(facts); });
+                     });
+}
+
 AnalysisPanels::AnalysisPanels(Tab& tab, Workspace& workspace)
     : QObject(&tab)
     , m_tab(tab)
@@ -44,7 +59,7 @@ AnalysisPanels::AnalysisPanels(Tab& tab, Workspace& workspace)
     connect(m_totals, &TotalsPanel::blockChosen, &workspace, &Workspace::showBlock);
     connect(m_totals, &TotalsPanel::heatChanged, this,
             [this](const Heat& heat) { m_workspace.legend()->setHeat(m_totals, heat); });
-    connect(workspace.inspector(), &Inspector::factsRequested, this, &AnalysisPanels::findFacts);
+    answerFactRequests(*workspace.inspector(), tab.jobs(), u"count the cost"_s);
     connect(m_weights, &WeightsPanel::listRequested, this, &AnalysisPanels::listWeights);
     connect(m_weights->tensorView(), &TensorView::statisticsRequested, this, &AnalysisPanels::measureTensor);
     connect(m_weights, &WeightsPanel::exportRequested, this, &AnalysisPanels::saveWeights);
@@ -79,18 +94,6 @@ void AnalysisPanels::countTotals()
     m_tab.jobs().start(
         kCounting, [snapshot = m_snapshot](Progress& progress) { return totalsTable(snapshot, progress); },
         [this](TotalsTable table) { m_totals->setTable(std::move(table)); });
-}
-
-void AnalysisPanels::findFacts(const SnapshotPtr& snapshot)
-{
-    using FactsPtr = std::shared_ptr<const InspectorFacts>;
-    m_tab.jobs().start(
-        u"count the cost"_s,
-        [snapshot](Progress& progress) {
-            return Jobs::freedInBackground(
-                std::make_shared<const InspectorFacts>(inspectorFactsOf(snapshot, progress)));
-        },
-        [this](const FactsPtr& facts) { m_workspace.inspector()->setFacts(facts); });
 }
 
 void AnalysisPanels::listWeights()

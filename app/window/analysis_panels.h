@@ -7,11 +7,16 @@
 
 namespace irscope {
 
+class Inspector;
+class Jobs;
 class SupportPanel;
 class Tab;
 class TotalsPanel;
 class WeightsPanel;
 class Workspace;
+
+/// Counts the costs that the inspector asks for. Two inspectors of one tab need jobs of different names.
+void answerFactRequests(Inspector& inspector, Jobs& jobs, const QString& job);
 
 /// The panels that compute something about a graph, and only when they are looked at.
 class AnalysisPanels : public QObject {
@@ -26,7 +31,6 @@ public:
 
 private:
     void countTotals();
-    void findFacts(const SnapshotPtr& snapshot);
     void listWeights();
     void measureTensor(const std::shared_ptr<const Tensor>& tensor);
     void saveWeights(const std::vector<StoredWeight>& weights, bool isSingle);

@@ -2,6 +2,7 @@
 
 #include "app/actions/run.h"
 #include "app/actions/verify.h"
+#include "app/window/analysis_panels.h"
 #include "app/window/input_files.h"
 #include "model/catalog/common_release.h"
 #include "model/core/text.h"
@@ -18,8 +19,9 @@ const QString kVerifying = u"verify the models"_s;
 
 } // namespace
 
-void answerSearches(CompareView& view, Jobs& jobs)
+void answerRequests(CompareView& view, Jobs& jobs)
 {
+    answerFactRequests(*view.inspector(), jobs, u"count the compared model's cost"_s);
     QObject::connect(view.search(), &CompareSearch::searchRequested, &view, [&view, &jobs](const QString& text) {
         jobs.start(
             u"search both graphs"_s,
@@ -44,7 +46,7 @@ CompareTab::CompareTab(const Preferences& preferences, const QString& beforePath
 {
     setContent(m_view);
     m_view->setEnabled(false);
-    answerSearches(*m_view, jobs());
+    answerRequests(*m_view, jobs());
     connect(m_view, &CompareView::scenesRequested, this, &CompareTab::draw);
     connect(m_view, &CompareView::swapRequested, this, &CompareTab::swapSides);
     connect(&preferences, &Preferences::sceneOptionsChanged, this, &CompareTab::draw);

@@ -6,8 +6,8 @@
 
 namespace irscope {
 
-/// Runs the view's searches as jobs.
-void answerSearches(CompareView& view, Jobs& jobs);
+/// Runs the view's searches, and the counting for its inspector, as jobs.
+void answerRequests(CompareView& view, Jobs& jobs);
 /// Null unless the tab shows a comparison, as one of a log's passes may.
 CompareView* comparisonOnShow(const Tab* tab);
 

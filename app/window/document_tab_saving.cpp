@@ -8,7 +8,6 @@
 #include "model/core/text.h"
 #include "views/canvas/heat_legend.h"
 #include "views/export/picture.h"
-#include "views/panels/explanations.h"
 #include "views/panels/message_bar.h"
 #include "views/panels/rich_text.h"
 #include "views/workspace.h"
@@ -112,7 +111,7 @@ void DocumentTab::saveTo(const QString& path, const std::function<void()>& then)
         Settings().addRecentFile(path);
         messages()->showMessage(
             Severity::Note, u"Saved."_s,
-            u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), formatTitle(*m_document.snapshot())));
+            u"%1 is now %2."_s.arg(QDir::toNativeSeparators(path), m_document.snapshot()->formatAndVersion()));
         if (then)
             then();
     });

@@ -191,7 +191,7 @@ void ModuleBrowser::present(Comparison comparison, Index before, Index after)
         m_diffPage->addWidget(m_diff);
         addWidget(m_diffPage);
         connect(m_diff, &CompareView::scenesRequested, this, &ModuleBrowser::drawDiff);
-        answerSearches(*m_diff, m_tab.jobs());
+        answerRequests(*m_diff, m_tab.jobs());
     }
     turnTo(true);
     comparison.before = Jobs::freedInBackground(comparison.before);

@@ -3,6 +3,7 @@
 #include "model/analysis/nodes_by_record.h"
 #include "model/analysis/weights.h"
 #include "model/core/text.h"
+#include "model/document/format_title.h"
 
 namespace irscope {
 namespace {
@@ -29,8 +30,7 @@ IndexLists indexReferrers(const Records& records, Progress& progress)
 
 QString Snapshot::formatAndVersion() const
 {
-    const std::optional<QString> version = document->version();
-    return document->formatName() + (version ? u' ' + elided(printable(*version), 40) : u", no version"_s);
+    return irscope::formatAndVersion(*document);
 }
 
 Index Snapshot::nodeHolding(Index record) const

@@ -214,6 +214,7 @@ private Q_SLOTS:
         const User user;
         comparedWithResNet(user, resNetWithOtherPadding());
         VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "[0, 0, 2, 2]");
+        VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "MACs\n");
         auto* sides = user.find<QTabBar>("Inspected side");
         QTest::mouseClick(sides, Qt::LeftButton, {}, sides->tabRect(0).center());
         VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "[1, 1, 1, 1]");

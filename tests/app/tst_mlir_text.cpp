@@ -13,6 +13,14 @@ class MlirTextTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void aReportSaysWhoseVersionAModuleHas()
+    {
+        const QTemporaryDir folder;
+        const QString module = fixturePath("tosa/quant_net_i8_0.80.expected-22.mlir");
+        QCOMPARE(irscopeRun({"report", module, "-o", folder.filePath("a.md")}).status, 0);
+        VERIFY_HOLDS(fileBytes(folder.filePath("a.md")), "MLIR text, from TOSA 0.80.1");
+    }
+
     void theTextAndTheGraphSelectTogether()
     {
         const User user;

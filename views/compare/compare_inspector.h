@@ -20,6 +20,7 @@ public:
     /// Without nodes it describes the models. Stays on its side if that has something to show.
     void describe(const Comparison& comparison, BothSides<Index> functions, BothSides<Index> nodes);
     void setSide(int side);
+    Inspector* inspector() const { return m_inspector; }
 
 Q_SIGNALS:
     void nodeChosen(int side, irscope::Index node);

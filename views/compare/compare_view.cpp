@@ -6,7 +6,6 @@
 #include "views/compare/compare_inspector.h"
 #include "views/compare/difference_marks.h"
 #include "views/compare/differences_panel.h"
-#include "views/panels/explanations.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/verdict_bar.h"
 #include "views/theme.h"
@@ -227,6 +226,11 @@ void CompareView::setComparison(Comparison comparison, const BothSides<QString>&
     forgetVerification();
 }
 
+Inspector* CompareView::inspector() const
+{
+    return m_inspector->inspector();
+}
+
 VerdictBar* CompareView::verdictBar() const
 {
     return m_differences->verdictBar();
@@ -267,7 +271,8 @@ void CompareView::requestScenes()
         m_canvases.at(side)->setScene(nullptr);
         m_canvases.at(side)->setEmptyText({});
         const Index function = m_request.functions.at(side);
-        QStringList facts{printable(m_names.at(side)), formatTitle(side ? *m_comparison.after : *m_comparison.before)};
+        QStringList facts{printable(m_names.at(side)),
+                          (side ? m_comparison.after : m_comparison.before)->formatAndVersion()};
         if (function != kNone)
             facts << elided(printable(graphOf(side).functions[function].name), 60);
         m_titles.at(side)->setText((side ? u"After: "_s : u"Before: "_s) + facts.join(u" · "_s));

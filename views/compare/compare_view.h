@@ -13,6 +13,7 @@ class QToolButton;
 namespace irscope {
 
 class CompareInspector;
+class Inspector;
 class DifferencesPanel;
 class VerdictBar;
 struct Verification;
@@ -36,6 +37,7 @@ public:
     const CompareRequest& request() const { return m_request; }
     Canvas* canvas(int side) const { return m_canvases.at(side); }
     VerdictBar* verdictBar() const;
+    Inspector* inspector() const;
     CompareSearch* search() const { return m_search; }
     const BothSides<Index>& selection() const { return m_selection; }
 

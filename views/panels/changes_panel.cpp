@@ -4,7 +4,6 @@
 #include "model/analysis/verdict.h"
 #include "model/core/text.h"
 #include "views/panels/drag_handle.h"
-#include "views/panels/explanations.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/record_places.h"
 #include "views/panels/rich_text.h"
@@ -232,8 +231,8 @@ QString ChangesPanel::summary() const
     const QString status = m_status == Status::Pending   ? u"Not applied yet."_s
                            : m_status == Status::Applied ? u"Applied."_s
                                                          : u"Undone."_s;
-    const QString from = formatTitle(*m_review->source);
-    QString to = formatTitle(*m_review->replacement);
+    const QString from = m_review->source->formatAndVersion();
+    QString to = m_review->replacement->formatAndVersion();
     if (const QString name = m_review->source->document->formatName() + u' '; to.startsWith(name))
         to.remove(0, name.size());
     return u"%1%2. %3 → %4. %5"_s.arg(tallyOfChanges(*m_review), andWarnings, from, to, status);

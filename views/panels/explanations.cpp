@@ -30,22 +30,9 @@ bool hasOpenExtent(const ValueType& type)
 
 } // namespace
 
-QString formatTitle(const Snapshot& snapshot)
-{
-    const SourceDocument& document = *snapshot.document;
-    if (document.dialect() != Dialect::Mlir)
-        return snapshot.formatAndVersion();
-    // The version is that of the TOSA file which the module was made from.
-    const std::optional<QString> version = document.version();
-    return document.formatName() + (version ? u", from TOSA "_s + elided(printable(*version), 40) : QString());
-}
-
 QString causeFirst(const Diagnostic& diagnostic)
 {
-    const QString cause = Diagnostic{.message = diagnostic.message, .remedy = diagnostic.remedy}.text();
-    // A capital would change a name that the cause starts with, such as nn.conv2d.
-    const bool startsWithWord = std::ranges::all_of(cause.section(u' ', 0, 0), [](QChar it) { return it.isLetter(); });
-    const QString first = startsWithWord ? sentence(cause) : cause.left(1) + sentence(cause).mid(1);
+    const QString first = sentence(Diagnostic{.message = diagnostic.message, .remedy = diagnostic.remedy}.text());
     return diagnostic.place.isEmpty() ? first : first + u" Where: %1."_s.arg(diagnostic.place);
 }
 

@@ -5,8 +5,6 @@
 
 namespace irscope {
 
-/// "TVM Relay 0.6.0", "MLIR 22 module, from TOSA 0.80.1".
-QString formatTitle(const Snapshot& snapshot);
 /// Sentences that give the cause before the place, so that a cell which cuts them still says what is wrong.
 QString causeFirst(const Diagnostic& diagnostic);
 

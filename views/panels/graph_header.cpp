@@ -4,7 +4,6 @@
 #include "model/analysis/settable_sizes.h"
 #include "model/core/text.h"
 #include "views/canvas/canvas.h"
-#include "views/panels/explanations.h"
 #include "views/panels/rich_text.h"
 #include "views/theme.h"
 
@@ -111,7 +110,7 @@ GraphHeader::GraphHeader(Canvas* canvas, QWidget* parent)
 
 void GraphHeader::showFormat(const Snapshot& snapshot)
 {
-    m_format->setText(formatTitle(snapshot));
+    m_format->setText(snapshot.formatAndVersion());
     const bool isSet = !snapshot.overrides.isEmpty();
     m_shapes->setVisible(canSetShapes(snapshot));
     m_shapes->setText(isSet ? menuText(elided(snapshot.overrides.text(), 32)) : u"Shapes…"_s);

@@ -313,7 +313,7 @@ AlignedPage modelPage(const Snapshot& snapshot, Index function, const InspectorF
 
     const QStringList sizes{counted(total, u"operator"_s), counted(std::ssize(graph.functions), u"function"_s),
                             counted(snapshot.document->records().count(), u"record"_s)};
-    Page page(snapshot, {formatTitle(snapshot), sizes.join(u" · "_s)});
+    Page page(snapshot, {snapshot.formatAndVersion(), sizes.join(u" · "_s)});
     page.section({}).html = values;
     const Signature signature = signatureOf(graph, function);
     page.ports(u"Inputs"_s, signature.inputs);

@@ -3,6 +3,7 @@
 #include "model/core/text.h"
 
 #include <QLabel>
+#include <QRegularExpression>
 
 namespace irscope {
 
@@ -39,7 +40,10 @@ QLabel* plainLabel(const QString& text, QWidget* parent)
 
 QString sentence(const QString& clause)
 {
-    return clause.left(1).toUpper() + clause.mid(1) + (clause.isEmpty() || clause.endsWith(u'.') ? u""_s : u"."_s);
+    // A capital would change a name, such as irscope or nn.conv2d.
+    static const QRegularExpression kWord(uR"(^(?!irscope\b)[\p{L}'-]+[,:;.]?( |$))"_s);
+    const QString first = clause.contains(kWord) ? clause.left(1).toUpper() : clause.left(1);
+    return first + clause.mid(1) + (clause.isEmpty() || clause.endsWith(u'.') ? u""_s : u"."_s);
 }
 
 } // namespace irscope

@@ -15,7 +15,7 @@ QString menuText(const QString& text);
 QString plainToolTip(const QStringList& lines);
 /// A label that never reads its text as markup.
 QLabel* plainLabel(const QString& text = {}, QWidget* parent = nullptr);
-/// A message as a sentence: with a capital and a full stop.
+/// A message as a sentence: with a full stop, and a capital unless it starts with a name.
 QString sentence(const QString& clause);
 
 } // namespace irscope

@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/document/document.h"
+#include "views/panels/rich_text.h"
 #include "views/report/writers.h"
 
 #include <QCoreApplication>
@@ -117,7 +118,7 @@ std::vector<Diagnostic> writeReport(Report report, const ReportFormat& format, Q
     for (ReportSection& section : report.sections) {
         if (const QString cut = cutTable(section.table, format); !cut.isEmpty()) {
             cuts.push_back({Severity::Note, section.title, cut});
-            section.notes << cut.left(1).toUpper() + cut.mid(1) + u'.';
+            section.notes << sentence(cut);
         }
         if (!format.isForPrograms)
             dropRedundantColumns(section.table);

@@ -30,7 +30,7 @@ ExitStatus runBisect(const Invocation& invocation)
     const containers::CollectionPtr log = listModulesAt(path, invocation.progress);
     if (!log || log->kind() != containers::Kind::Log)
         throw Failure(u"this is no log with dumps of a program"_s);
-    const PassSearch search = findFirstChangeOfResults({path, log}, invocation.readOptions, invocation.operators,
+    const PassSearch search = findFirstChangeOfResults({path, log}, invocation.readOptions, invocation.operators.get(),
                                                        options, invocation.progress);
     printNotes(path, search.notes);
     QJsonArray steps;

@@ -55,7 +55,8 @@ ExitStatus runCheck(const Invocation& invocation)
         }
     }
     const QString release = invocation.flags.value(kRelease);
-    const SnapshotPtr snapshot = openFile(path, invocation.operators, invocation.progress, invocation.readOptions);
+    const SnapshotPtr snapshot =
+        openFile(path, invocation.operators.get(), invocation.progress, invocation.readOptions);
     std::vector<Diagnostic> found = checkFile(*snapshot, release, invocation.progress);
     std::ranges::move(weightsWithNan(snapshot->graph, invocation.progress), std::back_inserter(found));
     if (invocation.wantsJson()) {

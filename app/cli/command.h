@@ -5,6 +5,8 @@
 
 #include <QJsonObject>
 
+#include <future>
+
 namespace irscope {
 
 enum ExitStatus { kDone = 0, kFound = 1, kFailed = 2 };
@@ -20,7 +22,8 @@ struct Flag {
 struct Invocation {
     QStringList files;
     QMap<QString, QString> flags; ///< a switch that is set has "true"
-    OperatorsPtr operators;
+    /// Loads while the command reads its file.
+    std::shared_future<OperatorsPtr> operators;
     Progress& progress;
     QStringList operatorFiles;
     /// From --params, --shape, --dim and --module, which every command takes.

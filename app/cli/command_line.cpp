@@ -186,10 +186,15 @@ ExitStatus runCommand(const CommandLine& line)
 {
     Progress progress;
     Invocation invocation{
-        line.files,       line.flags,    nullptr, progress, Settings().operatorFiles() + line.operatorFiles,
+        line.files,       line.flags,    {}, progress, Settings().operatorFiles() + line.operatorFiles,
         line.readOptions, line.allValues};
+    bool hasStarted = false;
     try {
-        invocation.operators = makeOperatorRegistry(invocation.operatorFiles);
+        invocation.operators = std::async(std::launch::async, makeOperatorRegistry, invocation.operatorFiles);
+        // A broken operator file stops the command before it does anything.
+        if (!invocation.operatorFiles.isEmpty())
+            invocation.operators.get();
+        hasStarted = true;
         const ProgressLine progressLine(progress);
         const ExitStatus status = line.command->run(invocation);
         return finishOutput() ? status : kFailed;
@@ -199,7 +204,7 @@ ExitStatus runCommand(const CommandLine& line)
         complain(u"%1; see irscope %2 --help"_s.arg(error.diagnostic().text(), line.command->name));
     } catch (const Failure& failure) {
         // An operator file's failure names that file.
-        invocation.operators ? complain(line.files.front(), failure) : complain(failure.diagnostic().text());
+        hasStarted ? complain(line.files.front(), failure) : complain(failure.diagnostic().text());
     } catch (const std::bad_alloc&) {
         complain(line.files.front() + u": there is not enough memory"_s);
     }

@@ -194,7 +194,7 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
     const bool isOneModule = invocation.files.size() == 1 && invocation.readOptions.modules.wanted;
     const bool isBatch = invocation.files.size() > 1 || (QFileInfo(invocation.files.front()).isDir() && !isOneModule);
     BatchRun run{.settings = {{conversion.id(), settingsFor(conversion, invocation)}},
-                 .operators = invocation.operators,
+                 .operators = invocation.operators.get(),
                  .overwrite = invocation.overwrite(inputPaths(invocation)),
                  .soleOutput = output,
                  .verification = verificationOf(invocation),

@@ -13,8 +13,8 @@ InspectedFile inspect(ReadFile file, const Invocation& invocation)
 {
     auto checking =
         std::async(std::launch::async, [&] { return file.document->structuralProblems(invocation.progress); });
-    InspectedFile result{
-        takeSnapshot(file.document, invocation.operators, std::move(file.notes), invocation.progress, file.overrides)};
+    InspectedFile result{takeSnapshot(file.document, invocation.operators.get(), std::move(file.notes),
+                                      invocation.progress, file.overrides)};
     result.notes = result.snapshot->notes;
     const std::vector<Diagnostic> problems = checking.get();
     const auto damage = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
@@ -56,7 +56,8 @@ SnapshotPtr openWithWeights(const QString& path, const ReadOptions& options, con
 {
     const ReadFile read = readWithWeights(path, options, invocation.progress);
     invocation.containerFiles << read.origin.files();
-    SnapshotPtr snapshot = takeSnapshot(read.document, invocation.operators, {}, invocation.progress, read.overrides);
+    SnapshotPtr snapshot =
+        takeSnapshot(read.document, invocation.operators.get(), {}, invocation.progress, read.overrides);
     printNotes(path, read.notes);
     printNotes(path, relay_text::remarksOn(*read.document));
     return snapshot;

@@ -63,10 +63,10 @@ std::vector<Index> weightsOfSpelledLayers(const Graph& graph, const OperatorRegi
             continue;
         const Index data = graph.operands[node.operands.first].value;
         const Index weight = graph.operands[node.operands.first + 1].value;
-        const qsizetype rank = parameterRank(graph, weight, rearranges);
+        const QString part = parts.get(node.op, {});
+        const qsizetype rank = part.isEmpty() ? -1 : parameterRank(graph, weight, rearranges);
         if (data == kNone || rank < 1)
             continue;
-        const QString part = parts.get(node.op, {});
         const QString category = categories.get(graph.nodes[graph.values[data].producer].op, {});
         const bool isRearranged = graph.nodes[graph.values[weight].producer].kind != NodeKind::Input;
         if ((part == u"bias" && rank == 1 && (category == u"convolution" || category == u"matrix"))

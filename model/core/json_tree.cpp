@@ -45,6 +45,32 @@ void appendBitsOf(T number, std::string& bytes)
     bytes.append(std::bit_cast<std::array<char, sizeof(T)>>(number).data(), sizeof(T));
 }
 
+void appendFingerprintOf(dom::element element, std::string& bytes)
+{
+    // UTF-8 never holds this byte.
+    constexpr char kEnd = '\xFF';
+    bytes += static_cast<char>(element.type());
+    switch (element.type()) {
+    case dom::element_type::STRING:
+        bytes.append(element.get_string().value_unsafe());
+        break;
+    case dom::element_type::INT64:
+        appendBitsOf(element.get_int64().value_unsafe(), bytes);
+        break;
+    case dom::element_type::ARRAY:
+        for (const dom::element item : dom::array(element))
+            appendFingerprintOf(item, bytes);
+        break;
+    case dom::element_type::OBJECT:
+        for (const dom::key_value_pair member : dom::object(element))
+            appendFingerprintOf(member.value, (bytes += ':').append(member.key) += kEnd);
+        break;
+    default:
+        bytes += simdjson::minify(element);
+    }
+    bytes += kEnd;
+}
+
 bool parseInto(dom::document& document, std::string_view padded, std::size_t deepest)
 {
     dom::parser parser;
@@ -131,23 +157,10 @@ QJsonValue JsonView::toValue() const
 
 void JsonView::appendFingerprint(std::string& bytes) const
 {
-    bytes += isUndefined() ? '?' : static_cast<char>(elementIn(*this).type());
-    // UTF-8 never holds this byte.
-    constexpr char kEnd = '\xFF';
-    if (std::string_view text; unpackJson(*this, text)) {
-        bytes.append(text);
-    } else if (std::int64_t whole = 0; unpackJson(*this, whole)) {
-        appendBitsOf(whole, bytes);
-    } else if (dom::array list; unpackJson(*this, list)) {
-        for (const dom::element item : list)
-            viewOfElement(item).appendFingerprint(bytes);
-    } else if (dom::object object; unpackJson(*this, object)) {
-        for (const dom::key_value_pair member : object)
-            viewOfElement(member.value).appendFingerprint((bytes += ':').append(member.key) += kEnd);
-    } else if (!isUndefined()) {
-        bytes += simdjson::minify(elementIn(*this));
-    }
-    bytes += kEnd;
+    if (isUndefined())
+        bytes += '?';
+    else
+        appendFingerprintOf(elementIn(*this), bytes);
 }
 
 JsonView JsonView::at(std::size_t position) const

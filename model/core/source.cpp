@@ -1,6 +1,7 @@
 #include "model/core/source.h"
 
 #include "model/core/failure.h"
+#include "model/core/huge_pages.h"
 #include "model/core/json_tree.h"
 #include "model/core/text.h"
 
@@ -10,11 +11,10 @@
 #include <QFileInfo>
 #include <QJsonArray>
 #include <QStringDecoder>
+#include <QtEndian>
 
 #include <cstring>
 #include <future>
-
-#include <sys/mman.h>
 
 namespace irscope {
 namespace {
@@ -52,17 +52,6 @@ void readRange(QFile& file, char* bytes, qint64 from, qint64 to, const std::func
     }
 }
 
-/// Only a hint, so its failure is of no interest.
-void preferHugePages([[maybe_unused]] char* bytes, [[maybe_unused]] std::size_t size)
-{
-#ifdef MADV_HUGEPAGE
-    constexpr std::size_t kHugePage = 2 << 20;
-    void* start = bytes;
-    if (std::align(kHugePage, kHugePage, start, size))
-        ::madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
-}
-
 /// Most of the time goes into mapping fresh memory, which two threads can share: 520 MB take each of two 69 ms of
 /// processor time, and one alone 137 ms.
 void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
@@ -82,6 +71,40 @@ void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
         std::async([&] { readRange(again, data, 0, size / 2, [&](qint64 at) { progress.report(at, size / 2); }); });
     readRange(file, data, size / 2, size, [&](qint64) { progress.poll(); });
     firstHalf.get();
+}
+
+/// Whether the key, in its quotes, stands before a colon.
+bool holdsKey(std::string_view text, std::string_view quoted)
+{
+    // std::string_view::find() would stop at every quote, and take four times as long.
+    while (const void* found = ::memmem(text.data(), text.size(), quoted.data(), quoted.size())) {
+        text.remove_prefix(static_cast<const char*>(found) - text.data() + 1);
+        if (firstSymbol(text.substr(quoted.size() - 1)) == ':')
+            return true;
+    }
+    return false;
+}
+
+using KeyEnding = std::uint64_t;
+constexpr int kEndingBits = 16;
+
+/// A hash of the last bytes before `end`.
+std::size_t endingAt(const char* end)
+{
+    return qFromUnaligned<KeyEnding>(end - sizeof(KeyEnding)) * 0x9E37'79B9'7F4A'7C15 >> (64 - kEndingBits);
+}
+
+std::vector<bool> endingsBeforeColons(std::string_view text)
+{
+    std::vector<bool> isSeen(1 << kEndingBits);
+    for (std::size_t colon = text.find(':'); colon != std::string_view::npos; colon = text.find(':', colon + 1)) {
+        std::size_t end = colon;
+        while (end > 0 && static_cast<unsigned char>(text[end - 1]) <= ' ')
+            --end;
+        if (end >= sizeof(KeyEnding))
+            isSeen[endingAt(text.data() + end)] = true;
+    }
+    return isSeen;
 }
 
 } // namespace
@@ -190,14 +213,13 @@ bool Source::looksLikeJson() const
 bool Source::mentionsKey(std::string_view key) const
 {
     const std::string quoted = '"' + std::string(key) + '"';
-    std::string_view rest = m_text;
-    // std::string_view::find() would stop at every quote, and take four times as long.
-    while (const void* found = ::memmem(rest.data(), rest.size(), quoted.data(), quoted.size())) {
-        rest.remove_prefix(static_cast<const char*>(found) - rest.data() + 1);
-        if (firstSymbol(rest.substr(quoted.size() - 1)) == ':')
-            return true;
-    }
-    return false;
+    constexpr std::size_t kHead = 1 << 20;
+    if (const bool isInHead = holdsKey(m_text.substr(0, kHead), quoted); isInHead || m_text.size() <= kHead)
+        return isInHead;
+    // Most formats ask in vain, and eight searches of 50 MB take five times as long as one look at each colon.
+    std::call_once(m_findsKeyEndings, [&] { m_keyEndings = endingsBeforeColons(m_text); });
+    const bool mayHold = quoted.size() < sizeof(KeyEnding) || m_keyEndings[endingAt(quoted.data() + quoted.size())];
+    return mayHold && holdsKey(m_text, quoted);
 }
 
 const QJsonDocument& Source::json() const

@@ -7,8 +7,10 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace irscope {
 
@@ -70,6 +72,8 @@ private:
     bool m_wasOneJsonString = false;
     mutable std::optional<QJsonDocument> m_json;
     mutable std::shared_ptr<const JsonTree> m_jsonTree;
+    mutable std::once_flag m_findsKeyEndings;
+    mutable std::vector<bool> m_keyEndings; ///< by hash: whether some key ends so
 };
 
 /// Throws Failure with the line and column.

@@ -8,6 +8,8 @@ namespace {
 constexpr double kNoKey = -1;
 /// Swapping in a layer stops after this many times the work of looking at each of its segments.
 constexpr Work kSwapPasses = 12;
+/// So few ends are quicker to compare pair by pair than to sort.
+constexpr Index kMostUnsortedEnds = 4;
 
 } // namespace
 
@@ -37,7 +39,7 @@ Range Arrangement::layerAt(Index step, Side startingSide) const
     return m_graph.layers[m_graph.layerFrom(startingSide, step)];
 }
 
-Range Arrangement::gatherEnds(Index node, Side side)
+Range Arrangement::gatherEnds(Index node, Side side, Index mostUnsorted)
 {
     const auto first = static_cast<Index>(m_ends.size());
     for (const Index id : m_graph.segmentsOf(node, side)) {
@@ -48,7 +50,7 @@ Range Arrangement::gatherEnds(Index node, Side side)
         m_ends.push_back({place, segment.weight});
     }
     const Range ends{first, static_cast<Index>(m_ends.size()) - first};
-    if (ends.count > 1)
+    if (ends.count > mostUnsorted)
         std::ranges::sort(m_ends.begin() + first, m_ends.end(), {}, &End::place);
     return ends;
 }
@@ -85,7 +87,7 @@ void Arrangement::sortLayer(Range layer, Side side, Average average)
     m_keys.clear();
     for (Index node = layer.first; node < layer.first + layer.count; ++node) {
         m_ends.clear();
-        m_keys.push_back(averageOf(gatherEnds(node, side), average));
+        m_keys.push_back(averageOf(gatherEnds(node, side, average == Average::Mean ? kNone : 1), average));
     }
     if (std::ranges::find(m_keys, kNoKey) != m_keys.end())
         keyLooseNodes(layer, side);
@@ -138,16 +140,18 @@ void Arrangement::swapNeighbours(Side startingSide, bool swapsTies)
 
 Work Arrangement::gainOfSwap(Range left, Range right) const
 {
-    if (left.count == 1 && right.count == 1) {
-        const End& a = m_ends[left.first];
-        const End& b = m_ends[right.first];
-        return ((a.place > b.place) - (a.place < b.place)) * a.weight * b.weight;
-    }
     const auto others = right.of(m_ends);
+    Work gain = 0;
+    if (std::min(left.count, right.count) <= kMostUnsortedEnds) {
+        for (const End& a : left.of(m_ends)) {
+            for (const End& b : others)
+                gain += ((a.place > b.place) - (a.place < b.place)) * a.weight * b.weight;
+        }
+        return gain;
+    }
     Work total = 0;
     for (const End& other : others)
         total += other.weight;
-    Work gain = 0;
     Work before = 0;
     Work notAfter = 0;
     auto nextBefore = others.begin();
@@ -167,7 +171,8 @@ void Arrangement::swapInLayer(Range layer, bool swapsTies)
     m_ends.clear();
     m_members.clear();
     for (const Index node : layer.of(m_order))
-        m_members.push_back({node, gatherEnds(node, Side::Above), gatherEnds(node, Side::Below)});
+        m_members.push_back(
+            {node, gatherEnds(node, Side::Above, kMostUnsortedEnds), gatherEnds(node, Side::Below, kMostUnsortedEnds)});
 
     Work work = 2 * kSwapPasses * std::ssize(m_ends);
     const auto trySwap = [&](Index left, Work leastGain) {

@@ -29,12 +29,13 @@ private:
     };
     struct Member {
         Index node = 0;
-        Range above; ///< in m_ends, from left to right
+        Range above; ///< in m_ends
         Range below;
     };
 
     Range layerAt(Index step, Side startingSide) const;
-    Range gatherEnds(Index node, Side side);
+    /// From left to right, if there are more than `mostUnsorted`.
+    Range gatherEnds(Index node, Side side, Index mostUnsorted);
     double averageOf(Range ends, Average average) const;
     void sortLayer(Range layer, Side side, Average average);
     void keyLooseNodes(Range layer, Side side);

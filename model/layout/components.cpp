@@ -6,7 +6,7 @@
 
 namespace irscope::layered {
 
-Components findComponents(const LayoutInput& input)
+Parts findComponents(const LayoutInput& input)
 {
     std::vector<Index> leaders(input.boxes.size());
     std::iota(leaders.begin(), leaders.end(), 0);

@@ -41,6 +41,7 @@ public:
             m_layerOf.push_back(rank + 1);
         m_graph.layers.resize(std::ranges::max(m_layerOf) + 2);
         m_graph.lastSegment.assign(input.edges.size(), kNone);
+        m_graph.segments.reserve(2 * input.edges.size());
     }
 
     Work dummiesToSeparate(std::span<const Index> edges) const

@@ -1,5 +1,6 @@
 #include "model/layout/layout.h"
 
+#include "model/core/parallel.h"
 #include "model/layout/phases.h"
 
 #include <algorithm>
@@ -12,9 +13,8 @@ namespace {
 
 using namespace layered;
 
-Layout layOutConnected(const LayoutInput& input, const LayoutOptions& options, const Effort& effort)
+Layout layOutRanked(const LayoutInput& input, const Ranks& ranks, const LayoutOptions& options, const Effort& effort)
 {
-    const Ranks ranks = rankBoxes(breakCycles(input), effort);
     const Values values = findValues(input);
     const std::vector<bool> isCut = chooseCuts(input, values, ranks, options.allowStubs, effort);
     LayeredGraph graph = buildLayers(input, values, ranks, isCut, effort);
@@ -40,21 +40,26 @@ Layout layOutLoneBox(const LayoutInput& input, const LayoutOptions& options)
 }
 
 /// `numberInPart` is scratch space with an entry for each box of the whole.
-LayoutInput partOf(const LayoutInput& whole, const Components& components, Index component,
-                   std::vector<Index>& numberInPart)
+LayoutInput partOf(const LayoutInput& whole, const Parts& parts, Index which, std::vector<Index>& numberInPart)
 {
     LayoutInput part;
-    for (const Index box : components.boxes[component]) {
+    for (const Index box : parts.boxes[which]) {
         numberInPart[box] = part.boxes.size();
         part.boxes.push_back(whole.boxes[box]);
         if (!whole.captionWidths.empty())
             part.captionWidths.push_back(whole.captionWidths[box]);
     }
-    for (const Index id : components.edges[component]) {
+    for (const Index id : parts.edges[which]) {
         const LayoutEdge& edge = whole.edges[id];
         part.edges.push_back({numberInPart[edge.from], numberInPart[edge.to], edge.port});
     }
     return part;
+}
+
+double shareOf(const LayoutInput& part, const LayoutInput& whole)
+{
+    return static_cast<double>(part.boxes.size() + part.edges.size())
+           / static_cast<double>(whole.boxes.size() + whole.edges.size());
 }
 
 void insertPart(Layout& whole, const Layout& part, QPointF corner, std::span<const Index> boxes,
@@ -72,6 +77,79 @@ void insertPart(Layout& whole, const Layout& part, QPointF corner, std::span<con
     for (const QPointF point : part.points)
         whole.points.push_back(point + corner);
     whole.size = whole.size.expandedTo(part.size + QSizeF(corner.x(), corner.y()));
+}
+
+Layout joinParts(const LayoutInput& input, const Parts& parts, const std::vector<Layout>& layouts,
+                 const std::vector<QPointF>& corners)
+{
+    Layout whole{.size = {0, 0}};
+    whole.boxes.resize(input.boxes.size());
+    whole.captions.resize(input.captionWidths.size());
+    whole.edges.resize(input.edges.size());
+    std::size_t pointCount = 0;
+    for (const Layout& layout : layouts)
+        pointCount += layout.points.size();
+    whole.points.reserve(pointCount);
+    for (Index part = 0; part < parts.count; ++part)
+        insertPart(whole, layouts[part], corners[part], parts.boxes[part], parts.edges[part]);
+    return whole;
+}
+
+/// The boxes that are alone at the top and at the bottom, or kNone.
+std::pair<Index, Index> loneEnds(const Ranks& ranks)
+{
+    const auto loneAt = [&](std::int32_t rank) {
+        return std::ranges::count(ranks, rank) == 1 ? static_cast<Index>(std::ranges::find(ranks, rank) - ranks.begin())
+                                                    : kNone;
+    };
+    return {loneAt(0), loneAt(std::ranges::max(ranks))};
+}
+
+/// Lays the sections out on all cores, and hangs each from the waist that it shares with the one before.
+Layout layOutSections(const LayoutInput& input, const Parts& sections, const Ranks& roughRanks,
+                      const LayoutOptions& options, const Effort& whole)
+{
+    std::vector<LayoutInput> inputs(sections.count);
+    std::vector<Index> numberInPart(input.boxes.size());
+    for (Index section = 0; section < sections.count; ++section)
+        inputs[section] = partOf(input, sections, section, numberInPart);
+    std::vector<Layout> layouts(sections.count);
+    std::vector<std::pair<Index, Index>> waists(sections.count);
+    forEachInParallel(sections.count, [&](std::size_t section) {
+        const LayoutInput& part = inputs[section];
+        const Effort effort{whole.progress, whole.share * shareOf(part, input), shareOf(part, input)};
+        Ranks rough;
+        for (const Index box : sections.boxes[section])
+            rough.push_back(roughRanks[box]);
+        startAtZero(rough);
+        waists[section] = loneEnds(rough);
+        const Ranks shorter = rankBoxes(breakCycles(part), effort);
+        const auto [top, bottom] = loneEnds(shorter);
+        const bool keepsWaists = (section == 0 || top == waists[section].first)
+                                 && (section + 1 == sections.count || bottom == waists[section].second);
+        layouts[section] = layOutRanked(part, keepsWaists ? shorter : rough, options, effort);
+    });
+
+    std::vector<QPointF> corners(1);
+    for (Index below = 1; below < sections.count; ++below) {
+        corners.push_back(corners.back() + layouts[below - 1].boxes[waists[below - 1].second].topLeft()
+                          - layouts[below].boxes[waists[below].first].topLeft());
+    }
+    const double left = std::ranges::min(corners, {}, &QPointF::x).x();
+    for (QPointF& corner : corners)
+        corner.rx() -= left;
+    return joinParts(input, sections, layouts, corners);
+}
+
+Layout layOutConnected(const LayoutInput& input, const LayoutOptions& options, const Effort& effort)
+{
+    const AcyclicGraph graph = breakCycles(input);
+    if (input.boxes.size() >= 2 * kLeastBoxesInSection) {
+        const Ranks ranks = rankRoughly(graph);
+        if (const Parts sections = findSections(input, ranks); sections.count > 1)
+            return layOutSections(input, sections, ranks, options, effort);
+    }
+    return layOutRanked(input, rankBoxes(graph, effort), options, effort);
 }
 
 Layout layOutTopDown(const LayoutInput& input, const LayoutOptions& options, Progress& progress)
@@ -116,7 +194,7 @@ Layout layOut(const LayoutInput& input, const LayoutOptions& options, Progress& 
 Layout layered::layOutFlat(const LayoutInput& input, const LayoutOptions& options, const Effort& whole)
 {
     Progress& progress = whole.progress;
-    const Components components = findComponents(input);
+    const Parts components = findComponents(input);
     if (components.count == 1)
         return layOutConnected(input, options, whole);
 
@@ -128,22 +206,12 @@ Layout layered::layOutFlat(const LayoutInput& input, const LayoutOptions& option
     for (Index component = 0; component < components.count; ++component) {
         progress.poll();
         const LayoutInput part = partOf(input, components, component, numberInPart);
-        const std::size_t size = part.boxes.size() + part.edges.size();
-        const Effort effort{progress, whole.share * static_cast<double>(size) / static_cast<double>(total)};
+        const Effort effort{progress, whole.share * shareOf(part, input)};
         parts.push_back(part.edges.empty() ? layOutLoneBox(part, options) : layOutConnected(part, options, effort));
         sizes.push_back(parts.back().size);
-        progress.report(done += size, total);
+        progress.report(done += part.boxes.size() + part.edges.size(), total);
     }
-
-    Layout layout{.size = {0, 0}};
-    layout.boxes.resize(input.boxes.size());
-    layout.captions.resize(input.captionWidths.size());
-    layout.edges.resize(input.edges.size());
-    const std::vector<QPointF> corners = packComponents(sizes, std::max(options.boxGap, options.rankGap));
-    for (Index component = 0; component < components.count; ++component)
-        insertPart(layout, parts[component], corners[component], components.boxes[component],
-                   components.edges[component]);
-    return layout;
+    return joinParts(input, components, parts, packComponents(sizes, std::max(options.boxGap, options.rankGap)));
 }
 
 } // namespace irscope

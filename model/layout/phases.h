@@ -17,6 +17,8 @@ struct Effort {
     Progress& progress;
     /// The component's part of the whole graph, so that many components cost no more than one of their joint size.
     double share = 1;
+    /// A section's part of its component.
+    double shareOfComponent = 1;
 
     Work partOf(Work whole) const { return static_cast<Work>(share * static_cast<double>(whole)); }
 
@@ -25,13 +27,13 @@ struct Effort {
     Work spare(Work whole, Work size) const
     {
         constexpr Work kSmallGraph = 12'000;
-        const Work divisor = std::max(size, kSmallGraph);
+        const Work divisor = std::max(static_cast<Work>(static_cast<double>(size) / shareOfComponent), kSmallGraph);
         return partOf(whole) * kSmallGraph / divisor * kSmallGraph / divisor;
     }
 };
 
-/// The boxes and the edges of each connected component, in the order of the input.
-struct Components {
+/// The boxes and the edges of each part that is laid out alone, in the order of the input.
+struct Parts {
     Index count = 0;
     IndexLists boxes;
     IndexLists edges;
@@ -119,9 +121,21 @@ struct Outlets {
     std::vector<double> captionOfBox;
 };
 
-Components findComponents(const LayoutInput& input);
+Parts findComponents(const LayoutInput& input);
 
 AcyclicGraph breakCycles(const LayoutInput& input);
+
+void startAtZero(Ranks& ranks);
+
+/// Ranks from 0 such that every arc points down, by longest paths.
+Ranks rankRoughly(const AcyclicGraph& graph);
+
+/// Smaller sections would share the cores better, but each seam can move the rest of the picture sideways.
+constexpr std::size_t kLeastBoxesInSection = 8'000;
+
+/// Cuts a component, from the top, at waists: boxes that have a rank to themselves, which no edge passes. A waist
+/// belongs to the sections on both sides.
+Parts findSections(const LayoutInput& input, const Ranks& ranks);
 
 /// Ranks from 0 such that every arc points down, and arcs are short.
 Ranks rankBoxes(const AcyclicGraph& graph, const Effort& effort);

@@ -82,6 +82,20 @@ private:
         return other < m_graph.nodeCount() && m_graph.layerOf[other] == m_graph.layerOf[node] ? other : kNone;
     }
 
+    /// Those beside it, and those at the other ends of its segments.
+    template <typename Visit>
+    void forNeighbours(Index node, const Visit& visit) const
+    {
+        for (const Index other : {beside(node, false), beside(node, true)}) {
+            if (other != kNone)
+                visit(other);
+        }
+        for (const Side side : kSides) {
+            for (const Index id : m_graph.segmentsOf(node, side))
+                visit(m_graph.segments[id].end(side));
+        }
+    }
+
     Centres compact(const Blocks& blocks, bool leftward) const
     {
         const auto forFollowers = [&](Index block, const auto& visit) {
@@ -134,17 +148,20 @@ private:
             }
         }
         std::vector<double> pulls;
-        bool moved = true;
-        for (int pass = 0; pass < kSettlingPasses && std::exchange(moved, false); ++pass) {
+        // Only a move next to a block can change where it rests.
+        std::vector<bool> isAtRest(centres.size());
+        for (int pass = 0; pass < kSettlingPasses; ++pass) {
             m_effort.progress.poll();
             for (Index step = 0; step < centres.size(); ++step) {
                 const Index block = pass % 2 ? centres.size() - 1 - step : step;
-                if (blocks.head[block] != block)
+                if (isAtRest[block] || blocks.head[block] != block)
                     continue;
                 const double target = restingPlace(blocks, block, centres, pulls);
-                moved = moved || target != centres[block];
-                for (Index node = block; node != kNone && centres[node] != target; node = blocks.next[node])
+                for (Index node = block; node != kNone && centres[node] != target; node = blocks.next[node]) {
                     centres[node] = target;
+                    forNeighbours(node, [&](Index other) { isAtRest[blocks.head[other]] = false; });
+                }
+                isAtRest[block] = true;
             }
         }
     }

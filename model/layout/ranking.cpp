@@ -51,6 +51,8 @@ void liftShortBranches(const AcyclicGraph& graph, Ranks& ranks)
     }
 }
 
+} // namespace
+
 void startAtZero(Ranks& ranks)
 {
     const std::int32_t top = std::ranges::min(ranks);
@@ -58,14 +60,19 @@ void startAtZero(Ranks& ranks)
         rank -= top;
 }
 
-} // namespace
-
-Ranks rankBoxes(const AcyclicGraph& graph, const Effort& effort)
+Ranks rankRoughly(const AcyclicGraph& graph)
 {
     Ranks ranks(graph.sorted.size());
     for (const Index box : graph.sorted)
         ranks[box] = rankBelowOperands(graph, ranks, box);
     sink(graph, ranks);
+    startAtZero(ranks);
+    return ranks;
+}
+
+Ranks rankBoxes(const AcyclicGraph& graph, const Effort& effort)
+{
+    Ranks ranks = rankRoughly(graph);
     if (std::ranges::any_of(graph.arcs, [&](const Arc& arc) { return ranks[arc.to] - ranks[arc.from] > 1; })) {
         const Work size = std::ssize(ranks) + std::ssize(graph.arcs);
         shortenArcs(graph.arcs, ranks, kRankingWorkPerElement * size + effort.spare(kSpareRankingWork, size),

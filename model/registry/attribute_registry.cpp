@@ -125,6 +125,8 @@ AttributeRegistry::Cell AttributeRegistry::cell(Index entry, const QString& attr
 
 AttributeRegistry::Cell AttributeRegistry::cell(Index entry, const Column& column) const
 {
+    if (entry == kNone)
+        return {};
     const std::shared_lock lock(m_mutex);
     return entry < column.byEntry.size() ? column.byEntry[entry].winner : Cell();
 }

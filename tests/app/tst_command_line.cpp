@@ -1,6 +1,7 @@
 #include "app/actions/save.h"
 #include "model/catalog/catalog.h"
 #include "tests/app/program_support.h"
+#include "tests/app/report_support.h"
 #include "tests/support/suite.h"
 
 #include <QDir>
@@ -300,6 +301,23 @@ private Q_SLOTS:
         for (const QJsonValue edge : geometry["edges"].toArray()) {
             QCOMPARE(edge["points"][0][1].toDouble(), boxes.value(edge["from"].toString()).bottom());
             QCOMPARE(edge["points"].toArray().last()[1].toDouble(), boxes.value(edge["to"].toString()).top());
+        }
+    }
+
+    void geometryOfALongChainKeepsItsOrder()
+    {
+        QStringList names;
+        while (names.size() < 9'000)
+            names << u"é%1"_s.arg(names.size());
+        QCOMPARE(irscopeRun({"render", file("chain.json", chainOf(names)), "-o", at("g.json")}).status, 0);
+        const QJsonObject geometry = jsonIn(at("g.json")).object();
+        const QJsonArray nodes = geometry["nodes"].toArray();
+        const QJsonArray edges = geometry["edges"].toArray();
+        QCOMPARE(nodes.size(), names.size() + 2);
+        QCOMPARE(edges.size(), names.size() + 1);
+        for (int link = 0; link < names.size(); ++link) {
+            QCOMPARE(nodes[link + 1]["id"].toString(), names[link]);
+            QCOMPARE(edges[link]["to"].toString(), names[link]);
         }
     }
 

@@ -193,10 +193,11 @@ SceneRow BoxDescriber::pickRow(const Operand& operand, Index pick) const
 
 void BoxDescriber::addAttributeRows(const Node& node, std::vector<SceneRow>& rows, const QStringList& differing)
 {
-    if (const std::vector<double> scales = realScalesOf(m_graph, node, m_operators); m_isCompact && scales.size() == 1)
-        rows.push_back({u"real scale"_s, QString::number(scales.front(), 'g', 4)});
-    if (m_isCompact)
+    if (m_isCompact) {
+        if (const std::vector<double> scales = realScalesOf(m_graph, node, m_operators); scales.size() == 1)
+            rows.push_back({u"real scale"_s, QString::number(scales.front(), 'g', 4)});
         return m_compact.addAttributeRows(node, rows, differing);
+    }
     for (const QString& name : lookOf(node.op).keyAttributes) {
         const AttributeValue* value = findAttribute(m_graph.attributesOf(node), name);
         if (const QString text = value && !value->isNull() ? value->text() : QString(); !text.isEmpty())
@@ -242,6 +243,7 @@ QSizeF BoxDescriber::sizeOf(const Scene& scene, const SceneBox& box) const
 LayoutInput BoxDescriber::measure(const Scene& scene, Progress& progress) const
 {
     LayoutInput input;
+    input.boxes.reserve(scene.boxes.size());
     for (const SceneBox& box : scene.boxes) {
         progress.poll();
         input.boxes.push_back(sizeOf(scene, box));

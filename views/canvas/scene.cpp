@@ -57,6 +57,8 @@ public:
             addFold(fold, 0);
         addBlocks();
         addInstance({.function = m_scene.function});
+        if (!m_scene.showsBlocks)
+            m_scene.boxes.reserve(m_slots.size());
         for (Index instance = 0; instance < m_instances.size(); ++instance)
             addBoxes(instance);
         for (Index box = 0; box < m_scene.boxes.size(); ++box) {

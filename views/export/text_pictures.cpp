@@ -1,6 +1,7 @@
 #include "views/export/text_pictures.h"
 
 #include "model/analysis/inferred_types.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/document/document.h"
 #include "views/canvas/heat.h"
@@ -9,8 +10,10 @@
 #include <QBuffer>
 #include <QJsonArray>
 #include <QJsonDocument>
+#include <QStringEncoder>
 
 #include <cstring>
+#include <deque>
 
 namespace irscope {
 namespace {
@@ -95,11 +98,6 @@ QByteArray jsonString(const QString& text)
 /// Gathers millions of short pieces, each of which would cost QByteArray::append() several calls into Qt.
 class GeometryText {
 public:
-    explicit GeometryText(QIODevice& device)
-        : m_device(device)
-    {
-    }
-
     GeometryText& append(QByteArrayView piece)
     {
         std::memcpy(roomFor(piece.size()), piece.data(), piece.size());
@@ -108,6 +106,14 @@ public:
     }
     void operator+=(QByteArrayView piece) { append(piece); }
     void operator+=(char character) { append({&character, 1}); }
+
+    /// Ids hold nothing that needs an escape.
+    GeometryText& appendId(const QString& id)
+    {
+        char* const start = roomFor(m_encoder.requiredSpace(id.size()));
+        m_size += m_encoder.appendToBuffer(start, id) - start;
+        return *this;
+    }
 
     void appendNumber(double number)
     {
@@ -120,50 +126,74 @@ public:
         m_size += end.ptr - start;
     }
 
-    void flush() { writeAll(m_device, {m_bytes.data(), std::exchange(m_size, 0)}); }
+    void flushTo(QIODevice& device) { writeAll(device, {m_bytes.data(), std::exchange(m_size, 0)}); }
 
 private:
     char* roomFor(std::size_t count)
     {
-        if (m_size + count > m_bytes.size()) {
-            flush();
-            m_bytes.resize(std::max(m_bytes.size(), count));
-        }
+        if (m_size + count > m_bytes.size()) [[unlikely]]
+            m_bytes.resize(2 * (m_size + count));
         return m_bytes.data() + m_size;
     }
 
-    QIODevice& m_device;
-    std::vector<char> m_bytes = std::vector<char>(512 << 10);
+    std::vector<char> m_bytes;
     std::size_t m_size = 0;
+    QStringEncoder m_encoder{QStringEncoder::Utf8};
 };
 
-/// A QJsonDocument of 100,000 boxes and their routes would take longer to build than their layout.
-class GeometryWriter {
+/// A QJsonDocument of 100,000 boxes and their routes would take longer to build than their layout. Each has a cache
+/// line to itself, since threads fill them side by side.
+class alignas(64) GeometryWriter {
 public:
-    GeometryWriter(const Scene& scene, QIODevice& device)
+    explicit GeometryWriter(const Scene& scene)
         : m_scene(scene)
-        , m_json(device)
     {
-        for (Index box = 0; box < scene.boxes.size(); ++box)
-            m_ids.push_back(idOf(scene, box).toUtf8()); // ids hold nothing that needs an escape
     }
 
-    void write() &&
+    void flushTo(QIODevice& device) { m_json.flushTo(device); }
+
+    void putHead()
     {
         m_json += "{\"function\": " + jsonString(m_scene.snapshot->graph.functions[m_scene.function].name);
         putMember("width", m_scene.layout.size.width());
         putMember("height", m_scene.layout.size.height());
-        m_json += ",\n\"nodes\": [";
-        for (Index box = 0; box < m_scene.boxes.size(); ++box)
-            putBox(box);
-        m_json += "\n],\n\"groups\": [";
-        for (Index frame = 0; frame < m_scene.frames.size(); ++frame)
-            putFrame(frame);
-        m_json += "\n],\n\"edges\": [";
-        for (Index edge = 0; edge < m_scene.edges.size(); ++edge)
-            putEdge(edge);
-        m_json += "\n]}\n";
-        m_json.flush();
+    }
+
+    void putBox(Index box)
+    {
+        m_json.append(box ? ",\n" : "\n").append("{\"id\": \"").appendId(idOf(m_scene, box)) += '"';
+        if (m_scene.boxes[box].fold != kNone)
+            m_json += ", \"title\": " + jsonString(m_scene.boxes[box].title);
+        putBlock(m_scene.blockOf(box));
+        if (const QString time = m_scene.timeOf(box); !time.isEmpty())
+            m_json += ", \"time\": " + jsonString(time);
+        if (const QColor color = m_scene.heatOf(box); color.isValid())
+            m_json += ", \"color\": " + jsonString(color.name());
+        putPlace(m_scene.layout.boxes[box], m_scene.boxes[box].frame);
+    }
+
+    void putFrame(Index index)
+    {
+        const SceneFrame& frame = m_scene.frames[index];
+        m_json.append(index ? ",\n" : "\n").append("{\"id\": ").append(frameId(index));
+        m_json += ", \"node\": " + jsonString(m_scene.snapshot->graph.nodes[frame.node].id);
+        m_json += ", \"title\": " + jsonString(frame.title);
+        putBlock(frame.block);
+        putPlace(m_scene.layout.frames[index], frame.parent);
+    }
+
+    void putEdge(Index edge)
+    {
+        const EdgeRoute& route = m_scene.layout.edges[edge];
+        m_json.append(edge ? ",\n" : "\n").append("{\"from\": \"").appendId(idOf(m_scene, m_scene.edges[edge].from));
+        m_json.append("\", \"to\": \"").appendId(idOf(m_scene, m_scene.edges[edge].to)) += '"';
+        putLine("points", route.points);
+        if (route.isCut()) {
+            m_json += ", \"cut\": true";
+            putLine("leaving_stub", route.leavingStub);
+            putLine("entering_stub", route.enteringStub);
+        }
+        m_json += '}';
     }
 
 private:
@@ -206,45 +236,7 @@ private:
             m_json += ", \"block\": " + jsonString(m_scene.blocks->pathOf(block));
     }
 
-    void putBox(Index box)
-    {
-        m_json.append(box ? ",\n" : "\n").append("{\"id\": \"").append(m_ids[box]) += '"';
-        if (m_scene.boxes[box].fold != kNone)
-            m_json += ", \"title\": " + jsonString(m_scene.boxes[box].title);
-        putBlock(m_scene.blockOf(box));
-        if (const QString time = m_scene.timeOf(box); !time.isEmpty())
-            m_json += ", \"time\": " + jsonString(time);
-        if (const QColor color = m_scene.heatOf(box); color.isValid())
-            m_json += ", \"color\": " + jsonString(color.name());
-        putPlace(m_scene.layout.boxes[box], m_scene.boxes[box].frame);
-    }
-
-    void putFrame(Index index)
-    {
-        const SceneFrame& frame = m_scene.frames[index];
-        m_json.append(index ? ",\n" : "\n").append("{\"id\": ").append(frameId(index));
-        m_json += ", \"node\": " + jsonString(m_scene.snapshot->graph.nodes[frame.node].id);
-        m_json += ", \"title\": " + jsonString(frame.title);
-        putBlock(frame.block);
-        putPlace(m_scene.layout.frames[index], frame.parent);
-    }
-
-    void putEdge(Index edge)
-    {
-        const EdgeRoute& route = m_scene.layout.edges[edge];
-        m_json.append(edge ? ",\n" : "\n").append("{\"from\": \"").append(m_ids[m_scene.edges[edge].from]);
-        m_json.append("\", \"to\": \"").append(m_ids[m_scene.edges[edge].to]) += '"';
-        putLine("points", route.points);
-        if (route.isCut()) {
-            m_json += ", \"cut\": true";
-            putLine("leaving_stub", route.leavingStub);
-            putLine("entering_stub", route.enteringStub);
-        }
-        m_json += '}';
-    }
-
     const Scene& m_scene;
-    std::vector<QByteArray> m_ids;
     GeometryText m_json;
 };
 
@@ -271,7 +263,29 @@ QByteArray dotOf(const Scene& scene)
 
 void writeGeometry(const Scene& scene, QIODevice& device)
 {
-    GeometryWriter(scene, device).write();
+    constexpr std::size_t kItemsInBatch = 1024;
+    std::deque<GeometryWriter> writers;
+    while (writers.size() < 8)
+        writers.emplace_back(scene);
+    const auto writeList = [&](std::string_view opening, std::size_t count, void (GeometryWriter::*put)(Index)) {
+        writeAll(device, opening);
+        for (std::size_t first = 0; first < count; first += writers.size() * kItemsInBatch) {
+            forEachInParallel(std::min(writers.size(), (count - first - 1) / kItemsInBatch + 1),
+                              [&](std::size_t batch) {
+                                  const std::size_t start = first + batch * kItemsInBatch;
+                                  for (Index item = start; item < std::min(start + kItemsInBatch, count); ++item)
+                                      (writers[batch].*put)(item);
+                              });
+            for (GeometryWriter& writer : writers)
+                writer.flushTo(device);
+        }
+    };
+    writers.front().putHead();
+    writers.front().flushTo(device);
+    writeList(",\n\"nodes\": [", scene.boxes.size(), &GeometryWriter::putBox);
+    writeList("\n],\n\"groups\": [", scene.frames.size(), &GeometryWriter::putFrame);
+    writeList("\n],\n\"edges\": [", scene.edges.size(), &GeometryWriter::putEdge);
+    writeAll(device, "\n]}\n");
 }
 
 QByteArray geometryOf(const Scene& scene)

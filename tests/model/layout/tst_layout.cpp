@@ -375,6 +375,36 @@ private slots:
         QVERIFY(again.boxes == layout.boxes && again.captions == layout.captions && again.points == layout.points);
     }
 
+    void sectionsJoinWithoutASeam_data()
+    {
+        QTest::addColumn<QString>("shape");
+        for (const char* shape : {"residual", "wide", "tangled", "loops", "long weights"})
+            QTest::newRow(shape) << shape;
+    }
+
+    void sectionsJoinWithoutASeam()
+    {
+        QFETCH(QString, shape);
+        Net net;
+        for (Index x = net.add(); net.size() < 25'000;) {
+            if (shape == u"loops") {
+                const Index entry = net.add({x});
+                x = net.chain(entry, net.pick(4));
+                net.input.edges.push_back({x, entry});
+                x = net.add({x});
+            } else if (shape == u"long weights") {
+                x = net.add({net.chain(x, 1 + net.pick(4)), net.chain(net.add(), net.pick(4))});
+            } else {
+                x = addBlock(net, shape, x, kNone, true);
+            }
+        }
+        using namespace layered;
+        QCOMPARE(findSections(net.input, rankRoughly(breakCycles(net.input))).count, 3U);
+        const Layout layout = layoutOf(net.input);
+        QCOMPARE(faultOf(net.input, layout, shape == u"loops"), QString());
+        QCOMPARE(cutCount(layout), 0);
+    }
+
     void deepChainIsStraight()
     {
         Net net;

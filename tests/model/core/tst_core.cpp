@@ -1,0 +1,56 @@
+#include "model/core/parallel.h"
+#include "model/core/source.h"
+#include "tests/support/suite.h"
+
+#include <QTest>
+
+#include <stdexcept>
+
+using namespace irscope;
+
+class TestCore : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void keysAreFoundAnywhereInALargeFile_data()
+    {
+        QTest::addColumn<int>("padding");
+        for (const int padding : {0, (1 << 20) - 30, (1 << 20) - 22, (1 << 20) - 18, 3 << 20})
+            QTest::addRow("%d", padding) << padding;
+    }
+
+    void keysAreFoundAnywhereInALargeFile()
+    {
+        QFETCH(int, padding);
+        QByteArray text = "{'first': '" + QByteArray(padding, 'x')
+                          + "', 'a_long_key': 1, 'op': 'a_long_value', 'spaced_key' \r\n\t: 2}";
+        const auto source = Source::fromBytes(text.replace('\'', '"'));
+        for (const char* key : {"first", "a_long_key", "op", "spaced_key"})
+            QVERIFY2(source->mentionsKey(key), key);
+        for (const char* other : {"a_long_value", "b_long_key", "long_key", "o", "absent_key"})
+            QVERIFY2(!source->mentionsKey(other), other);
+    }
+
+    void parallelWorkDoesEachItemOnce()
+    {
+        for (const std::size_t count : {0, 1, 1000}) {
+            std::vector<int> visits(count);
+            forEachInParallel(count, [&](std::size_t item) { ++visits.at(item); });
+            QCOMPARE(visits, std::vector(count, 1));
+        }
+    }
+
+    void parallelWorkPassesOnAnException()
+    {
+        for (std::size_t failing = 0; failing < 8; ++failing) {
+            const auto work = [&](std::size_t item) {
+                if (item == failing)
+                    throw std::runtime_error("failed");
+            };
+            QVERIFY_THROWS_EXCEPTION(std::runtime_error, forEachInParallel(8, work));
+        }
+    }
+};
+
+IRSCOPE_SUITE(TestCore)
+#include "tst_core.moc"

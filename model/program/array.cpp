@@ -2,6 +2,7 @@
 
 #include "model/core/tensor_elements.h"
 #include "model/program/errors.h"
+#include "model/program/memory_limit.h"
 
 #include <QtEndian>
 
@@ -52,7 +53,9 @@ Array::Array(DType dtype, Ints shape)
         bound *= std::max<std::int64_t>(extent, 1);
         m_size *= extent;
     }
-    m_elements.reset(::operator new(m_size* elementBytes(dtype)), [](void* block) { ::operator delete(block); });
+    const LimitedMemory memory;
+    const std::size_t bytes = m_size * elementBytes(dtype);
+    m_elements.reset(memory.allocate(bytes), [memory, bytes](void* block) { memory.deallocate(block, bytes); });
 }
 
 Array Array::of(const Tensor& tensor, Progress& progress)

@@ -139,6 +139,7 @@ ValueSummary summaryOf(const program::Array& array)
 RunResult runModel(const SnapshotPtr& snapshot, const LiftFunction& lift, const RunOptions& options, KeptValues kept,
                    Progress& progress)
 {
+    const MemoryLimit limit(options.memoryLimit);
     RunResult result;
     Runnable model = liftToRun(snapshot, lift, progress);
     const InputArrays given = givenInputs(model, options.inputs);

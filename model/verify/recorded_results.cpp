@@ -141,6 +141,7 @@ Verification checkRecorded(const SnapshotPtr& snapshot, const std::vector<NamedA
 Verification verifyRecorded(const SnapshotPtr& snapshot, const std::vector<NamedArray>& recorded,
                             const LiftFunction& lift, const VerifyOptions& options, Progress& progress)
 {
+    const MemoryLimit limit(options.run.memoryLimit);
     return orCannotTell({snapshot}, options.run.seed,
                         [&] { return checkRecorded(snapshot, recorded, lift, options, progress); });
 }

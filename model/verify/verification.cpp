@@ -269,6 +269,7 @@ Verification verifyModels(const Comparison& comparison, const LiftFunction& lift
             return lifted;
         return withSignsOf(*theirs, std::move(lifted));
     };
+    const MemoryLimit limit(options.run.memoryLimit);
     return orCannotTell(comparison, options.run.seed,
                         [&] { return ModelVerifier(comparison, withSigns, options, progress).verify(); });
 }

@@ -1,11 +1,14 @@
 #include "model/program/ops/indexing.h"
 
+#include "model/program/memory_limit.h"
 #include "model/program/ops/strided.h"
 
 #include <algorithm>
 
 namespace irscope::program {
 namespace {
+
+using Positions = Scratch<std::int64_t>;
 
 void requireIndices(const Type& indices)
 {
@@ -20,12 +23,12 @@ std::int64_t checkedIndex(std::int64_t index, std::int64_t length)
 }
 
 /// For each index, the position in x of the element that it names.
-Ints elementPositions(const Array& x, const Array& indices, std::int64_t axis)
+Positions elementPositions(const Array& x, const Array& indices, std::int64_t axis)
 {
     Ints strides = stridesOf(x.shape());
     axis = checkedAxis(axis, std::ssize(strides));
     const std::int64_t stride = std::exchange(strides[axis], 0);
-    Ints positions(indices.size());
+    Positions positions(indices.size());
     forEachStretch(indices.shape(), {strides}, [&](const Stretch& stretch) {
         for (std::int64_t element = 0; element < stretch.count; ++element) {
             const std::int64_t index = indices.data<std::int64_t>()[stretch.first + element];
@@ -36,9 +39,9 @@ Ints elementPositions(const Array& x, const Array& indices, std::int64_t axis)
 }
 
 /// For each of `count` elements of the blocks that the coordinates name, its position in x.
-Ints blockPositions(const Array& x, const Array& indices, std::int64_t batchRank, std::int64_t count)
+Positions blockPositions(const Array& x, const Array& indices, std::int64_t batchRank, std::int64_t count)
 {
-    Ints positions(count);
+    Positions positions(count);
     if (count == 0)
         return positions;
     const std::int64_t depth = indices.shape().back();
@@ -56,12 +59,12 @@ Ints blockPositions(const Array& x, const Array& indices, std::int64_t batchRank
     return positions;
 }
 
-Array gathered(const Array& x, const Ints& positions, Ints shape)
+Array gathered(const Array& x, const Positions& positions, Ints shape)
 {
     return gatherAlong(x.reshaped({x.size()}), 0, positions).reshaped(std::move(shape));
 }
 
-Array scattered(const Evaluation& run, const Ints& positions, Combiner combiner)
+Array scattered(const Evaluation& run, const Positions& positions, Combiner combiner)
 {
     Array result = run.newResult();
     withElementType(result.dtype(), [&]<typename T>(T) {
@@ -94,7 +97,7 @@ Array Take::evaluate(Evaluation& run) const
 {
     const Array& x = run.in[0];
     const std::int64_t taken = checkedAxis(axis, std::ssize(x.shape()));
-    Ints positions(run.in[1].size());
+    Positions positions(run.in[1].size());
     for (std::size_t element = 0; element < positions.size(); ++element)
         positions[element] = checkedIndex(run.in[1].data<std::int64_t>()[element], x.shape()[taken]);
     return gatherAlong(x, taken, positions).reshaped(run.resultShape());
@@ -163,7 +166,7 @@ Type NonZero::resultTypes(const OperandTypes& in) const
 Array NonZero::evaluate(Evaluation& run) const
 {
     const Array& x = run.in[0];
-    Ints coordinates;
+    Positions coordinates;
     Ints position(x.shape().size());
     std::int64_t count = 0;
     for (std::int64_t element = 0; element < x.size(); ++element, advance(position, x.shape())) {

@@ -1,5 +1,6 @@
 #include "model/program/ops/normalization.h"
 
+#include "model/program/memory_limit.h"
 #include "model/program/ops/reduction.h"
 #include "model/program/ops/strided.h"
 
@@ -56,8 +57,8 @@ Array Normalize::evaluate(Evaluation& run) const
     for (const std::int64_t axis : checkedAxes(axes, std::ssize(x.shape())))
         groups /= x.shape()[axis];
     const double count = static_cast<double>(x.size()) / static_cast<double>(groups);
-    std::vector<double> means(groups);
-    std::vector<double> variances(groups);
+    Scratch<double> means(groups);
+    Scratch<double> variances(groups);
     Array result(DType::Float64, x.shape());
     auto* out = result.mutableData<double>();
     forEachElement([&](std::int64_t at, std::int64_t group) { means[group] += in[at]; });
@@ -88,8 +89,8 @@ Array BatchNorm::evaluate(Evaluation& run) const
     Array result = run.newResult();
     const Lanes lanes(result.shape(), checkedAxis(axis, std::ssize(result.shape())));
     withElementType(result.dtype(), [&]<typename T>(T) {
-        std::vector<T> scales(lanes.length);
-        std::vector<T> shifts(lanes.length);
+        Scratch<T> scales(lanes.length);
+        Scratch<T> shifts(lanes.length);
         for (std::int64_t channel = 0; channel < lanes.length; ++channel) {
             const double scale = run.in[1].realAt(channel) / std::sqrt(run.in[4].realAt(channel) + epsilon);
             scales[channel] = static_cast<T>(scale);

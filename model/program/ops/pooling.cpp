@@ -17,10 +17,10 @@ Array pooled(const Evaluation& run, bool isMax, const WindowReader& readWindow)
         return empty;
     const Ints shape = run.resultShape();
     Array result = run.in[0];
-    std::vector<double> divisors{1};
+    Scratch<double> divisors{1};
     for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis) {
-        std::vector<Taps> taps(shape[axis + 2]);
-        std::vector<double> products(divisors.size() * taps.size());
+        Scratch<Taps> taps(shape[axis + 2]);
+        Scratch<double> products(divisors.size() * taps.size());
         for (std::size_t output = 0; output < taps.size(); ++output) {
             const std::int64_t count = readWindow(axis, static_cast<std::int64_t>(output), taps[output]);
             for (std::size_t earlier = 0; earlier < divisors.size(); ++earlier)

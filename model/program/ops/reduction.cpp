@@ -1,5 +1,6 @@
 #include "model/program/ops/reduction.h"
 
+#include "model/program/memory_limit.h"
 #include "model/program/ops/strided.h"
 
 #include <algorithm>
@@ -15,7 +16,7 @@ bool sortsBefore(T left, T right, DType dtype)
 }
 
 /// No template, so that the sort is compiled once.
-void sortStably(Ints& order, const std::function<bool(std::int64_t, std::int64_t)>& comesFirst)
+void sortStably(std::span<std::int64_t> order, const std::function<bool(std::int64_t, std::int64_t)>& comesFirst)
 {
     std::stable_sort(order.begin(), order.end(),
                      [&](std::int64_t one, std::int64_t other) { return comesFirst(one, other); });
@@ -139,7 +140,8 @@ Arrays TopK::evaluate(Evaluation& run) const
     withElementType(x.dtype(), [&]<typename T>(T) {
         for (std::int64_t lane = 0; lane < lanes.count() && kept > 0; ++lane) {
             const auto valueAt = [&](std::int64_t element) { return x.data<T>()[lanes.at(lane, element)]; };
-            Ints order = axesBetween(0, lanes.length);
+            Scratch<std::int64_t> order(lanes.length);
+            std::iota(order.begin(), order.end(), std::int64_t{0});
             sortStably(order, [&](std::int64_t one, std::int64_t other) {
                 return sortsBefore(valueAt(isDescending ? other : one), valueAt(isDescending ? one : other), x.dtype());
             });

@@ -141,8 +141,8 @@ Taps gridTaps(const GridSample& sample, double normalized, std::int64_t extent)
 }
 
 /// The taps of each sample in one bin along one side of a box.
-std::vector<Taps> binSamples(const RoiAlign& align, double from, double to, std::int64_t bin, std::int64_t bins,
-                             std::int64_t extent)
+Scratch<Taps> binSamples(const RoiAlign& align, double from, double to, std::int64_t bin, std::int64_t bins,
+                         std::int64_t extent)
 {
     const float size = static_cast<float>(to * align.scale) - static_cast<float>(from * align.scale);
     const double binSize = (align.isHalfPixel ? size : std::max(size, 1.0F)) / static_cast<float>(bins);
@@ -150,7 +150,7 @@ std::vector<Taps> binSamples(const RoiAlign& align, double from, double to, std:
     const double count = align.samples > 0 ? static_cast<double>(align.samples) : std::ceil(binSize);
     if (!(count <= kMostSamples))
         throw Failure(u"a box is too large, or is not a number"_s);
-    std::vector<Taps> samples(static_cast<std::size_t>(std::max(count, 0.0)));
+    Scratch<Taps> samples(static_cast<std::size_t>(std::max(count, 0.0)));
     for (std::size_t sample = 0; sample < samples.size(); ++sample) {
         const double at = start + (static_cast<double>(bin) + (static_cast<double>(sample) + 0.5) / count) * binSize;
         if (at >= -1 && at <= static_cast<double>(extent))
@@ -182,10 +182,10 @@ Array Resize::evaluate(Evaluation& run) const
     if (Array empty = run.newResult(); empty.size() == 0)
         return empty;
     Array result = run.in[0];
-    std::vector<Ints> inside(sizes.size());
+    std::vector<Scratch<std::int64_t>> inside(sizes.size());
     for (std::size_t axis = sizes.size(); axis-- > 0;) {
         const std::int64_t length = result.shape()[axis + 2];
-        std::vector<Taps> taps(run.sizeOf(sizes[axis]));
+        Scratch<Taps> taps(run.sizeOf(sizes[axis]));
         for (std::int64_t output = 0; output < std::ssize(taps); ++output) {
             const float coordinate = sourceCoordinate(*this, axis, static_cast<float>(output),
                                                       static_cast<float>(length), static_cast<float>(taps.size()));
@@ -249,9 +249,9 @@ Array RoiAlign::evaluate(Evaluation& run) const
         const std::int64_t image = truncated(box(0));
         if (image < 0 || image >= shape[0])
             throw Failure(u"a box names image %1 of %2"_s.arg(image).arg(shape[0]));
-        const std::vector<Taps> rows = binSamples(*this, box(2), box(4), bin / width % height, height, shape[2]);
-        const std::vector<Taps> columns = binSamples(*this, box(1), box(3), bin % width, width, shape[3]);
-        std::vector<double> totals(shape[1], isMax ? -std::numeric_limits<double>::infinity() : 0);
+        const Scratch<Taps> rows = binSamples(*this, box(2), box(4), bin / width % height, height, shape[2]);
+        const Scratch<Taps> columns = binSamples(*this, box(1), box(3), bin % width, width, shape[3]);
+        Scratch<double> totals(shape[1], isMax ? -std::numeric_limits<double>::infinity() : 0);
         for (std::size_t sample = 0; sample < rows.size() * columns.size(); ++sample) {
             const Taps taps = outerProduct(rows[sample / columns.size()], columns[sample % columns.size()], shape[3]);
             for (std::int64_t channel = 0; channel < shape[1]; ++channel) {

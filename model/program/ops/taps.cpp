@@ -7,7 +7,7 @@
 
 namespace irscope::program {
 
-Array applyTaps(const Array& x, std::int64_t axis, const std::vector<Taps>& taps, bool isMax)
+Array applyTaps(const Array& x, std::int64_t axis, const Scratch<Taps>& taps, bool isMax)
 {
     const Lanes lanes(x.shape(), axis);
     const DType dtype = x.dtype();

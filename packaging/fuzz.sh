@@ -1,32 +1,64 @@
 #!/usr/bin/env bash
-# Usage: fuzz.sh ir|relay|nodes|tosa|mlir|onnx|tbe|timings|containers|operators [SECONDS [reader|run|all [FLAG...]]]
-# Fuzzes one reader: alone, with the interpreter, or with all that lies behind it. The flags go to libFuzzer.
-# A finding goes to tests/fixtures/findings, where it becomes a test.
+# Usage: fuzz.sh READER [reader|run|all [FLAG...]]
+# Fuzzes a reader alone for a million runs, or for ten minutes with the interpreter or with all that lies behind it.
+# Readers: ir relay nodes params tosa mlir onnx tbe timings containers operators numpy phrases
+# The flags go to libFuzzer. A finding goes to tests/fixtures/findings, where it becomes a test.
 set -euo pipefail
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 
-fixtures=$root/tests/fixtures
-case ${1:-} in
-ir) seeds=("$fixtures"/{ir,marvell,relax,relay} "$fixtures/upgrade/small_cnn_0.6.json") holding=type_key\\\|root_index ;;
-relay) seeds=("$fixtures/relay_text") holding=% ;;
-nodes) seeds=("$fixtures"/{executor,marvell}) holding=arg_nodes\\\|data_base64\\\|p0 ;;
-tosa) seeds=("$fixtures/tosa") holding=^....TOSA\\\|_major ;;
-onnx) seeds=("$fixtures"/onnx/{,run/}*.onnx) holding=main ;;
-mlir) seeds=("$fixtures/mlir") holding=func\\\|module ;;
-tbe) seeds=("$fixtures/tbe/kernels") holding=op_ ;;
-timings) seeds=("$fixtures/timings") holding=us\)\\\|traceEvents ;;
-containers) seeds=("$fixtures/containers") holding=ustar\\\|Pass:\\\|Dump\\\|^\\[ ;;
-operators) seeds=("$fixtures/operators") holding=format_version ;;
-*) sed -n '2,4s/^# //p' "$0" >&2 && exit 2 ;;
+export IRSCOPE_FUZZ_READER=${1:-} IRSCOPE_FUZZ_PART=${2:-reader}
+# The seeds are the small files that match a pattern and hold a text. A reader alone gets short inputs, since its time
+# grows with their length, and pieces of the longer ones if it reads line by line.
+name='*' holding= short=1024 by_lines= depth=5
+case $IRSCOPE_FUZZ_READER in
+ir) name='*.json' holding='"type_key"|"root_index"' ;;
+relay) holding='^(def @|fn |free_var |#\[version|v0\.0\.)' short=512 ;;
+nodes) holding='"arg_nodes"|"data_base64"|"p0"' ;;
+params) name='*.params' ;;
+tosa) holding='^....TOSA|_major' ;;
+mlir) name='*.mlir' short=512 by_lines=1 ;;
+onnx) name='*.onnx' short=512 ;;
+tbe) holding='"op_(info|list)"' ;;
+timings) holding='us\)|traceEvents' short=512 by_lines=1 ;;
+containers) holding='Pass:|IR Dump|^\["[0-9]+", ?"' by_lines=1 ;;
+operators) holding='"format_version"' ;;
+numpy) name='*.np[yz]' ;;
+phrases) name=none short=128 ;;
+*) sed -n '2,5s/^# //p' "$0" >&2 && exit 2 ;;
+esac
+case $IRSCOPE_FUZZ_PART in
+reader) length=$short end=-runs=1000000 ;;
+run) length=$((4 * short)) by_lines= end=-max_total_time=600 depth=2 ;;
+all) length=100000 by_lines= end=-max_total_time=600 ;;
+*) sed -n '2,5s/^# //p' "$0" >&2 && exit 2 ;;
 esac
 
 install_packages build test sanitizers
 cd "$root"
-cmake --preset fuzz >/dev/null
+[[ -f build-fuzz/CMakeCache.txt ]] || cmake --preset fuzz >/dev/null
 cmake --build --preset fuzz --target fuzzer
-inputs=build-fuzz/fuzz/$1
-mkdir -p "$inputs" "$fixtures/findings"
-find "${seeds[@]}" -type f -size -100k ! -name '*.expect*' -exec grep -qa "$holding" {} \; -exec cp --backup=numbered {} "$inputs" \;
-# The entropic schedule takes five times as long as the code under test.
-IRSCOPE_FUZZ_PART=${3:-all} exec build-fuzz/tests/fuzzer "$inputs" -max_total_time="${2:-600}" -timeout=25 -max_len=100000 -len_control=0 -entropic=0 \
-    -artifact_prefix="$fixtures/findings/$1-" "${@:4}"
+
+inputs=build-fuzz/fuzz/$1-$IRSCOPE_FUZZ_PART
+mkdir -p "$inputs"
+places=(tests/fixtures)
+for place in "$(sed -n 's/^IRSCOPE_SHARED_DIR:PATH=//p' build-fuzz/CMakeCache.txt)/corpus" /usr/share/libonnx-testdata; do
+    [[ ! -d $place ]] || places+=("$place")
+done
+{
+    find "${places[@]}" -type f -size "-$((by_lines ? 20000 : length))c" -name "$name" ! -name '*.expect.json' ! -name '*.md' -print0 |
+        LC_ALL=C xargs -0r grep -laEZ "$holding" || true
+    find tests/fuzz/seeds -size "-$((length + 1))c" -name "$1-*" -print0
+} | xargs -0r sha1sum | while read -r sum file; do
+    if [[ $by_lines && $file != tests/fuzz/* ]]; then
+        split -C 512 "$file" "$inputs/$sum"
+    else
+        install -m 644 "$file" "$inputs/$sum"
+    fi
+done
+
+# Stacks of allocations, the search for leaks after a run, and the entropic schedule each take longer than the code
+# under test. Leaks are still reported at the end.
+export ASAN_OPTIONS=malloc_context_size=0:quarantine_size_mb=2:thread_local_quarantine_size_kb=64:${ASAN_OPTIONS:-}
+exec build-fuzz/tests/fuzzer "$inputs" "$end" -max_len="$length" -len_control=0 -mutate_depth="$depth" -entropic=0 -detect_leaks=0 -reload=0 \
+    -timeout=25 -malloc_limit_mb=512 -rss_limit_mb=2048 -purge_allocator_interval=-1 -print_funcs=0 -print_final_stats=1 \
+    -artifact_prefix="tests/fixtures/findings/$1-" "${@:3}"

@@ -12,6 +12,7 @@
 #include "model/core/text.h"
 #include "model/diff/graph_diff.h"
 #include "model/layout/layout.h"
+#include "model/program/memory_limit.h"
 #include "model/registry/operator_registry.h"
 #include "model/verify/model_run.h"
 #include "tests/support/paths.h"
@@ -44,36 +45,24 @@ public:
         });
     }
 
-    /// The reader and its graph, and nothing behind them.
-    void readAlone(const QByteArray& bytes)
+    /// The lifting and the interpreter. A model may loop for ever, so it is cancelled as a user would cancel it, and
+    /// then this gives false. Throws Failure.
+    bool interpret(const QByteArray& bytes)
     {
-        std::vector<Diagnostic> notes;
-        orRefuse([&] {
-            const auto source = Source::fromBytes(bytes);
-            const auto collection = readCollection(source, m_progress, {.unpackedBytes = 1 << 22});
-            const DocumentPtr document = collection
-                                             ? collection->open(collection->defaultModule, true, m_progress).document
-                                             : readDocument(source, m_progress);
-            document->buildGraph(*m_operators, notes, m_progress);
+        const MemoryLimit forFolding(kMostBytes);
+        const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
+        Progress progress;
+        auto running = std::async(std::launch::async, [&] {
+            runModel(snapshot, liftDocument, {.memoryLimit = kMostBytes}, {.summaries = false}, progress);
         });
-    }
-
-    /// The lifting and the interpreter. A model may loop for ever, so it is cancelled as a user would cancel it.
-    void interpret(const QByteArray& bytes)
-    {
-        orRefuse([&] {
-            const SnapshotPtr snapshot = takeSnapshot(read(bytes), m_operators, {}, m_progress);
-            Progress progress;
-            auto running = std::async(std::launch::async, [&] {
-                runModel(snapshot, liftDocument, {.memoryLimit = kMostBytes}, {.summaries = false}, progress);
-            });
-            if (running.wait_for(std::chrono::seconds(1)) == std::future_status::timeout)
-                progress.cancel();
-            try {
-                running.get();
-            } catch (const Cancelled&) {
-            }
-        });
+        if (running.wait_for(std::chrono::milliseconds(300)) == std::future_status::timeout)
+            progress.cancel();
+        try {
+            running.get();
+        } catch (const Cancelled&) {
+            return false;
+        }
+        return true;
     }
 
 private:

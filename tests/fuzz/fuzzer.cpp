@@ -1,71 +1,76 @@
-// The libFuzzer entry points. Which reader it works on depends on the seeds: see packaging/fuzz.sh.
+// The libFuzzer entry points. packaging/fuzz.sh gives the seeds, and names the reader and the part in the environment.
 
 #include "tests/fuzz/exercise.h"
+#include "tests/fuzz/mutations.h"
+#include "tests/fuzz/readers.h"
 
-#include <random>
+using namespace irscope::test;
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t mostSize);
+/// The linker's bounds of the coverage counters.
+extern "C" [[gnu::weak]] char countersBegin asm("__start___sancov_cntrs");
+extern "C" [[gnu::weak]] char countersEnd asm("__stop___sancov_cntrs");
 
 namespace {
 
-bool isInWord(char letter)
+const QByteArray& part()
 {
-    return std::isalnum(static_cast<unsigned char>(letter)) || letter == '_' || letter == '.' || letter == '-';
+    static const QByteArray name = qgetenv("IRSCOPE_FUZZ_PART");
+    return name;
 }
 
-/// The first word or number from a place on. It is empty at the end of the text.
-std::string_view wordFrom(std::string_view text, std::size_t place, bool wantsNumber)
+/// Tells how many runs came how far, since one that is turned away at once proves little.
+struct Tally {
+    ~Tally() { std::fprintf(stderr, "stat::outcomes: %ld passed over, %ld refused, %ld whole\n", of[0], of[1], of[2]); }
+
+    std::array<long, 3> of{};
+};
+
+Readers::Reader chosenWork()
 {
-    while (place < text.size()
-           && !(isInWord(text[place]) && (place == 0 || !isInWord(text[place - 1]))
-                && bool(std::isdigit(static_cast<unsigned char>(text[place]))) == wantsNumber))
-        ++place;
-    const std::string_view rest = text.substr(place);
-    return {rest.begin(), std::ranges::find_if_not(rest, isInWord)};
+    static Readers readers;
+    static Exercise exercise;
+    if (part() == "reader")
+        return readers.all.at(qEnvironmentVariable("IRSCOPE_FUZZ_READER"));
+    if (part() == "run")
+        return std::bind_front(&Exercise::interpret, &exercise);
+    return [](const QByteArray& bytes) {
+        exercise.run(bytes);
+        return true;
+    };
+}
+
+std::size_t mutate(std::uint8_t* data, std::size_t size, std::size_t mostSize, Mutations mutations)
+{
+    const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+    if (size == 0 || mutations.oneIn(part() != "reader" ? 10 : bytes.starts_with('{') ? 4 : 2))
+        return LLVMFuzzerMutate(data, size, mostSize);
+    // An ONNX model starts with the key of its IR version.
+    std::optional<std::string> changed = bytes.starts_with('\x08') ? mutations.ofMessage(bytes) : std::nullopt;
+    if (!changed)
+        changed = bytes.find('\0') == std::string_view::npos ? mutations.ofText(bytes) : mutations.ofElements(bytes);
+    return changed->copy(reinterpret_cast<char*>(data), mostSize);
 }
 
 } // namespace
 
-/// Random bytes mostly break a text. Exchanging words and numbers keeps it whole, and reaches what lies behind.
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t mostSize,
                                                unsigned seed)
 {
-    static constexpr std::array kNumbers{"0",
-                                         "1",
-                                         "2",
-                                         "3",
-                                         "-1",
-                                         "255",
-                                         "65536",
-                                         "2147483647",
-                                         "-2147483648",
-                                         "4294967295",
-                                         "9223372036854775807",
-                                         "-9223372036854775808",
-                                         "1e308",
-                                         "0.5",
-                                         "",
-                                         "[]",
-                                         "null"};
-    std::mt19937 random(seed);
-    const std::string_view text(reinterpret_cast<const char*>(data), size);
-    const bool isText = size > 0 && text.find('\0') == std::string_view::npos;
-    if (!isText || random() % (text.starts_with('{') ? 5 : 2) == 0)
-        return LLVMFuzzerMutate(data, size, mostSize);
-    const bool isNumber = random() % 4 != 0;
-    const std::string_view old = wordFrom(text, random() % size, isNumber);
-    const std::string_view other =
-        isNumber && random() % 2 ? kNumbers.at(random() % kNumbers.size()) : wordFrom(text, random() % size, isNumber);
-    const std::string changed = std::string(text).replace(old.data() - text.data(), old.size(), other);
-    return changed.copy(reinterpret_cast<char*>(data), mostSize);
+    size = mutate(data, size, mostSize, Mutations(seed));
+    Mutations::mendTar({reinterpret_cast<char*>(data), size});
+    return size;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
 {
-    using irscope::test::Exercise;
-    static Exercise exercise;
-    static const QByteArray part = qgetenv("IRSCOPE_FUZZ_PART");
-    const auto work = part == "reader" ? &Exercise::readAlone : part == "run" ? &Exercise::interpret : &Exercise::run;
-    (exercise.*work)(QByteArray(reinterpret_cast<const char*>(data), static_cast<qsizetype>(size)));
+    static const Readers::Reader work = chosenWork();
+    static Tally tally;
+    const QByteArray bytes(reinterpret_cast<const char*>(data), static_cast<qsizetype>(size));
+    const Readers::Outcome outcome = Readers::outcomeOf(work, bytes);
+    ++tally.of.at(static_cast<std::size_t>(outcome));
+    // An input without coverage is not kept. Or the corpus would fill with models that never reach the interpreter.
+    if (part() == "run" && outcome != Readers::Outcome::Read)
+        std::memset(&countersBegin, 0, &countersEnd - &countersBegin);
     return 0;
 }

@@ -1,4 +1,6 @@
 #include "tests/fuzz/exercise.h"
+#include "tests/fuzz/readers.h"
+#include "tests/support/failures.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
@@ -21,11 +23,14 @@ private Q_SLOTS:
     {
         QFETCH(const QString, path);
         QVERIFY_THROWS_NO_EXCEPTION(m_exercise.run(fileBytes(path)));
-        QVERIFY_THROWS_NO_EXCEPTION(m_exercise.interpret(fileBytes(path)));
+        QVERIFY_THROWS_NO_EXCEPTION(failureOf([&] { m_exercise.interpret(fileBytes(path)); }));
+        for (const auto& [name, reader] : m_readers.all)
+            QVERIFY_THROWS_NO_EXCEPTION(Readers::outcomeOf(reader, fileBytes(path)));
     }
 
 private:
     Exercise m_exercise;
+    Readers m_readers;
 };
 
 IRSCOPE_SUITE(FuzzFindingsTest)

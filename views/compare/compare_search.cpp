@@ -3,12 +3,10 @@
 #include "model/analysis/search.h"
 #include "model/core/text.h"
 #include "views/panels/rich_text.h"
-#include "views/theme.h"
+#include "views/panels/search_field.h"
 
 #include <QHBoxLayout>
-#include <QKeyEvent>
 #include <QLabel>
-#include <QLineEdit>
 
 namespace irscope {
 
@@ -31,17 +29,11 @@ CompareMatches findInBoth(const Comparison& comparison, const QString& text, Pro
 
 CompareSearch::CompareSearch(QWidget* parent)
     : QWidget(parent)
-    , m_field(new QLineEdit)
+    , m_field(new SearchField(u"Search both graphs"_s,
+                              u"Enter goes to the next match, and Shift+Enter to the one before"_s))
     , m_count(plainLabel())
 {
     m_field->setObjectName(u"Search both"_s);
-    m_field->setAccessibleName(u"Search both graphs"_s);
-    m_field->setPlaceholderText(u"Search both graphs"_s);
-    m_field->setToolTip(plainToolTip({u"Names, operators, attributes, shapes and dtypes (Ctrl+F)"_s,
-                                      u"Enter goes to the next match, and Shift+Enter to the one before"_s}));
-    m_field->addAction(themedIcon(u"search"_s), QLineEdit::LeadingPosition);
-    m_field->setClearButtonEnabled(true);
-    m_field->installEventFilter(this);
     m_count->setObjectName(u"Match count"_s);
     m_count->hide();
     auto* layout = new QHBoxLayout(this);
@@ -49,12 +41,13 @@ CompareSearch::CompareSearch(QWidget* parent)
     layout->addWidget(m_field, 1);
     layout->addWidget(m_count);
     connect(m_field, &QLineEdit::textChanged, this, &CompareSearch::restart);
+    connect(m_field, &SearchField::stepped, this, &CompareSearch::step);
+    connect(m_field, &SearchField::dismissed, this, &CompareSearch::dismissed);
 }
 
 void CompareSearch::start()
 {
-    m_field->setFocus();
-    m_field->selectAll();
+    m_field->start();
 }
 
 void CompareSearch::restart()
@@ -92,27 +85,6 @@ void CompareSearch::step(int direction)
     m_current = m_current < 0 ? 0 : (m_current + count + direction) % count;
     m_count->setText(u"%L1 of %L2"_s.arg(m_current + 1).arg(count));
     Q_EMIT matchChosen(m_matches[m_current][0], m_matches[m_current][1]);
-}
-
-bool CompareSearch::eventFilter(QObject* watched, QEvent* event)
-{
-    if (event->type() != QEvent::KeyPress)
-        return QWidget::eventFilter(watched, event);
-    const auto* press = static_cast<QKeyEvent*>(event);
-    switch (press->key()) {
-    case Qt::Key_Return:
-    case Qt::Key_Enter:
-    case Qt::Key_Down:
-    case Qt::Key_Up:
-        step(press->key() == Qt::Key_Up || press->modifiers() & Qt::ShiftModifier ? -1 : 1);
-        return true;
-    case Qt::Key_Escape:
-        m_field->clear();
-        Q_EMIT dismissed();
-        return true;
-    default:
-        return false;
-    }
 }
 
 } // namespace irscope

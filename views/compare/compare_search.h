@@ -5,9 +5,10 @@
 #include <QWidget>
 
 class QLabel;
-class QLineEdit;
 
 namespace irscope {
+
+class SearchField;
 
 /// Nodes that a search has found, each with its partner or kNone.
 using CompareMatches = std::vector<BothSides<Index>>;
@@ -34,13 +35,10 @@ Q_SIGNALS:
     void matchChosen(irscope::Index before, irscope::Index after);
     void dismissed();
 
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
-
 private:
     void step(int direction);
 
-    QLineEdit* m_field;
+    SearchField* m_field;
     QLabel* m_count;
     CompareMatches m_matches;
     qsizetype m_current = -1;

@@ -4,11 +4,10 @@
 #include "views/panels/lazy_table.h"
 #include "views/panels/outline_view.h"
 #include "views/panels/rich_text.h"
+#include "views/panels/search_field.h"
 
 #include <QHeaderView>
-#include <QKeyEvent>
 #include <QLabel>
-#include <QLineEdit>
 #include <QToolButton>
 #include <QVBoxLayout>
 
@@ -16,20 +15,13 @@ namespace irscope {
 
 Navigator::Navigator(QWidget* parent)
     : QWidget(parent)
-    , m_search(new QLineEdit)
+    , m_search(new SearchField(u"Search"_s, u"All words must match, as in: conv strides=[2,2] 1x64"_s))
     , m_isExpression(new QToolButton)
     , m_heading(plainLabel())
     , m_outline(new OutlineView)
     , m_matches(new LazyTable(u"Matches"_s, {{u"Node"_s}, {u"Operator"_s}}))
 {
     m_search->setObjectName(u"Search"_s);
-    m_search->setAccessibleName(u"Search"_s);
-    m_search->setPlaceholderText(u"Search"_s);
-    m_search->setToolTip(plainToolTip({u"Names, operators, attributes, shapes and dtypes (Ctrl+F)"_s,
-                                       u"All words must match, as in: conv strides=[2,2] 1x64"_s}));
-    m_search->addAction(themedIcon(u"search"_s), QLineEdit::LeadingPosition);
-    m_search->setClearButtonEnabled(true);
-    m_search->installEventFilter(this);
     m_isExpression->setObjectName(u"Regular expression"_s);
     m_isExpression->setAccessibleName(m_isExpression->objectName());
     m_isExpression->setToolTip(u"Search by regular expression"_s);
@@ -58,6 +50,8 @@ Navigator::Navigator(QWidget* parent)
     m_matches->hide();
 
     connect(m_search, &QLineEdit::textChanged, this, &Navigator::search);
+    connect(m_search, &SearchField::stepped, this, &Navigator::chooseNextMatch);
+    connect(m_search, &SearchField::dismissed, this, &Navigator::searchDismissed);
     connect(m_isExpression, &QToolButton::toggled, this, &Navigator::search);
     connect(m_outline, &OutlineView::blockChosen, this, &Navigator::blockChosen);
     connect(m_matches, &LazyTable::rowChosen, this, [this](Index row) { Q_EMIT nodeChosen(m_matchingNodes[row]); });
@@ -83,8 +77,7 @@ void Navigator::setCurrentBlock(Index block)
 
 void Navigator::focusSearch()
 {
-    m_search->setFocus();
-    m_search->selectAll();
+    m_search->start();
 }
 
 void Navigator::search()
@@ -135,27 +128,6 @@ void Navigator::chooseNextMatch(int step)
         return;
     const Index current = m_matches->currentRow();
     m_matches->chooseRow(current == kNone ? 0 : (current + count + step) % count);
-}
-
-bool Navigator::eventFilter(QObject* watched, QEvent* event)
-{
-    if (event->type() != QEvent::KeyPress)
-        return QWidget::eventFilter(watched, event);
-    const auto* press = static_cast<QKeyEvent*>(event);
-    switch (press->key()) {
-    case Qt::Key_Return:
-    case Qt::Key_Enter:
-    case Qt::Key_Down:
-    case Qt::Key_Up:
-        chooseNextMatch(press->key() == Qt::Key_Up || press->modifiers() & Qt::ShiftModifier ? -1 : 1);
-        return true;
-    case Qt::Key_Escape:
-        m_search->clear();
-        Q_EMIT searchDismissed();
-        return true;
-    default:
-        return false;
-    }
 }
 
 } // namespace irscope

@@ -7,13 +7,13 @@
 #include <QWidget>
 
 class QLabel;
-class QLineEdit;
 class QToolButton;
 
 namespace irscope {
 
 class LazyTable;
 class OutlineView;
+class SearchField;
 
 /// The outline, which gives way to the matching nodes while a search is typed.
 class Navigator : public QWidget {
@@ -38,16 +38,13 @@ Q_SIGNALS:
     void matchesChanged(const std::vector<irscope::Index>& nodes);
     void searchDismissed();
 
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
-
 private:
     void search();
     void showMatches(std::vector<Index> nodes);
     void chooseNextMatch(int step);
 
     SnapshotPtr m_snapshot;
-    QLineEdit* m_search;
+    SearchField* m_search;
     QToolButton* m_isExpression;
     QLabel* m_heading;
     OutlineView* m_outline;

@@ -13,9 +13,9 @@ std::vector<NodeFigure> figuresOf(const Graph& graph, const std::function<std::o
     std::vector<NodeFigure> figures;
     for (Index node = 0; node < graph.nodes.size(); ++node) {
         const NodeKind kind = graph.nodes[node].kind;
-        const bool computes = kind == NodeKind::Operator || kind == NodeKind::Call || kind == NodeKind::Control;
         const std::optional<double> figure = figureOf(node);
-        if (computes || (figure && kind != NodeKind::Input && kind != NodeKind::Output && kind != NodeKind::Constant))
+        if (graph.nodes[node].computes()
+            || (figure && kind != NodeKind::Input && kind != NodeKind::Output && kind != NodeKind::Constant))
             figures.push_back({node, figure});
     }
     return figures;

@@ -8,20 +8,10 @@
 #include "model/formats/marvell/partition_document.h"
 #include "model/verify/function_program.h"
 
-#include <QBuffer>
 #include <QFileInfo>
 
 namespace irscope {
 namespace {
-
-QByteArray bytesWritten(const DocumentFile& file)
-{
-    QByteArray bytes;
-    QBuffer buffer(&bytes);
-    buffer.open(QIODevice::WriteOnly);
-    file.write(buffer);
-    return bytes;
-}
 
 DocumentPtr writtenAndRead(const ConversionOutput& output, Progress& progress)
 {
@@ -30,13 +20,14 @@ DocumentPtr writtenAndRead(const ConversionOutput& output, Progress& progress)
         output.document->filesAs(output.fileName.isEmpty() ? u"result"_s : output.fileName, progress);
     QHash<QString, std::shared_ptr<const Source>> others;
     for (const DocumentFile& file : std::span(files).subspan(1))
-        others.insert(file.name, Source::fromBytes(bytesWritten(file), file.name));
+        others.insert(file.name, Source::fromBytes(bytesWritten(file.write), file.name));
     const auto neighbours = [others](const QString& name, Progress& /*progress*/) {
         if (!others.contains(name))
             throw Failure(u"it refers to %1, which is not written with it"_s.arg(printable(name)));
         return others[name];
     };
-    const auto source = Source::fromContainer(bytesWritten(files.front()), output.fileName, {.neighbours = neighbours});
+    const auto source =
+        Source::fromContainer(bytesWritten(files.front().write), output.fileName, {.neighbours = neighbours});
     try {
         return readDocument(source, progress);
     } catch (const Failure& failure) {

@@ -17,11 +17,11 @@ InspectedFile inspect(ReadFile file, const Invocation& invocation)
                                       invocation.progress, file.overrides)};
     result.notes = result.snapshot->notes;
     const std::vector<Diagnostic> problems = checking.get();
-    const auto damage = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
+    const Diagnostic* damage = firstError(problems);
     const auto warnsOfIt = [&](const Diagnostic& note) {
         return note.severity != Severity::Note && note.place == damage->place;
     };
-    if (damage != problems.end() && std::ranges::none_of(result.notes, warnsOfIt)) {
+    if (damage && std::ranges::none_of(result.notes, warnsOfIt)) {
         result.notes.push_back({Severity::Warning, damage->place, damage->message, damage->record,
                                 u"the file is damaged; irscope check lists its problems"_s});
     }

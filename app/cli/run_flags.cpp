@@ -3,6 +3,7 @@
 #include "app/actions/run.h"
 #include "app/cli/console.h"
 #include "model/core/text.h"
+#include "model/diff/diff_output.h"
 
 #include <QFileInfo>
 
@@ -36,7 +37,7 @@ std::optional<double> toleranceIn(const Invocation& invocation, const Flag& flag
 
 QJsonObject withDistance(QJsonObject object, const Distance& distance)
 {
-    const auto figure = [&](double real) { return distance.mismatch.isEmpty() ? jsonOfReal(real) : QJsonValue(); };
+    const auto figure = [&](double real) { return distance.mismatch.isEmpty() ? numberJson(real) : QJsonValue(); };
     object.insert(u"equal"_s, distance.agrees());
     object.insert(u"mismatch"_s, distance.mismatch.isEmpty() ? QJsonValue() : distance.mismatch);
     object.insert(u"max_abs_error"_s, figure(distance.largestAbsolute));
@@ -96,11 +97,6 @@ VerifyOptions verifyOptionsOf(const Invocation& invocation)
 {
     const Tolerance tolerance{toleranceIn(invocation, kAtol), toleranceIn(invocation, kRtol)};
     return {runOptionsOf(invocation), tolerance};
-}
-
-QJsonValue jsonOfReal(double real)
-{
-    return std::isfinite(real) ? QJsonValue(real) : QJsonValue(numberText(real));
 }
 
 QJsonObject jsonOf(const QString& name, const program::Type& type)

@@ -17,8 +17,6 @@ QStringList inputPaths(const Invocation& invocation);
 RunOptions runOptionsOf(const Invocation& invocation);
 VerifyOptions verifyOptionsOf(const Invocation& invocation);
 
-/// JSON has no NaN or infinity, so those are strings.
-QJsonValue jsonOfReal(double real);
 QJsonObject jsonOf(const QString& name, const program::Type& type);
 QJsonArray jsonOf(const std::vector<UsedInput>& inputs);
 QJsonArray jsonOf(const std::vector<Diagnostic>& notes);

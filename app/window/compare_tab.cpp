@@ -32,6 +32,22 @@ void answerRequests(CompareView& view, Jobs& jobs)
     });
 }
 
+void drawInBackground(CompareView& view, const SceneOptions& options, Jobs& jobs, const QString& job)
+{
+    if (!view.comparison().diff)
+        return;
+    jobs.start(
+        job,
+        [comparison = view.comparison(), request = view.request(), options](Progress& progress) {
+            return drawComparison(comparison, request, options, progress);
+        },
+        [&view](BothSides<CompareSide> sides) {
+            for (CompareSide& side : sides)
+                side.scene = Jobs::freedInBackground(side.scene);
+            view.setScenes(std::move(sides));
+        });
+}
+
 CompareView* comparisonOnShow(const Tab* tab)
 {
     auto* view = tab ? tab->findChild<CompareView*>() : nullptr;
@@ -140,17 +156,7 @@ void CompareTab::showFailure(const QString& job, const Diagnostic& cause)
 
 void CompareTab::draw()
 {
-    if (!m_view->comparison().diff)
-        return;
-    jobs().start(
-        kDrawing,
-        [comparison = m_view->comparison(), request = m_view->request(), options = m_preferences.sceneOptions()](
-            Progress& progress) { return drawComparison(comparison, request, options, progress); },
-        [this](BothSides<CompareSide> sides) {
-            for (CompareSide& side : sides)
-                side.scene = Jobs::freedInBackground(side.scene);
-            m_view->setScenes(std::move(sides));
-        });
+    drawInBackground(*m_view, m_preferences.sceneOptions(), jobs(), kDrawing);
 }
 
 void CompareTab::swapSides()

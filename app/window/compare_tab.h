@@ -8,6 +8,8 @@ namespace irscope {
 
 /// Runs the view's searches, and the counting for its inspector, as jobs.
 void answerRequests(CompareView& view, Jobs& jobs);
+/// Gives the view the scenes that it asks for, once it has a comparison.
+void drawInBackground(CompareView& view, const SceneOptions& options, Jobs& jobs, const QString& job);
 /// Null unless the tab shows a comparison, as one of a log's passes may.
 CompareView* comparisonOnShow(const Tab* tab);
 

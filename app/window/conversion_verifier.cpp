@@ -50,7 +50,7 @@ void checkLoading(const SourceDocument& result, ConversionVerdict& verdict, Prog
     progress.beginStage(u"Checking the result"_s);
     verdict.loader = result.formatName().section(u' ', 0, 0) + u' ' + release;
     const std::vector<Diagnostic> problems = result.check(release, progress);
-    if (const auto error = std::ranges::find(problems, Severity::Error, &Diagnostic::severity); error != problems.end())
+    if (const Diagnostic* error = firstError(problems))
         verdict.loadError = error->text();
 }
 

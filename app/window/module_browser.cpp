@@ -219,17 +219,8 @@ void ModuleBrowser::present(Comparison comparison, Index before, Index after)
 
 void ModuleBrowser::drawDiff()
 {
-    if (!diffOnShow() || !m_diff->comparison().diff)
-        return;
-    m_tab.jobs().start(
-        kDrawingDumps,
-        [comparison = m_diff->comparison(), request = m_diff->request(), options = m_preferences.sceneOptions()](
-            Progress& progress) { return drawComparison(comparison, request, options, progress); },
-        [this](BothSides<CompareSide> sides) {
-            for (CompareSide& side : sides)
-                side.scene = Jobs::freedInBackground(side.scene);
-            m_diff->setScenes(std::move(sides));
-        });
+    if (diffOnShow())
+        drawInBackground(*m_diff, m_preferences.sceneOptions(), m_tab.jobs(), kDrawingDumps);
 }
 
 void ModuleBrowser::search()

@@ -13,11 +13,6 @@ constexpr std::size_t kFewestNodesWithBlocks = 10;
 /// Of more inputs or outputs than this, most are weights or caches, which belong in their blocks.
 constexpr std::ptrdiff_t kMostPortsOutsideBlocks = 8;
 
-bool countsInBlock(const Node& node)
-{
-    return node.kind == NodeKind::Operator || node.kind == NodeKind::Call || node.kind == NodeKind::Control;
-}
-
 class BlockTreeBuilder {
 public:
     BlockTreeBuilder(const Snapshot& snapshot, const Totals& totals, Progress& progress)
@@ -57,7 +52,7 @@ private:
                          .costs = function == m_graph.entry ? m_totals.model : m_totals.functions[function]};
         for (const Index index : m_graph.nodesOf[function]) {
             const Node& node = m_graph.nodes[index];
-            block.operators += countsInBlock(node);
+            block.operators += node.computes();
             if (node.kind == NodeKind::Output && node.operands.count && block.result == kNone)
                 block.result = m_graph.operands[node.operands.first].value;
         }
@@ -107,7 +102,7 @@ private:
             const Index index = links.nodes[place];
             const Node& node = m_graph.nodes[index];
             Costs costs;
-            if (countsInBlock(node)) {
+            if (node.computes()) {
                 costs = m_totals.nodes[index];
                 costs.parameters.known = costs.parameterBytes.known = 0;
             }
@@ -126,7 +121,7 @@ private:
             }
             if (const Index block = m_tree.blockOfNode[index]; !m_tree.isFunction(block)) {
                 m_tree.blocks[block].costs += costs;
-                m_tree.blocks[block].operators += countsInBlock(node);
+                m_tree.blocks[block].operators += node.computes();
             }
         }
     }

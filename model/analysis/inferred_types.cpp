@@ -36,8 +36,8 @@ QStringList remarksOnTypes(const Snapshot& snapshot)
 
 std::optional<Diagnostic> clashWithOverrides(const Snapshot& snapshot)
 {
-    const auto error = std::ranges::find(snapshot.typeGaps, Severity::Error, &Diagnostic::severity);
-    if (error == snapshot.typeGaps.end() || snapshot.overrides.isEmpty())
+    const Diagnostic* error = firstError(snapshot.typeGaps);
+    if (!error || snapshot.overrides.isEmpty())
         return std::nullopt;
     return Diagnostic{Severity::Warning, error->place, u"with %1, %2"_s.arg(snapshot.overrides.text(), error->message),
                       error->record};

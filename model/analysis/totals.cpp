@@ -70,11 +70,6 @@ std::vector<Size> sizesOfTypes(const Graph& graph)
     return sizes;
 }
 
-bool computes(const Node& node)
-{
-    return node.kind == NodeKind::Operator || node.kind == NodeKind::Call || node.kind == NodeKind::Control;
-}
-
 class Counter {
 public:
     Counter(const Graph& graph, const OperatorRegistry& operators, QHash<Index, program::Dim> liftedMacs,
@@ -161,7 +156,7 @@ private:
                     weights.add(kUnknownSize);
                     state.ownWeights.add(kUnknownSize);
                 }
-            } else if (computes(node)) {
+            } else if (node.computes()) {
                 costs.macs = asOneNode(node.kind == NodeKind::Control ? macsOfControl(node) : macsOfCall(node));
             }
             for (const Index body : m_graph.bodiesOf(node)) {
@@ -173,7 +168,7 @@ private:
             setParameters(costs, weights.asOneNode());
             costs.resultBytes = isLiteral(m_graph, node) ? Total() : resultSize(node).bytes;
             sum.macs += costs.macs;
-            sum.resultBytes += computes(node) ? costs.resultBytes : Total();
+            sum.resultBytes += node.computes() ? costs.resultBytes : Total();
         }
         if (m_graph.functions[function].kind == FunctionKind::Kernel)
             sum.macs = sum.resultBytes = kUnknown;
@@ -209,7 +204,7 @@ private:
     {
         if (node.kind == NodeKind::Operator && (node.bodies.count == 0 || m_macs.hasFormula(node.op)))
             return true;
-        return computes(node) && node.bodies.count == 1
+        return node.computes() && node.bodies.count == 1
                && m_graph.functions[m_graph.bodies[node.bodies.first]].kind == FunctionKind::Kernel;
     }
 
@@ -265,7 +260,7 @@ private:
     /// Whether the node only transposes or reshapes a weight for another, which then counts it.
     bool passesWeightOn(Index index) const
     {
-        const auto isLayer = [&](Index user) { return computes(m_graph.nodes[user]); };
+        const auto isLayer = [&](Index user) { return m_graph.nodes[user].computes(); };
         return m_weightOf[index] != kNone && !m_isWeight[index]
                && std::ranges::any_of(m_graph.usersOf[m_graph.nodes[index].results.first], isLayer);
     }

@@ -12,6 +12,7 @@
 #include "model/formats/tvm/to_relax/relay_to_relax.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "model/graph/graph.h"
+#include "model/program/graph_types.h"
 #include "model/registry/operator_registry.h"
 #include "model/verify/refusal.h"
 
@@ -33,8 +34,7 @@ const Route* findRoute(const Conversion& conversion, Dialect source)
 /// Gives the problems that are no errors. Throws Failure for the first that is one.
 std::vector<Diagnostic> refuseErrors(std::vector<Diagnostic> problems)
 {
-    const auto error = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
-    if (error != problems.end()) {
+    if (const Diagnostic* error = firstError(problems)) {
         throw Failure(error->place, Diagnostic{.message = error->message, .remedy = error->remedy}.text(),
                       error->record);
     }
@@ -49,8 +49,7 @@ std::vector<Diagnostic> problemsOfRegions(const DocumentPtr& module, const Opera
         recordsInMarvellRegions(module->records(), module->buildGraph(operators, drawingNotes, progress), progress);
     if (isInRegion.empty())
         return module->structuralProblems(progress);
-    std::vector<Diagnostic> problems = checkDocument(module, {}, progress);
-    std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
+    std::vector<Diagnostic> problems = errorsAmong(checkDocument(module, {}, progress));
     // The export reads the drawing, so it would take over what that had to guess.
     std::ranges::copy_if(drawingNotes, std::back_inserter(problems),
                          [](const Diagnostic& note) { return note.severity != Severity::Note; });
@@ -80,25 +79,25 @@ std::vector<Diagnostic> checkInput(InputCheck check, const DocumentPtr& document
     return refuseErrors(document->structuralProblems(progress));
 }
 
-/// `tolerated` are the problems that the route has let pass.
-void refuseIllTyped(const SourceDocument& document, std::vector<Diagnostic> problems,
-                    const std::vector<Diagnostic>& tolerated, const OperatorRegistry& operators, Progress& progress)
+/// Drops the errors at the records of problems that the route has let pass.
+void forgive(std::vector<Diagnostic>& problems, const std::vector<Diagnostic>& tolerated)
 {
     std::erase_if(problems, [&](const Diagnostic& problem) {
-        return problem.severity != Severity::Error
-               || (problem.record != kNone && std::ranges::count(tolerated, problem.record, &Diagnostic::record) > 0);
+        return problem.severity == Severity::Error && problem.record != kNone
+               && std::ranges::count(tolerated, problem.record, &Diagnostic::record) > 0;
     });
-    if (problems.empty())
-        return;
-    std::vector<Diagnostic> drawingNotes;
-    placeAtNodes(problems, document.buildGraph(operators, drawingNotes, progress));
-    refuseErrors(std::move(problems));
 }
 
-void noteOverrides(const program::ShapeOverrides& overrides, std::vector<Diagnostic>& notes)
+void refuseIllTyped(const DocumentPtr& document, const std::vector<Diagnostic>& tolerated,
+                    const OperatorRegistry& operators, Progress& progress)
 {
-    if (!overrides.isEmpty())
-        notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
+    std::vector<Diagnostic> problems = lazyProgramOf(document, operators, {})->problems(progress);
+    forgive(problems, tolerated);
+    if (!firstError(problems))
+        return;
+    std::vector<Diagnostic> drawingNotes;
+    placeAtNodes(problems, document->buildGraph(operators, drawingNotes, progress));
+    refuseErrors(std::move(problems));
 }
 
 ConversionResult withInputNotes(ConversionResult result, std::vector<Diagnostic> notes)
@@ -112,63 +111,53 @@ ConversionResult withInputNotes(ConversionResult result, std::vector<Diagnostic>
     return result;
 }
 
-/// What the result of a conversion that writes a program is made from.
-struct ProgramInput {
-    const DocumentPtr& document;
-    const LazyProgram& program;
-    const program::ShapeOverrides& overrides;
-    const Graph* graph; ///< null if it is not drawn yet
-};
-
-ConversionResult convertProgram(const Conversion& conversion, const ProgramInput& input,
-                                const ConversionSettings& settings, const OperatorRegistry& operators,
-                                Progress& progress)
+/// Whether the conversion takes the document's typed program, rather than its records.
+bool readsProgram(const Conversion& conversion, const SourceDocument& document, const ConversionSettings& settings)
 {
-    std::future<void> lifting = std::async(std::launch::async, [&] { input.program.find(progress); });
-    std::vector<Diagnostic> notes = checkInput(InputCheck::Undamaged, input.document, settings, operators, progress);
+    return unsupportedReason(conversion, document).isEmpty()
+           && (findRoute(conversion, document.dialect())->readsTypes || writesProgram(conversion, document, settings));
+}
+
+/// `open` is the document's snapshot, whose drawing and program then serve, or null.
+ConversionResult convertProgram(const Conversion& conversion, const DocumentPtr& document, const Snapshot* open,
+                                const ConversionSettings& settings, const OperatorRegistry& operators,
+                                const program::ShapeOverrides& overrides, Progress& progress)
+{
+    const std::unique_ptr<OperatorRegistry> liftings = conversion.ownLiftings(operators);
+    const std::shared_ptr<const LazyProgram> lazy =
+        open && open->program && !liftings ? open->program
+                                           : lazyProgramOf(document, liftings ? *liftings : operators, overrides);
+    std::future<void> lifting = std::async(std::launch::async, [&] { lazy->find(progress); });
+    // A program is written anew, so nothing mends what is wrong with its source.
+    const InputCheck asked = findRoute(conversion, document->dialect())->inputCheck;
+    const InputCheck check = asked == InputCheck::Upgradable ? InputCheck::Undamaged : asked;
+    std::vector<Diagnostic> notes = checkInput(check, document, settings, operators, progress);
     std::vector<Diagnostic> drawingNotes;
-    const Graph drawn = input.graph ? Graph() : input.document->buildGraph(operators, drawingNotes, progress);
+    Graph drawn = open ? Graph() : document->buildGraph(operators, drawingNotes, progress);
     progress.beginStage(u"Inferring types"_s);
     lifting.get();
-    const LiftedSource source{*input.document, input.graph ? *input.graph : drawn, input.program.get(progress)};
-    requireWritable(source);
-    noteOverrides(input.overrides, notes);
+    const LiftedSource source{*document, open ? open->graph : drawn, lazy->get(progress)};
+    if (conversion.takesOpaqueOperations()) {
+        // The drawing has to say what the program cannot, as a snapshot's does.
+        if (!open) {
+            if (!overrides.isEmpty() || program::lacksTypes(drawn))
+                program::addInferredTypes(drawn, source.program, !overrides.isEmpty(), progress);
+            markWeights(drawn, operators);
+        }
+        std::vector<Diagnostic> problems = source.program.problems;
+        if (check == InputCheck::RegionsLoad)
+            forgive(problems, notes);
+        placeAtNodes(problems, source.graph);
+        std::ranges::copy_if(refuseErrors(std::move(problems)), std::back_inserter(notes),
+                             [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
+    } else {
+        requireWritable(source);
+    }
+    if (!overrides.isEmpty())
+        notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
     progress.beginStage(u"Converting"_s);
     return withInputNotes(&conversion == &tvmUpgrade() ? to_relax::writeRelax(source, progress)
                                                        : conversion.writeProgram(source, settings, operators, progress),
-                          std::move(notes));
-}
-
-/// Unlike the other targets, it leaves to the host what irscope cannot lift.
-ConversionResult convertForMarvell(const ProgramInput& input, const ConversionSettings& settings,
-                                   const OperatorRegistry& operators, Progress& progress)
-{
-    const InputCheck check = findRoute(marvellExport(), input.document->dialect())->inputCheck;
-    std::vector<Diagnostic> notes = checkInput(check, input.document, settings, operators, progress);
-    const LiftedSource source{*input.document, *input.graph, input.program.get(progress)};
-    refuseIllTyped(source.document, source.program.problems, notes, operators, progress);
-    std::ranges::copy_if(source.program.problems, std::back_inserter(notes),
-                         [](const Diagnostic& gap) { return gap.severity == Severity::Note; });
-    noteOverrides(input.overrides, notes);
-    return withInputNotes(marvellExport().writeProgram(source, settings, operators, progress), std::move(notes));
-}
-
-/// Kernels are written node by node, so the program may have opaque operations, and nothing can run the result.
-ConversionResult convertToKernels(const DocumentPtr& document, const ConversionSettings& settings,
-                                  const OperatorRegistry& operators, Progress& progress,
-                                  const program::ShapeOverrides& overrides)
-{
-    std::vector<Diagnostic> notes = checkInput(InputCheck::Undamaged, document, settings, operators, progress);
-    std::vector<Diagnostic> drawingNotes;
-    const Graph graph = document->buildGraph(operators, drawingNotes, progress);
-    progress.beginStage(u"Inferring types"_s);
-    const std::unique_ptr<OperatorRegistry> liftings = liftingsForTbe(operators);
-    const program::Program lifted = liftDocument(*document, liftings ? *liftings : operators, overrides, progress);
-    std::vector<Diagnostic> problems = lifted.problems;
-    placeAtNodes(problems, graph);
-    std::ranges::copy(refuseErrors(std::move(problems)), std::back_inserter(notes));
-    noteOverrides(overrides, notes);
-    return withInputNotes(tbeExport().writeProgram({*document, graph, lifted}, settings, operators, progress),
                           std::move(notes));
 }
 
@@ -225,8 +214,7 @@ QString sourcesText(const Conversion& conversion)
         if (route.conversion == &conversion)
             names << dialectName(route.source);
     }
-    const QString last = names.takeLast();
-    return names.isEmpty() ? last : names.join(u", "_s) + u" or "_s + last;
+    return wordList(names, u"or"_s);
 }
 
 bool isInTargetDialect(const Conversion& conversion, const SourceDocument& document)
@@ -295,42 +283,27 @@ ConversionResult convert(const Conversion& conversion, const DocumentPtr& docume
         };
         return relay_text::upgradeAsJson(document, settings, upgrade, progress);
     }
-    if (&conversion == &marvellExport() && canLift(route.source)) {
-        std::vector<Diagnostic> drawingNotes;
-        TypedGraph typed = buildTypedGraph(document, operators, overrides, drawingNotes, progress);
-        markWeights(typed.graph, operators);
-        return convertForMarvell({document, *typed.program, overrides, &typed.graph}, settings, operators, progress);
-    }
-    if (route.result == Dialect::Tbe)
-        return convertToKernels(document, settings, operators, progress, overrides);
-    if (writesProgram(conversion, *document, settings)) {
-        const DocumentPtr meant = documentToLift(conversion, document, settings, progress);
-        return convertProgram(conversion, {meant, *lazyProgramOf(meant, operators, overrides), overrides, nullptr},
-                              settings, operators, progress);
+    if (readsProgram(conversion, *document, settings)) {
+        return convertProgram(conversion, documentToLift(conversion, document, settings, progress), nullptr, settings,
+                              operators, overrides, progress);
     }
     std::vector<Diagnostic> notes = checkInput(route.inputCheck, document, settings, operators, progress);
     if (!overrides.isEmpty())
         throw Failure(u"this conversion keeps the file's own shapes, so they cannot be set"_s);
     if (route.inputCheck != InputCheck::Upgradable && canLift(route.source))
-        refuseIllTyped(*document, lazyProgramOf(document, operators, {})->problems(progress), notes, operators,
-                       progress);
+        refuseIllTyped(document, notes, operators, progress);
     return withInputNotes(conversion.run(document, settings, operators, progress), std::move(notes));
 }
 
 ConversionResult convert(const Conversion& conversion, const Snapshot& source, const ConversionSettings& settings,
                          Progress& progress)
 {
-    if (&conversion == &marvellExport() && source.program && findRoute(conversion, source.document->dialect())) {
-        return convertForMarvell({source.document, *source.program, source.overrides, &source.graph}, settings,
-                                 *source.operators, progress);
-    }
-    const bool isProgram = writesProgram(conversion, *source.document, settings);
+    const bool isProgram = readsProgram(conversion, *source.document, settings);
     const bool isReadAnew = &conversion == &tvmUpgrade()
                             && (!settings.value(kFrom).isEmpty() || relay_text::comesFromText(*source.document));
-    if (isProgram && source.program && !isReadAnew) {
-        return convertProgram(conversion, {source.document, *source.program, source.overrides, &source.graph}, settings,
-                              *source.operators, progress);
-    }
+    if (isProgram && !isReadAnew)
+        return convertProgram(conversion, source.document, &source, settings, *source.operators, source.overrides,
+                              progress);
     return convert(conversion, source.document, settings, *source.operators, progress,
                    isProgram || followsShapes(conversion) ? source.overrides : program::ShapeOverrides());
 }

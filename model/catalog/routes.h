@@ -19,7 +19,7 @@ struct Route {
     Dialect result;
     const Conversion* conversion;
     InputCheck inputCheck = InputCheck::Undamaged;
-    /// It works from types, inferred or set by the user, rather than rewriting the file's own records.
+    /// It always works from the typed program, with the user's shapes, rather than rewriting the file's own records.
     bool readsTypes = false;
     /// A batch takes it for a file without being told to.
     bool isUsual = true;

@@ -6,7 +6,6 @@
 #include "model/formats/tosa/module_document.h"
 #include "model/formats/tosa/rewrites.h"
 
-#include <QBuffer>
 #include <QSet>
 
 namespace irscope {
@@ -14,10 +13,7 @@ namespace {
 
 DocumentPtr reopenedAsText(const SourceDocument& module, Progress& progress)
 {
-    QByteArray bytes;
-    QBuffer buffer(&bytes);
-    buffer.open(QIODevice::WriteOnly);
-    module.write(buffer, progress);
+    QByteArray bytes = bytesWritten([&](QIODevice& device) { module.write(device, progress); });
     return mlirFormat().read(Source::fromBytes(std::move(bytes)), progress);
 }
 

@@ -76,15 +76,6 @@ std::shared_ptr<const LazyProgram> lazyProgramOf(const DocumentPtr& document, co
     });
 }
 
-TypedGraph buildTypedGraph(const DocumentPtr& document, const OperatorRegistry& operators,
-                           const program::ShapeOverrides& overrides, std::vector<Diagnostic>& notes, Progress& progress)
-{
-    TypeInference inference(document, operators, overrides, progress);
-    TypedGraph typed{document->buildGraph(operators, notes, progress), inference.lazyProgram()};
-    typed.typeGaps = inference.addTypesTo(typed.graph);
-    return typed;
-}
-
 SnapshotPtr takeSnapshot(DocumentPtr document, std::shared_ptr<const OperatorRegistry> operators,
                          std::vector<Diagnostic> notes, Progress& progress, const program::ShapeOverrides& overrides)
 {

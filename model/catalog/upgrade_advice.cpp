@@ -10,11 +10,6 @@
 namespace irscope {
 namespace {
 
-bool holdsError(std::span<const Diagnostic> rows)
-{
-    return std::ranges::find(rows, Severity::Error, &Diagnostic::severity) != rows.end();
-}
-
 /// Tries the upgrade, so the advice is never a guess. It can mend only the rows that are about loading.
 std::optional<Diagnostic> adviseUpgrade(const DocumentPtr& document, const QString& release,
                                         std::span<Diagnostic> ofLoading, std::span<const Diagnostic> others,
@@ -46,7 +41,7 @@ std::optional<Diagnostic> adviseUpgrade(const DocumentPtr& document, const QStri
             if (row.severity == Severity::Error)
                 row.remedy = u"an upgrade to %1 mends this"_s.arg(target);
         }
-        if (holdsError(others))
+        if (firstError(others))
             return std::nullopt;
         return Diagnostic{.severity = Severity::Note,
                           .message = u"an upgrade to %1 would mend this"_s.arg(target),
@@ -60,12 +55,12 @@ std::optional<Diagnostic> adviseUpgrade(const DocumentPtr& document, const QStri
 std::vector<Diagnostic> checkDocument(const DocumentPtr& document, const QString& release, Progress& progress)
 {
     std::vector<Diagnostic> rows = document->check(release, progress);
-    if (!holdsError(rows) || relay_text::comesFromText(*document)
+    if (!firstError(rows) || relay_text::comesFromText(*document)
         || !unsupportedReason(tvmUpgrade(), *document).isEmpty())
         return rows;
     const auto loadRows = std::ssize(static_cast<const IrDocument&>(*document).problemsFor(release, progress));
     const std::span<Diagnostic> ofLoading = std::span(rows).first(loadRows);
-    if (!holdsError(ofLoading))
+    if (!firstError(ofLoading))
         return rows;
     if (auto advice = adviseUpgrade(document, release, ofLoading, std::span(rows).subspan(loadRows), progress))
         rows.insert(rows.begin() + loadRows, std::move(*advice));

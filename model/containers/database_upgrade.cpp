@@ -3,7 +3,6 @@
 #include "model/core/text.h"
 #include "model/graph/graph.h"
 
-#include <QBuffer>
 #include <QVersionNumber>
 
 #include <algorithm>
@@ -148,10 +147,8 @@ ConversionResult upgradeWorkloads(const Database& database,
         try {
             const ConversionResult result = upgrade(source);
             const ConversionOutput& output = result.outputs.front();
-            QBuffer json;
-            json.open(QIODevice::WriteOnly);
-            output.document->write(json, progress);
-            lines += database.lineWith(workload, json.data());
+            lines += database.lineWith(workload,
+                                       bytesWritten([&](QIODevice& json) { output.document->write(json, progress); }));
             changes.push_back(output.changes);
             release = output.document->version();
             for (const Diagnostic& note : result.notes) {

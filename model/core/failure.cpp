@@ -2,6 +2,8 @@
 
 #include "model/core/text.h"
 
+#include <algorithm>
+
 namespace irscope {
 
 QString Diagnostic::text() const
@@ -21,6 +23,18 @@ QString severityName(Severity severity)
         break;
     }
     return u"error"_s;
+}
+
+const Diagnostic* firstError(std::span<const Diagnostic> problems)
+{
+    const auto found = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
+    return found == problems.end() ? nullptr : &*found;
+}
+
+std::vector<Diagnostic> errorsAmong(std::vector<Diagnostic> problems)
+{
+    std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
+    return problems;
 }
 
 Failure::Failure(const QString& place, const QString& cause, Index record)

@@ -23,6 +23,9 @@ struct Diagnostic {
 };
 
 QString severityName(Severity severity);
+/// Null if none is an error.
+const Diagnostic* firstError(std::span<const Diagnostic> problems);
+std::vector<Diagnostic> errorsAmong(std::vector<Diagnostic> problems);
 
 /// Thrown when a file cannot be read, converted or written.
 class Failure : public std::exception {

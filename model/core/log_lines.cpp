@@ -1,16 +1,13 @@
 #include "model/core/log_lines.h"
 
+#include "model/core/text.h"
+
 #include <algorithm>
 
 namespace irscope {
 namespace {
 
 constexpr char kEscape = '\x1b';
-
-bool isDecimal(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 void copyWithoutColours(std::string_view line, std::string& plain)
 {
@@ -40,14 +37,14 @@ std::size_t stampLength(std::string_view line)
         end += 4;
     while (end > 0 && at(end) == ' ')
         ++end;
-    if (!isDecimal(at(end)))
+    if (!isDigit(at(end)))
         return 0;
     int colons = 0;
     bool hasFraction = false;
     for (char c = 0; (c = at(end)) != '\0'; ++end) {
-        if (isDecimal(c))
+        if (isDigit(c))
             continue;
-        const bool joinsDigits = isDecimal(at(end + 1));
+        const bool joinsDigits = isDigit(at(end + 1));
         colons += c == ':' && joinsDigits;
         hasFraction |= c == '.';
         const bool isSeparator = c == ':' || c == '.' || c == '-' || c == 'T' || c == ',' || c == '/' || c == '+';
@@ -65,7 +62,7 @@ std::string_view withoutPrefix(std::string_view line, std::string_view prefix)
 {
     const std::size_t shared = std::min(line.size(), prefix.size());
     for (std::size_t at = 0; at < shared; ++at) {
-        if (line[at] != prefix[at] && !(isDecimal(line[at]) && isDecimal(prefix[at])))
+        if (line[at] != prefix[at] && !(isDigit(line[at]) && isDigit(prefix[at])))
             return line;
     }
     // An empty line may have lost the prefix's last space.

@@ -92,6 +92,12 @@ QString counted(qint64 count, const QString& noun)
     return QLocale(QLocale::English).toString(count) + u' ' + noun + (count == 1 ? QString() : u"s"_s);
 }
 
+QString wordList(QStringList items, const QString& word)
+{
+    const QString last = items.takeLast();
+    return items.isEmpty() ? last : items.join(u", "_s) + u' ' + word + u' ' + last;
+}
+
 QString numberText(double value)
 {
     return shortestText(value);

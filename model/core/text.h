@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 
 #include <charconv>
 #include <optional>
@@ -20,11 +20,24 @@ QString decodedText(std::string_view bytes);
 QString elided(const QString& text, qsizetype length);
 /// "1 record", "1,200 records". The plural adds an s.
 QString counted(qint64 count, const QString& noun);
+/// "a, b and c", with that word before the last. There must be an item.
+QString wordList(QStringList items, const QString& word = u"and"_s);
 /// The shortest text that reads back as the same bits, or nan, inf or -inf.
 QString numberText(double value);
 QString numberText(float value);
 /// "line 3, column 7" for a byte offset.
 QString placeInText(std::string_view text, std::size_t offset, qint64 linesBefore = 0);
+
+constexpr bool isDigit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+/// As in a name, so also an underscore.
+constexpr bool isLetter(char letter)
+{
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_';
+}
 
 /// Accepts the whole text or nothing, in any locale.
 template <typename Number>

@@ -26,12 +26,6 @@ QJsonValue textOrNull(const QString& text)
     return text.isEmpty() ? QJsonValue() : QJsonValue(text);
 }
 
-/// JSON has no infinity and no NaN.
-QJsonValue numberJson(double number)
-{
-    return std::isfinite(number) ? QJsonValue(number) : QJsonValue(numberText(number));
-}
-
 QJsonArray differencesJson(const std::vector<Difference>& differences, bool hasKinds)
 {
     QJsonArray array;
@@ -87,6 +81,11 @@ QString distanceText(const TensorDistance& distance)
 }
 
 } // namespace
+
+QJsonValue numberJson(double number)
+{
+    return std::isfinite(number) ? QJsonValue(number) : QJsonValue(numberText(number));
+}
 
 QJsonObject diffJson(const GraphDiff& diff, const Graph& before, const Graph& after)
 {

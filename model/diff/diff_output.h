@@ -7,6 +7,8 @@
 
 namespace irscope {
 
+/// Infinities and NaN, which JSON lacks, as text.
+QJsonValue numberJson(double number);
 /// What `irscope diff --json` prints. docs/diff.md describes it.
 QJsonObject diffJson(const GraphDiff& diff, const Graph& before, const Graph& after);
 /// "1 node added, 2 nodes changed", or "no structural differences, 5 nodes renamed".

@@ -77,7 +77,7 @@ struct ConversionOption {
 using ConversionSettings = QMap<QString, QString>;
 
 /// What a document computes, with the drawing that names its parts. The entry function is well typed, and has no
-/// opaque operation.
+/// opaque operation unless the conversion takes those.
 struct LiftedSource {
     const SourceDocument& document;
     const Graph& graph;
@@ -106,11 +106,17 @@ public:
     virtual ConversionResult run(const DocumentPtr& document, const ConversionSettings& settings,
                                  const OperatorRegistry& operators, Progress& progress) const;
 
-    /// Whether writeProgram() serves this input in the place of run(). Such a result is verified by default. Quick.
+    /// Whether the result is the input's whole program, written anew by writeProgram(). Such a result is verified by
+    /// default. Quick.
     virtual bool writesProgram(const SourceDocument& /*document*/, const ConversionSettings& /*settings*/) const
     {
         return false;
     }
+    /// Whether writeProgram() has a place for the operations that cannot be lifted, such as the host.
+    virtual bool takesOpaqueOperations() const { return false; }
+    /// What to lift the source with, or null if `operators` serves.
+    virtual std::unique_ptr<OperatorRegistry> ownLiftings(const OperatorRegistry& operators) const;
+    /// In the place of run(), on a route that reads types and wherever writesProgram().
     /// Throws Failure, which names every operator that the target cannot express.
     virtual ConversionResult writeProgram(const LiftedSource& source, const ConversionSettings& settings,
                                           const OperatorRegistry& operators, Progress& progress) const;

@@ -2,8 +2,9 @@
 
 #include "model/core/text.h"
 #include "model/document/conversion.h"
+#include "model/registry/operator_registry.h"
 
-#include <QIODevice>
+#include <QBuffer>
 
 #include <stdexcept>
 
@@ -27,6 +28,11 @@ ConversionResult Conversion::run(const DocumentPtr& /*document*/, const Conversi
     throw std::logic_error("this conversion needs the typed program");
 }
 
+std::unique_ptr<OperatorRegistry> Conversion::ownLiftings(const OperatorRegistry& /*operators*/) const
+{
+    return nullptr;
+}
+
 ConversionResult Conversion::writeProgram(const LiftedSource& /*source*/, const ConversionSettings& /*settings*/,
                                           const OperatorRegistry& /*operators*/, Progress& /*progress*/) const
 {
@@ -42,6 +48,14 @@ void writeAll(QIODevice& device, std::string_view bytes)
         if (written <= 0)
             throw Failure(u"cannot be written: %1"_s.arg(device.errorString()));
     }
+}
+
+QByteArray bytesWritten(const std::function<void(QIODevice&)>& write)
+{
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    write(buffer);
+    return buffer.data();
 }
 
 } // namespace irscope

@@ -119,5 +119,7 @@ struct Format {
 
 /// Throws Failure.
 void writeAll(QIODevice& device, std::string_view bytes);
+/// What `write` would put in a file.
+QByteArray bytesWritten(const std::function<void(QIODevice&)>& write);
 
 } // namespace irscope

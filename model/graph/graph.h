@@ -39,6 +39,7 @@ struct Node {
     Range bodies;
 
     const QString& title() const;
+    bool computes() const { return kind == NodeKind::Operator || kind == NodeKind::Call || kind == NodeKind::Control; }
 };
 
 struct Operand {

@@ -15,13 +15,6 @@ constexpr std::size_t kLargestTuple = 1'000'000;
 /// Enough for a shape, or a scale for each channel.
 constexpr std::int64_t kLargestFoldedTensor = 1 << 16;
 
-std::vector<Index> valuesOf(const Exprs& tensors)
-{
-    std::vector<Index> values(tensors.size());
-    std::ranges::transform(tensors, values.begin(), &Expr::value);
-    return values;
-}
-
 void requireCondition(const Type& type)
 {
     require(type.dtype == DType::Bool && mayEqual(productOf(type.shape), 1), "the condition is %1, not one boolean",
@@ -29,6 +22,13 @@ void requireCondition(const Type& type)
 }
 
 } // namespace
+
+std::vector<Index> valuesOf(const Exprs& tensors)
+{
+    std::vector<Index> values(tensors.size());
+    std::ranges::transform(tensors, values.begin(), &Expr::value);
+    return values;
+}
 
 Index Builder::addFunction(const QString& name, Index record)
 {

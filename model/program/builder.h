@@ -33,6 +33,8 @@ private:
 
 using Exprs = std::vector<Expr>;
 
+std::vector<Index> valuesOf(const Exprs& tensors);
+
 /// Makes a Program, and gives each operation its types as it is added. An unknown extent becomes a new anonymous
 /// symbol, so that later operations can refer to it.
 class Builder {

@@ -52,6 +52,21 @@ Shape partOf(const Shape& shape, std::size_t first, std::size_t last)
     return {shape.data() + std::min(first, last), shape.data() + last};
 }
 
+Ints unitAxesBeyond(const Shape& longer, const Shape& shorter)
+{
+    Ints axes;
+    std::size_t matched = 0;
+    for (std::int64_t axis = 0; axis < std::ssize(longer); ++axis) {
+        if (matched < shorter.size() && longer[axis] == shorter[matched])
+            ++matched;
+        else if (longer[axis] == 1)
+            axes.push_back(axis);
+        else
+            return {};
+    }
+    return matched == shorter.size() ? axes : Ints();
+}
+
 Shape operator+(Shape left, const Shape& right)
 {
     left.insert(left.end(), right.begin(), right.end());

@@ -39,6 +39,8 @@ Shape partOf(const Shape& shape, std::size_t first, std::size_t last = -1);
 Shape operator+(Shape left, const Shape& right);
 /// `first`, `first` + 1... up to `last`.
 Ints axesBetween(std::int64_t first, std::int64_t last);
+/// The axes of extent 1 without which the longer shape is the shorter one. Empty if there are none such.
+Ints unitAxesBeyond(const Shape& longer, const Shape& shorter);
 
 bool mayEqual(const Shape& left, const Shape& right);
 /// What either leaves open agrees with anything.

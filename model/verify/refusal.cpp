@@ -13,12 +13,6 @@ constexpr qsizetype kMostErrorsNamed = 20;
 
 } // namespace
 
-std::vector<Diagnostic> errorsAmong(std::vector<Diagnostic> problems)
-{
-    std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
-    return problems;
-}
-
 std::vector<Obstacle> opaqueObstacles(const program::Program& program)
 {
     std::vector<Obstacle> obstacles;

@@ -13,7 +13,6 @@ struct Obstacle {
     Index record = kNone;
 };
 
-std::vector<Diagnostic> errorsAmong(std::vector<Diagnostic> problems);
 /// The entry function's opaque operations that have a reason of their own.
 std::vector<Obstacle> opaqueObstacles(const program::Program& program);
 

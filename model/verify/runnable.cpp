@@ -228,7 +228,7 @@ void setInputShapes(Runnable& model, const QHash<QString, program::Ints>& shapes
     const QString remedy = u"--shape or --dim sets them"_s;
     model =
         runnableOf(model.snapshot, lift(*model.snapshot->document, *model.snapshot->operators, overrides, progress));
-    const bool blamesChoice = !chosen.isEmpty() && !errorsAmong(model.program.problems).empty();
+    const bool blamesChoice = !chosen.isEmpty() && firstError(model.program.problems);
     refuseFaults({}, &model, blamesChoice ? u" (%1; %2)"_s.arg(choice, remedy) : QString());
     for (Runnable::Input& input : model.inputs) {
         if (isOpen(input))

@@ -64,9 +64,8 @@ QString ComparedBlocks::titleOfUnchanged(int side, std::span<const Index> nodes)
             continue;
         first = std::min(first, own);
         last = std::max(last, own);
-        const NodeKind kind = snapshots.at(side)->graph.nodes[node].kind;
         for (Index block = own; !tree.isFunction(block); block = tree.blocks[block].parent)
-            operatorsIn[block] += kind == NodeKind::Operator || kind == NodeKind::Call || kind == NodeKind::Control;
+            operatorsIn[block] += snapshots.at(side)->graph.nodes[node].computes();
     }
     if (first == kNone)
         return counted(std::ssize(nodes), u"unchanged node"_s);

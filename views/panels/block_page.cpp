@@ -20,7 +20,7 @@ AlignedPage::Section operatorsInBlock(const Graph& graph, std::span<const Index>
     QHash<QString, qint64> countOf;
     for (const Index index : nodes) {
         const Node& node = graph.nodes[index];
-        if (node.kind == NodeKind::Operator || node.kind == NodeKind::Call || node.kind == NodeKind::Control)
+        if (node.computes())
             ++countOf[node.op];
     }
     std::vector<std::pair<QString, qint64>> counts(countOf.keyValueBegin(), countOf.keyValueEnd());

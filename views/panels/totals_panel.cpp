@@ -58,7 +58,6 @@ TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress)
     const Graph& graph = snapshot->graph;
     TotalsTable table{.snapshot = snapshot, .totals = totalsOf(*snapshot, progress)};
     const Totals& totals = table.totals;
-    table.model = totals.model;
     table.blocks = findBlocks(*snapshot, totals, progress);
     for (Index index = graph.functions.size(); index < table.blocks.blocks.size(); ++index) {
         const ModelBlock& block = table.blocks.blocks[index];
@@ -67,7 +66,7 @@ TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress)
     QHash<QString, std::size_t> rowOfOperator;
     for (Index index = 0; index < graph.nodes.size(); ++index) {
         const Node& node = graph.nodes[index];
-        if (node.kind == NodeKind::Operator || node.kind == NodeKind::Call || node.kind == NodeKind::Control)
+        if (node.computes())
             table.byNode.push_back({index, 1, totals.nodes[index]});
         if (node.kind != NodeKind::Operator)
             continue;
@@ -133,7 +132,7 @@ TotalsPanel::TotalsPanel(QWidget* parent)
 void TotalsPanel::setTable(TotalsTable table)
 {
     m_table = std::move(table);
-    m_summary->setText(m_table.snapshot ? totalsSummary(m_table.model) : u"Counting…"_s);
+    m_summary->setText(m_table.snapshot ? totalsSummary(m_table.totals.model) : u"Counting…"_s);
     arrange();
     color();
     if (!m_table.snapshot && (isVisible() || m_coloring->currentIndex()))
@@ -173,7 +172,7 @@ void TotalsPanel::arrange()
     });
 
     // A formula needs the room that the first column otherwise takes.
-    if (m_table.model.macs.symbolic != 0)
+    if (m_table.totals.model.macs.symbolic != 0)
         m_view->setColumnWidth(header->count() - 1, std::max(header->sectionSize(header->count() - 1),
                                                              kFormulaWidth * fontMetrics().horizontalAdvance(u'0')));
     m_view->setColumnHidden(kNodeColumn, m_grouping->currentIndex() == kByOperator);

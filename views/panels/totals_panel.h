@@ -24,7 +24,6 @@ struct TotalsTable {
     };
 
     SnapshotPtr snapshot;
-    Costs model;
     std::vector<Row> byNode;
     std::vector<Row> byOperator;
     std::vector<Row> byBlock;

@@ -71,6 +71,7 @@ ReportSection fileSection(const ReportSubject& subject, std::span<const Diagnost
 
 ReportSection totalsSection(const TotalsTable& totals)
 {
+    const Costs& model = totals.totals.model;
     const auto fact = [](const QString& name, const Total& total) {
         ReportCell cell = totalCell(total);
         cell.text = total.text();
@@ -82,9 +83,8 @@ ReportSection totalsSection(const TotalsTable& totals)
                                     {u"Operators"_s, ReportCell::number(operatorCountOf(snapshot))}}};
     if (snapshot.graph.entry != kNone) {
         section.facts.insert(section.facts.end(),
-                             {fact(u"Parameters"_s, totals.model.parameters),
-                              fact(u"Parameter bytes"_s, totals.model.parameterBytes),
-                              fact(u"Result bytes"_s, totals.model.resultBytes), fact(u"MACs"_s, totals.model.macs)});
+                             {fact(u"Parameters"_s, model.parameters), fact(u"Parameter bytes"_s, model.parameterBytes),
+                              fact(u"Result bytes"_s, model.resultBytes), fact(u"MACs"_s, model.macs)});
     }
     return section;
 }
@@ -321,7 +321,7 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     const TotalsTable totals = totalsTable(snapshot, progress);
     Signature signature = signatureOf(snapshot->graph, snapshot->graph.entry);
 
-    const auto tree = std::make_shared<const BlockTree>(findBlocks(*snapshot, progress));
+    const auto tree = std::make_shared<const BlockTree>(totals.blocks);
     std::shared_ptr<const ComparedBlocks> compared;
     if (subject.comparison) {
         const SnapshotPtr& before = subject.comparison->before;
@@ -331,7 +331,7 @@ Report modelReport(const ReportSubject& subject, std::vector<Diagnostic> problem
     const bool marksTypes = !format.isForPrograms;
     Report report{.title = reportedPath(subject.path, true),
                   .subtitle = subtitleOf(subject),
-                  .verdict = verdictOf(subject, compared.get(), totals.model, problems)};
+                  .verdict = verdictOf(subject, compared.get(), totals.totals.model, problems)};
     std::vector<ReportSection>& sections = report.sections;
     const auto append = [&](std::vector<ReportSection> more) { std::ranges::move(more, std::back_inserter(sections)); };
     const TimingsPtr own = asTimings(snapshot->document);

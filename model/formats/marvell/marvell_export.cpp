@@ -206,6 +206,8 @@ public:
         return !isSerialized(&document) && !hasGlobalRegion(document);
     }
 
+    bool takesOpaqueOperations() const override { return true; }
+
     ConversionResult writeProgram(const LiftedSource& source, const ConversionSettings& settings,
                                   const OperatorRegistry& operators, Progress& progress) const override
     {

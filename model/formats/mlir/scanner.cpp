@@ -9,11 +9,6 @@
 namespace irscope::mlir {
 namespace {
 
-bool isLetter(char character)
-{
-    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') || character == '_';
-}
-
 bool continuesWord(char character)
 {
     return isLetter(character) || isDigit(character) || character == '.' || character == '$';

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/core/text.h"
+
 #include <QString>
 
 #include <string>
@@ -74,10 +76,5 @@ private:
 
 /// The bytes that a string stands for. Anything without quotes stays, but for a leading @.
 std::string unquoted(std::string_view text);
-
-inline bool isDigit(char character)
-{
-    return character >= '0' && character <= '9';
-}
 
 } // namespace irscope::mlir

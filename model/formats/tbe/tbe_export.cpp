@@ -96,6 +96,14 @@ public:
                  .defaultValue = kPlain}};
     }
 
+    bool takesOpaqueOperations() const override { return true; }
+
+    /// An operator file may give a `tbe_rule` to an operator that has no lifting.
+    std::unique_ptr<OperatorRegistry> ownLiftings(const OperatorRegistry& operators) const override
+    {
+        return Mapping(operators).borrowedLiftings();
+    }
+
     ConversionResult writeProgram(const LiftedSource& source, const ConversionSettings& settings,
                                   const OperatorRegistry& operators, Progress& progress) const override
     {
@@ -109,11 +117,6 @@ const Conversion& tbeExport()
 {
     static const TbeExport conversion;
     return conversion;
-}
-
-std::unique_ptr<OperatorRegistry> liftingsForTbe(const OperatorRegistry& operators)
-{
-    return Mapping(operators).borrowedLiftings();
 }
 
 } // namespace irscope

@@ -56,13 +56,6 @@ public:
     }
 
 private:
-    static std::vector<Index> valuesOf(const Exprs& tensors)
-    {
-        std::vector<Index> values(tensors.size());
-        std::ranges::transform(tensors, values.begin(), &Expr::value);
-        return values;
-    }
-
     static Expr signless(Expr x, DType dtype) { return x.type().isKnown() ? cast(x, storageOf(dtype)) : x; }
 
     Expr named(Expr x, const QString& name)

@@ -146,7 +146,7 @@ std::vector<Diagnostic> TosaDocument::check(const QString& release, Progress& pr
     if (!release.isEmpty())
         throw Failure(
             u"a TOSA file is checked against its own version, not against release %1"_s.arg(printable(release)));
-    if (std::ranges::find(m_problems, Severity::Error, &Diagnostic::severity) != m_problems.end())
+    if (firstError(m_problems))
         return m_problems;
 
     const Mlir mlir = fittingMlir(m_program);

@@ -44,22 +44,6 @@ Expr lowerAssume(const Site& site, const Assume& op)
     return site[0];
 }
 
-/// The axes of extent 1 without which the longer shape is the shorter one. Empty if there are none such.
-Ints unitAxesBeyond(const Shape& longer, const Shape& shorter)
-{
-    Ints axes;
-    std::size_t matched = 0;
-    for (std::int64_t axis = 0; axis < std::ssize(longer); ++axis) {
-        if (matched < shorter.size() && longer[axis] == shorter[matched])
-            ++matched;
-        else if (longer[axis] == 1)
-            axes.push_back(axis);
-        else
-            return {};
-    }
-    return matched == shorter.size() ? axes : Ints();
-}
-
 /// ONNX's constant form of a shape, in which 0 copies an extent and -1 takes what is left. Absent if it has none.
 std::optional<Ints> constantShape(const Shape& from, const Shape& to)
 {

@@ -3,13 +3,6 @@
 namespace irscope::onnx_liftings {
 namespace {
 
-void setRegionResults(Builder& builder, Index region, const Exprs& results)
-{
-    std::vector<Index> values(results.size());
-    std::ranges::transform(results, values.begin(), &Expr::value);
-    builder.setResults(region, std::move(values));
-}
-
 Exprs exprsBetween(const Exprs& all, std::size_t first, std::size_t last)
 {
     return {all.begin() + static_cast<std::ptrdiff_t>(first), all.begin() + static_cast<std::ptrdiff_t>(last)};
@@ -35,7 +28,7 @@ Exprs branch(const OnnxCall& c)
     std::vector<Exprs> results;
     for (const char* name : {"then_branch", "else_branch"}) {
         regions.push_back(builder.addRegion(kNone));
-        setRegionResults(builder, regions.back(), results.emplace_back(c.liftSubgraph(name, {})));
+        builder.setResults(regions.back(), valuesOf(results.emplace_back(c.liftSubgraph(name, {}))));
     }
     builder.setRegion(outer);
     for (std::size_t result = 0; result < std::min(results[0].size(), results[1].size()); ++result) {
@@ -155,13 +148,13 @@ Exprs addLoop(const OnnxCall& c, const LoopPlan& plan)
         builder.addArgument(types.emplace_back(Type{DType::Int64, {scanned.rank()}}));
         next.insert(next.end(), {concat({elements, flatten(scanned)}, 0), sizes(builder, scanned.shape())});
     }
-    setRegionResults(builder, body, next);
+    builder.setResults(body, valuesOf(next));
 
     const Index condition = builder.addRegion(kNone);
     arguments.resize(types.size());
     std::ranges::transform(types, arguments.begin(), [&](const Type& type) { return builder.addArgument(type); });
-    setRegionResults(builder, condition,
-                     {plan.rounds ? less(arguments[0], *plan.rounds) & arguments[1] : arguments[1]});
+    builder.setResults(condition,
+                       valuesOf({plan.rounds ? less(arguments[0], *plan.rounds) & arguments[1] : arguments[1]}));
 
     builder.setRegion(outer);
     Exprs initial{sizeOf(builder, 0), plan.starts ? *plan.starts : scalar(builder, DType::Bool, 1)};

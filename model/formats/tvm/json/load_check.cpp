@@ -66,7 +66,7 @@ bool skip(std::string_view& text, std::string_view prefix)
 bool skipDigits(std::string_view& text)
 {
     const std::size_t before = text.size();
-    while (!text.empty() && text.front() >= '0' && text.front() <= '9')
+    while (!text.empty() && isDigit(text.front()))
         text.remove_prefix(1);
     return text.size() < before;
 }
@@ -523,8 +523,7 @@ std::vector<Diagnostic> loadProblems(const RecordTable& table, const Schema& sch
 {
     progress.beginStage(u"Checking"_s);
     std::vector<Diagnostic> rows = LoadChecker(table, schema, progress, origin).run();
-    if (origin == SchemaOrigin::Release && !schema.bases.empty()
-        && std::ranges::count(rows, Severity::Error, &Diagnostic::severity) == 0)
+    if (origin == SchemaOrigin::Release && !schema.bases.empty() && !firstError(rows))
         std::ranges::move(referenceProblems(table, schema, progress), std::back_inserter(rows));
     return rows;
 }

@@ -55,9 +55,7 @@ OperatorSchema operatorFrom(const QJsonValue& facts)
                       .typeRelation = textOf(facts["type_relation"_L1]),
                       .supportLevel = numberOf<int>(facts["support_level"_L1]),
                       .fusionPattern = numberOf<int>(facts["TOpPattern"_L1]),
-                      .isStateful = numberOf<bool>(facts["TOpIsStateful"_L1]),
-                      .isPure = numberOf<bool>(facts["FPurity"_L1]),
-                      .isNonComputational = numberOf<bool>(facts["TNonComputational"_L1])};
+                      .isStateful = numberOf<bool>(facts["TOpIsStateful"_L1])};
     for (const QJsonValue argument : facts["arguments"_L1].toArray())
         op.arguments.push_back(textOf(argument));
     return op;

@@ -54,8 +54,6 @@ struct OperatorSchema {
     std::optional<int> supportLevel;
     std::optional<int> fusionPattern;
     std::optional<bool> isStateful;
-    std::optional<bool> isPure;
-    std::optional<bool> isNonComputational;
 };
 
 /// What one release knows. An entry that did not change is the same object in the next release.

@@ -11,12 +11,6 @@ namespace {
 
 enum class StampProblem { ForeignType, DistantType, LaterField, ForeignName, DistantName, Option };
 
-const Diagnostic* firstError(const std::vector<Diagnostic>& rows)
-{
-    const auto found = std::ranges::find(rows, Severity::Error, &Diagnostic::severity);
-    return found == rows.end() ? nullptr : &*found;
-}
-
 /// Pieces together the schema that the file's writer had, and reports what it had to take from afar.
 class SchemaGuess {
 public:

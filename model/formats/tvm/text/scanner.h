@@ -20,16 +20,6 @@ struct SyntaxError : std::exception {
     QString cause;
 };
 
-constexpr bool isDigit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-constexpr bool isLetter(char letter)
-{
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_';
-}
-
 constexpr bool isInWord(char letter)
 {
     return isLetter(letter) || isDigit(letter) || static_cast<unsigned char>(letter) >= 0x80;

@@ -26,8 +26,7 @@ QString firstOf(QStringList names)
     const qsizetype others = names.size() - static_cast<qsizetype>(kMostGapsNamed);
     if (others > 0)
         return names.first(kMostGapsNamed).join(u", "_s) + u" and %1 more"_s.arg(others);
-    const QString last = names.takeLast();
-    return names.isEmpty() ? last : names.join(u", "_s) + u" and "_s + last;
+    return wordList(names);
 }
 
 QString subjectsOf(const std::vector<const Gap*>& gaps)

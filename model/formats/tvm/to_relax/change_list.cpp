@@ -115,10 +115,8 @@ private:
         if (const qsizetype more = names.size() - kMostOperatorsNamed; more > 1)
             names = names.first(kMostOperatorsNamed) << u"%1 more"_s.arg(more);
         QString reason = name + u" needs no operator: it changes nothing, is constant, or is not used."_s;
-        if (!names.isEmpty()) {
-            const QString last = names.takeLast();
-            reason = u"%1 becomes %2."_s.arg(name, names.isEmpty() ? last : names.join(u", "_s) + u" and "_s + last);
-        }
+        if (!names.isEmpty())
+            reason = u"%1 becomes %2."_s.arg(name, wordList(names));
         QStringList explanations;
         for (const Written& written : bindings) {
             if (written.note)

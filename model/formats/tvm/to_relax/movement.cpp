@@ -7,22 +7,6 @@
 namespace irscope::to_relax {
 namespace {
 
-/// The axes of extent 1 without which one shape is the other. Empty if there are no such.
-Ints addedAxes(const Shape& shorter, const Shape& longer)
-{
-    Ints axes;
-    std::size_t next = 0;
-    for (std::int64_t axis = 0; axis < std::ssize(longer); ++axis) {
-        if (next < shorter.size() && shorter[next] == longer[axis])
-            ++next;
-        else if (longer[axis] == 1)
-            axes.push_back(axis);
-        else
-            return {};
-    }
-    return next == shorter.size() ? axes : Ints();
-}
-
 /// Relay's tile and repeat each put new axes beside the data's, broadcast along those, and merge the pairs.
 Index repetition(const Step& merging, bool isTile)
 {
@@ -57,9 +41,9 @@ Index writeReshape(const Step& step, const Reshape& /*op*/)
     if (const Index whole = source == "tile" || source == "repeat" ? repetition(step, source == "tile") : kNone;
         whole != kNone)
         return whole;
-    if (const Ints axes = source == "expand_dims" ? addedAxes(given, result.shape) : Ints(); !axes.empty())
+    if (const Ints axes = source == "expand_dims" ? unitAxesBeyond(result.shape, given) : Ints(); !axes.empty())
         return out.call("expand_dims", {step[0]}, result, {"ExpandDims", {{"axis", axes}}});
-    if (const Ints axes = source == "squeeze" ? addedAxes(result.shape, given) : Ints(); !axes.empty())
+    if (const Ints axes = source == "squeeze" ? unitAxesBeyond(given, result.shape) : Ints(); !axes.empty())
         return out.call("squeeze", {step[0]}, result, {"Squeeze", {{"axis", axes}}});
     return out.reshape(step[0], result.shape);
 }

@@ -111,8 +111,8 @@ void requireWholeAttributes(const RecordTable& table, const Origin& origin, Prog
 std::optional<Diagnostic> firstLoadError(const RecordTable& table, Release release, Progress& progress)
 {
     const std::vector<Diagnostic> problems = loadProblems(table, *schemaOf(release), progress);
-    const auto error = std::ranges::find(problems, Severity::Error, &Diagnostic::severity);
-    return error == problems.end() ? std::nullopt : std::optional(*error);
+    const Diagnostic* error = firstError(problems);
+    return error ? std::optional(*error) : std::nullopt;
 }
 
 namespace {

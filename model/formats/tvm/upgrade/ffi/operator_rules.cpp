@@ -209,7 +209,7 @@ void keepPadding(Site& site)
 std::size_t axisIn(std::string_view layout, char letter)
 {
     std::string letters(layout);
-    std::erase_if(letters, [](char each) { return each >= '0' && each <= '9'; });
+    std::erase_if(letters, isDigit);
     return letters.find(letter);
 }
 

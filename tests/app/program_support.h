@@ -1,12 +1,12 @@
 #pragma once
 
-#include "tests/support/paths.h"
+#include "tests/support/json_documents.h"
+#include "tests/support/scratch_folder.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QProcess>
-#include <QTemporaryDir>
 
 namespace irscope::test {
 
@@ -51,11 +51,6 @@ inline QString referenceFaults(const QString& path, const QString& release, cons
     return run.status == 0 ? QString() : "refused: " + run.out + run.err;
 }
 
-inline QJsonDocument jsonIn(const QString& path)
-{
-    return QJsonDocument::fromJson(fileBytes(path));
-}
-
 inline QByteArray operatorFileColoringRelu(const QByteArray& color)
 {
     return R"({"format_version": 1, "operators": [{"name": "nn.relu", "color": ")" + color + R"("}]})";
@@ -73,7 +68,3 @@ inline QString oldModelsTwin()
 }
 
 } // namespace irscope::test
-
-#define VERIFY_HOLDS(text, part)                                                                                       \
-    if (const QString& whole = QString(text); !whole.contains(part))                                                   \
-    QFAIL(qPrintable("\"" + whole + "\" does not hold \"" + (part) + "\""))

@@ -46,12 +46,6 @@ class AwkwardNamesTest : public QObject {
             .replace("DoubleByMultiplying", kMarkup.toUtf8() + "&\a");
     }
 
-    static QString writtenIn(const QTemporaryDir& folder, const QString& name, const QByteArray& bytes)
-    {
-        writeFile(folder.filePath(name), bytes);
-        return folder.filePath(name);
-    }
-
     static bool hasControls(const QString& text)
     {
         static const QRegularExpression kControl(R"([\x00-\x08\x0b\x0c\x0e-\x1f])");
@@ -139,24 +133,25 @@ private Q_SLOTS:
     void exportsKeepThemAndStayInTheirFolder()
     {
         QFETCH(const QString, name);
-        const QTemporaryDir folder;
-        const QString tosa = writtenIn(folder, "a.json", tosaNamed(name));
+        const ScratchFolder folder;
+        const QString tosa = folder.file("a.json", tosaNamed(name));
         const QString relay =
-            writtenIn(folder, "b.json", fileBytes(oldModelsTwin()).replace(":\"data\"", ":\"" + inJson(name) + '"'));
+            folder.file("b.json", fileBytes(oldModelsTwin()).replace(":\"data\"", ":\"" + inJson(name) + '"'));
         for (const QString target : {"onnx", "mlir", "marvell", "tbe"})
-            printed({"convert", tosa, "--to", target, "--list-changes", "-o", folder.filePath(target)});
-        printed({"upgrade", relay, "--to", "latest", "--no-verify", "-o", folder.filePath("relax")});
+            printed({"convert", tosa, "--to", target, "--list-changes", "-o", folder.at(target)});
+        printed({"upgrade", relay, "--to", "latest", "--no-verify", "-o", folder.at("relax")});
 
-        QCOMPARE(firstInputOf(folder.filePath("onnx")), name + 'i');
-        QCOMPARE(firstInputOf(folder.filePath("relax")), name);
-        QVERIFY(!hasControls(fileBytes(folder.filePath("mlir"))));
-        printed({"verify", tosa, folder.filePath("mlir")});
-        QCOMPARE(jsonIn(folder.filePath("marvell/partition.json"))["regions"][0]["inputs"][0]["source_name"],
+        QCOMPARE(firstInputOf(folder.at("onnx")), name + 'i');
+        QCOMPARE(firstInputOf(folder.at("relax")), name);
+        QVERIFY(!hasControls(fileBytes(folder.at("mlir"))));
+        printed({"verify", tosa, folder.at("mlir")});
+        QCOMPARE(jsonFile(folder.at("marvell/partition.json")).value("regions")[0]["inputs"][0]["source_name"],
                  name + 'i');
         static const QRegularExpression kSafePath(R"(^/((marvell|tbe)/)?\w[\w.-]*$)");
         int files = 0;
-        for (QDirIterator each(folder.path(), QDir::Files, QDirIterator::Subdirectories); each.hasNext(); ++files)
-            QVERIFY2(each.next().mid(folder.path().size()).contains(kSafePath), qPrintable(each.filePath()));
+        for (QDirIterator each(folder.folder().path(), QDir::Files, QDirIterator::Subdirectories); each.hasNext();
+             ++files)
+            QVERIFY2(each.next().mid(folder.folder().path().size()).contains(kSafePath), qPrintable(each.filePath()));
         QCOMPARE(files, 10);
     }
 
@@ -170,13 +165,13 @@ private Q_SLOTS:
     void everyArrayOfARunHasANameThatAZipHolds()
     {
         QFETCH(const QString, name);
-        const QTemporaryDir folder;
-        const QString onnx = folder.filePath("a.onnx");
-        const QString arrays = folder.filePath("a.npz");
-        printed({"convert", writtenIn(folder, "a.json", tosaNamed(name)), "--to", "onnx", "-o", onnx});
+        const ScratchFolder folder;
+        const QString onnx = folder.at("a.onnx");
+        const QString arrays = folder.at("a.npz");
+        printed({"convert", folder.file("a.json", tosaNamed(name)), "--to", "onnx", "-o", onnx});
         const QString wrote = printed({"run", onnx, "--all", "-o", arrays});
         const QStringList members = arraysIn(arrays).keys();
-        VERIFY_HOLDS(wrote, QString("1 result and %1 node values").arg(members.size() - 1));
+        VERIFY_CONTAINS(wrote, QString("1 result and %1 node values").arg(members.size() - 1));
         QVERIFY(members.contains("output_0"));
         for (const QString& member : members)
             QVERIFY2(member.size() < 100 && !hasControls(member) && !member.contains("../"), qPrintable(member));
@@ -185,27 +180,27 @@ private Q_SLOTS:
 
     void terminalsReportsAndPicturesShowThem()
     {
-        const QTemporaryDir folder;
-        const QString model = writtenIn(folder, kMarkup + "\x1b.json", tosaNamed(kName));
-        const QString other = writtenIn(folder, "b.json", tosaNamed(kName, "ABS"));
-        VERIFY_HOLDS(printed({"info", model, "--totals", "--blocks"}), "`\\n\\x1b[31m");
-        VERIFY_HOLDS(printed({"weights", model}) + printed({"forecast", model, "--all"}), "Marvell");
-        VERIFY_HOLDS(printed({"verify", model, other}, 1), kMarkup);
-        VERIFY_HOLDS(printed({"bisect", writtenIn(folder, "a.log", awkwardLog())}, 1), kMarkup);
+        const ScratchFolder folder;
+        const QString model = folder.file(kMarkup + "\x1b.json", tosaNamed(kName));
+        const QString other = folder.file("b.json", tosaNamed(kName, "ABS"));
+        VERIFY_CONTAINS(printed({"info", model, "--totals", "--blocks"}), "`\\n\\x1b[31m");
+        VERIFY_CONTAINS(printed({"weights", model}) + printed({"forecast", model, "--all"}), "Marvell");
+        VERIFY_CONTAINS(printed({"verify", model, other}, 1), kMarkup);
+        VERIFY_CONTAINS(printed({"bisect", folder.file("a.log", awkwardLog())}, 1), kMarkup);
 
         const QMap<QString, QString> kSpellings{{"html", "&lt;i&gt;‡"}, {"md", "\\<i\\>‡"}, {"csv", kMarkup}};
         for (const auto& [format, spelling] : kSpellings.asKeyValueRange()) {
-            printed({"report", model, "--against", other, "-o", folder.filePath("a." + format)});
-            const QString text = QString::fromUtf8(fileBytes(folder.filePath("a." + format)));
+            printed({"report", model, "--against", other, "-o", folder.at("a." + format)});
+            const QString text = QString::fromUtf8(fileBytes(folder.at("a." + format)));
             QVERIFY2(text.contains(spelling) && !hasControls(text), qPrintable(format));
             QCOMPARE(text.count(kMarkup), text.count(spelling) * (format == "csv"));
         }
 
         for (const QString format : {"svg", "dot"})
-            printed({"render", model, "--show-weights", "-o", folder.filePath("a." + format)});
-        const QString dot = QString::fromUtf8(fileBytes(folder.filePath("a.dot")));
+            printed({"render", model, "--show-weights", "-o", folder.at("a." + format)});
+        const QString dot = QString::fromUtf8(fileBytes(folder.at("a.dot")));
         QVERIFY2(dot.contains("</script>\\\"'&amp;") && !hasControls(dot), qPrintable(dot));
-        QXmlStreamReader svg(fileBytes(folder.filePath("a.svg")));
+        QXmlStreamReader svg(fileBytes(folder.at("a.svg")));
         QString texts;
         for (; !svg.atEnd(); svg.readNext())
             texts += svg.text();
@@ -215,7 +210,7 @@ private Q_SLOTS:
     void theWindowShowsThem()
     {
         const User user;
-        user.drop({writtenIn(user.folder, kMarkup + "\x1b.json", tosaNamed(kName))});
+        user.drop({user.file(kMarkup + "\x1b.json", tosaNamed(kName))});
         user.click(user.toolButton("Run"));
         user.clickNode(user.nodeOf("CONV2D"));
         QVERIFY(shownInEveryPanel(user) > 10);
@@ -234,13 +229,13 @@ private Q_SLOTS:
     void aComparisonAndALogShowThem()
     {
         const User user;
-        user.drop({writtenIn(user.folder, kMarkup + "\x1b.json", tosaNamed(kName))});
-        user.dropOn("Compare", {writtenIn(user.folder, kMarkup + "b.json", tosaNamed(kName, "ABS"))});
+        user.drop({user.file(kMarkup + "\x1b.json", tosaNamed(kName))});
+        user.dropOn("Compare", {user.file(kMarkup + "b.json", tosaNamed(kName, "ABS"))});
         QVERIFY(!user.window->currentDocumentTab() && Shown(user).count > 3);
 
-        user.dropOn("Open", {writtenIn(user.folder, "a.log", awkwardLog())});
+        user.dropOn("Open", {user.file("a.log", awkwardLog())});
         user.click(user.find<QPushButton>("Find pass"));
-        VERIFY_HOLDS(user.find<QLabel>("Outcome")->text(), kMarkup);
+        VERIFY_CONTAINS(user.find<QLabel>("Outcome")->text(), kMarkup);
         QVERIFY(Shown(user).count > 3);
     }
 

@@ -30,19 +30,11 @@ QStringList namesBelow(const QString& folder)
 
 QString stampIn(const QString& path)
 {
-    return jsonIn(path)["attrs"]["tvm_version"].toString();
+    return jsonFile(path).value("attrs")["tvm_version"].toString();
 }
 
 class BatchUser : public User {
 public:
-    QString at(const QString& name) const { return folder.filePath(name); }
-
-    QString file(const QString& name, const QByteArray& bytes) const
-    {
-        QDir().mkpath(QFileInfo(at(name)).path());
-        writeFile(at(name), bytes);
-        return at(name);
-    }
     QString model(const QString& name) const { return file(name, fileBytes(oldModel())); }
 
     /// In the table's order: a.json, b.tosa, cut.json, notes.txt, sub/a.json.
@@ -78,20 +70,6 @@ public:
         return view->visualRect(view->model()->index(row, which)).center();
     }
 
-    void pick(const QString& text) const
-    {
-        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
-        require(menu, "no menu is open");
-        for (QAction* action : menu->actions()) {
-            if (action->text().startsWith(text)) {
-                QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
-                return;
-            }
-        }
-        menu->close();
-        require(false, "the menu has no " + text);
-    }
-
     void chooseConversion(int row, const QString& title) const
     {
         QTest::mouseClick(find<QTableView>("Batch")->viewport(), Qt::LeftButton, {},
@@ -102,7 +80,7 @@ public:
     /// A button's menu has an event loop of its own.
     void pickFrom(const QString& button, const QString& text) const
     {
-        QTimer::singleShot(0, window.get(), [this, text] { pick(text); });
+        QTimer::singleShot(0, window.get(), [text] { pick(text); });
         click(find<QPushButton>(button));
     }
 
@@ -156,16 +134,16 @@ private Q_SLOTS:
         QCOMPARE(user.cells(BatchTable::kConversion),
                  (QStringList{"Upgrade (to 0.26)", "TOSA import", "", "", "Upgrade (to 0.26)"}));
         QCOMPARE(user.statuses(), (QStringList{"ready", "ready", "failed", "skipped", "ready"}));
-        VERIFY_HOLDS(user.cells(BatchTable::kResult)[2], "line ");
+        VERIFY_CONTAINS(user.cells(BatchTable::kResult)[2], "line ");
         QCOMPARE(user.find<QTabWidget>("Documents")->count(), 1);
 
         user.click(user.find<QPushButton>("Run"));
         user.chooseInFileDialog(user.at("out"));
         QCOMPARE(user.statuses(), (QStringList{"converted", "converted", "failed", "skipped", "converted"}));
-        VERIFY_HOLDS(user.message(), "3 files converted into the folder “out”. 2 results verified. 1 file failed.");
+        VERIFY_CONTAINS(user.message(), "3 files converted into the folder “out”. 2 results verified. 1 file failed.");
         QCOMPARE(namesBelow(user.at("out")), (QStringList{"a.json", "b.mlir", "sub/a.json"}));
         QCOMPARE(referenceFaults(user.at("out/a.json"), "0.26"), "");
-        VERIFY_HOLDS(fileBytes(user.at("out/b.mlir")), "tosa.clamp");
+        VERIFY_CONTAINS(fileBytes(user.at("out/b.mlir")), "tosa.clamp");
         QCOMPARE(fileBytes(user.at("in/a.json")), fileBytes(oldModel()));
     }
 
@@ -201,21 +179,21 @@ private Q_SLOTS:
         user.chooseUpgradeTarget("0.9");
         user.runInto(".");
         QCOMPARE(user.statuses(), (QStringList{"not replaced", "not replaced", "converted"}));
-        VERIFY_HOLDS(user.message(), "would replace 2 source files");
-        VERIFY_HOLDS(user.cells(BatchTable::kResult)[0], "would replace its source");
+        VERIFY_CONTAINS(user.message(), "would replace 2 source files");
+        VERIFY_CONTAINS(user.cells(BatchTable::kResult)[0], "would replace its source");
         auto* replace = user.window->currentTab()->messages()->findChild<QPushButton*>();
         user.willAnswer(QMessageBox::Cancel);
         user.click(replace);
-        VERIFY_HOLDS(user.lastQuestion, "a.json, b.json");
+        VERIFY_CONTAINS(user.lastQuestion, "a.json, b.json");
         QCOMPARE(fileBytes(user.at("a.json")), fileBytes(oldModel()));
         QVERIFY(replace->isVisible());
         user.willAnswer(QMessageBox::Yes);
         user.click(replace);
         QCOMPARE(referenceFaults(user.at("a.json"), "0.9", oldModelsTwin()), "");
 
-        const Run run = irscopeRun({"upgrade", user.at("a.json"), user.at("b.json"), "-o", user.folder.path()});
+        const Run run = irscopeRun({"upgrade", user.at("a.json"), user.at("b.json"), "-o", user.folder().path()});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "it is the source itself");
+        VERIFY_CONTAINS(run.err, "it is the source itself");
     }
 
     void aFolderThatIsDroppedOnATargetGoesThere()
@@ -223,7 +201,7 @@ private Q_SLOTS:
         const BatchUser user;
         user.dropOn("MLIR", {user.mixedFolder()});
         QCOMPARE(user.statuses(), (QStringList{"skipped", "ready", "failed", "skipped", "skipped"}));
-        VERIFY_HOLDS(user.cells(BatchTable::kResult)[0], "TOSA import does not take this file");
+        VERIFY_CONTAINS(user.cells(BatchTable::kResult)[0], "TOSA import does not take this file");
         user.dropOn("ONNX", {user.at("in/a.json"), user.at("in/b.tosa")});
         user.runInto(user.at("out"));
         QCOMPARE(namesBelow(user.at("out")), (QStringList{"a.onnx", "b.onnx"}));
@@ -251,8 +229,8 @@ private Q_SLOTS:
         user.runInto("out");
         QCOMPARE(referenceFaults(user.at("out/a.json"), "0.9", oldModelsTwin()), "");
         QCOMPARE(namesBelow(user.at("out")).size(), 5);
-        QCOMPARE(jsonIn(user.at("out/m/tvmgen_mrvl_main_1-nodes.json")),
-                 jsonIn(fixturePath("marvell/two_regions/tvmgen_mrvl_main_1-nodes.json")));
+        QCOMPARE(jsonFile(user.at("out/m/tvmgen_mrvl_main_1-nodes.json")),
+                 jsonFile(fixturePath("marvell/two_regions/tvmgen_mrvl_main_1-nodes.json")));
 
         user.chooseUpgradeTarget("0.12");
         QCOMPARE(user.statuses(), (QStringList{"ready", "converted", "skipped"}));
@@ -296,7 +274,7 @@ private Q_SLOTS:
         QTest::mouseClick(user.find<QPushButton>("Cancel"), Qt::LeftButton);
         pipe.remove();
         user.settle();
-        VERIFY_HOLDS(user.message(), "Cancelled");
+        VERIFY_CONTAINS(user.message(), "Cancelled");
         QCOMPARE(user.statuses(), (QStringList{"converted", "ready", "ready"}));
         QCOMPARE(namesBelow(user.at("out")), QStringList{"a.json"});
 
@@ -374,7 +352,7 @@ private Q_SLOTS:
         user.file("out/net.params", "precious");
         user.drop({user.at("in")});
         user.runInto(user.at("out"));
-        VERIFY_HOLDS(user.cells(BatchTable::kResult)[0], "net.params was there already");
+        VERIFY_CONTAINS(user.cells(BatchTable::kResult)[0], "net.params was there already");
         user.click(user.window->currentTab()->messages()->findChild<QPushButton*>());
         QCOMPARE(fileBytes(user.at("out/net.params")), fileBytes(weights));
         QCOMPARE(user.dragFrom(user.find<QTableView>("Batch")->viewport(), user.cellPoint(0, 0)),
@@ -390,7 +368,7 @@ private Q_SLOTS:
             const QStringList files = user.dragFrom(user.find<QPushButton>("Drag out"), {5, 5});
             QCOMPARE(files.size(), 1);
             QCOMPARE(QFileInfo(files[0]).fileName(), "net.json");
-            VERIFY_HOLDS(stampIn(files[0]), release);
+            VERIFY_CONTAINS(stampIn(files[0]), release);
             QCOMPARE(referenceFaults(files[0], release), "");
         }
         QCOMPARE(fileBytes(user.at("net.json")), fileBytes(oldModel()));
@@ -399,7 +377,7 @@ private Q_SLOTS:
         user.convert("TBE export");
         const QStringList kernels = user.dragFrom(user.find<QPushButton>("Drag out"), {5, 5});
         QCOMPARE(kernels.size(), 11);
-        QVERIFY(jsonIn(kernels.back())["job_content"]["op_list"].isArray());
+        QVERIFY(jsonFile(kernels.back()).value("job_content")["op_list"].isArray());
     }
 
     void theWindowAndTheCommandLineReportAlike()
@@ -411,7 +389,7 @@ private Q_SLOTS:
         user.runInto("out");
         user.click(user.find<QPushButton>("Save report"));
         user.chooseInFileDialog(user.at("window.json"));
-        const QJsonDocument report = jsonIn(user.at("window.json"));
+        const QJsonObject report = jsonFile(user.at("window.json"));
         QCOMPARE(report["summary"]["converted"].toInt(), 1);
         QCOMPARE(report["files"]["rows"][0]["version"].toString(), "0.6.0");
         QCOMPARE(report["files"]["rows"][1]["status"].toString(), "failed");
@@ -422,10 +400,10 @@ private Q_SLOTS:
                 irscopeRun({"upgrade", files[0], files[1], "-o", user.at("out"), "--force", "--report", user.at(name)})
                     .status,
                 2);
-        QCOMPARE(jsonIn(user.at("r.json"))["files"]["rows"][0], report["files"]["rows"][0]);
-        QCOMPARE(jsonIn(user.at("r.json"))["changes"], report["changes"]);
-        VERIFY_HOLDS(fileBytes(user.at("r.html")), "&lt;b&gt;=a.json");
-        QVERIFY(!fileBytes(user.at("r.html")).contains(user.folder.path().toUtf8()));
+        QCOMPARE(jsonFile(user.at("r.json")).value("files")["rows"][0], report["files"]["rows"][0]);
+        QCOMPARE(jsonFile(user.at("r.json")).value("changes"), report["changes"]);
+        VERIFY_CONTAINS(fileBytes(user.at("r.html")), "&lt;b&gt;=a.json");
+        QVERIFY(!fileBytes(user.at("r.html")).contains(user.folder().path().toUtf8()));
         QVERIFY(fileBytes(user.at("r.pdf")).startsWith("%PDF"));
     }
 
@@ -476,8 +454,8 @@ private Q_SLOTS:
         QFile::link(folder, folder + "/sub/loop");
         const Run run = irscopeRun({"upgrade", folder, "-o", folder + "/out"});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.out, "5 files: 2 converted, 1 failed, 2 skipped");
-        VERIFY_HOLDS(run.err, "b.tosa: skipped");
+        VERIFY_CONTAINS(run.out, "5 files: 2 converted, 1 failed, 2 skipped");
+        VERIFY_CONTAINS(run.err, "b.tosa: skipped");
         QCOMPARE(namesBelow(folder + "/out"), (QStringList{"a.json", "sub/a.json"}));
 
         QFile::remove(folder + "/cut.json");
@@ -486,7 +464,7 @@ private Q_SLOTS:
         QCOMPARE(refused.json()["files"][0][u"status"].toString(), "not replaced");
         const Run again = irscopeRun({"upgrade", folder, "-o", folder + "/out", "--force"});
         QCOMPARE(again.status, 0);
-        VERIFY_HOLDS(again.out, "4 files: 2 converted, 2 skipped");
+        VERIFY_CONTAINS(again.out, "4 files: 2 converted, 2 skipped");
     }
 
     void theCommandLineFailsForWhatWasNamedOrForNothing()
@@ -496,11 +474,11 @@ private Q_SLOTS:
         for (const char* name : {"/b.tosa", "/notes.txt", "/absent.json"}) {
             const Run run = irscopeRun({"upgrade", folder + name, folder + "/a.json", "-o", user.at("out"), "--force"});
             QCOMPARE(run.status, 2);
-            VERIFY_HOLDS(run.out, "1 converted, 1 failed");
+            VERIFY_CONTAINS(run.out, "1 converted, 1 failed");
         }
         const Run nothing = irscopeRun({"convert", folder + "/sub", "--to", "mlir", "-o", user.at("mlir")});
         QCOMPARE(nothing.status, 2);
-        VERIFY_HOLDS(nothing.err, "no file that this applies to");
+        VERIFY_CONTAINS(nothing.err, "no file that this applies to");
     }
 
     void aResultNeverReplacesAnotherSource()
@@ -509,9 +487,9 @@ private Q_SLOTS:
         const QString other = user.file("b/net.json", fileBytes(fixturePath("ir/clip_0.9.json")));
         QCOMPARE(irscopeRun({"upgrade", user.model("a/net.json"), other, "-o", user.at("a/../b"), "--force"}).status,
                  0);
-        VERIFY_HOLDS(fileBytes(other), "clip");
+        VERIFY_CONTAINS(fileBytes(other), "clip");
         QCOMPARE(referenceFaults(other, "0.19"), "");
-        VERIFY_HOLDS(fileBytes(user.at("b/net-2.json")), "nn.conv2d");
+        VERIFY_CONTAINS(fileBytes(user.at("b/net-2.json")), "nn.conv2d");
     }
 };
 

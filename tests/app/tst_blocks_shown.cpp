@@ -70,7 +70,7 @@ private Q_SLOTS:
     void aLargeModelOpensAsItsBlocksOneAtATime()
     {
         const User user;
-        user.drop({netIn(user.folder)});
+        user.drop({netIn(user.folder())});
         QCOMPARE(blocksOnCanvas(user), "stem stage1 stage2 stage3 head");
         QCOMPARE(sceneOf(user).boxes.size(), 7U);
         QCOMPARE(sceneOf(user).edges.size(), 6U);
@@ -97,11 +97,11 @@ private Q_SLOTS:
     void aSelectedBlockStandsForAllItsNodes()
     {
         const User user;
-        user.drop({netIn(user.folder)});
+        user.drop({netIn(user.folder())});
         const auto page = [&] { return user.find<Inspector>()->toPlainText().simplified(); };
         user.clickNode(sceneOf(user).boxes[boxTitled(user, "stem")].node);
-        VERIFY_HOLDS(page(), "stem block of 3 operators");
-        VERIFY_HOLDS(page(), "tanh 1");
+        VERIFY_CONTAINS(page(), "stem block of 3 operators");
+        VERIFY_CONTAINS(page(), "tanh 1");
         QCOMPARE(user.tab().workspace()->selectionWithBlocks().size(), 4U); // with its weight
         user.press(Qt::Key_Space);
         QVERIFY(page().startsWith("nn.conv2d"));
@@ -112,7 +112,7 @@ private Q_SLOTS:
     void weightsDrawnAsBoxesStayInTheirBlocks()
     {
         const User user;
-        user.drop({netIn(user.folder)});
+        user.drop({netIn(user.folder())});
         user.press(Qt::CTRL | Qt::Key_I);
         QCOMPARE(sceneOf(user).boxes.size(), 7U);
         openBox(user, "stem");
@@ -122,11 +122,11 @@ private Q_SLOTS:
     void theOutlineOpensBlocksByMouseAndKey()
     {
         const User user;
-        user.drop({netIn(user.folder)});
+        user.drop({netIn(user.folder())});
         user.click(user.find<QWidget>("Show the outline")); // it gave way to the text
         const auto* outline = user.find<QTreeView>("Outline");
         const QModelIndex stage = outline->model()->index(2, 0, outline->model()->index(0, 0));
-        VERIFY_HOLDS(stage.data(Qt::AccessibleTextRole).toString(), "stage2, 1×8×16×16, 18 operators");
+        VERIFY_CONTAINS(stage.data(Qt::AccessibleTextRole).toString(), "stage2, 1×8×16×16, 18 operators");
         QTest::mouseClick(outline->viewport(), Qt::LeftButton, {}, outline->visualRect(stage).center());
         user.settle();
         QVERIFY(blocksOnCanvas(user).endsWith("[stage2]"));
@@ -139,7 +139,7 @@ private Q_SLOTS:
     void aMatchOpensItsBlock()
     {
         const User user;
-        user.drop({netIn(user.folder)});
+        user.drop({netIn(user.folder())});
         user.press(QKeySequence::Find);
         user.type("stage3_unit2_bn_beta");
         user.press(Qt::Key_Return);
@@ -150,7 +150,7 @@ private Q_SLOTS:
     void boxesAreCompact()
     {
         const User user;
-        user.drop({netIn(user.folder)});
+        user.drop({netIn(user.folder())});
         user.press(Qt::CTRL | Qt::Key_B);
         const IndexedScene& scene = sceneOf(user);
         QCOMPARE(scene.boxes.size(), 3 + 9 * 6 + 4 + 2U); // no pick and no transpose
@@ -170,10 +170,10 @@ private Q_SLOTS:
     void picksAndDtypesShowWhereTheyMatter()
     {
         const User user;
-        writeFile(user.folder.filePath("split.relay"),
+        writeFile(user.at("split.relay"),
                   "def @main(%x: Tensor[(4, 6), float32]) {\n  %0 = split(%x, indices_or_sections=2, axis=1);\n"
                   "  %1 = %0.1;\n  %2 = %0.0;\n  %3 = subtract(%1, %2);\n  cast(%3, dtype=\"int8\")\n}\n");
-        user.drop({user.folder.filePath("split.relay")});
+        user.drop({user.at("split.relay")});
         QCOMPARE(sceneOf(user).boxes[boxTitled(user, "split")].caption, "2 of 4×3†");
         QCOMPARE(rowsOf(user, boxTitled(user, "subtract")), "lhs item 1 | rhs item 0");
         QCOMPARE(sceneOf(user).boxes[boxTitled(user, "cast")].caption, "int8 4×3†");
@@ -182,7 +182,7 @@ private Q_SLOTS:
     void totalsAndHeatAddUpOverBlocks()
     {
         const User user;
-        user.drop({netIn(user.folder)});
+        user.drop({netIn(user.folder())});
         user.press(Qt::ALT | Qt::Key_4);
         QTest::keyClick(user.find<QComboBox>("Colour"), Qt::Key_End);
         const auto* legend = user.find<HeatLegend>();
@@ -209,7 +209,8 @@ private Q_SLOTS:
         QCOMPARE(blocks.at(unit.value("parent").toInt()).toObject().value("name").toString(), "stage2");
         QCOMPARE(unit.value("macs").toInt(), 2 * 8 * 8 * 9 * 16 * 16);
         QCOMPARE(unit.value("type").toString(), "float32[1,8,16,16]");
-        VERIFY_HOLDS(irscopeRun({"info", net, "--blocks"}).out.simplified(), "stage2 1×8×16×16 18 3,552 884,736 81%");
+        VERIFY_CONTAINS(irscopeRun({"info", net, "--blocks"}).out.simplified(),
+                        "stage2 1×8×16×16 18 3,552 884,736 81%");
     }
 
     void renderDrawsBlocksOnlyWhenAsked()
@@ -220,7 +221,7 @@ private Q_SLOTS:
         const auto render = [&](const QStringList& flags) {
             return irscopeRun(QStringList{"render", net, "-o", output, "--force"} + flags);
         };
-        const auto listOf = [&](const char* key) { return jsonIn(output).object().value(key).toArray(); };
+        const auto listOf = [&](const char* key) { return jsonFile(output).value(key).toArray(); };
         QCOMPARE(render({}).status, 0);
         QCOMPARE(listOf("nodes").size(), 3 + 9 * 7 + 5 + 2);
         QCOMPARE(render({"--compact"}).status, 0);
@@ -234,8 +235,8 @@ private Q_SLOTS:
         QCOMPARE(render({"--open", "stage2/unit3"}).status, 0);
         QCOMPARE(listOf("groups").last().toObject().value("block").toString(), "stage2/unit3");
 
-        VERIFY_HOLDS(render({"--open", "stage9"}).err, "there is no block \"stage9\"");
-        VERIFY_HOLDS(render({"--color-by", "watts"}).err, "takes one of parameters");
+        VERIFY_CONTAINS(render({"--open", "stage9"}).err, "there is no block \"stage9\"");
+        VERIFY_CONTAINS(render({"--color-by", "watts"}).err, "takes one of parameters");
     }
 };
 

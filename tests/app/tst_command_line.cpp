@@ -15,25 +15,16 @@
 using namespace irscope;
 using namespace irscope::test;
 
-class CommandLineTest : public QObject {
+class CommandLineTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    std::unique_ptr<QTemporaryDir> m_folder;
-
-    QString at(const QString& name) const { return m_folder->filePath(name); }
-    QString file(const QString& name, const QByteArray& bytes) const
-    {
-        QDir().mkpath(QFileInfo(at(name)).path());
-        writeFile(at(name), bytes);
-        return at(name);
-    }
     static QStringList namesIn(const QString& folder)
     {
         return QDir(folder).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot);
     }
 
 private Q_SLOTS:
-    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+    void init() { renewFolder(); }
 
     void helpNamesEveryCommandAndFormat()
     {
@@ -41,8 +32,8 @@ private Q_SLOTS:
         QCOMPARE(help.status, 0);
         for (const char* word :
              {"info", "check", "upgrade", "convert", "render", "--operators", "tvm-ir", "tosa", "tbe"})
-            VERIFY_HOLDS(help.out, word);
-        VERIFY_HOLDS(irscopeRun({"upgrade", "-h"}).out, "--rules");
+            VERIFY_CONTAINS(help.out, word);
+        VERIFY_CONTAINS(irscopeRun({"upgrade", "-h"}).out, "--rules");
         QVERIFY(QRegularExpression(R"(^irscope \d+\.\d+\.\d+\n$)").match(irscopeRun({"--version"}).out).hasMatch());
     }
 
@@ -78,14 +69,14 @@ private Q_SLOTS:
         const Run run = irscopeRun(arguments.replaceInStrings("FILE", oldModel()).replaceInStrings("OUT", at("out")));
         QCOMPARE(run.status, 2);
         QCOMPARE(run.out, "");
-        VERIFY_HOLDS(run.err, cause);
-        QCOMPARE(namesIn(m_folder->path()), QStringList());
+        VERIFY_CONTAINS(run.err, cause);
+        QCOMPARE(namesIn(folder().path()), QStringList());
     }
 
     void infoGivesTheFacts()
     {
         const QString path = fixturePath("executor/multi_output.json");
-        const QJsonObject expected = jsonIn(path + ".expect.json").object();
+        const QJsonObject expected = jsonFile(path + ".expect.json");
         const QJsonObject info = irscopeRun({"info", path, "--json"}).json();
         for (const char* key : {"format", "version", "records"})
             QCOMPARE(info[key], expected[key]);
@@ -94,7 +85,7 @@ private Q_SLOTS:
             outputs << QJsonObject{{"shape", output["shape"]}, {"dtype", output["dtype"]}};
         QCOMPARE(outputs, expected["outputs"].toArray());
         QCOMPARE(info["inputs"].toArray().size(), 1);
-        VERIFY_HOLDS(irscopeRun({"info", path}).out, "int32[2,3]");
+        VERIFY_CONTAINS(irscopeRun({"info", path}).out, "int32[2,3]");
     }
 
     void infoCountsAsTvmDoes()
@@ -102,7 +93,7 @@ private Q_SLOTS:
         REQUIRE_CORPUS();
         for (const QString release : {"0.6", "0.7", "0.8", "0.9", "0.19"}) {
             const QString folder = sharedPath("corpus/tvm/" + release) + '/';
-            const QJsonObject facts = jsonIn(folder + "facts.json").object();
+            const QJsonObject facts = jsonFile(folder + "facts.json");
             for (const QString& name : facts.keys().filter("nets/")) {
                 const QJsonObject info = irscopeRun({"info", folder + name + ".json", "--json"}).json();
                 QVERIFY2(info["operators"] == facts[name]["operators"], qPrintable(folder + name));
@@ -126,7 +117,7 @@ private Q_SLOTS:
             QCOMPARE(irscopeRun({"upgrade", at(name), "--to", "0.9", "-o", at("out/" + name)}).status, 0);
             QCOMPARE(referenceFaults(at("out/" + name), "0.9", oldModelsTwin()), "");
         }
-        VERIFY_HOLDS(irscopeRun({"info", at("string.json")}).err, "one JSON string");
+        VERIFY_CONTAINS(irscopeRun({"info", at("string.json")}).err, "one JSON string");
     }
 
     void readsTextsAsPeopleSaveThem()
@@ -140,7 +131,7 @@ private Q_SLOTS:
                 QJsonDocument(QJsonArray{QString(clean)}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
             for (const QByteArray& saved : {string, QByteArray(clean).replace("\n  ", "\n\u00a0\u00a0")})
                 QCOMPARE(irscopeRun({"diff", file("clean.txt", clean), file("saved.txt", saved)}).status, 0);
-            VERIFY_HOLDS(irscopeRun({"info", file("string.txt", string)}).err, "one JSON string");
+            VERIFY_CONTAINS(irscopeRun({"info", file("string.txt", string)}).err, "one JSON string");
         }
 
         // What the printers write and nothing reads back.
@@ -148,13 +139,13 @@ private Q_SLOTS:
                  "#loc2 = a.mlir:1:27\n" + mlir,
                  QByteArray(mlir).replace("xf32>) -> tensor<2xf32> {", "xf32> a.mlir:1:27) -> tensor<2xf32> {")}) {
             const Run run = irscopeRun({"check", file("pretty.mlir", pretty)});
-            VERIFY_HOLDS(run.out + run.err, "without --mlir-pretty-debuginfo");
+            VERIFY_CONTAINS(run.out + run.err, "without --mlir-pretty-debuginfo");
         }
         const auto exported = [&](const QByteArray& body) {
             return irscopeRun({"convert", file("old.relay", QByteArray(relay).replace("abs(%x)", body)), "--to", "onnx",
                                "-o", at("old.onnx")});
         };
-        VERIFY_HOLDS(exported("add(%x, 0)").err, "write such a 0 as 0i64");
+        VERIFY_CONTAINS(exported("add(%x, 0)").err, "write such a 0 as 0i64");
         QCOMPARE(exported("add(%x, 0i64)").status, 0);
     }
 
@@ -163,7 +154,7 @@ private Q_SLOTS:
         const QString path =
             file("escape.json", fileBytes(fixturePath("executor/multi_output.json")).replace("fused", "\\u001b[2J"));
         const Run run = irscopeRun({"info", path});
-        VERIFY_HOLDS(run.out, "[2J");
+        VERIFY_CONTAINS(run.out, "[2J");
         QVERIFY(!run.out.contains('\x1b'));
     }
 
@@ -183,7 +174,7 @@ private Q_SLOTS:
         const QString path = file("only.tosa", bytes);
         const Run run = irscopeRun({"convert", path, "--to", "mlir", "-o", path, "--force"});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "would replace");
+        VERIFY_CONTAINS(run.err, "would replace");
         QCOMPARE(fileBytes(path), bytes);
     }
 
@@ -204,16 +195,16 @@ private Q_SLOTS:
         const QString output = file("out.json", "precious");
         const Run refused = irscopeRun({"upgrade", oldModel(), "-o", output});
         QCOMPARE(refused.status, 2);
-        VERIFY_HOLDS(refused.err, "--force");
+        VERIFY_CONTAINS(refused.err, "--force");
         const Run broken =
             irscopeRun({"upgrade", file("cut.json", fileBytes(oldModel()).left(3000)), "-o", output, "--force"});
         QCOMPARE(broken.status, 2);
-        VERIFY_HOLDS(broken.err, "cut.json: line ");
+        VERIFY_CONTAINS(broken.err, "cut.json: line ");
         QCOMPARE(fileBytes(output), "precious");
 
         const Run forced = irscopeRun({"upgrade", oldModel(), "-o", output, "--force"});
         QCOMPARE(forced.status, 0);
-        VERIFY_HOLDS(forced.out, "0.8 → 0.9");
+        VERIFY_CONTAINS(forced.out, "0.8 → 0.9");
         QCOMPARE(referenceFaults(output, "0.19"), "");
     }
 
@@ -230,20 +221,20 @@ private Q_SLOTS:
         const Run run = runProgram("sh", {"-c", R"(trap '' XFSZ; ulimit -f 8; exec "$@")", "sh", irscopeProgram(),
                                           "upgrade", oldModel(), "-o", output, "--force"});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "out.json: cannot write");
+        VERIFY_CONTAINS(run.err, "out.json: cannot write");
         QCOMPARE(fileBytes(output), "precious");
-        QCOMPARE(namesIn(m_folder->path()), QStringList{"out.json"});
+        QCOMPARE(namesIn(folder().path()), QStringList{"out.json"});
     }
 
     void upstreamRulesWarnOfTheirResult()
     {
         const Run run = irscopeRun({"upgrade", oldModel(), "--rules", "upstream", "-o", at("out.json")});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.err, "warning");
+        VERIFY_CONTAINS(run.err, "warning");
         QVERIFY(!referenceFaults(at("out.json"), "0.9").isEmpty());
         const Run check = irscopeRun({"check", at("out.json")});
         QCOMPARE(check.status, 1);
-        VERIFY_HOLDS(check.out, "an upgrade to 0.9 would mend this");
+        VERIFY_CONTAINS(check.out, "an upgrade to 0.9 would mend this");
     }
 
     void oneBadFileDoesNotStopTheRest()
@@ -265,7 +256,7 @@ private Q_SLOTS:
         const Run run = irscopeRun({"check", oldModel(), "--release", "0.19", "--json"});
         QCOMPARE(run.status, 1);
         QVERIFY(run.json()["problems"][0][u"record"].isDouble());
-        VERIFY_HOLDS(run.out, "an upgrade to 0.19 would mend this");
+        VERIFY_CONTAINS(run.out, "an upgrade to 0.19 would mend this");
     }
 
     void rendersEveryFormat()
@@ -286,9 +277,9 @@ private Q_SLOTS:
         QVERIFY(!svg.hasError() && texts.contains("<b>&\"x") && texts.contains("nn.conv2d"));
         QVERIFY(!QImage(at("g.PNG"), "PNG").allGray());
         QVERIFY(fileBytes(at("g.pdf")).startsWith("%PDF"));
-        VERIFY_HOLDS(runProgram("dot", {"-Tsvg", at("g.dot")}).out, "&lt;b&gt;&amp;&quot;x");
+        VERIFY_CONTAINS(runProgram("dot", {"-Tsvg", at("g.dot")}).out, "&lt;b&gt;&amp;&quot;x");
 
-        const QJsonObject geometry = jsonIn(at("g.json")).object();
+        const QJsonObject geometry = jsonFile(at("g.json"));
         QMap<QString, QRectF> boxes;
         for (const QJsonValue node : geometry["nodes"].toArray()) {
             const QRectF box(node["x"].toDouble(), node["y"].toDouble(), node["width"].toDouble(),
@@ -352,7 +343,7 @@ private Q_SLOTS:
                 Failure, saveOutputs({{QFileInfo(old).fileName(), document}, {"new.json", document}, {last, document}},
                                      at("out"), {Existing::Replace, {}}, progress));
             QCOMPARE(namesIn(at("out")).size(), 2);
-            QCOMPARE(namesIn(m_folder->path()), QStringList{"out"});
+            QCOMPARE(namesIn(folder().path()), QStringList{"out"});
             QCOMPARE(fileBytes(old), "precious");
         }
     }
@@ -363,14 +354,14 @@ private Q_SLOTS:
         QByteArray model = fileBytes(fixturePath("ir/small_cnn_0.9.json"));
         writeFile(at("nan.json"), model.replace(model.indexOf("P6G0") + 96, 8, "////////"));
         const Run run = irscopeRun({"check", at("nan.json")});
-        VERIFY_HOLDS(run.out, "(weight of conv2d_0): the weight holds NaN in 1 of its 216 elements");
+        VERIFY_CONTAINS(run.out, "(weight of conv2d_0): the weight holds NaN in 1 of its 216 elements");
         QCOMPARE(run.status, 0);
     }
 
     void exportsTheMarvellCorpus()
     {
         REQUIRE_CORPUS();
-        const QJsonObject edgeCases = jsonIn(sharedPath("corpus/marvell/edge/index.json")).object();
+        const QJsonObject edgeCases = jsonFile(sharedPath("corpus/marvell/edge/index.json"));
         const QStringList modules = filesBelow(sharedPath("corpus/marvell"), "module.json");
         QCOMPARE(modules.size(), 48);
         for (const QString& module : modules) {
@@ -386,7 +377,7 @@ private Q_SLOTS:
             const QDir expected(edgeCases.contains(name) ? folder.filePath("expected") : folder.path());
             QCOMPARE(namesIn(at(name)), expected.entryList({"*-nodes.json", "*-consts.json"}));
             for (const QString& output : namesIn(at(name)))
-                QVERIFY2(jsonIn(at(name + '/' + output)) == jsonIn(expected.filePath(output)),
+                QVERIFY2(jsonFile(at(name + '/' + output)) == jsonFile(expected.filePath(output)),
                          qPrintable(name + '/' + output));
         }
     }
@@ -413,7 +404,7 @@ private Q_SLOTS:
         QVERIFY(fileBytes(kernel).contains("Ascend910B"));
         const Run sound = irscopeRun({"check", kernel});
         QCOMPARE(sound.status, 0);
-        VERIFY_HOLDS(sound.out, "rule");
+        VERIFY_CONTAINS(sound.out, "rule");
         file("out/Initialize.info", R"({"job_type": "Initialize", "job_content": {"SocInfo": {}}})");
         QCOMPARE(irscopeRun({"check", at("out")}).status, 0);
         const QString edited = file("out/edited.info", fileBytes(kernel).replace("float32", "float16"));

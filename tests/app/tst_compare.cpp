@@ -48,9 +48,9 @@ class CompareTest : public QObject {
 
     static const CompareView& comparedWithResNet(const User& user, const QString& edited)
     {
-        writeFile(user.folder.filePath("old.relay"), resNetText().toUtf8());
-        writeFile(user.folder.filePath("new.relay"), edited.toUtf8());
-        return compared(user, user.folder.filePath("old.relay"), user.folder.filePath("new.relay"));
+        writeFile(user.at("old.relay"), resNetText().toUtf8());
+        writeFile(user.at("new.relay"), edited.toUtf8());
+        return compared(user, user.at("old.relay"), user.at("new.relay"));
     }
 
     static const SceneBox& selectedBox(const CompareView& view, int side)
@@ -78,7 +78,7 @@ private Q_SLOTS:
         QCOMPARE(run.json()["added"], QJsonArray());
         QCOMPARE(run.json()["removed"], QJsonArray());
         QCOMPARE(run.json()["changed"].toArray().size(), 2);
-        VERIFY_HOLDS(irscopeRun({"diff", oldModelsTwin(), editedTwin(folder)}).out, "axis: -1 → 1");
+        VERIFY_CONTAINS(irscopeRun({"diff", oldModelsTwin(), editedTwin(folder)}).out, "axis: -1 → 1");
 
         const Run broken = irscopeRun({"diff", oldModelsTwin(), folder.filePath("absent.json")});
         QCOMPARE(broken.status, 2);
@@ -93,20 +93,20 @@ private Q_SLOTS:
         writeFile(folder.filePath("a.params"), fileBytes(fixturePath("executor/multi_output.params")).left(200));
         const Run run = irscopeRun({"diff", graph, graph});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "a.params");
+        VERIFY_CONTAINS(run.err, "a.params");
     }
 
     void aDropOffersToOpenOrToCompare()
     {
         const User user;
-        const QString edited = editedTwin(user.folder);
+        const QString edited = editedTwin(user.folder());
         user.drop({oldModelsTwin()});
         user.drop({edited});
         QCOMPARE(user.tab().title(), "edited.json");
 
         user.dropOn("Compare", {oldModelsTwin()});
         QCOMPARE(user.window->currentTab()->title(), "edited.json ↔ small_cnn_0.9.json");
-        VERIFY_HOLDS(user.find<QLabel>("Summary")->text(), "2 nodes changed");
+        VERIFY_CONTAINS(user.find<QLabel>("Summary")->text(), "2 nodes changed");
         user.click(user.find<QToolButton>("Swap"));
         QCOMPARE(user.window->currentTab()->title(), "small_cnn_0.9.json ↔ edited.json");
     }
@@ -116,7 +116,7 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModelsTwin()});
         user.click(user.toolButton("Compare"));
-        user.chooseInFileDialog(editedTwin(user.folder));
+        user.chooseInFileDialog(editedTwin(user.folder()));
         const CompareView& view = viewOf(user);
         QCOMPARE(selectedOperator(view, 0), "nn.batch_flatten");
         QCOMPARE(selectedOperator(view, 1), "sigmoid");
@@ -144,7 +144,7 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModelsTwin()});
         user.press(Qt::CTRL | Qt::Key_K);
-        user.chooseInFileDialog(editedTwin(user.folder));
+        user.chooseInFileDialog(editedTwin(user.folder()));
         const CompareView& view = viewOf(user);
         const auto boxCounts = [&] {
             return std::pair(view.canvas(0)->scene()->boxes.size(), view.canvas(1)->scene()->boxes.size());
@@ -180,7 +180,7 @@ private Q_SLOTS:
         for (const SceneRow& row : selectedBox(view, 1).rows.of(view.canvas(1)->scene()->rows))
             QCOMPARE(row.name.contains("padding") || row.name.contains("dilation"), row.differs);
         QCOMPARE(user.column("Differences", 2), QStringList(2, "stage3/unit2"));
-        VERIFY_HOLDS(view.canvas(1)->scene()->folds.at(0).title, "unchanged: stage1 … stage3");
+        VERIFY_CONTAINS(view.canvas(1)->scene()->folds.at(0).title, "unchanged: stage1 … stage3");
         // Only what differs has a colour.
         for (const SceneBox& box : view.canvas(1)->scene()->boxes)
             QCOMPARE(QColor(box.color).hsvSaturationF() > 0.3F, &box == &selectedBox(view, 1));
@@ -202,9 +202,9 @@ private Q_SLOTS:
         const User user;
         const QString text = editedResNet(resNetText(), "stage2_unit1_conv1", "%stage2_unit1_conv1_weight",
                                           "transpose(%stage2_unit1_conv1_weight, axes=[1, 0, 2, 3])");
-        writeFile(user.folder.filePath("a.relay"), text.toUtf8());
-        writeFile(user.folder.filePath("b.relay"), text.toUtf8().replace("[1, 0, 2, 3]", "[0, 1, 3, 2]"));
-        const CompareView& view = compared(user, user.folder.filePath("a.relay"), user.folder.filePath("b.relay"));
+        writeFile(user.at("a.relay"), text.toUtf8());
+        writeFile(user.at("b.relay"), text.toUtf8().replace("[1, 0, 2, 3]", "[0, 1, 3, 2]"));
+        const CompareView& view = compared(user, user.at("a.relay"), user.at("b.relay"));
         QCOMPARE(selectedBox(view, 1).title, "transpose");
         QCOMPARE(differingRowsOf(view, 1), QStringList{"axes [0, 1, 3, 2]"});
     }
@@ -213,11 +213,11 @@ private Q_SLOTS:
     {
         const User user;
         comparedWithResNet(user, resNetWithOtherPadding());
-        VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "[0, 0, 2, 2]");
-        VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "MACs\n");
+        VERIFY_CONTAINS(user.find<Inspector>()->toPlainText(), "[0, 0, 2, 2]");
+        VERIFY_CONTAINS(user.find<Inspector>()->toPlainText(), "MACs\n");
         auto* sides = user.find<QTabBar>("Inspected side");
         QTest::mouseClick(sides, Qt::LeftButton, {}, sides->tabRect(0).center());
-        VERIFY_HOLDS(user.find<Inspector>()->toPlainText(), "[1, 1, 1, 1]");
+        VERIFY_CONTAINS(user.find<Inspector>()->toPlainText(), "[1, 1, 1, 1]");
     }
 
     void aSearchLooksInBothGraphsAndOpensFolds()
@@ -267,13 +267,13 @@ private Q_SLOTS:
         const auto endingIn = [&](float value) {
             return weights.chopped(4) + QByteArray(reinterpret_cast<const char*>(&value), 4);
         };
-        writeFile(user.folder.filePath("a.params"), endingIn(0.5F));
-        writeFile(user.folder.filePath("b.params"), endingIn(0.75F));
+        writeFile(user.at("a.params"), endingIn(0.5F));
+        writeFile(user.at("b.params"), endingIn(0.75F));
         const CompareView& view = compared(user, before, after);
         QCOMPARE(user.column("Differences", 3).filter(QRegularExpression("1 of \\d+ .* difference 0.25")).size(), 1);
         QVERIFY(user.column("Differences", 4).front().endsWith("] = 0.5"));
         QVERIFY(user.column("Differences", 5).front().endsWith("] = 0.75"));
-        VERIFY_HOLDS(differingRowsOf(view, 1).join(';'), " 1 of ");
+        VERIFY_CONTAINS(differingRowsOf(view, 1).join(';'), " 1 of ");
     }
 
     void totalsSortAndLeadToTheirNode()
@@ -284,7 +284,7 @@ private Q_SLOTS:
         // Two 3 × 3 convolutions to 8 channels of 32 × 32, from 3 and from 8, and a dense layer from 8 to 10.
         const int convolutions = 8 * 32 * 32 * 9 * (3 + 8);
         const QLocale english(QLocale::English);
-        VERIFY_HOLDS(user.find<QLabel>("Model totals")->text(), "MACs: " + english.toString(convolutions + 80));
+        VERIFY_CONTAINS(user.find<QLabel>("Model totals")->text(), "MACs: " + english.toString(convolutions + 80));
         QCOMPARE(user.column("Totals", 6).mid(0, 2), (QStringList{english.toString(convolutions), "80"}));
 
         QTest::keyClick(user.find<QComboBox>("Rows"), Qt::Key_Down);
@@ -303,12 +303,12 @@ private Q_SLOTS:
     {
         const User user;
         const QString path = fixturePath("executor/multi_output.json");
-        const QJsonValue expected = jsonIn(path + ".expect.json")["weights"]["p1"];
+        const QJsonValue expected = jsonFile(path + ".expect.json").value("weights")["p1"];
         user.drop({path});
         user.press(Qt::ALT | Qt::Key_5);
         user.clickRow("Weights", static_cast<int>(user.column("Weights", 0).indexOf("p1")));
         for (const char* key : {"min", "max", "mean"})
-            VERIFY_HOLDS(user.find<QLabel>("Statistics")->text(), QString::number(expected[key].toDouble(), 'g', 6));
+            VERIFY_CONTAINS(user.find<QLabel>("Statistics")->text(), QString::number(expected[key].toDouble(), 'g', 6));
         user.find<QTabWidget>("Tensor")->setCurrentIndex(1);
         QCOMPARE(user.column("Values", 0).back(), "[0,23]");
         std::vector<float> values;
@@ -317,8 +317,8 @@ private Q_SLOTS:
         QCOMPARE(std::ranges::min(values), static_cast<float>(expected["min"].toDouble()));
 
         user.click(user.find<QPushButton>("Export npy"));
-        user.chooseInFileDialog(user.folder.filePath("weight"));
-        const QByteArray saved = fileBytes(user.folder.filePath("weight.npy"));
+        user.chooseInFileDialog(user.at("weight"));
+        const QByteArray saved = fileBytes(user.at("weight.npy"));
         QVERIFY(saved.contains("(1, 24)"));
         QCOMPARE(saved.right(96), QByteArray(reinterpret_cast<const char*>(values.data()), 96));
     }
@@ -326,15 +326,15 @@ private Q_SLOTS:
     void theRegistryShowsPriorityAndOrigin()
     {
         const User user;
-        writeFile(user.folder.filePath("mine.json"), operatorFileColoringRelu("#123456"));
-        user.window->preferences().setOperatorFiles({user.folder.filePath("mine.json")});
+        writeFile(user.at("mine.json"), operatorFileColoringRelu("#123456"));
+        user.window->preferences().setOperatorFiles({user.at("mine.json")});
         user.window->findChild<QAction*>("Operator Registry")->trigger();
         user.settle();
         QTest::keyClicks(user.find<QLineEdit>("Filter"), "123456");
         QCOMPARE(user.column("Operators", 0), QStringList{"nn.relu"});
         user.clickRow("Operators", 0);
         const qsizetype color = user.column("Cells", 0).indexOf("color");
-        VERIFY_HOLDS(user.column("Cells", 3).value(color), "mine.json");
+        VERIFY_CONTAINS(user.column("Cells", 3).value(color), "mine.json");
         QVERIFY(user.column("Cells", 2).value(color).toInt() > 10);
         QCOMPARE(user.column("Cells", 2).front(), "10");
     }

@@ -36,9 +36,9 @@ private Q_SLOTS:
         const User user;
         const QString path = user.copy(sample("small_cnn_0.6.json"), "cnn.json");
         user.dropOn("ONNX", {path});
-        VERIFY_HOLDS(verdict(user), "Same results on 3 random inputs.");
+        VERIFY_CONTAINS(verdict(user), "Same results on 3 random inputs.");
         QVERIFY(!verdict(user).contains("load"));
-        VERIFY_HOLDS(summary(user), "Not applied yet");
+        VERIFY_CONTAINS(summary(user), "Not applied yet");
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         QVERIFY(!user.window->isWindowModified());
 
@@ -47,15 +47,15 @@ private Q_SLOTS:
         user.settle();
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         user.click(user.find<QPushButton>("Save result"));
-        QCOMPARE(user.find<QFileDialog>()->selectedFiles(), QStringList{user.folder.filePath("cnn.onnx")});
-        user.chooseInFileDialog(user.folder.filePath("cnn.onnx"));
+        QCOMPARE(user.find<QFileDialog>()->selectedFiles(), QStringList{user.at("cnn.onnx")});
+        user.chooseInFileDialog(user.at("cnn.onnx"));
         QCOMPARE(fileBytes(path), fileBytes(sample("small_cnn_0.6.json")));
 
         REQUIRE_ONNX_RUNTIME();
-        const QString expected = user.folder.filePath("expected.npz");
+        const QString expected = user.at("expected.npz");
         QCOMPARE(irscopeRun({"run", path, "--all", "-o", expected}).status, 0);
         OnnxJudge judge;
-        judge.add("cnn", *documentOf(fileBytes(user.folder.filePath("cnn.onnx"))), arraysIn(expected), 1e-5);
+        judge.add("cnn", *documentAt(user.at("cnn.onnx")), arraysIn(expected), 1e-5);
         VERIFY_JUDGED(judge);
     }
 
@@ -63,10 +63,10 @@ private Q_SLOTS:
     {
         const User user;
         user.dropOn("TVM 0.26", {user.copy(oldModel(), "model.json")});
-        VERIFY_HOLDS(verdict(user), "TVM 0.26 would load it. Same results on 3 random inputs.");
+        VERIFY_CONTAINS(verdict(user), "TVM 0.26 would load it. Same results on 3 random inputs.");
         user.click(user.find<QPushButton>("Save result"));
-        user.chooseInFileDialog(user.folder.filePath("new.json"));
-        QCOMPARE(referenceFaults(user.folder.filePath("new.json"), "0.26"), "");
+        user.chooseInFileDialog(user.at("new.json"));
+        QCOMPARE(referenceFaults(user.at("new.json"), "0.26"), "");
     }
 
     void aResultThatWouldNotLoadIsNotSaidTo()
@@ -74,17 +74,17 @@ private Q_SLOTS:
         const User user;
         user.drop({user.copy(oldModel(), "model.json")});
         user.preview("Upgrade", {{"rules", "upstream"}});
-        VERIFY_HOLDS(verdict(user), "TVM 0.9 would not load it.");
+        VERIFY_CONTAINS(verdict(user), "TVM 0.9 would not load it.");
         user.click(user.find<QPushButton>("Save result"));
-        user.chooseInFileDialog(user.folder.filePath("new.json"));
-        VERIFY_HOLDS(referenceFaults(user.folder.filePath("new.json"), "0.9"), "refused");
+        user.chooseInFileDialog(user.at("new.json"));
+        VERIFY_CONTAINS(referenceFaults(user.at("new.json"), "0.9"), "refused");
     }
 
     void whatWasNotRunIsNotSaidToAgree()
     {
         const User user;
         user.dropOn("TVM 0.26", {fixturePath("upgrade/ffi/statements_0.19.json")});
-        VERIFY_HOLDS(verdict(user), "TVM 0.26 would load it. Results not compared: irscope cannot run");
+        VERIFY_CONTAINS(verdict(user), "TVM 0.26 would load it. Results not compared: irscope cannot run");
         QVERIFY(!verdict(user).contains("Same results"));
     }
 
@@ -93,9 +93,9 @@ private Q_SLOTS:
         const User user;
         const QString model = user.copy(fixturePath("relay/run/onnx_mlp_mixer.json"), "mixer.json");
         user.dropOn("ONNX", {model});
-        VERIFY_HOLDS(verdict(user), "The file has no values for ");
+        VERIFY_CONTAINS(verdict(user), "The file has no values for ");
         user.dropOn("ONNX", {model, user.copy(fixturePath("relay/run/onnx_mlp_mixer.params"), "weights.bin")});
-        VERIFY_HOLDS(verdict(user), "Same results");
+        VERIFY_CONTAINS(verdict(user), "Same results");
         QVERIFY(!verdict(user).contains("no values"));
     }
 
@@ -121,7 +121,7 @@ private Q_SLOTS:
         user.dropOn("MLIR", {oldModel()});
         QVERIFY(!overlay->isVisible());
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
-        VERIFY_HOLDS(user.message(), "TOSA import takes only TOSA");
+        VERIFY_CONTAINS(user.message(), "TOSA import takes only TOSA");
     }
 
     void weightsAreOfferedToTheirGraph()
@@ -141,7 +141,7 @@ private Q_SLOTS:
         user.click(user.find<QPushButton>("Apply"));
         user.dropOn("TVM 0.26", {oldModel()});
         QCOMPARE(tabCount(user), 2);
-        VERIFY_HOLDS(summary(user), "TVM Relay 0.6.0 → TVM Relax 0.26");
+        VERIFY_CONTAINS(summary(user), "TVM Relay 0.6.0 → TVM Relax 0.26");
     }
 
     void twoFilesCanBeDroppedOnCompare()
@@ -169,15 +169,15 @@ private Q_SLOTS:
         user.settle();
         QCOMPARE(entries.size(), std::ssize(conversions()));
         QVERIFY(entries.contains("TOSA import: writes an .mlir module…"));
-        VERIFY_HOLDS(summary(user), "→ ONNX");
+        VERIFY_CONTAINS(summary(user), "→ ONNX");
     }
 
     void anImportIsPreviewedToo()
     {
         const User user;
         user.dropOn("MLIR", {sample("conv_net_0.80.tosa")});
-        VERIFY_HOLDS(user.format(), "TOSA flatbuffer");
-        VERIFY_HOLDS(verdict(user), "Same results");
+        VERIFY_CONTAINS(user.format(), "TOSA flatbuffer");
+        VERIFY_CONTAINS(verdict(user), "Same results");
         user.click(user.find<QPushButton>("Discard"));
         QVERIFY(!user.toolButton("Undo")->isEnabled());
     }
@@ -187,13 +187,13 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModel()});
         user.preview("Upgrade", {{"to", "0.19"}});
-        VERIFY_HOLDS(verdict(user), "TVM 0.19 would load it. Same results on 3 random inputs.");
+        VERIFY_CONTAINS(verdict(user), "TVM 0.19 would load it. Same results on 3 random inputs.");
         auto* groups = user.find<QTreeWidget>("Steps and reasons");
         QTreeWidgetItem* bookkeeping = groups->topLevelItem(groups->topLevelItemCount() - 1);
         QCOMPARE(bookkeeping->text(0), "Bookkeeping");
         QVERIFY(!bookkeeping->isExpanded());
-        VERIFY_HOLDS(summary(user), bookkeeping->text(1));
-        VERIFY_HOLDS(summary(user), "bookkeeping");
+        VERIFY_CONTAINS(summary(user), bookkeeping->text(1));
+        VERIFY_CONTAINS(summary(user), "bookkeeping");
 
         QTest::keyClick(groups, Qt::Key_End);
         QTest::keyClick(groups, Qt::Key_Right);

@@ -31,8 +31,7 @@ class ExploreTest : public QObject {
         const QJsonObject graph{{"nodes", nodes},
                                 {"arg_nodes", QJsonArray{0}},
                                 {"heads", QJsonArray() << QJsonArray{nodes.size() - 1, 0, 0}}};
-        writeFile(user.folder.filePath("stack.json"), QJsonDocument(graph).toJson());
-        return user.folder.filePath("stack.json");
+        return user.file("stack.json", QJsonDocument(graph).toJson());
     }
 
     static const IndexedScene& sceneOf(const User& user) { return *user.canvas().scene(); }

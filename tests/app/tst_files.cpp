@@ -122,26 +122,18 @@ QString failureWithin(qint64 bytes, const std::function<void()>& work)
 
 } // namespace
 
-class FilesTest : public QObject {
+class FilesTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    std::unique_ptr<QTemporaryDir> m_folder;
     QMap<QString, SaveInto> m_kinds;
     Progress m_progress;
 
-    QString at(const QString& name) const { return pathIn(m_folder->path(), name); }
-    Tree tree() const { return treeOf(m_folder->path()); }
-    QString file(const QString& name, const QByteArray& bytes) const
-    {
-        QDir().mkpath(QFileInfo(at(name)).path());
-        writeFile(at(name), bytes);
-        return at(name);
-    }
+    Tree tree() const { return treeOf(folder().path()); }
     QString copy(const QString& source, const QString& name) const { return file(name, fileBytes(source)); }
     /// In the test's folder, where $0 is the program.
     Run shell(const QString& script) const
     {
-        return runProgram("bash", {"-c", "cd \"$1\" && " + script, irscopeProgram(), m_folder->path()});
+        return runProgram("bash", {"-c", "cd \"$1\" && " + script, irscopeProgram(), folder().path()});
     }
     void writeThree()
     {
@@ -151,7 +143,7 @@ class FilesTest : public QObject {
 
 private Q_SLOTS:
     void initTestCase() { m_kinds = everyKindOfOutput(); }
-    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+    void init() { renewFolder(); }
 
     void aFailureAtAnyStageLeavesAllAsItWas_data()
     {
@@ -166,7 +158,7 @@ private Q_SLOTS:
         QFETCH(QString, kind);
         const auto save = [&] { m_kinds[kind](at("new/out")); };
         for (const WriteStage stage : {WriteStage::Folder, WriteStage::Rename}) {
-            VERIFY_HOLDS(failureAt(stage, stage == WriteStage::Folder ? 1 : 0, save), "No space left on device");
+            VERIFY_CONTAINS(failureAt(stage, stage == WriteStage::Folder ? 1 : 0, save), "No space left on device");
             QCOMPARE(tree(), Tree());
         }
 
@@ -187,12 +179,12 @@ private Q_SLOTS:
         const Tree before = tree();
         // At a stage's last call, most has been done that must be undone.
         for (const WriteStage stage : calls.keys()) {
-            VERIFY_HOLDS(failureAt(stage, calls[stage] - 1, save), "cannot write the file: No space left on device");
+            VERIFY_CONTAINS(failureAt(stage, calls[stage] - 1, save), "cannot write the file: No space left on device");
             QCOMPARE(tree(), before);
         }
         // A PDF's size varies a little with its date and id.
         for (const qint64 limit : {qint64{1}, largest - (kind.endsWith("pdf") ? 64 : 1)}) {
-            VERIFY_HOLDS(failureWithin(limit, save), "File too large");
+            VERIFY_CONTAINS(failureWithin(limit, save), "File too large");
             QCOMPARE(tree(), before);
         }
     }
@@ -209,7 +201,7 @@ private Q_SLOTS:
         };
         const QString failure = failureOf([&] { writeFiles({{at("a"), careless}}, kForced, m_progress); });
         setWriteFaults({});
-        VERIFY_HOLDS(failure, "Input/output error");
+        VERIFY_CONTAINS(failure, "Input/output error");
         QCOMPARE(tree(), (Tree{{"a", "precious"}}));
     }
 
@@ -261,7 +253,7 @@ private Q_SLOTS:
     void twoOutputsNeverShareAFile()
     {
         QVERIFY(QFile::link("a", at("c")));
-        VERIFY_HOLDS(failureOf([&] { writeThree(); }), "two outputs");
+        VERIFY_CONTAINS(failureOf([&] { writeThree(); }), "two outputs");
         QCOMPARE(tree().keys(), QStringList{"c"});
     }
 
@@ -315,7 +307,7 @@ private Q_SLOTS:
         // The pipe opens once the program is reading it.
         const Run run = shell(R"(mkfifo in; "$0" upgrade in -o out & exec 3>in; kill $!; wait $!)");
         QCOMPARE(run.status, 128 + SIGTERM);
-        VERIFY_HOLDS(run.err, "irscope: cancelled");
+        VERIFY_CONTAINS(run.err, "irscope: cancelled");
     }
 
     void aBatchGoesOnWhenItsReaderLeaves()
@@ -334,7 +326,7 @@ private Q_SLOTS:
         for (const char* arguments : {"--version", "info a.json --json", "upgrade a.json -o b.json --list-changes"}) {
             const Run run = shell(QString("\"$0\" %1 >/dev/full").arg(arguments));
             QCOMPARE(run.status, 2);
-            VERIFY_HOLDS(run.err, "standard output: No space left on device");
+            VERIFY_CONTAINS(run.err, "standard output: No space left on device");
         }
     }
 
@@ -374,7 +366,7 @@ private Q_SLOTS:
         const Tree before = tree();
         const Run run = shell("\"$0\" " + arguments + " --force");
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, cause);
+        VERIFY_CONTAINS(run.err, cause);
         QCOMPARE(tree(), before);
     }
 
@@ -382,7 +374,7 @@ private Q_SLOTS:
     {
         const QString other = copy(oldModel(), "in/m/tvmgen_mrvl_main_0-nodes.json");
         copy(partitionedModule(), "in/m.json");
-        VERIFY_HOLDS(shell(R"("$0" convert in --to marvell -o in --force)").err, "another file of the batch");
+        VERIFY_CONTAINS(shell(R"("$0" convert in --to marvell -o in --force)").err, "another file of the batch");
         QCOMPARE(fileBytes(other), fileBytes(oldModel()));
     }
 
@@ -395,9 +387,9 @@ private Q_SLOTS:
         const auto clean = qScopeGuard([&] { std::filesystem::remove_all(at("in").toStdString()); });
         const Run run = shell(R"("$0" upgrade in -o out)");
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.out, "4 files: 1 converted, 3 failed");
+        VERIFY_CONTAINS(run.out, "4 files: 1 converted, 3 failed");
         QCOMPARE(run.err.count("not UTF-8"), 3);
-        VERIFY_HOLDS(shell(R"("$0" upgrade in/a.json -o out/$'\xff'.json)").err, "not UTF-8");
+        VERIFY_CONTAINS(shell(R"("$0" upgrade in/a.json -o out/$'\xff'.json)").err, "not UTF-8");
         QCOMPARE(treeOf(at("out")).keys(), QStringList{"a.json"});
     }
 
@@ -423,7 +415,7 @@ private Q_SLOTS:
         copy(oldModel(), "in/a.json");
         const Run run = shell(R"("$0" upgrade in -o out)");
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.out, "7 files: 1 converted, 4 failed, 2 skipped");
+        VERIFY_CONTAINS(run.out, "7 files: 1 converted, 4 failed, 2 skipped");
     }
 
     void weightsFollowTheirModel()
@@ -437,7 +429,7 @@ private Q_SLOTS:
         file("y/net.params", second);
         const Run run = shell(R"("$0" upgrade x/* y/net.json -o out)");
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.err, "these weights went with x/net.json");
+        VERIFY_CONTAINS(run.err, "these weights went with x/net.json");
         QCOMPARE(treeOf(at("out")).keys(), (QStringList{"net-2.json", "net-2.params", "net.json", "net.params"}));
         QCOMPARE(fileBytes(at("out/net.params")), first);
         QCOMPARE(fileBytes(at("out/net-2.params")), second);
@@ -464,7 +456,7 @@ private Q_SLOTS:
             QCOMPARE(treeOf(at("in")).keys(), (QStringList{"NET.json", "net.json", "t.mlir", "t.tosa"}));
         }
         for (const char* name : {"in/net.json", "in/NET.json"})
-            QCOMPARE(jsonIn(at(name))["attrs"]["tvm_version"].toString(), "0.19.0");
+            QCOMPARE(jsonFile(at(name)).value("attrs")["tvm_version"].toString(), "0.19.0");
     }
 
     void whatLooksAtADamagedFileWorksAndWarnsOnce()
@@ -476,7 +468,7 @@ private Q_SLOTS:
                 const Run run = shell(QString("\"$0\" ") + arguments);
                 QCOMPARE(run.status, arguments[0] == 'd' ? 1 : 0);
                 QCOMPARE(run.err.count("warning"), 1);
-                VERIFY_HOLDS(run.err, "a.json: warning: record ");
+                VERIFY_CONTAINS(run.err, "a.json: warning: record ");
             }
         }
     }

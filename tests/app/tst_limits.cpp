@@ -55,7 +55,7 @@ private Q_SLOTS:
         const Run run =
             runProgram("sh", {"-c", R"(ulimit -v 2000000; exec "$@")", "sh", irscopeProgram(), "info", path});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, cause);
+        VERIFY_CONTAINS(run.err, cause);
     }
 
     void aKillDuringASaveLeavesTheOldFile()
@@ -80,7 +80,7 @@ private Q_SLOTS:
         writeFile(output, "precious");
         const Run run = runProgram("env", QStringList{"--ignore-signal=XFSZ", "prlimit", limit} + render);
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "File too large");
+        VERIFY_CONTAINS(run.err, "File too large");
         QCOMPARE(fileBytes(output), "precious");
     }
 

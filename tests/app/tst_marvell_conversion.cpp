@@ -11,12 +11,9 @@
 using namespace irscope;
 using namespace irscope::test;
 
-class MarvellConversionTest : public QObject {
+class MarvellConversionTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    QTemporaryDir m_folder;
-
-    QString at(const QString& name) const { return m_folder.filePath(name); }
     static QString plainModel() { return fixturePath("marvell/two_regions/source.json"); }
     static QStringList filesIn(const QString& folder) { return QDir(folder).entryList(QDir::Files, QDir::Name); }
 
@@ -43,7 +40,7 @@ private Q_SLOTS:
         QVERIFY(user.tab().document().snapshot()->hasInferredTypes);
         user.convert("Marvell export");
         user.settle();
-        VERIFY_HOLDS(user.find<VerdictBar>()->text(), "Same results on 3 random inputs");
+        VERIFY_CONTAINS(user.find<VerdictBar>()->text(), "Same results on 3 random inputs");
 
         const QTreeWidgetItem* first = user.find<QTreeWidget>("Steps and reasons")->currentItem();
         QCOMPARE(first->parent()->text(0), "Stays on the host");
@@ -52,14 +49,14 @@ private Q_SLOTS:
         QVERIFY(showsColorAt(user, "nn.softmax", Theme::light().error));
         QVERIFY(showsColorAt(user, "nn.conv2d", QColor(0x1a7f37)));
 
-        QDir(user.folder.path()).mkdir("out");
+        QDir(user.folder().path()).mkdir("out");
         user.click(user.find<QPushButton>("Save files"));
-        user.chooseInFileDialog(user.folder.filePath("out"));
-        const QStringList names = filesIn(user.folder.filePath("out"));
+        user.chooseInFileDialog(user.at("out"));
+        const QStringList names = filesIn(user.at("out"));
         QCOMPARE(names.mid(0, 3),
                  (QStringList{"partition.json", "tvmgen_mrvl_main_0-consts.json", "tvmgen_mrvl_main_0-nodes.json"}));
         for (const QString& name : names)
-            QCOMPARE(irscopeRun({"check", user.folder.filePath("out/" + name)}).status, 0);
+            QCOMPARE(irscopeRun({"check", user.at("out/" + name)}).status, 0);
 
         user.click(user.find<QPushButton>("Discard"));
         QVERIFY(!showsColorAt(user, "nn.conv2d", QColor(0x1a7f37)));
@@ -69,9 +66,9 @@ private Q_SLOTS:
     {
         const Run run = irscopeRun({"convert", plainModel(), "--to", "marvell", "-o", at("two")});
         QCOMPARE(run.err, "");
-        VERIFY_HOLDS(run.out, "Marvell takes 8 of 10 operators, in 2 regions\nOn the host:\n");
-        VERIFY_HOLDS(run.out.simplified(), "1 sigmoid Marvell has no such layer");
-        VERIFY_HOLDS(run.out, "Verified: the results agree");
+        VERIFY_CONTAINS(run.out, "Marvell takes 8 of 10 operators, in 2 regions\nOn the host:\n");
+        VERIFY_CONTAINS(run.out.simplified(), "1 sigmoid Marvell has no such layer");
+        VERIFY_CONTAINS(run.out, "Verified: the results agree");
         QCOMPARE(filesIn(at("two")).size(), 5);
         QVERIFY(!irscopeRun({"convert", plainModel(), "--to", "marvell", "--no-verify", "-o", at("no")})
                      .out.contains("Verified"));
@@ -82,7 +79,7 @@ private Q_SLOTS:
         for (const QString& model :
              {oldModel(), fixturePath("onnx/resnet.onnx"), sourcePath("resources/samples/conv_net_0.80.tosa")}) {
             const Run run = irscopeRun({"convert", model, "--to", "marvell", "-o", at(QFileInfo(model).fileName())});
-            VERIFY_HOLDS(run.out + run.err, "Verified: the results agree");
+            VERIFY_CONTAINS(run.out + run.err, "Verified: the results agree");
         }
     }
 
@@ -92,22 +89,22 @@ private Q_SLOTS:
         const QStringList command{"convert", at("alone.json"), "--to", "marvell", "-o", at("alone")};
         const Run refused = irscopeRun(command);
         QCOMPARE(refused.status, 2);
-        VERIFY_HOLDS(refused.err, "use --params");
+        VERIFY_CONTAINS(refused.err, "use --params");
         QVERIFY(!QFileInfo::exists(at("alone")));
-        VERIFY_HOLDS(irscopeRun(command + QStringList{"--params", fixturePath("onnx/onnx_resnet.params")}).out,
-                     "Verified");
+        VERIFY_CONTAINS(irscopeRun(command + QStringList{"--params", fixturePath("onnx/onnx_resnet.params")}).out,
+                        "Verified");
     }
 
     void aWrongLayerFileDoesNotVerify()
     {
         Progress progress;
-        const SnapshotPtr source = takeSnapshot(openWithCompanions(plainModel()), makeOperatorRegistry(), {}, progress);
+        const SnapshotPtr source = snapshotAt(plainModel());
         ConversionResult result = convert(*findConversion("marvell"), *source, {}, progress);
         QCOMPARE(verifyConversion(source, result, {}, progress).verdict, Verification::Verdict::Agree);
         DocumentPtr& nodes = result.outputs.at(3).document;
         nodes = documentOf(writtenBytes(nodes).replace("weights_need_transform", "unknown"));
-        VERIFY_HOLDS(failureOf([&] { verifyConversion(source, result, {}, progress); }),
-                     "tvmgen_mrvl_main_1-nodes.json");
+        VERIFY_CONTAINS(failureOf([&] { verifyConversion(source, result, {}, progress); }),
+                        "tvmgen_mrvl_main_1-nodes.json");
         nodes = documentOf(
             writtenBytes(nodes).replace("unknown", "weights_need_transform").replace("activation_type", "unknown"));
         QCOMPARE(verifyConversion(source, result, {}, progress).verdict, Verification::Verdict::Differ);
@@ -117,15 +114,15 @@ private Q_SLOTS:
     {
         const Run run = irscopeRun({"forecast", plainModel(), "--all"});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.out, "Marvell would take 8 of 10 operators, in 2 regions");
-        VERIFY_HOLDS(run.out.simplified(), "tvmgen_mrvl_main_1 relu_0 nn.relu fused into Conv2D");
+        VERIFY_CONTAINS(run.out, "Marvell would take 8 of 10 operators, in 2 regions");
+        VERIFY_CONTAINS(run.out.simplified(), "tvmgen_mrvl_main_1 relu_0 nn.relu fused into Conv2D");
         const QJsonValue json = irscopeRun({"forecast", plainModel(), "--json"}).json();
         QCOMPARE(json["taken"], 8);
         QCOMPARE(json["operators"][0], jsonLiteral("{'node': 'sigmoid_0', 'operator': 'sigmoid', 'region': null, "
                                                    "'reason': 'Marvell has no such layer'}"));
         const Run weights = irscopeRun({"forecast", fixturePath("onnx/onnx_resnet.params")});
         QCOMPARE(weights.status, 2);
-        VERIFY_HOLDS(weights.err, "no model that can be partitioned");
+        VERIFY_CONTAINS(weights.err, "no model that can be partitioned");
     }
 };
 

@@ -18,14 +18,14 @@ private Q_SLOTS:
         const QTemporaryDir folder;
         const QString module = fixturePath("tosa/quant_net_i8_0.80.expected-22.mlir");
         QCOMPARE(irscopeRun({"report", module, "-o", folder.filePath("a.md")}).status, 0);
-        VERIFY_HOLDS(fileBytes(folder.filePath("a.md")), "MLIR text, from TOSA 0.80.1");
+        VERIFY_CONTAINS(fileBytes(folder.filePath("a.md")), "MLIR text, from TOSA 0.80.1");
     }
 
     void theTextAndTheGraphSelectTogether()
     {
         const User user;
         user.drop({user.copy(fixturePath("mlir/old_tosa.mlir"), "model.txt")});
-        VERIFY_HOLDS(user.format(), "MLIR text");
+        VERIFY_CONTAINS(user.format(), "MLIR text");
         auto* listing = user.find<ListingView>();
         QVERIFY(listing->isVisible());
         const QList<QAction*> actions = listing->window()->findChildren<QAction*>();
@@ -33,7 +33,7 @@ private Q_SLOTS:
         QVERIFY(import != actions.end() && !(*import)->isEnabled());
 
         user.clickNode(user.nodeOf("tosa.reluN"));
-        VERIFY_HOLDS(listing->textCursor().block().text(), "tosa.reluN");
+        VERIFY_CONTAINS(listing->textCursor().block().text(), "tosa.reluN");
         QTextCursor pad = listing->document()->find("tosa.pad");
         pad.movePosition(QTextCursor::StartOfBlock);
         listing->verticalScrollBar()->setValue(pad.blockNumber());
@@ -54,7 +54,7 @@ private Q_SLOTS:
         }
         const Run run = irscopeRun({"run", fixturePath("mlir/other_dialects.mlir"), "-o", folder.filePath("out.npz")});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "stablehlo.convolution (at convolution_0)");
+        VERIFY_CONTAINS(run.err, "stablehlo.convolution (at convolution_0)");
     }
 };
 

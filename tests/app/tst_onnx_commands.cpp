@@ -6,12 +6,9 @@ using namespace irscope;
 using namespace irscope::test;
 
 /// The names, the order and the other files of an ONNX model, as the commands treat them.
-class OnnxCommandsTest : public QObject {
+class OnnxCommandsTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    std::unique_ptr<QTemporaryDir> m_folder;
-
-    QString at(const QString& name) const { return m_folder->filePath(name); }
     static QString small(const QString& name) { return fixturePath("onnx/small/" + name); }
 
     /// Its external data has a name of the same length that an output could have.
@@ -23,7 +20,7 @@ class OnnxCommandsTest : public QObject {
     }
 
 private Q_SLOTS:
-    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+    void init() { renewFolder(); }
 
     void noOutputReplacesExternalData()
     {
@@ -37,7 +34,7 @@ private Q_SLOTS:
             modelWithDataIn(name);
             const Run run = irscopeRun(command + QStringList{at(name), "--force"});
             QCOMPARE(run.status, 2);
-            VERIFY_HOLDS(run.err, "would replace a file that it is about");
+            VERIFY_CONTAINS(run.err, "would replace a file that it is about");
             QCOMPARE(fileBytes(at(name)), data);
         }
         User user;
@@ -45,7 +42,7 @@ private Q_SLOTS:
         user.press(Qt::CTRL | Qt::Key_E);
         user.willAnswer(QMessageBox::Yes);
         user.chooseInFileDialog(at("externals.svg"));
-        VERIFY_HOLDS(user.message(), "would replace a file that it is about");
+        VERIFY_CONTAINS(user.message(), "would replace a file that it is about");
         QCOMPARE(fileBytes(at("externals.svg")), data);
     }
 
@@ -62,7 +59,7 @@ private Q_SLOTS:
 
         writeFile(at("a.relay"), "def @main(%a: float32, %b: float32) { subtract(%a, %b) }");
         writeFile(at("b.relay"), "def @main(%b: float32, %a: float32) { subtract(%a, %b) }");
-        VERIFY_HOLDS(irscopeRun({"diff", at("a.relay"), at("b.relay")}).out, "input order");
+        VERIFY_CONTAINS(irscopeRun({"diff", at("a.relay"), at("b.relay")}).out, "input order");
     }
 
     void resultsGoByTheirNames()
@@ -79,21 +76,21 @@ private Q_SLOTS:
         QCOMPARE(exchanged.json()["outputs"][0]["name"].toString(), "y");
         const Run reordered = irscopeRun({"verify", small("pair.onnx"), small("reordered.onnx")});
         QCOMPARE(reordered.status, 0);
-        VERIFY_HOLDS(reordered.err, "in another order: y, z against z, y");
+        VERIFY_CONTAINS(reordered.err, "in another order: y, z against z, y");
         const Run renamed = irscopeRun({"verify", small("pair.onnx"), small("renamed.onnx")});
         QCOMPARE(renamed.status, 0);
-        VERIFY_HOLDS(renamed.err, "paired by position: y with p, z with q");
+        VERIFY_CONTAINS(renamed.err, "paired by position: y with p, z with q");
     }
 
     void anArrayThatIsNotUsedGetsAWarning()
     {
         for (const QStringList& command : {QStringList{"run", small("held.onnx"), "--force", "-o", at("out.npz")},
                                            QStringList{"verify", small("held.onnx"), small("held.onnx")}}) {
-            VERIFY_HOLDS(irscopeRun(command + QStringList{"--inputs", small("pair.io.npz")}).err,
-                         "warning: what is given for b is not used: the model holds other values");
+            VERIFY_CONTAINS(irscopeRun(command + QStringList{"--inputs", small("pair.io.npz")}).err,
+                            "warning: what is given for b is not used: the model holds other values");
             // Here b has the model's own values.
             const QString said = irscopeRun(command + QStringList{"--inputs", small("stray.npz")}).err;
-            VERIFY_HOLDS(said, "warning: what is given for bias is not used: no input has that name");
+            VERIFY_CONTAINS(said, "warning: what is given for bias is not used: no input has that name");
             QCOMPARE(said.count("warning"), 1);
         }
     }
@@ -123,8 +120,8 @@ private Q_SLOTS:
         for (const auto& [text, form] : forms) {
             writeFile(at("model"), text);
             const QString said = irscopeRun({"info", at("model")}).err;
-            VERIFY_HOLDS(said, "this is an ONNX model");
-            VERIFY_HOLDS(said, "format=\"" + form + '"');
+            VERIFY_CONTAINS(said, "this is an ONNX model");
+            VERIFY_CONTAINS(said, "format=\"" + form + '"');
         }
     }
 };

@@ -14,24 +14,10 @@
 using namespace irscope;
 using namespace irscope::test;
 
-class OnnxConversionTest : public QObject {
+class OnnxConversionTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    QTemporaryDir m_folder;
-
-    QString at(const QString& name) const { return m_folder.filePath(name); }
     static QString mixerFile(const QString& ending) { return fixturePath("relay/run/onnx_mlp_mixer" + ending); }
-
-    static void pickFromOpenMenu(const QString& text)
-    {
-        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
-        User::require(menu, "no menu is open");
-        const QList<QAction*> actions = menu->actions();
-        const auto action =
-            std::ranges::find_if(actions, [&](const QAction* each) { return each->text().startsWith(text); });
-        User::require(action != actions.end(), "the menu has no " + text);
-        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*action).center());
-    }
 
     static void exportFromTheMenu(const User& user)
     {
@@ -40,25 +26,25 @@ class OnnxConversionTest : public QObject {
             if (title->text() == "&Convert")
                 QTest::mouseClick(bar, Qt::LeftButton, {}, bar->actionGeometry(title).center());
         }
-        pickFromOpenMenu("ONNX export");
+        User::pick("ONNX export");
     }
 
 private Q_SLOTS:
     void anExportIsVerifiedUnlessThatIsDeclined()
     {
         const Run usual = irscopeRun({"convert", oldModel(), "--to", "onnx", "--seed", "3", "-o", at("a.onnx")});
-        VERIFY_HOLDS(usual.out, "nn.conv2d becomes Conv.");
-        VERIFY_HOLDS(usual.out, "Verified: the results agree");
+        VERIFY_CONTAINS(usual.out, "nn.conv2d becomes Conv.");
+        VERIFY_CONTAINS(usual.out, "Verified: the results agree");
         QCOMPARE(usual.err, "");
         const Run quick =
             irscopeRun({"convert", oldModel(), "--to", "onnx", "--no-verify", "--json", "-o", at("b.onnx")});
         QCOMPARE(quick.json()["files"][0]["outputs"][0]["format"], "onnx");
         QVERIFY(quick.json()["files"][0]["verification"].isUndefined());
         QCOMPARE(fileBytes(at("b.onnx")), fileBytes(at("a.onnx")));
-        VERIFY_HOLDS(
+        VERIFY_CONTAINS(
             irscopeRun({"convert", oldModel(), "--to", "onnx", "--no-verify", "--verify", "-o", at("c.onnx")}).err,
             "contradict");
-        VERIFY_HOLDS(
+        VERIFY_CONTAINS(
             irscopeRun({"convert", oldModel(), "--to", "onnx", "--no-verify", "--seed", "1", "-o", at("c.onnx")}).err,
             "--seed goes with --verify");
     }
@@ -69,7 +55,7 @@ private Q_SLOTS:
         const Run run = irscopeRun({"convert", fixturePath("relay/run/layer_norm_axis1.json"), "--to", "onnx", "--atol",
                                     "0", "--rtol", "0", "-o", at("strict.onnx")});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "the results differ, first at layer_norm_0");
+        VERIFY_CONTAINS(run.err, "the results differ, first at layer_norm_0");
         QVERIFY(!QFileInfo::exists(at("strict.onnx")));
     }
 
@@ -78,7 +64,7 @@ private Q_SLOTS:
         const Run run = irscopeRun({"convert", fixturePath("relay/run/dynamic_batch.json"), "--to", "onnx", "--shape",
                                     "data=10000000000,2,6,8", "-o", at("huge.onnx")});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.err, "warning: not verified");
+        VERIFY_CONTAINS(run.err, "warning: not verified");
         QVERIFY(QFileInfo::exists(at("huge.onnx")));
     }
 
@@ -86,13 +72,14 @@ private Q_SLOTS:
     {
         Progress progress;
         const SnapshotPtr source = openFile(fixturePath("onnx/external.onnx"), makeOperatorRegistry({}), progress);
-        VERIFY_HOLDS(verifyConversion(source, {{{.document = source->document}}}, {}, progress).text, "agree exactly");
+        VERIFY_CONTAINS(verifyConversion(source, {{{.document = source->document}}}, {}, progress).text,
+                        "agree exactly");
         QDir().mkpath(at("split"));
         writeFile(at("split/net.onnx.data"), "another's");
         const auto save = [&](Existing existing) {
             saveDocument(*source->document, at("split/net.onnx"), {existing, {}}, progress);
         };
-        VERIFY_HOLDS(failureOf([&] { save(Existing::Refuse); }), "net.onnx.data");
+        VERIFY_CONTAINS(failureOf([&] { save(Existing::Refuse); }), "net.onnx.data");
         QVERIFY(!QFileInfo::exists(at("split/net.onnx")));
         save(Existing::Replace);
         QCOMPARE(irscopeRun({"verify", fixturePath("onnx/external.onnx"), at("split/net.onnx")}).status, 0);
@@ -106,8 +93,9 @@ private Q_SLOTS:
                      .status,
                  0);
         QCOMPARE(irscopeRun({"info", at("mixer.onnx"), "--json"}).json()["inputs"].toArray().size(), 1);
-        VERIFY_HOLDS(irscopeRun({"convert", at("alone.json"), "--to", "onnx", "--force", "-o", at("alone.json")}).err,
-                     "alone.json");
+        VERIFY_CONTAINS(
+            irscopeRun({"convert", at("alone.json"), "--to", "onnx", "--force", "-o", at("alone.json")}).err,
+            "alone.json");
         QCOMPARE(fileBytes(at("alone.json")), fileBytes(mixerFile(".json")));
     }
 
@@ -117,10 +105,10 @@ private Q_SLOTS:
         user.drop({user.copy(oldModel(), "model.json")});
         exportFromTheMenu(user);
         user.settle();
-        VERIFY_HOLDS(user.format(), "Relay");
+        VERIFY_CONTAINS(user.format(), "Relay");
         user.click(user.find<QPushButton>("Apply"));
         QCOMPARE(user.format().left(4), "ONNX");
-        VERIFY_HOLDS(user.find<VerdictBar>()->text(), "The results agree");
+        VERIFY_CONTAINS(user.find<VerdictBar>()->text(), "The results agree");
         auto* groups = user.find<QTreeWidget>("Steps and reasons");
         QTreeWidgetItem* convolutions = groups->findItems("nn.conv2d becomes Conv.", Qt::MatchRecursive).value(0);
         QVERIFY(convolutions);
@@ -131,16 +119,15 @@ private Q_SLOTS:
         QVERIFY(!user.action("ONNX export")->isEnabled());
 
         user.click(user.toolButton("Save"));
-        user.chooseInFileDialog(user.folder.filePath("model.onnx"));
-        QCOMPARE(fileBytes(user.folder.filePath("model.json")), fileBytes(oldModel()));
+        user.chooseInFileDialog(user.at("model.onnx"));
+        QCOMPARE(fileBytes(user.at("model.json")), fileBytes(oldModel()));
         user.click(user.toolButton("Undo"));
-        VERIFY_HOLDS(user.format(), "Relay");
+        VERIFY_CONTAINS(user.format(), "Relay");
 
         REQUIRE_ONNX_RUNTIME();
         QCOMPARE(irscopeRun({"run", oldModel(), "--all", "-o", at("expected.npz")}).status, 0);
         OnnxJudge judge;
-        judge.add("model", *documentOf(fileBytes(user.folder.filePath("model.onnx"))), arraysIn(at("expected.npz")),
-                  1e-5);
+        judge.add("model", *documentAt(user.at("model.onnx")), arraysIn(at("expected.npz")), 1e-5);
         VERIFY_JUDGED(judge);
     }
 
@@ -157,12 +144,12 @@ private Q_SLOTS:
         user.tab().saveAs();
         // Without the event loop, so that the verdict cannot have arrived.
         auto* name = user.find<QFileDialog>()->findChild<QLineEdit*>("fileNameEdit");
-        name->setText(user.folder.filePath("wrong.onnx"));
+        name->setText(user.at("wrong.onnx"));
         QTest::keyClick(name, Qt::Key_Return);
-        VERIFY_HOLDS(user.message(), "It is saved once that is done");
+        VERIFY_CONTAINS(user.message(), "It is saved once that is done");
         user.settle();
-        VERIFY_HOLDS(user.lastQuestion, "does not compute the same");
-        QVERIFY(!QFileInfo::exists(user.folder.filePath("wrong.onnx")));
+        VERIFY_CONTAINS(user.lastQuestion, "does not compute the same");
+        QVERIFY(!QFileInfo::exists(user.at("wrong.onnx")));
     }
 
     void anUndoneExportHasItsSourcesName()
@@ -171,12 +158,12 @@ private Q_SLOTS:
         user.drop({user.copy(oldModel(), "a.json")});
         user.convert("ONNX export");
         user.press(QKeySequence::Save);
-        user.chooseInFileDialog(user.folder.filePath("a.onnx"));
-        QCOMPARE(user.tab().path(), user.folder.filePath("a.onnx"));
+        user.chooseInFileDialog(user.at("a.onnx"));
+        QCOMPARE(user.tab().path(), user.at("a.onnx"));
         user.press(QKeySequence::Undo);
-        QCOMPARE(user.tab().path(), user.folder.filePath("a.json"));
+        QCOMPARE(user.tab().path(), user.at("a.json"));
         user.press(QKeySequence::Redo);
-        QCOMPARE(user.tab().path(), user.folder.filePath("a.onnx"));
+        QCOMPARE(user.tab().path(), user.at("a.onnx"));
     }
 
     void aBatchExportsAndVerifies()
@@ -187,12 +174,12 @@ private Q_SLOTS:
         user.settle();
         QCOMPARE(user.column("Batch", BatchTable::kConversion), (QStringList{"Upgrade (to 0.26)", "TOSA import"}));
         user.press(QKeySequence::SelectAll);
-        QTimer::singleShot(0, user.window.get(), [] { pickFromOpenMenu("ONNX export"); });
+        QTimer::singleShot(0, user.window.get(), [] { User::pick("ONNX export"); });
         user.click(user.find<QPushButton>("Conversion"));
         QTest::keyClicks(user.find<QLineEdit>("Output folder"), "out");
         user.click(user.find<QPushButton>("Run"));
-        VERIFY_HOLDS(user.message(), "2 results verified");
-        QCOMPARE(QDir(user.folder.filePath("out")).entryList(QDir::Files), (QStringList{"a.onnx", "b.onnx"}));
+        VERIFY_CONTAINS(user.message(), "2 results verified");
+        QCOMPARE(QDir(user.at("out")).entryList(QDir::Files), (QStringList{"a.onnx", "b.onnx"}));
     }
 };
 

@@ -29,7 +29,7 @@ private Q_SLOTS:
         const Run run = runProgram(
             pythonProgram(), {sourcePath("tests/tools/release_answers.py"), irscopeProgram(), released("calls.txt")});
         QCOMPARE(run.err, "");
-        const QJsonObject promised = jsonIn(released("answers.json")).object();
+        const QJsonObject promised = jsonFile(released("answers.json"));
         const QJsonObject today = run.json();
         QStringList broken;
         for (const QString& call : promised.keys()) {

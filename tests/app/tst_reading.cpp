@@ -47,8 +47,8 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModel()});
         user.clickNode(user.nodeOf("nn.conv2d"));
-        VERIFY_HOLDS(page(user), "MACs\n221 kMACs"); // 8 × 32 × 32 results of 3 × 3 × 3 products
-        VERIFY_HOLDS(page(user), "parameters\n216");
+        VERIFY_CONTAINS(page(user), "MACs\n221 kMACs"); // 8 × 32 × 32 results of 3 × 3 × 3 products
+        VERIFY_CONTAINS(page(user), "parameters\n216");
         const int left = placeOf(user, "float32[1,3,32,32]").left();
         for (const char* value : {"float32[1,8,32,32]", "NCHW", "221 kMACs"})
             QCOMPARE(placeOf(user, value).left(), left);
@@ -57,8 +57,8 @@ private Q_SLOTS:
         follow(user, "REGISTRY");
         follow(user, "RAW RECORD");
         user.clickNode(user.nodeOf("nn.relu"));
-        VERIFY_HOLDS(page(user), "category\nactivation");
-        VERIFY_HOLDS(page(user), "relay.Call");
+        VERIFY_CONTAINS(page(user), "category\nactivation");
+        VERIFY_CONTAINS(page(user), "relay.Call");
         follow(user, "REGISTRY");
         QVERIFY(!page(user).contains("category"));
     }
@@ -67,20 +67,19 @@ private Q_SLOTS:
     {
         const User user;
         const QByteArray name = "encoder_" + QByteArray(80, 'x') + "_query";
-        writeFile(user.folder.filePath("long.json"),
-                  R"({"nodes": [{"op": "null", "name": ")" + name + R"(", "inputs": []},
+        writeFile(user.at("long.json"), R"({"nodes": [{"op": "null", "name": ")" + name + R"(", "inputs": []},
             {"op": "acme_op", "name": "top", "inputs": [[0, 0, 0]]}], "arg_nodes": [0], "heads": [[1, 0, 0]]})");
-        user.drop({user.folder.filePath("long.json")});
+        user.drop({user.at("long.json")});
         QVERIFY2(page(user).contains(QRegularExpression("\nenc\\w*…\\w*uery\n")), qPrintable(page(user)));
         QCOMPARE(user.find<Inspector>()->horizontalScrollBar()->maximum(), 0);
         user.clickNode(user.nodeOf("acme_op"));
-        VERIFY_HOLDS(page(user), "MACs\nunknown");
-        VERIFY_HOLDS(page(user), "The file stores no type here");
+        VERIFY_CONTAINS(page(user), "MACs\nunknown");
+        VERIFY_CONTAINS(page(user), "The file stores no type here");
         user.press(Qt::ALT | Qt::Key_4);
         const QAbstractItemModel* totals = user.find<QTableView>("Totals")->model();
         const QModelIndex macs = totals->index(0, totals->columnCount() - 1);
         QCOMPARE(macs.data().toString(), "unknown");
-        VERIFY_HOLDS(macs.data(Qt::ToolTipRole).toString(), "The file stores no type here");
+        VERIFY_CONTAINS(macs.data(Qt::ToolTipRole).toString(), "The file stores no type here");
     }
 
     void aQuantizedModelShowsItsNeedsAndScales()
@@ -88,10 +87,10 @@ private Q_SLOTS:
         const User user;
         user.drop({quantizedText()});
         QCOMPARE(user.format(), "MLIR text, from TOSA 0.80.1");
-        VERIFY_HOLDS(page(user), "profiles\nPRO-INT");
+        VERIFY_CONTAINS(page(user), "profiles\nPRO-INT");
         follow(user, "EXT-DOUBLEROUND");
         QCOMPARE(user.selectedOperator(), "tosa.rescale");
-        VERIFY_HOLDS(page(user), "real scale\n0.205958"); // 1769167388 / 2^33
+        VERIFY_CONTAINS(page(user), "real scale\n0.205958"); // 1769167388 / 2^33
     }
 
     void theSidesGiveWayToTextAndComeBack()
@@ -157,9 +156,9 @@ private Q_SLOTS:
         const User user;
         user.drop({user.copy(fixturePath("executor/multi_output.json"), "bare.json")});
         user.press(Qt::ALT | Qt::Key_2);
-        VERIFY_HOLDS(user.find<QLabel>("Empty note")->text(), "would be listed here");
+        VERIFY_CONTAINS(user.find<QLabel>("Empty note")->text(), "would be listed here");
         user.press(Qt::ALT | Qt::Key_5);
-        VERIFY_HOLDS(user.find<QLabel>("Empty note")->text(), "holds no values of weights");
+        VERIFY_CONTAINS(user.find<QLabel>("Empty note")->text(), "holds no values of weights");
         const auto* table = user.find<QTableView>("Weights");
         QTRY_COMPARE(table->childAt(20, 5), user.find<QLabel>("Empty note"));
         user.drop({fixturePath("executor/multi_output.params")});

@@ -20,7 +20,7 @@ private Q_SLOTS:
         QCOMPARE(user.format(), "Relay text 0.19 (assumed)");
         auto* listing = user.find<ListingView>();
         user.clickNode(user.nodeOf("nn.max_pool2d"));
-        VERIFY_HOLDS(listing->textCursor().block().text(), "%4 = nn.max_pool2d(");
+        VERIFY_CONTAINS(listing->textCursor().block().text(), "%4 = nn.max_pool2d(");
 
         const QTextCursor line = listing->document()->find("%5 = ");
         listing->verticalScrollBar()->setValue(line.blockNumber());
@@ -37,9 +37,9 @@ private Q_SLOTS:
         user.convert("Upgrade", {{"from", "0.8"}, {"to", "0.19"}});
         QCOMPARE(user.format(), "TVM Relay 0.19.0");
         user.press(QKeySequence::Save);
-        user.chooseInFileDialog(user.folder.filePath("net.json"));
+        user.chooseInFileDialog(user.at("net.json"));
         QCOMPARE(fileBytes(path), fileBytes(fixture("small_net.relay")));
-        QCOMPARE(referenceFaults(user.folder.filePath("net.json"), "0.19"), "");
+        QCOMPARE(referenceFaults(user.at("net.json"), "0.19"), "");
     }
 
     void theCommandLineNeverReplacesATextWithJson()
@@ -50,7 +50,7 @@ private Q_SLOTS:
         QCOMPARE(irscopeRun({"upgrade", path, "-o", path, "--force"}).status, 2);
         const Run batch = irscopeRun({"upgrade", folder.path(), "-o", folder.path(), "--force"});
         QCOMPARE(batch.status, 0);
-        VERIFY_HOLDS(batch.err, "the defaults of TVM 0.19");
+        VERIFY_CONTAINS(batch.err, "the defaults of TVM 0.19");
         QCOMPARE(fileBytes(path), fileBytes(fixture("small_net.relay")));
         QCOMPARE(irscopeRun({"verify", path, folder.filePath("net.json")}).status, 0);
     }
@@ -61,12 +61,12 @@ private Q_SLOTS:
         const Run run =
             irscopeRun({"run", fixture("small_net.relay"), "--from", "0.9", "-o", folder.filePath("a.npz")});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.err, "the defaults of TVM 0.9, as --from says");
+        VERIFY_CONTAINS(run.err, "the defaults of TVM 0.9, as --from says");
 
         const QString lacking = fixture("constant_without_metadata.relay");
         const Run refused = irscopeRun({"run", lacking, "-o", folder.filePath("b.npz")});
         QCOMPARE(refused.status, 2);
-        VERIFY_HOLDS(refused.err, "meta[relay.Constant][0] is missing");
+        VERIFY_CONTAINS(refused.err, "meta[relay.Constant][0] is missing");
         const Run check = irscopeRun({"check", lacking});
         QCOMPARE(check.status, 1);
         QCOMPARE(check.out.count("is missing"), 1);

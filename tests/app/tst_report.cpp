@@ -14,18 +14,10 @@ using namespace irscope::test;
     if (QStandardPaths::findExecutable("pdftotext").isEmpty())                                                         \
     QSKIP("pdftotext is not on PATH")
 
-class ReportTest : public QObject {
+class ReportTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    std::unique_ptr<QTemporaryDir> m_folder;
-
-    QString path(const QString& name) const { return m_folder->filePath(name); }
-
-    QString chain(const QStringList& names) const
-    {
-        writeFile(path("chain.json"), chainOf(names));
-        return path("chain.json");
-    }
+    QString chain(const QStringList& names) const { return file("chain.json", chainOf(names)); }
 
     static QStringList numbered(const QString& stem, int count)
     {
@@ -61,30 +53,30 @@ class ReportTest : public QObject {
 
     QStringList pagesAgainstResNet(const QString& edited, const QStringList& options = {}) const
     {
-        writeFile(path("old.relay"), resNetText().toUtf8());
-        writeFile(path("new.relay"), edited.toUtf8());
+        writeFile(at("old.relay"), resNetText().toUtf8());
+        writeFile(at("new.relay"), edited.toUtf8());
         QStringList pages =
-            pdfPages(reportOn(path("new.relay"), path("r.pdf"), QStringList{"--against", path("old.relay")} + options));
+            pdfPages(reportOn(at("new.relay"), at("r.pdf"), QStringList{"--against", at("old.relay")} + options));
         for (QString& page : pages)
             page = page.simplified();
         return pages;
     }
 
-    static QJsonDocument reportFromWindow(const User& user, const QString& name)
+    static QJsonObject reportFromWindow(const User& user, const QString& name)
     {
         user.click(user.toolButton("Report"));
-        user.chooseInFileDialog(user.folder.filePath(name));
-        return jsonIn(user.folder.filePath(name));
+        user.chooseInFileDialog(user.at(name));
+        return jsonFile(user.at(name));
     }
 
 private Q_SLOTS:
-    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+    void init() { renewFolder(); }
 
     void tellsWhatTheFileHolds()
     {
-        const QJsonDocument report = jsonIn(reportOn(oldModelsTwin(), path("new/report.json")));
+        const QJsonObject report = jsonFile(reportOn(oldModelsTwin(), at("new/report.json")));
         QCOMPARE(report["file"]["format_id"], "tvm-ir");
-        QCOMPARE(report["file"]["version"], jsonIn(oldModelsTwin())["attrs"]["tvm_version"]);
+        QCOMPARE(report["file"]["version"], jsonFile(oldModelsTwin()).value("attrs")["tvm_version"]);
         QCOMPARE(columnOf(report["inputs"], "type"), QStringList{"float32[1,3,32,32]"});
         QCOMPARE(columnOf(report["outputs"], "type"), QStringList{"float32[1,10]"});
         // Two 3x3 convolutions to 8 channels, and a dense layer.
@@ -96,33 +88,33 @@ private Q_SLOTS:
 
     void listsProblems()
     {
-        writeFile(path("broken.json"), chainOf({"one"}).replace("\"heads\"", "\"heads\": [[9, 0, 0]], \"unused\""));
-        const QJsonDocument report = jsonIn(reportOn(path("broken.json"), path("report.json")));
+        writeFile(at("broken.json"), chainOf({"one"}).replace("\"heads\"", "\"heads\": [[9, 0, 0]], \"unused\""));
+        const QJsonObject report = jsonFile(reportOn(at("broken.json"), at("report.json")));
         QVERIFY(columnOf(report["problems"], "severity").contains("error"));
-        VERIFY_HOLDS(report["file"]["check"].toString(), "error");
+        VERIFY_CONTAINS(report["file"]["check"].toString(), "error");
     }
 
     void unknownIsNeverZero()
     {
         const QString model = chain({"Convolution"});
-        const QJsonDocument report = jsonIn(reportOn(model, path("report.json")));
+        const QJsonObject report = jsonFile(reportOn(model, at("report.json")));
         QVERIFY(report["totals"]["macs"].isNull());
         QVERIFY(report["nodes"]["rows"][1]["macs"].isNull());
-        const QStringList cells = csvCells(reportOn(model, path("report.csv")));
+        const QStringList cells = csvCells(reportOn(model, at("report.csv")));
         QCOMPARE(cells.value(cells.indexOf("MACs") + 1), "unknown (1 node)");
     }
 
     void everyFormatHoldsTheDifference()
     {
-        const QString edited = editedTwin(*m_folder);
+        const QString edited = editedTwin(folder());
         const QStringList against{"--against", oldModelsTwin()};
-        const QJsonValue differences = jsonIn(reportOn(edited, path("r.json"), against))["differences"];
+        const QJsonValue differences = jsonFile(reportOn(edited, at("r.json"), against)).value("differences");
         QCOMPARE(differences["nodes_changed"].toInt(), 1);
         QCOMPARE(columnOf(differences, "before") + columnOf(differences, "after"), (QStringList{"-1", "1"}));
-        VERIFY_HOLDS(csvCells(reportOn(edited, path("r.csv"), against)).join(';'), "axis;'-1;1");
-        VERIFY_HOLDS(fileBytes(reportOn(edited, path("r.md"), against)), "| axis | -1 | 1 |");
+        VERIFY_CONTAINS(csvCells(reportOn(edited, at("r.csv"), against)).join(';'), "axis;'-1;1");
+        VERIFY_CONTAINS(fileBytes(reportOn(edited, at("r.md"), against)), "| axis | -1 | 1 |");
         REQUIRE_PDFTOTEXT();
-        VERIFY_HOLDS(pdfPages(reportOn(edited, path("r.pdf"), against)).join(' ').simplified(), "axis -1 1");
+        VERIFY_CONTAINS(pdfPages(reportOn(edited, at("r.pdf"), against)).join(' ').simplified(), "axis -1 1");
     }
 
     void oneChangedAttributeOfAResNetTakesAtMostFourPages()
@@ -134,11 +126,11 @@ private Q_SLOTS:
         const QString macs = QLocale(QLocale::English).toString(32 * 4 * 4 * 9 * 64);
         for (const char* part :
              {"1 node changed, in stage3/unit2", "The results differ", "padding [1, 1, 1, 1] [0, 0, 2, 2]"})
-            VERIFY_HOLDS(pages[0], part);
+            VERIFY_CONTAINS(pages[0], part);
         QCOMPARE(pages[0].count(macs), 2);
         // Once in the table, and once in the picture of its neighbourhood.
         QCOMPARE(pages.mid(0, 2).join(' ').count("[0, 0, 2, 2]"), 2);
-        VERIFY_HOLDS(pages.mid(0, 2).join(' '), "nn.relu");
+        VERIFY_CONTAINS(pages.mid(0, 2).join(' '), "nn.relu");
     }
 
     void threeDifferencesAreDrawnOnTheFirstTwoPages()
@@ -147,10 +139,10 @@ private Q_SLOTS:
         QString edited = editedResNet(resNetWithOtherPadding(), "stage1_unit2_conv1_relu", "nn.relu", "sigmoid");
         edited = editedResNet(edited, "stage4_unit3_add", "add(", "subtract(");
         const QString start = pagesAgainstResNet(edited, {"--no-verify"}).mid(0, 2).join(' ');
-        VERIFY_HOLDS(start, "The models were not run");
+        VERIFY_CONTAINS(start, "The models were not run");
         const QString pictures = start.section("Where they differ", 1);
         for (const char* part : {"sigmoid", "subtract", "[0, 0, 2, 2]"})
-            VERIFY_HOLDS(pictures, part);
+            VERIFY_CONTAINS(pictures, part);
     }
 
     void typesThatFollowFromOneChangeAreOnlyCounted()
@@ -158,15 +150,15 @@ private Q_SLOTS:
         REQUIRE_PDFTOTEXT();
         const QStringList pages = pagesAgainstResNet(resNetText(2));
         QVERIFY(!pages.isEmpty() && pages.size() <= 4);
-        VERIFY_HOLDS(pages[0], "data result float32[1,4,8,8] float32[2,4,8,8]");
-        VERIFY_HOLDS(pages[0], "lists the 80 rows of this kind");
-        VERIFY_HOLDS(pages[0], "(+100.0%)");
+        VERIFY_CONTAINS(pages[0], "data result float32[1,4,8,8] float32[2,4,8,8]");
+        VERIFY_CONTAINS(pages[0], "lists the 80 rows of this kind");
+        VERIFY_CONTAINS(pages[0], "(+100.0%)");
     }
 
     void totalsAreGivenByBlock()
     {
-        writeFile(path("net.relay"), resNetText().toUtf8());
-        const QJsonValue blocks = jsonIn(reportOn(path("net.relay"), path("r.json")))["blocks"];
+        writeFile(at("net.relay"), resNetText().toUtf8());
+        const QJsonValue blocks = jsonFile(reportOn(at("net.relay"), at("r.json"))).value("blocks");
         const QStringList names = columnOf(blocks, "block");
         QCOMPARE(names.filter(QRegularExpression("^stage\\d(/unit\\d)?$")).size(), 4 + 16);
         const QJsonValue stage = blocks["rows"][names.indexOf("stage2")];
@@ -174,17 +166,16 @@ private Q_SLOTS:
         QCOMPARE(stage["macs"].toInt(), 8 * 4 * 4 * 9 * 64);
         QCOMPARE(stage["share_of_macs"].toDouble(), 0.25);
         // The input, the four stages, the pooling and the output, in a row.
-        const QString overview = QString(fileBytes(reportOn(path("net.relay"), path("r.md")))).section("```", 1, 1);
+        const QString overview = QString(fileBytes(reportOn(at("net.relay"), at("r.md")))).section("```", 1, 1);
         QCOMPARE(overview.count(QRegularExpression("\"stage\\d<br>")), 4);
         QCOMPARE(overview.count("-->"), 6);
     }
 
     void programsGetTheVerdictAndBothTotals()
     {
-        writeFile(path("old.relay"), resNetText().toUtf8());
-        writeFile(path("new.relay"), resNetWithOtherPadding().toUtf8());
-        const QJsonDocument report =
-            jsonIn(reportOn(path("new.relay"), path("r.json"), {"--against", path("old.relay")}));
+        writeFile(at("old.relay"), resNetText().toUtf8());
+        writeFile(at("new.relay"), resNetWithOtherPadding().toUtf8());
+        const QJsonObject report = jsonFile(reportOn(at("new.relay"), at("r.json"), {"--against", at("old.relay")}));
         QCOMPARE(report["verification"]["verdict"], "differ");
         QCOMPARE(columnOf(report["before_and_after"], "parameters"), (QStringList{"4608", "4608", "0"}));
         for (const char* key : {"file", "totals", "differences", "graph", "inputs", "outputs", "problems", "operators",
@@ -197,11 +188,11 @@ private Q_SLOTS:
     void aChangedPathIsLeftOutOfThePicturesToo()
     {
         const QByteArray model = chainOf({"one"}).replace("\"note\": \"is one\"", "\"data_path\": \"/alice/a\"");
-        writeFile(path("old.json"), model);
-        writeFile(path("new.json"), QByteArray(model).replace("/alice/a", "/alice/b"));
+        writeFile(at("old.json"), model);
+        writeFile(at("new.json"), QByteArray(model).replace("/alice/a", "/alice/b"));
         for (const QString extension : {"html", "md"}) {
-            const QString text = fileBytes(
-                reportOn(path("new.json"), path("r." + extension), {"--against", path("old.json"), "--no-paths"}));
+            const QString text =
+                fileBytes(reportOn(at("new.json"), at("r." + extension), {"--against", at("old.json"), "--no-paths"}));
             QVERIFY(text.contains("data_path") && !text.contains("alice"));
         }
     }
@@ -209,12 +200,12 @@ private Q_SLOTS:
     void namesStayText()
     {
         const QString model = chain(awkwardNames());
-        QCOMPARE(columnOf(jsonIn(reportOn(model, path("r.json")))["nodes"], "name").mid(1, awkwardNames().size()),
+        QCOMPARE(columnOf(jsonFile(reportOn(model, at("r.json"))).value("nodes"), "name").mid(1, awkwardNames().size()),
                  awkwardNames());
 
-        const QStringList cells = csvCells(reportOn(model, path("r.csv")));
+        const QStringList cells = csvCells(reportOn(model, at("r.csv")));
         QTextDocument markdown;
-        markdown.setMarkdown(fileBytes(reportOn(model, path("r.md"))));
+        markdown.setMarkdown(fileBytes(reportOn(model, at("r.md"))));
         QStringList blocks;
         for (QTextBlock block = markdown.begin(); block.isValid(); block = block.next())
             blocks << block.text();
@@ -226,7 +217,7 @@ private Q_SLOTS:
         QCOMPARE(cells.filter(QRegularExpression("^[-=+@]")), QStringList());
 
         REQUIRE_PDFTOTEXT();
-        const QString text = pdfPages(reportOn(model, path("r.pdf"))).join(' ');
+        const QString text = pdfPages(reportOn(model, at("r.pdf"))).join(' ');
         QVERIFY(text.contains("<b>bold</b>"));
         QVERIFY(text.contains("two\\nlines\\x1b[0m"));
     }
@@ -235,7 +226,7 @@ private Q_SLOTS:
     {
         REQUIRE_PDFTOTEXT();
         const QStringList names = numbered("step", 120);
-        const QStringList pages = pdfPages(reportOn(chain(names), path("r.pdf")));
+        const QStringList pages = pdfPages(reportOn(chain(names), at("r.pdf")));
         const QStringList tablePages = pages.filter("note=");
         QVERIFY(tablePages.size() > 2);
         QCOMPARE(tablePages.filter("Attributes").size(), tablePages.size());
@@ -244,25 +235,25 @@ private Q_SLOTS:
             QCOMPARE(tablePages.join('\n').count("note=is " + name + '\n'), 1);
             QCOMPARE(picture.count(name + ' '), 1);
         }
-        VERIFY_HOLDS(pages.value(pages.size() - 1), QString("Page %1").arg(pages.size()));
+        VERIFY_CONTAINS(pages.value(pages.size() - 1), QString("Page %1").arg(pages.size()));
     }
 
     void aHugeGraphIsCutAndSaysSo()
     {
         const QString model = chain(numbered("step", 20'000));
-        const Run run = irscopeRun({"report", model, "-o", path("r.html"), "--json"});
+        const Run run = irscopeRun({"report", model, "-o", at("r.html"), "--json"});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.out, "only 5,000 of 20,002 rows");
-        const QByteArray page = fileBytes(path("r.html"));
+        VERIFY_CONTAINS(run.out, "only 5,000 of 20,002 rows");
+        const QByteArray page = fileBytes(at("r.html"));
         QVERIFY(page.contains("Only 5,000 of 20,002 rows are listed"));
         QVERIFY(page.contains("one box stands for the last 18,003 nodes"));
         QCOMPARE(page.count("<rect class=\"node"), 2000);
-        QCOMPARE(jsonIn(reportOn(model, path("r.json")))["nodes"]["rows"].toArray().size(), 20'002);
+        QCOMPARE(jsonFile(reportOn(model, at("r.json"))).value("nodes")["rows"].toArray().size(), 20'002);
     }
 
     void repeatedBlocksMakeRoomInThePicture()
     {
-        const QString text = fileBytes(reportOn(chain(QStringList(3000, "relu")), path("r.md")));
+        const QString text = fileBytes(reportOn(chain(QStringList(3000, "relu")), at("r.md")));
         QVERIFY(text.contains("each run of repeated blocks is one box"));
         QCOMPARE(text.section("```", 1, 1).count("-->"), 2);
     }
@@ -270,23 +261,23 @@ private Q_SLOTS:
     void aDifferenceDeepInAHugeGraphIsDrawn()
     {
         QStringList names = numbered("step", 3000);
-        writeFile(path("old.json"), chainOf(names));
+        writeFile(at("old.json"), chainOf(names));
         names.insert(2900, "inserted");
-        const QString text = fileBytes(reportOn(chain(names), path("r.md"), {"--against", path("old.json")}));
-        VERIFY_HOLDS(text.section("## Graph", 1).section("```", 1, 1), "inserted");
+        const QString text = fileBytes(reportOn(chain(names), at("r.md"), {"--against", at("old.json")}));
+        VERIFY_CONTAINS(text.section("## Graph", 1).section("```", 1, 1), "inserted");
         QVERIFY(text.contains("each unchanged stretch is one box"));
     }
 
     void pathsCanBeLeftOut()
     {
         QByteArray model = chainOf({"one"}).replace("\"note\": \"is one\"", "\"span\": \"/home/alice/net.py:3\"");
-        writeFile(path("new.json"), model);
-        writeFile(path("old.json"), model.replace("\"one\"", "\"two\""));
+        writeFile(at("new.json"), model);
+        writeFile(at("old.json"), model.replace("\"one\"", "\"two\""));
         for (const QString extension : {"html", "md", "csv", "json"}) {
             for (const bool hides : {false, true}) {
-                const QStringList options{"--against", path("old.json"), hides ? "--no-paths" : "--json", "--force"};
-                const QString text = fileBytes(reportOn(path("new.json"), path("r." + extension), options));
-                QCOMPARE(text.contains(QFileInfo(m_folder->path()).fileName()), !hides);
+                const QStringList options{"--against", at("old.json"), hides ? "--no-paths" : "--json", "--force"};
+                const QString text = fileBytes(reportOn(at("new.json"), at("r." + extension), options));
+                QCOMPARE(text.contains(QFileInfo(folder().path()).fileName()), !hides);
                 QCOMPARE(text.contains("alice"), !hides);
                 QVERIFY(text.contains("new.json") && text.contains("old.json"));
             }
@@ -300,13 +291,13 @@ private Q_SLOTS:
             const Run run = irscopeRun(QStringList{"report", model} + arguments);
             return run.status == 2 ? run.err : QString();
         };
-        writeFile(path("taken.md"), "mine");
-        VERIFY_HOLDS(refusal({}), "-o");
-        VERIFY_HOLDS(refusal({"-o", path("r.docx")}), ".html, .pdf, .md, .csv, .json");
-        VERIFY_HOLDS(refusal({"-o", path("taken.md")}), "--force");
-        VERIFY_HOLDS(refusal({"-o", model, "--force"}), "a file that it is about");
-        VERIFY_HOLDS(refusal({"-o", path("taken.md"), "--force", "--against", path("absent.json")}), "absent.json");
-        QCOMPARE(fileBytes(path("taken.md")), "mine");
+        writeFile(at("taken.md"), "mine");
+        VERIFY_CONTAINS(refusal({}), "-o");
+        VERIFY_CONTAINS(refusal({"-o", at("r.docx")}), ".html, .pdf, .md, .csv, .json");
+        VERIFY_CONTAINS(refusal({"-o", at("taken.md")}), "--force");
+        VERIFY_CONTAINS(refusal({"-o", model, "--force"}), "a file that it is about");
+        VERIFY_CONTAINS(refusal({"-o", at("taken.md"), "--force", "--against", at("absent.json")}), "absent.json");
+        QCOMPARE(fileBytes(at("taken.md")), "mine");
         QCOMPARE(fileBytes(model), chainOf({"one"}));
     }
 
@@ -316,25 +307,25 @@ private Q_SLOTS:
         QVERIFY(!user.toolButton("Report")->isEnabled());
         user.drop({oldModel()});
         user.convert("Upgrade", {{"to", "0.9"}});
-        const QJsonDocument pending = reportFromWindow(user, "pending.json");
-        VERIFY_HOLDS(user.message(), "pending.json");
-        VERIFY_HOLDS(pending["file"]["version"].toString(), "0.9");
-        VERIFY_HOLDS(pending["conversion"]["from"].toString(), "0.6");
+        const QJsonObject pending = reportFromWindow(user, "pending.json");
+        VERIFY_CONTAINS(user.message(), "pending.json");
+        VERIFY_CONTAINS(pending["file"]["version"].toString(), "0.9");
+        VERIFY_CONTAINS(pending["conversion"]["from"].toString(), "0.6");
         QCOMPARE(pending["conversion"]["state"], "not applied yet");
         QVERIFY(columnOf(pending["changes"], "before").contains("relay.Module"));
         QCOMPARE(pending["changes"]["rows"].toArray().size(), pending["conversion"]["changes"].toInt());
 
         user.click(user.toolButton("Report"));
-        user.chooseInFileDialog(user.folder.filePath("pending.md"));
-        const QString start = QString(fileBytes(user.folder.filePath("pending.md"))).section("\n## ", 0, 0);
-        VERIFY_HOLDS(start, "TVM 0.9 would load it.");
-        VERIFY_HOLDS(start, "The results agree");
+        user.chooseInFileDialog(user.at("pending.md"));
+        const QString start = QString(fileBytes(user.at("pending.md"))).section("\n## ", 0, 0);
+        VERIFY_CONTAINS(start, "TVM 0.9 would load it.");
+        VERIFY_CONTAINS(start, "The results agree");
 
         user.click(user.find<QPushButton>("Apply"));
-        QCOMPARE(reportFromWindow(user, "applied.json")["conversion"]["state"], "applied");
+        QCOMPARE(reportFromWindow(user, "applied.json").value("conversion")["state"], "applied");
         user.press(QKeySequence::Undo);
-        const QJsonDocument undone = reportFromWindow(user, "undone.json");
-        VERIFY_HOLDS(undone["file"]["version"].toString(), "0.6");
+        const QJsonObject undone = reportFromWindow(user, "undone.json");
+        VERIFY_CONTAINS(undone["file"]["version"].toString(), "0.6");
         QVERIFY(undone["conversion"].isUndefined());
     }
 
@@ -343,8 +334,8 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModelsTwin()});
         user.click(user.toolButton("Compare"));
-        user.chooseInFileDialog(editedTwin(user.folder));
-        const QJsonDocument report = reportFromWindow(user, "with.json");
+        user.chooseInFileDialog(editedTwin(user.folder()));
+        const QJsonObject report = reportFromWindow(user, "with.json");
         QCOMPARE(report["differences"]["against"], oldModelsTwin());
         QCOMPARE(report["verification"]["verdict"], "agree"); // the last axis of two is axis 1
 

@@ -21,12 +21,6 @@ class RunWindowTest : public QObject {
         return fileBytes(oldModelsTwin()).replace("1.0000000000000001e-05", epsilon);
     }
 
-    static QString written(const User& user, const QString& name, const QByteArray& bytes)
-    {
-        writeFile(user.folder.filePath(name), bytes);
-        return user.folder.filePath(name);
-    }
-
     static QString inspected(const User& user) { return user.find<Inspector>()->toPlainText(); }
     static QString verdict(const User& user) { return user.find<VerdictBar>()->text(); }
 
@@ -37,10 +31,10 @@ private Q_SLOTS:
         QVERIFY(!user.toolButton("Run")->isEnabled());
         user.drop({oldModel()});
         user.click(user.toolButton("Run"));
-        VERIFY_HOLDS(user.message(), "Ran on seeded inputs. No value is NaN");
-        VERIFY_HOLDS(inspected(user), "0.1 ± "); // the mean of a softmax over ten
+        VERIFY_CONTAINS(user.message(), "Ran on seeded inputs. No value is NaN");
+        VERIFY_CONTAINS(inspected(user), "0.1 ± "); // the mean of a softmax over ten
         user.clickNode(user.nodeOf("nn.relu"));
-        VERIFY_HOLDS(inspected(user), "range\n0 to ");
+        VERIFY_CONTAINS(inspected(user), "range\n0 to ");
         const auto* legend = user.find<HeatLegend>();
         QCOMPARE(legend->heat()->title, "Largest magnitude");
         QVERIFY(legend->heat()->colors[user.nodeOf("nn.relu")] != legend->heat()->colors[user.nodeOf("nn.softmax")]);
@@ -62,17 +56,17 @@ private Q_SLOTS:
         const QString recorded = fixturePath("relay/run/let_and_call.io.npz");
         user.drop({fixturePath("relay/run/let_and_call.json")});
         user.drop({recorded});
-        VERIFY_HOLDS(user.message(), "Ran on let_and_call.io.npz");
+        VERIFY_CONTAINS(user.message(), "Ran on let_and_call.io.npz");
         user.click(user.tab().messages()->findChild<QPushButton*>());
-        user.chooseInFileDialog(user.folder.filePath("out"));
-        const auto saved = arraysIn(user.folder.filePath("out.npz"));
+        user.chooseInFileDialog(user.at("out"));
+        const auto saved = arraysIn(user.at("out.npz"));
         QCOMPARE(saved.keys(), (QStringList{"output_0", "output_1"}));
         for (const QString& name : saved.keys())
             QCOMPARE(differenceOf(saved[name], arraysIn(recorded)[name], 1e-5), "");
 
         user.press(Qt::SHIFT | Qt::Key_F8);
-        user.chooseInFileDialog(written(user, "notes.npz", "no arrays"));
-        VERIFY_HOLDS(
+        user.chooseInFileDialog(user.file("notes.npz", "no arrays"));
+        VERIFY_CONTAINS(
             user.message(),
             "Could not run the model. This is neither an .npy file nor a whole .npz file. Where: the file notes.npz.");
         QVERIFY(!inspected(user).contains("THIS RUN"));
@@ -81,27 +75,27 @@ private Q_SLOTS:
     void aRunLandsOnTheFirstNan()
     {
         const User user;
-        user.drop({written(user, "negative.json", twinWithEpsilon("-2"))}); // the variances are 1
+        user.drop({user.file("negative.json", twinWithEpsilon("-2"))}); // the variances are 1
         user.press(Qt::Key_F8);
         QCOMPARE(user.selectedOperator(), "nn.batch_norm");
-        VERIFY_HOLDS(user.message(), "The first NaN or infinity is at batch_norm");
-        VERIFY_HOLDS(inspected(user), "NaN\n" + QLocale().toString(8 * 32 * 32) + " of ");
+        VERIFY_CONTAINS(user.message(), "The first NaN or infinity is at batch_norm");
+        VERIFY_CONTAINS(inspected(user), "NaN\n" + QLocale().toString(8 * 32 * 32) + " of ");
     }
 
     void whatCannotRunSaysWhy()
     {
         const User user;
-        user.drop({written(
-            user, "fork.json",
+        user.drop({user.file(
+            "fork.json",
             fileBytes(oldModelsTwin()).replace("nn.relu", "acme.relu").replace("nn.softmax", "acme.softmax"))});
         user.press(Qt::Key_F8);
         for (const char* part : {"Could not run the model.", "acme.relu", "acme.softmax"})
-            VERIFY_HOLDS(user.message(), part);
+            VERIFY_CONTAINS(user.message(), part);
 
         user.window->openPaths({fixturePath("executor/multi_output.json")});
         user.settle();
         QVERIFY(!user.toolButton("Run")->isEnabled());
-        VERIFY_HOLDS(user.toolButton("Run")->toolTip(), "cannot run");
+        VERIFY_CONTAINS(user.toolButton("Run")->toolTip(), "cannot run");
     }
 
     void aRunCanBeCancelled()
@@ -109,7 +103,7 @@ private Q_SLOTS:
         const User user;
         QByteArray large = fileBytes(oldModelsTwin());
         large.replace("\"value\":\"32\"", "\"value\":\"1024\"").replace("\"value\":\"16\"", "\"value\":\"512\"");
-        user.drop({written(user, "large.json", large)});
+        user.drop({user.file("large.json", large)});
         // The button comes only after a while, which another job spends.
         user.tab().jobs().start(
             "wait",
@@ -134,10 +128,10 @@ private Q_SLOTS:
         const QByteArray planted = twinWithEpsilon("0.5").replace("\"axis\":\"-1\"", "\"axis\":\"1\"");
         user.drop({oldModel()});
         user.click(user.toolButton("Compare"));
-        user.chooseInFileDialog(written(user, "planted.json", planted));
+        user.chooseInFileDialog(user.file("planted.json", planted));
         const CompareView& view = *user.find<CompareView>();
         const Graph& after = view.comparison().after->graph;
-        VERIFY_HOLDS(verdict(user), "The results differ, first at batch_norm");
+        VERIFY_CONTAINS(verdict(user), "The results differ, first at batch_norm");
         const Index node = view.selection()[1];
         QCOMPARE(after.nodes[node].op, "nn.batch_norm");
         QVERIFY(view.canvas(1)->visibleArea().contains(view.canvas(1)->scene()->rectOfNode(node)));
@@ -163,9 +157,9 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModel()});
         user.convert("Upgrade");
-        VERIFY_HOLDS(verdict(user), "The results agree");
+        VERIFY_CONTAINS(verdict(user), "The results agree");
         user.click(user.find<QPushButton>("Apply"));
-        VERIFY_HOLDS(verdict(user), "The results agree");
+        VERIFY_CONTAINS(verdict(user), "The results agree");
         QCOMPARE(user.message(), "");
     }
 
@@ -179,16 +173,16 @@ private Q_SLOTS:
         Progress progress;
         user.tab().document().propose(reviewOf("Upgrade", user.tab().document().snapshot(), faulty, progress));
         user.settle();
-        VERIFY_HOLDS(verdict(user), "The results differ, first at batch_norm");
+        VERIFY_CONTAINS(verdict(user), "The results differ, first at batch_norm");
         QCOMPARE(user.find<QPushButton>("Drag out")->text(), "Drag out anyway");
         user.click(user.find<QPushButton>("Apply"));
-        VERIFY_HOLDS(user.message(), "does not compute the same");
+        VERIFY_CONTAINS(user.message(), "does not compute the same");
         user.click(user.find<VerdictBar>()->findChild<QPushButton*>());
         QCOMPARE(user.selectedOperator(), "nn.batch_norm");
 
         user.willAnswer(QMessageBox::Cancel);
         user.click(user.toolButton("Save"));
-        VERIFY_HOLDS(user.lastQuestion, "first at batch_norm");
+        VERIFY_CONTAINS(user.lastQuestion, "first at batch_norm");
         QCOMPARE(fileBytes(path), fileBytes(oldModel()));
         user.click(user.toolButton("Undo"));
         QCOMPARE(user.message(), "");
@@ -202,9 +196,9 @@ private Q_SLOTS:
         QTest::keyClicks(user.find<QLineEdit>("Output folder"), "out");
         user.click(user.find<QCheckBox>("Verify"));
         user.click(user.find<QPushButton>("Run"));
-        VERIFY_HOLDS(user.message(), "2 results verified");
+        VERIFY_CONTAINS(user.message(), "2 results verified");
         user.clickRow("Batch", 0);
-        VERIFY_HOLDS(user.find<QLabel>("Details")->text(), "The results agree");
+        VERIFY_CONTAINS(user.find<QLabel>("Details")->text(), "The results agree");
     }
 };
 

@@ -11,24 +11,21 @@
 using namespace irscope;
 using namespace irscope::test;
 
-class RunningTest : public QObject {
+class RunningTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    std::unique_ptr<QTemporaryDir> m_folder;
     Progress m_progress;
 
-    QString at(const QString& name) const { return m_folder->filePath(name); }
     static QString net(const QString& ending = ".json") { return fixturePath("relay/run/residual_cnn" + ending); }
     QString netWithWrongEpsilon() const
     {
         RecordEditor editor(net());
         editor.setAttribute(editor.callsOf("nn.batch_norm").at(1), "epsilon", "0.001");
-        writeFile(at("wrong.json"), editor.bytes());
-        return at("wrong.json");
+        return file("wrong.json", editor.bytes());
     }
 
 private Q_SLOTS:
-    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+    void init() { renewFolder(); }
 
     void runWritesTheResults()
     {
@@ -37,13 +34,13 @@ private Q_SLOTS:
         QCOMPARE(run.status, 0);
         QCOMPARE(arraysIn(at("out.npz")).keys(), QStringList{"output_0"});
         QCOMPARE(differenceOf(arraysIn(at("out.npz"))["output_0"], arraysIn(net(".io.npz"))["output_0"], 1e-5), "");
-        VERIFY_HOLDS(irscopeRun({"run", net(), "-o", at("out.npz")}).err, "--force");
+        VERIFY_CONTAINS(irscopeRun({"run", net(), "-o", at("out.npz")}).err, "--force");
         const QByteArray kept = fileBytes(at("out.npz"));
         QCOMPARE(irscopeRun({"run", net(), "--inputs", at("out.npz"), "-o", at("out.npz"), "--force"}).status, 2);
         QCOMPARE(fileBytes(at("out.npz")), kept);
 
         const Run all = irscopeRun({"run", net(), "--all", "--seed", "3", "--json", "-o", at("all.npz")});
-        VERIFY_HOLDS(all.err, "filled from seed 3: data, stem_weight");
+        VERIFY_CONTAINS(all.err, "filled from seed 3: data, stem_weight");
         QCOMPARE(all.json()["inputs"][0]["from"], "seed");
         QCOMPARE(all.json()["outputs"][0]["shape"], (QJsonArray{1, 5}));
         QCOMPARE(arraysIn(at("all.npz"))["conv2d_0"].type().text(), "float32[1,4,14,18]");
@@ -55,7 +52,7 @@ private Q_SLOTS:
             const Run run = irscopeRun({"convert", sourcePath("resources/samples/conv_net_0.80.tosa"), "--to", "mlir",
                                         "--mlir-version", version, "--verify", "-o", at(version + ".mlir")});
             QCOMPARE(run.status, 0);
-            VERIFY_HOLDS(run.out + run.err, "Verified");
+            VERIFY_CONTAINS(run.out + run.err, "Verified");
         }
     }
 
@@ -70,18 +67,19 @@ private Q_SLOTS:
                      .err,
                  "");
         QCOMPARE(differenceOf(arraysIn(at("out.npz"))["output_0"], recorded["output_0"], 1e-5), "");
-        VERIFY_HOLDS(irscopeRun({"run", net(), "--shape", "data=3,3,8,8", "-o", at("three.npz")}).out, "float32[3,5]");
+        VERIFY_CONTAINS(irscopeRun({"run", net(), "--shape", "data=3,3,8,8", "-o", at("three.npz")}).out,
+                        "float32[3,5]");
 
         const auto refusal = [&](const QStringList& flags) {
             const Run run = irscopeRun(QStringList{"run", net(), "-o", at("no.npz")} + flags);
             return run.status == 2 && !QFileInfo::exists(at("no.npz")) ? run.err : QString();
         };
-        VERIFY_HOLDS(refusal({"--inputs", at("data.npy")}),
-                     "data is float32[2,6], and the model takes float32[1,3,14,18]");
-        VERIFY_HOLDS(refusal({"--inputs", net()}), "neither an .npy file nor a whole .npz file");
-        VERIFY_HOLDS(refusal({"--inputs", "x=" + net(".io.npz")}), "takes a file of one array");
-        VERIFY_HOLDS(refusal({"--seed", "x"}), "--seed takes");
-        VERIFY_HOLDS(refusal({"--shape", "data=10000000000,3,14,18"}), "TB of memory");
+        VERIFY_CONTAINS(refusal({"--inputs", at("data.npy")}),
+                        "data is float32[2,6], and the model takes float32[1,3,14,18]");
+        VERIFY_CONTAINS(refusal({"--inputs", net()}), "neither an .npy file nor a whole .npz file");
+        VERIFY_CONTAINS(refusal({"--inputs", "x=" + net(".io.npz")}), "takes a file of one array");
+        VERIFY_CONTAINS(refusal({"--seed", "x"}), "--seed takes");
+        VERIFY_CONTAINS(refusal({"--shape", "data=10000000000,3,14,18"}), "TB of memory");
     }
 
     void verifyEndsWithItsVerdict()
@@ -99,31 +97,31 @@ private Q_SLOTS:
         QVERIFY(differing.json()["outputs"][0]["max_abs_error"].toDouble() > 0);
         const QString blamed = differing.json().value("first_divergence")["b"].toString();
         QVERIFY2(blamed.startsWith("batch_norm"), qPrintable(differing.out));
-        VERIFY_HOLDS(irscopeRun({"verify", net(), wrong}).out, "The results differ, first at " + blamed);
+        VERIFY_CONTAINS(irscopeRun({"verify", net(), wrong}).out, "The results differ, first at " + blamed);
         QCOMPARE(irscopeRun({"verify", net(), wrong, "--rtol", "0.01"}).status, 0);
-        VERIFY_HOLDS(irscopeRun({"verify", net(), wrong, "--atol", "-1"}).err, "--atol takes");
+        VERIFY_CONTAINS(irscopeRun({"verify", net(), wrong, "--atol", "-1"}).err, "--atol takes");
 
         const Run open = irscopeRun({"verify", net(), fixturePath("ir/recursion_0.9.json"), "--json"});
         QCOMPARE(open.status, 2);
         QVERIFY(open.json()["equal"].isNull());
-        VERIFY_HOLDS(open.err, "recursion_0.9.json: it cannot run");
-        VERIFY_HOLDS(irscopeRun({"verify", net(), at("absent.npz")}).err, "absent.npz: ");
+        VERIFY_CONTAINS(open.err, "recursion_0.9.json: it cannot run");
+        VERIFY_CONTAINS(irscopeRun({"verify", net(), at("absent.npz")}).err, "absent.npz: ");
     }
 
     void conversionsTellTheirVerdicts()
     {
-        VERIFY_HOLDS(irscopeRun({"upgrade", oldModel(), "--verify", "-o", at("new.json")}).out,
-                     "Verified: the results agree");
-        VERIFY_HOLDS(irscopeRun({"upgrade", oldModel(), "--seed", "1", "-o", at("no.json")}).err,
-                     "--seed goes with --verify");
+        VERIFY_CONTAINS(irscopeRun({"upgrade", oldModel(), "--verify", "-o", at("new.json")}).out,
+                        "Verified: the results agree");
+        VERIFY_CONTAINS(irscopeRun({"upgrade", oldModel(), "--seed", "1", "-o", at("no.json")}).err,
+                        "--seed goes with --verify");
         const Run batch = irscopeRun({"upgrade", oldModel(), fixturePath("ir/recursion_0.9.json"), "--verify", "--json",
                                       "-o", at("out"), "--report", at("report.md")});
         QCOMPARE(batch.status, 0);
         QCOMPARE(batch.json()["files"][0]["verification"]["equal"], true);
         QCOMPARE(batch.json()["files"][1]["verification"]["verdict"], "cannot tell");
-        VERIFY_HOLDS(batch.err, "warning: not verified: the source: it cannot run");
+        VERIFY_CONTAINS(batch.err, "warning: not verified: the source: it cannot run");
         QVERIFY(QFileInfo::exists(at("out/recursion_0.9.json")));
-        VERIFY_HOLDS(QString(fileBytes(at("report.md"))), "the results agree exactly");
+        VERIFY_CONTAINS(QString(fileBytes(at("report.md"))), "the results agree exactly");
     }
 
     void aResultThatDisagreesIsNotWritten()
@@ -150,17 +148,18 @@ private Q_SLOTS:
         output->right = source->document;
         output->wrong = fileBytes(netWithWrongEpsilon());
         const ConversionResult result{{{{}, output}}};
-        VERIFY_HOLDS(verifyConversion(source, result, {}, m_progress).text, "the results differ, first at batch_norm");
+        VERIFY_CONTAINS(verifyConversion(source, result, {}, m_progress).text,
+                        "the results differ, first at batch_norm");
         output->wrong.chop(9);
-        VERIFY_HOLDS(failureOf([&] { verifyConversion(source, result, {}, m_progress); }), "cannot be read back");
+        VERIFY_CONTAINS(failureOf([&] { verifyConversion(source, result, {}, m_progress); }), "cannot be read back");
 
         // This layer graph drops the zeros that its source pads with.
         const Run refused = irscopeRun({"convert", fixturePath("marvell/pool_pad/module.json"), "--to", "marvell",
                                         "--verify", "--json", "-o", at("out")});
         QCOMPARE(refused.status, 2);
         QCOMPARE(refused.json()["files"][0]["verification"]["equal"], false);
-        VERIFY_HOLDS(refused.err, "nothing is written");
-        VERIFY_HOLDS(refused.err, "avgpool2d");
+        VERIFY_CONTAINS(refused.err, "nothing is written");
+        VERIFY_CONTAINS(refused.err, "avgpool2d");
         QVERIFY(!QFileInfo::exists(at("out")));
     }
 
@@ -169,12 +168,12 @@ private Q_SLOTS:
         const auto exported = [&](const QString& module, const QString& folder) {
             return irscopeRun({"convert", fixturePath(module), "--to", "marvell", "--verify", "-o", at(folder)}).out;
         };
-        VERIFY_HOLDS(exported("marvell/two_regions/module.json", "two"), "Verified: the results agree");
+        VERIFY_CONTAINS(exported("marvell/two_regions/module.json", "two"), "Verified: the results agree");
         REQUIRE_CORPUS();
         const QString folder = sharedPath("corpus/marvell/conv_bias_relu") + '/';
         const Run run = irscopeRun({"verify", folder + "source.json", folder + "tvmgen_mrvl_main_0-nodes.json"});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.err, "NCHW on one side and NHWC on the other");
+        VERIFY_CONTAINS(run.err, "NCHW on one side and NHWC on the other");
     }
 };
 

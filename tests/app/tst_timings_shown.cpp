@@ -35,7 +35,7 @@ private Q_SLOTS:
         QCOMPARE(user.column("Timings", 2),
                  QStringList({"1200.500", "20.250", "8.000", "4.000", "2.500", "2.500", "1.000"}));
         QCOMPARE(user.column("Timings", 1).count("guess: shared equally"), 2);
-        VERIFY_HOLDS(user.message(), "a guess (≈) for 2 nodes");
+        VERIFY_CONTAINS(user.message(), "a guess (≈) for 2 nodes");
         QVERIFY(user.find<HeatLegend>());
         QCOMPARE(heatOf(user)->low + " to " + heatOf(user)->high, "1 µs to 10 ms");
         QCOMPARE(heatOf(user)->colors[3], heatColor(0));
@@ -51,11 +51,11 @@ private Q_SLOTS:
         QCOMPARE(user.tab().workspace()->selection(), std::vector<Index>{7});
 
         user.press(Qt::CTRL | Qt::Key_E);
-        user.chooseInFileDialog(user.folder.filePath("picture.svg"));
-        VERIFY_HOLDS(QString(fileBytes(user.folder.filePath("picture.svg"))), "Time, log scale");
+        user.chooseInFileDialog(user.at("picture.svg"));
+        VERIFY_CONTAINS(QString(fileBytes(user.at("picture.svg"))), "Time, log scale");
         user.press(Qt::CTRL | Qt::Key_R);
-        user.chooseInFileDialog(user.folder.filePath("report.json"));
-        QCOMPARE(jsonIn(user.folder.filePath("report.json"))["timings"]["timed_nodes"].toInt(), 7);
+        user.chooseInFileDialog(user.at("report.json"));
+        QCOMPARE(jsonFile(user.at("report.json")).value("timings")["timed_nodes"].toInt(), 7);
 
         user.drop({fixture("trace.json")});
         QCOMPARE(user.message(), "");
@@ -71,14 +71,14 @@ private Q_SLOTS:
     void rowsWithoutANodeAreListed()
     {
         User user;
-        const QString log = user.folder.filePath("run.log");
+        const QString log = user.at("run.log");
         writeFile(log, "def @main() {}\n" + fileBytes(fixture("profile.csv")) + ",1,cpu0,5,,<b>stranger,1\n");
         user.drop({fixture("graph.json")});
         user.press(Qt::ALT | Qt::Key_M);
         QTest::keyClick(user.find<QMenu>(), Qt::Key_G);
         user.settle();
         user.chooseInFileDialog(log);
-        VERIFY_HOLDS(user.message(), "no node for 1 row");
+        VERIFY_CONTAINS(user.message(), "no node for 1 row");
         QTest::keyClick(user.find<QComboBox>("Timing rows"), Qt::Key_Down);
         QCOMPARE(user.column("Timings", 0), QStringList{"<b>stranger"});
     }
@@ -88,7 +88,7 @@ private Q_SLOTS:
         User user;
         user.drop({oldModelsTwin()});
         user.drop({fixture("profile.json")});
-        VERIFY_HOLDS(user.message(), "No row matches an operator of this graph");
+        VERIFY_CONTAINS(user.message(), "No row matches an operator of this graph");
         QVERIFY(!heatOf(user));
         QCOMPARE(user.column("Timings", 1).count("no node of that name"), 7);
     }
@@ -97,7 +97,7 @@ private Q_SLOTS:
     {
         User user;
         user.drop({fixture("profile.csv")});
-        VERIFY_HOLDS(user.message(), "drop that graph here");
+        VERIFY_CONTAINS(user.message(), "drop that graph here");
         QCOMPARE(user.column("Timings", 0).first(2), QStringList({"fused_dense", "fused_split"}));
         user.drop({fixture("graph.json")});
         QCOMPARE(user.tab().path(), fixture("graph.json"));
@@ -114,7 +114,7 @@ private Q_SLOTS:
         const Run run = irscopeRun({"info", fixture("profile.txt")});
         QCOMPARE(run.status, 0);
         for (const char* part : {"TVM profiler report (text)", "1.24 ms in 6 rows", "2 calls", "--timings"})
-            VERIFY_HOLDS(run.out, part);
+            VERIFY_CONTAINS(run.out, part);
         const QJsonValue json = irscopeRun({"info", fixture("trace.json"), "--json"}).json();
         QCOMPARE(json["records"].toInt(), 9);
         QCOMPARE(json["timings"]["rows"][0]["microseconds"].toDouble(), 1200.5);
@@ -133,16 +133,16 @@ private Q_SLOTS:
         };
         for (const char* extension : {"svg", "dot", "json"}) {
             const QString picture = written("render", extension);
-            VERIFY_HOLDS(picture, "≈ 1.20 ms");
-            VERIFY_HOLDS(picture, heatColor(0).name());
+            VERIFY_CONTAINS(picture, "≈ 1.20 ms");
+            VERIFY_CONTAINS(picture, heatColor(0).name());
         }
         const QString page = written("report", "html");
-        VERIFY_HOLDS(page, "<td>=&lt;b&gt;|x</td>");
-        VERIFY_HOLDS(page, "≈ a guess (1 node)");
+        VERIFY_CONTAINS(page, "<td>=&lt;b&gt;|x</td>");
+        VERIFY_CONTAINS(page, "≈ a guess (1 node)");
         const QString markdown = written("report", "md");
-        VERIFY_HOLDS(markdown, "| =\\<b\\>\\|x | 5.000 |");
-        VERIFY_HOLDS(markdown, "fill:" + heatColor(0).name());
-        VERIFY_HOLDS(written("report", "csv"), "\"'=<b>|x\",5,");
+        VERIFY_CONTAINS(markdown, "| =\\<b\\>\\|x | 5.000 |");
+        VERIFY_CONTAINS(markdown, "fill:" + heatColor(0).name());
+        VERIFY_CONTAINS(written("report", "csv"), "\"'=<b>|x\",5,");
         QVERIFY(written("report", "pdf").startsWith("%PDF"));
         const QJsonDocument report = QJsonDocument::fromJson(written("report", "json").toUtf8());
         QCOMPARE(report["timings"]["rows"][0]["node"].toString(), "fused_dense");
@@ -164,10 +164,10 @@ private Q_SLOTS:
         const QString output = folder.filePath("out.dot");
         const Run wrong = irscopeRun({"render", fixture("graph.json"), "--timings", oldModel(), "-o", output});
         QCOMPARE(wrong.status, 2);
-        VERIFY_HOLDS(wrong.err, "it holds no times");
+        VERIFY_CONTAINS(wrong.err, "it holds no times");
         const Run other = irscopeRun({"render", oldModelsTwin(), "--timings", trace, "-o", output});
         QCOMPARE(other.status, 0);
-        VERIFY_HOLDS(other.err, "nothing is coloured");
+        VERIFY_CONTAINS(other.err, "nothing is coloured");
         QVERIFY(!fileBytes(output).contains("log scale"));
     }
 };

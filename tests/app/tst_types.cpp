@@ -9,23 +9,15 @@
 using namespace irscope;
 using namespace irscope::test;
 
-class TypesTest : public QObject {
+class TypesTest : public QObject, private ScratchFolder {
     Q_OBJECT
 
-    std::unique_ptr<QTemporaryDir> m_folder;
-
-    QString at(const QString& name) const { return m_folder->filePath(name); }
     /// As an importer would have saved it.
-    QString untyped(const QString& path) const
-    {
-        const QRegularExpression stored(R"re("(_checked_type_|ret_type)": ?"\d+")re");
-        writeFile(at("untyped.json"), QString::fromUtf8(fileBytes(path)).replace(stored, R"("\1":"0")").toUtf8());
-        return at("untyped.json");
-    }
+    QString untyped(const QString& path) const { return file("untyped.json", withoutInferredTypes(fileBytes(path))); }
     QJsonObject reportOn(const QStringList& arguments) const
     {
         irscopeRun(QStringList{"report", "--force", "-o", at("report.json")} + arguments);
-        return jsonIn(at("report.json")).object();
+        return jsonFile(at("report.json"));
     }
     /// Each file's bytes by its name.
     QMap<QString, QByteArray> exported(const QString& target, const QStringList& arguments) const
@@ -43,11 +35,7 @@ class TypesTest : public QObject {
     }
     static QString decoder() { return fixturePath("relax/0.26/decoder_2.json"); }
     /// Away from its weights.
-    QString mixer() const
-    {
-        writeFile(at("mixer.json"), fileBytes(fixturePath("relay/run/onnx_mlp_mixer.json")));
-        return at("mixer.json");
-    }
+    QString mixer() const { return file("mixer.json", fileBytes(fixturePath("relay/run/onnx_mlp_mixer.json"))); }
     static QString mixersWeights() { return fixturePath("relay/run/onnx_mlp_mixer.params"); }
     static QString outputType(const User& user)
     {
@@ -60,7 +48,7 @@ class TypesTest : public QObject {
     static constexpr int kMacsPerPair = 2 * 2 * 64;
 
 private Q_SLOTS:
-    void init() { m_folder = std::make_unique<QTemporaryDir>(); }
+    void init() { renewFolder(); }
 
     void anUntypedFileShowsItsTwinsTypesAsInferred()
     {
@@ -74,7 +62,7 @@ private Q_SLOTS:
         QVERIFY(typed["macs"].toInteger() > 0);
         QCOMPARE(inferred["macs"], typed["macs"]);
         const Run text = irscopeRun({"info", path});
-        VERIFY_HOLDS(text.out, "float32[1,10]†");
+        VERIFY_CONTAINS(text.out, "float32[1,10]†");
         QCOMPARE(text.err, "");
 
         const QJsonValue stored = reportOn({oldModelsTwin()})["nodes"];
@@ -86,7 +74,7 @@ private Q_SLOTS:
         }
         for (const auto& [command, name] : {std::pair{"render", "a.svg"}, {"render", "a.dot"}, {"report", "a.html"}}) {
             QCOMPARE(irscopeRun({command, path, "-o", at(name)}).status, 0);
-            VERIFY_HOLDS(QString::fromUtf8(fileBytes(at(name))), "float32[1,10]†");
+            VERIFY_CONTAINS(QString::fromUtf8(fileBytes(at(name))), "float32[1,10]†");
         }
     }
 
@@ -97,8 +85,8 @@ private Q_SLOTS:
         const Run run = irscopeRun({"info", path});
         QCOMPARE(run.status, 0);
         QCOMPARE(run.err, "");
-        VERIFY_HOLDS(run.out, "node final_0");
-        VERIFY_HOLDS(run.out, "type inference stops here, at acme.final");
+        VERIFY_CONTAINS(run.out, "node final_0");
+        VERIFY_CONTAINS(run.out, "type inference stops here, at acme.final");
     }
 
     void inferredTypesAddNoDifference()
@@ -121,17 +109,17 @@ private Q_SLOTS:
     void checkNamesTheIllTypedNodeOnce()
     {
         const QString folder = hasCorpus() ? sharedPath("corpus/relay/ill-typed") : fixturePath("relay/ill-typed");
-        const QJsonObject cases = jsonIn(folder + "/index.json").object();
+        const QJsonObject cases = jsonFile(folder + "/index.json");
         QVERIFY(cases.size() >= (hasCorpus() ? 45 : 6));
         for (const QString& name : cases.keys()) {
             const Run run = irscopeRun({"check", folder + "/" + name + ".json", "--json"});
             const QJsonArray problems = run.json()["problems"].toArray();
             QVERIFY2(run.status == 1 && run.json()["errors"] == 1 && problems.size() == 1, qPrintable(run.out));
-            VERIFY_HOLDS(problems[0]["place"].toString(), "node " + problems[0]["node"].toString() + ",");
+            VERIFY_CONTAINS(problems[0]["place"].toString(), "node " + problems[0]["node"].toString() + ",");
         }
         const Run loads = irscopeRun({"check", folder + "/add_dtypes.json", "--release", "0.19"});
         QCOMPARE(loads.status, 1);
-        VERIFY_HOLDS(loads.out, "1 warning; release 0.19 would load this file");
+        VERIFY_CONTAINS(loads.out, "1 warning; release 0.19 would load this file");
     }
 
     void checkFindsAStaleType()
@@ -140,8 +128,8 @@ private Q_SLOTS:
         const QJsonValue found =
             irscopeRun({"check", sharedPath("corpus/faults/tvm/stale_types.json"), "--json"}).json();
         QCOMPARE(found["errors"], 1);
-        VERIFY_HOLDS(found["problems"][0]["node"].toString(), "conv2d_");
-        VERIFY_HOLDS(found["problems"][0]["message"].toString(), "but the file stores the type");
+        VERIFY_CONTAINS(found["problems"][0]["node"].toString(), "conv2d_");
+        VERIFY_CONTAINS(found["problems"][0]["message"].toString(), "but the file stores the type");
     }
 
     void onlyAnUpgradeTakesAnIllTypedModule()
@@ -150,8 +138,8 @@ private Q_SLOTS:
         for (const char* target : {"tbe", "marvell"}) {
             const Run run = irscopeRun({"convert", path, "--to", target, "-o", at("out")});
             QCOMPARE(run.status, 2);
-            VERIFY_HOLDS(run.err, "node conv2d_0");
-            VERIFY_HOLDS(run.err, "ill typed");
+            VERIFY_CONTAINS(run.err, "node conv2d_0");
+            VERIFY_CONTAINS(run.err, "ill typed");
             QVERIFY(!QFileInfo::exists(at("out")));
         }
         QCOMPARE(irscopeRun({"upgrade", path, "-o", at("new.json")}).status, 0);
@@ -178,8 +166,8 @@ private Q_SLOTS:
 
         const QJsonValue open = infoOn({decoder()});
         QCOMPARE(open["macs"], QJsonValue());
-        VERIFY_HOLDS(open["macs_formula"].toString(), QString("%1 * seq_len").arg(kMacsPerToken));
-        VERIFY_HOLDS(open["macs_formula"].toString(), QString("%1 * seq_len * seq_len").arg(kMacsPerPair));
+        VERIFY_CONTAINS(open["macs_formula"].toString(), QString("%1 * seq_len").arg(kMacsPerToken));
+        VERIFY_CONTAINS(open["macs_formula"].toString(), QString("%1 * seq_len * seq_len").arg(kMacsPerPair));
         QCOMPARE(QJsonValue(reportOn({decoder()}))["totals"]["macs_formula"], open["macs_formula"]);
         for (const QStringList& flags : {QStringList{"--dim", "seq_len=128"}, {"--shape", "tokens=1,128"}}) {
             const QJsonValue set = infoOn(QStringList{decoder()} + flags);
@@ -233,11 +221,11 @@ private Q_SLOTS:
         for (const auto& [arguments, cause] : cases) {
             const Run run = irscopeRun(arguments);
             QCOMPARE(run.status, 2);
-            VERIFY_HOLDS(run.err, cause);
+            VERIFY_CONTAINS(run.err, cause);
         }
         const Run clash = irscopeRun({"info", oldModelsTwin(), "--shape", "data=1,5,32,32"});
         QCOMPARE(clash.status, 0);
-        VERIFY_HOLDS(clash.err, "with data = 1×5×32×32, nn.conv2d is ill typed");
+        VERIFY_CONTAINS(clash.err, "with data = 1×5×32×32, nn.conv2d is ill typed");
     }
 
     void theWindowSetsASizeAndResetsIt()
@@ -245,17 +233,17 @@ private Q_SLOTS:
         const User user;
         user.drop({decoder()});
         user.press(Qt::ALT | Qt::Key_4);
-        VERIFY_HOLDS(user.find<QLabel>("Model totals")->text(), "* seq_len");
+        VERIFY_CONTAINS(user.find<QLabel>("Model totals")->text(), "* seq_len");
         user.click(user.find<QToolButton>("Set shapes"));
         QTest::keyClicks(user.find<QLineEdit>("seq_len"), "10k");
-        VERIFY_HOLDS(user.find<QLabel>("Fault")->text(), "\"10k\" is no size");
+        VERIFY_CONTAINS(user.find<QLabel>("Fault")->text(), "\"10k\" is no size");
         QVERIFY(!user.find<QDialogButtonBox>()->button(QDialogButtonBox::Ok)->isEnabled());
         QTest::keyClick(user.find<QLineEdit>("seq_len"), Qt::Key_Backspace);
         user.click(user.find<QDialogButtonBox>()->button(QDialogButtonBox::Ok));
         QCOMPARE(outputType(user), "float32[1,10,256]");
         QCOMPARE(user.find<QToolButton>("Set shapes")->text(), "seq_len = 10");
-        VERIFY_HOLDS(user.find<QLabel>("Model totals")->text().remove(','),
-                     QString::number(10 * kMacsPerToken + 100 * kMacsPerPair));
+        VERIFY_CONTAINS(user.find<QLabel>("Model totals")->text().remove(','),
+                        QString::number(10 * kMacsPerToken + 100 * kMacsPerPair));
         QVERIFY(!user.tab().isModified());
 
         user.click(user.find<QToolButton>("Back to the file's shapes"));
@@ -275,7 +263,7 @@ private Q_SLOTS:
         user.press(Qt::CTRL | Qt::Key_G);
         user.click(user.find<QDialogButtonBox>()->button(QDialogButtonBox::Cancel));
         user.click(user.find<QPushButton>("Apply"));
-        VERIFY_HOLDS(user.format(), "0.19");
+        VERIFY_CONTAINS(user.format(), "0.19");
         QCOMPARE(outputType(user), "float32[8,10]");
         user.press(Qt::CTRL | Qt::Key_S);
         QCOMPARE(infoOn({path})["outputs"][0]["shape"], (QJsonArray{1, 10}));
@@ -284,9 +272,9 @@ private Q_SLOTS:
         user.find<QLineEdit>("data")->selectAll();
         QTest::keyClicks(user.find<QLineEdit>("data"), "1,5,32,32");
         user.click(user.find<QDialogButtonBox>()->button(QDialogButtonBox::Ok));
-        VERIFY_HOLDS(user.message(), "nn.conv2d is ill typed");
+        VERIFY_CONTAINS(user.message(), "nn.conv2d is ill typed");
         user.press(Qt::ALT | Qt::Key_2);
-        VERIFY_HOLDS(user.column("Problems", 1).front(), "node conv2d_0");
+        VERIFY_CONTAINS(user.column("Problems", 1).front(), "node conv2d_0");
         user.press(Qt::CTRL | Qt::SHIFT | Qt::Key_G);
         QCOMPARE(outputType(user), "float32[1,10]");
     }
@@ -310,7 +298,7 @@ private Q_SLOTS:
             }
             QVERIFY2(tensorCount() == before + 12, qPrintable((byDrop ? "drop: " : "menu: ") + user.message()));
             user.clickNode(user.nodeOf("nn.dense"));
-            VERIFY_HOLDS(user.find<QTextBrowser>()->toPlainText(), "inferred");
+            VERIFY_CONTAINS(user.find<QTextBrowser>()->toPlainText(), "inferred");
         }
     }
 };

@@ -23,7 +23,7 @@ private Q_SLOTS:
         QString words;
         for (const QLabel* label : user.find<ConversionDialog>()->findChildren<QLabel*>())
             words += label->text();
-        VERIFY_HOLDS(words, "it becomes Relax");
+        VERIFY_CONTAINS(words, "it becomes Relax");
 
         QTest::keyClick(user.find<QComboBox>("rules"), Qt::Key_Down);
         QCOMPARE(target->currentText(), "TVM 0.9");
@@ -37,8 +37,8 @@ private Q_SLOTS:
         const QString path = user.copy(fixturePath("relax/0.19/changed_meaning.json"), "model.json");
         user.drop({path});
         user.convert("Upgrade");
-        VERIFY_HOLDS(user.find<QTreeWidget>("Steps and reasons")->topLevelItem(0)->text(0), "affect meaning");
-        VERIFY_HOLDS(user.find<QLabel>("Reason")->text(), "Operators whose meaning changed");
+        VERIFY_CONTAINS(user.find<QTreeWidget>("Steps and reasons")->topLevelItem(0)->text(0), "affect meaning");
+        VERIFY_CONTAINS(user.find<QLabel>("Reason")->text(), "Operators whose meaning changed");
         user.click(user.find<QPushButton>("Apply"));
         QCOMPARE(user.format(), "TVM Relax 0.26.0");
         user.press(QKeySequence::Save);
@@ -48,22 +48,21 @@ private Q_SLOTS:
     void theCommandLineKeepsItsDefault()
     {
         const User user;
-        QDir().mkdir(user.folder.filePath("in"));
+        QDir().mkdir(user.at("in"));
         const QString old = user.copy(fixturePath("ir/closure_0.19.json"), "in/old.json");
         const QString recent = user.copy(fixturePath("ir/closure_0.25.json"), "in/recent.json");
         const auto upgrade = [&](const QString& source, const QString& output, const QStringList& flags = {}) {
-            return irscopeRun(QStringList{"upgrade", source, "-o", user.folder.filePath(output)} + flags);
+            return irscopeRun(QStringList{"upgrade", source, "-o", user.at(output)} + flags);
         };
-        const Run usual = upgrade(user.folder.filePath("in"), "usual");
+        const Run usual = upgrade(user.at("in"), "usual");
         QCOMPARE(usual.status, 0);
-        VERIFY_HOLDS(usual.out, "2 files: 1 converted, 1 skipped");
-        QCOMPARE(fileBytes(user.folder.filePath("usual/old.json")), fileBytes(old));
-        VERIFY_HOLDS(upgrade(recent, "no.json").err, "upgrades end at 0.19 without --to 0.26");
+        VERIFY_CONTAINS(usual.out, "2 files: 1 converted, 1 skipped");
+        QCOMPARE(fileBytes(user.at("usual/old.json")), fileBytes(old));
+        VERIFY_CONTAINS(upgrade(recent, "no.json").err, "upgrades end at 0.19 without --to 0.26");
 
-        VERIFY_HOLDS(upgrade(user.folder.filePath("in"), "latest", {"--to", "latest"}).out, "2 files: 2 converted");
+        VERIFY_CONTAINS(upgrade(user.at("in"), "latest", {"--to", "latest"}).out, "2 files: 2 converted");
         for (const char* name : {"latest/old.json", "latest/recent.json"})
-            QCOMPARE(referenceFaults(user.folder.filePath(name), "0.26", fixturePath("upgrade/ffi/closure_0.26.json")),
-                     "");
+            QCOMPARE(referenceFaults(user.at(name), "0.26", fixturePath("upgrade/ffi/closure_0.26.json")), "");
     }
 };
 

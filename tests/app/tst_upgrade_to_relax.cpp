@@ -26,7 +26,7 @@ private Q_SLOTS:
         QCOMPARE(user.selectedOperator(), "relax.nn.conv2d");
 
         user.press(QKeySequence::Save);
-        const QString result = user.folder.filePath("model-relax.json");
+        const QString result = user.at("model-relax.json");
         QCOMPARE(user.find<QFileDialog>()->selectedFiles(), QStringList{result});
         user.chooseInFileDialog(result);
         QVERIFY(!user.window->isWindowModified());

@@ -1,5 +1,6 @@
 #include "model/analysis/npz.h"
 #include "tests/app/window_support.h"
+#include "tests/support/programs.h"
 #include "tests/support/suite.h"
 
 #include <QHeaderView>
@@ -12,15 +13,6 @@ class WeightsTest : public QObject {
 
     QTemporaryDir m_folder;
     QString m_model = m_folder.filePath("model.mlir");
-
-    static QMap<QString, program::Array> exported(const QString& path)
-    {
-        Progress progress;
-        QMap<QString, program::Array> arrays;
-        for (const NamedArray& each : readNumpyFile(*Source::fromFile(path, progress), progress))
-            arrays.insert(each.name, each.array);
-        return arrays;
-    }
 
     static void clickHeader(const User& user, int column)
     {
@@ -48,7 +40,7 @@ private Q_SLOTS:
         QCOMPARE(weights[0].toObject(), QJsonDocument::fromJson(R"({"name": "w10", "node": "w10", "dtype": "float32",
             "shape": [4], "bytes": 16, "min": -0.5, "max": 9, "zeros": 1, "nans": 1, "infinities": 0, "error": null})")
                                             .object());
-        VERIFY_HOLDS(irscopeRun({"weights", m_model}).out.simplified(), "w2 int32[3] 12 B -20 100 1 0 0");
+        VERIFY_CONTAINS(irscopeRun({"weights", m_model}).out.simplified(), "w2 int32[3] 12 B -20 100 1 0 0");
     }
 
     void theCommandExportsAllOrOne()
@@ -56,8 +48,8 @@ private Q_SLOTS:
         const QString all = m_folder.filePath("all.npz");
         const Run run = irscopeRun({"weights", m_model, "-o", all});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.err, "NumPy has no bfloat16");
-        const auto arrays = exported(all);
+        VERIFY_CONTAINS(run.err, "NumPy has no bfloat16");
+        const auto arrays = arraysIn(all);
         QCOMPARE(arrays.keys(), QStringList({"half", "w10", "w2"}));
         QCOMPARE(arrays["half"].type().text(), "float32[2]");
         QCOMPARE(arrays["half"].realAt(1), 1.5);
@@ -75,11 +67,11 @@ private Q_SLOTS:
             const Run run = irscopeRun(QStringList{"weights", "-o", m_folder.filePath(name)} + arguments);
             return run.status == 2 && !QFile::exists(m_folder.filePath(name)) ? run.err : QString();
         };
-        VERIFY_HOLDS(refusal({m_model}, "many.npy"), "holds one tensor, not 3");
-        VERIFY_HOLDS(refusal({m_model}, "other.bin"), "must end in .npy or .npz");
-        VERIFY_HOLDS(refusal({m_model, "--name", "w2", "--name", "w3"}, "some.npz"), "no weight named \"w3\"");
+        VERIFY_CONTAINS(refusal({m_model}, "many.npy"), "holds one tensor, not 3");
+        VERIFY_CONTAINS(refusal({m_model}, "other.bin"), "must end in .npy or .npz");
+        VERIFY_CONTAINS(refusal({m_model, "--name", "w2", "--name", "w3"}, "some.npz"), "no weight named \"w3\"");
         writeFile(m_folder.filePath("bare.json"), fileBytes(fixturePath("executor/multi_output.json")));
-        VERIFY_HOLDS(refusal({m_folder.filePath("bare.json")}, "none.npz"), "holds no values of weights");
+        VERIFY_CONTAINS(refusal({m_folder.filePath("bare.json")}, "none.npz"), "holds no values of weights");
 
         const QString disguised = m_folder.filePath("source.npz");
         writeFile(disguised, fileBytes(m_model));
@@ -101,15 +93,15 @@ private Q_SLOTS:
         QCOMPARE(user.column("Weights", 0), QStringList({"half", "w2", "w10"}));
         user.clickRow("Weights", 1);
         QCOMPARE(user.graph().nodes[user.tab().workspace()->selection().at(0)].id, "w2");
-        VERIFY_HOLDS(user.find<QLabel>("Statistics")->text(), "-20 to 100");
+        VERIFY_CONTAINS(user.find<QLabel>("Statistics")->text(), "-20 to 100");
 
         QTest::keyClicks(user.find<QLineEdit>("Filter weights"), "32");
         user.click(user.find<QPushButton>("Export npz"));
-        user.chooseInFileDialog(user.folder.filePath("some"));
-        const QString byCommand = user.folder.filePath("command.npz");
+        user.chooseInFileDialog(user.at("some"));
+        const QString byCommand = user.at("command.npz");
         QCOMPARE(irscopeRun({"weights", m_model, "--name", "w2", "--name", "w10", "-o", byCommand}).status, 0);
-        QCOMPARE(exported(user.folder.filePath("some.npz")).keys(), QStringList({"w10", "w2"}));
-        QCOMPARE(exported(user.folder.filePath("some.npz"))["w2"].realAt(2), exported(byCommand)["w2"].realAt(2));
+        QCOMPARE(arraysIn(user.at("some.npz")).keys(), QStringList({"w10", "w2"}));
+        QCOMPARE(arraysIn(user.at("some.npz"))["w2"].realAt(2), arraysIn(byCommand)["w2"].realAt(2));
     }
 };
 

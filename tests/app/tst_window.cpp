@@ -34,7 +34,7 @@ class WindowTest : public QObject {
         const QString path = user.copy(model, "old model é.json");
         user.drop({path});
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
-        VERIFY_HOLDS(inspectorText(user), "nn.conv2d");
+        VERIFY_CONTAINS(inspectorText(user), "nn.conv2d");
         if (user.tab().workspace()->showsBlocks()) {
             user.clickNode(user.nodeOf("nn.conv2d"));
             user.press(Qt::Key_Space);
@@ -43,7 +43,7 @@ class WindowTest : public QObject {
         user.clickNode(user.nodeOf("nn.conv2d"));
         QCOMPARE(user.selectedOperator(), "nn.conv2d");
         for (const char* part : {"strides", "kernel_size", "weight", "MACs", "REGISTRY", "RAW RECORD"})
-            VERIFY_HOLDS(inspectorText(user), part);
+            VERIFY_CONTAINS(inspectorText(user), part);
 
         user.convert("Upgrade", {{"to", "0.9"}});
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
@@ -51,7 +51,7 @@ class WindowTest : public QObject {
         for (const char* step : {"0.6 → 0.7", "0.7 → 0.8", "0.8 → 0.9"})
             QCOMPARE(steps->findItems(step, Qt::MatchRecursive).size(), 1);
         user.click(user.find<QPushButton>("Apply"));
-        VERIFY_HOLDS(user.format(), "TVM Relay 0.9");
+        VERIFY_CONTAINS(user.format(), "TVM Relay 0.9");
         QVERIFY(user.window->isWindowModified());
         QCOMPARE(user.selectedOperator(), "nn.conv2d");
 
@@ -59,7 +59,7 @@ class WindowTest : public QObject {
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         QVERIFY(!user.window->isWindowModified());
         user.click(user.toolButton("Redo"));
-        VERIFY_HOLDS(user.format(), "TVM Relay 0.9");
+        VERIFY_CONTAINS(user.format(), "TVM Relay 0.9");
         QCOMPARE(fileBytes(path), fileBytes(model));
 
         user.press(QKeySequence::Save);
@@ -68,8 +68,8 @@ class WindowTest : public QObject {
 
         user.press(QKeySequence::Undo);
         user.press(Qt::CTRL | Qt::SHIFT | Qt::Key_S);
-        user.chooseInFileDialog(user.folder.filePath("undone.json"));
-        QCOMPARE(fileBytes(user.folder.filePath("undone.json")), fileBytes(model));
+        user.chooseInFileDialog(user.at("undone.json"));
+        QCOMPARE(fileBytes(user.at("undone.json")), fileBytes(model));
     }
 
 private Q_SLOTS:
@@ -138,7 +138,7 @@ private Q_SLOTS:
         upgradeAndApply(user);
         user.willAnswer(QMessageBox::Cancel);
         QVERIFY(!user.window->close());
-        VERIFY_HOLDS(user.lastQuestion, "model.json");
+        VERIFY_CONTAINS(user.lastQuestion, "model.json");
 
         user.willAnswer(QMessageBox::Discard);
         user.press(Qt::CTRL | Qt::Key_W);
@@ -156,15 +156,15 @@ private Q_SLOTS:
     void aFailedSaveKeepsTheChanges()
     {
         const User user;
-        QDir(user.folder.path()).mkdir("gone");
+        QDir(user.folder().path()).mkdir("gone");
         const QString path = user.copy(oldModel(), "gone/model.json");
         user.drop({path});
         upgradeAndApply(user);
-        QDir(user.folder.filePath("gone")).removeRecursively();
+        QDir(user.at("gone")).removeRecursively();
         QTRY_VERIFY_WITH_TIMEOUT(user.message().contains("gone from the disk"), 60'000);
-        writeFile(user.folder.filePath("gone"), "now a file");
+        writeFile(user.at("gone"), "now a file");
         user.press(QKeySequence::Save);
-        VERIFY_HOLDS(user.message(), "Could not save");
+        VERIFY_CONTAINS(user.message(), "Could not save");
         QVERIFY(user.window->isWindowModified());
     }
 
@@ -177,7 +177,7 @@ private Q_SLOTS:
         QTRY_VERIFY_WITH_TIMEOUT(user.message().contains("changed on disk"), 60'000);
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
         user.click(user.tab().messages()->findChild<QPushButton*>());
-        VERIFY_HOLDS(user.format(), "TVM Relay 0.9");
+        VERIFY_CONTAINS(user.format(), "TVM Relay 0.9");
     }
 
     void aFileThatComesBackCanBeReloaded()
@@ -247,25 +247,25 @@ private Q_SLOTS:
         user.drop({path});
         user.convert("Upgrade", {{"to", "0.9"}});
         user.press(QKeySequence::Save); // not applied yet
-        user.chooseInFileDialog(user.folder.filePath("new.json"));
+        user.chooseInFileDialog(user.at("new.json"));
         QCOMPARE(fileBytes(path), fileBytes(oldModel()));
 
         user.press(QKeySequence::Undo);
-        writeFile(user.folder.filePath("new.json"), "another program's");
+        writeFile(user.at("new.json"), "another program's");
         user.willAnswer(QMessageBox::Cancel);
         user.press(QKeySequence::Save);
-        VERIFY_HOLDS(user.lastQuestion, "Another program");
-        QCOMPARE(fileBytes(user.folder.filePath("new.json")), "another program's");
+        VERIFY_CONTAINS(user.lastQuestion, "Another program");
+        QCOMPARE(fileBytes(user.at("new.json")), "another program's");
     }
 
     void aBrokenFileSaysWhereAndWhy()
     {
         const User user;
-        writeFile(user.folder.filePath("<b>cut.json"), fileBytes(oldModel()).left(3000));
-        user.drop({user.folder.filePath("<b>cut.json")});
+        writeFile(user.at("<b>cut.json"), fileBytes(oldModel()).left(3000));
+        user.drop({user.at("<b>cut.json")});
         const QString text = user.find<QLabel>("Placeholder")->text();
-        VERIFY_HOLDS(text, "&lt;b&gt;cut.json");
-        VERIFY_HOLDS(text.toLower(), "line ");
+        VERIFY_CONTAINS(text, "&lt;b&gt;cut.json");
+        VERIFY_CONTAINS(text.toLower(), "line ");
         QVERIFY(!user.action("Upgrade")->isEnabled());
     }
 
@@ -273,10 +273,10 @@ private Q_SLOTS:
     {
         const User user;
         QByteArray unknown = fileBytes(oldModel());
-        writeFile(user.folder.filePath("fork.json"), unknown.replace("nn.relu", "fork.relu"));
-        user.drop({user.folder.filePath("fork.json")});
+        writeFile(user.at("fork.json"), unknown.replace("nn.relu", "fork.relu"));
+        user.drop({user.at("fork.json")});
         user.convert("Upgrade");
-        VERIFY_HOLDS(user.message(), "fork.relu");
+        VERIFY_CONTAINS(user.message(), "fork.relu");
         QVERIFY(!user.window->isWindowModified());
     }
 
@@ -297,7 +297,7 @@ private Q_SLOTS:
         user.press(QKeySequence::Open);
         user.chooseInFileDialog(fixturePath("executor/multi_output.json"));
         QVERIFY(!user.action("Upgrade")->isEnabled());
-        VERIFY_HOLDS(user.action("Upgrade")->toolTip(), "Upgrade takes only Relay, Relax, TIR or other TVM IR");
+        VERIFY_CONTAINS(user.action("Upgrade")->toolTip(), "Upgrade takes only Relay, Relax, TIR or other TVM IR");
     }
 
     void searchAndKeysMoveTheSelection()
@@ -343,7 +343,7 @@ private Q_SLOTS:
     void aProblemJumpsToItsRecord()
     {
         const User user;
-        QJsonObject model = jsonIn(oldModelsTwin()).object();
+        QJsonObject model = jsonFile(oldModelsTwin());
         QJsonArray records = model["nodes"].toArray();
         int call = 0;
         while (records[call].toObject()["type_key"] != "relay.Call")
@@ -354,9 +354,9 @@ private Q_SLOTS:
         record["attrs"] = fields;
         records[call] = record;
         model["nodes"] = records;
-        writeFile(user.folder.filePath("lacking.json"), QJsonDocument(model).toJson());
+        writeFile(user.at("lacking.json"), QJsonDocument(model).toJson());
 
-        user.drop({user.folder.filePath("lacking.json")});
+        user.drop({user.at("lacking.json")});
         user.press(Qt::ALT | Qt::Key_2);
         user.clickRow("Problems", 0);
         QCOMPARE(user.graph().nodes[user.tab().workspace()->selection().at(0)].record, Index(call));
@@ -380,8 +380,8 @@ private Q_SLOTS:
     void theThemeAndOperatorFilesAreRemembered()
     {
         User user;
-        writeFile(user.folder.filePath("mine.json"), operatorFileColoringRelu("#123456"));
-        user.window->preferences().setOperatorFiles({user.folder.filePath("mine.json")});
+        writeFile(user.at("mine.json"), operatorFileColoringRelu("#123456"));
+        user.window->preferences().setOperatorFiles({user.at("mine.json")});
         user.window->findChild<QAction*>("Dark Theme")->trigger();
         QApplication::setPalette(applicationPalette(false));
         user.restart();
@@ -467,12 +467,12 @@ private Q_SLOTS:
         user.press(Qt::CTRL | Qt::Key_W);
 
         user.click(user.find<QPushButton>("Save files"));
-        user.chooseInFileDialog(user.folder.filePath("out")); // which does not exist yet
+        user.chooseInFileDialog(user.at("out")); // which does not exist yet
         const QStringList names =
-            QDir(user.folder.filePath("out")).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot);
+            QDir(user.at("out")).entryList(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot);
         QCOMPARE(names.size(), 4);
         for (const QString& name : names)
-            QCOMPARE(jsonIn(user.folder.filePath("out/" + name)), jsonIn(fixturePath("marvell/two_regions/" + name)));
+            QCOMPARE(jsonFile(user.at("out/" + name)), jsonFile(fixturePath("marvell/two_regions/" + name)));
     }
 
     void forecastsMarvellSupport()
@@ -494,10 +494,10 @@ private Q_SLOTS:
         user.drop({path});
         user.convert("TOSA import", {{"mlir-version", "19"}});
         auto* listing = user.find<ListingView>();
-        VERIFY_HOLDS(listing->toPlainText(), "tosa.cond_if");
+        VERIFY_CONTAINS(listing->toPlainText(), "tosa.cond_if");
 
         user.clickNode(user.nodeOf("COND_IF"));
-        VERIFY_HOLDS(listing->textCursor().block().text(), "tosa.cond_if");
+        VERIFY_CONTAINS(listing->textCursor().block().text(), "tosa.cond_if");
         const QTextCursor loop = listing->document()->find("tosa.while_loop");
         listing->verticalScrollBar()->setValue(loop.blockNumber());
         QTest::mouseClick(listing->viewport(), Qt::LeftButton, {}, listing->cursorRect(loop).center());
@@ -505,9 +505,9 @@ private Q_SLOTS:
         QCOMPARE(user.selectedOperator(), "WHILE_LOOP");
 
         user.press(QKeySequence::Save); // asks for a name, since the MLIR must not replace the TOSA file
-        user.chooseInFileDialog(user.folder.filePath("model.mlir"));
+        user.chooseInFileDialog(user.at("model.mlir"));
         QCOMPARE(fileBytes(path), fileBytes(fixturePath("tosa/control_flow_0.80.tosa")));
-        const Run saved = runProgram("mlir-opt-19", {user.folder.filePath("model.mlir")});
+        const Run saved = runProgram("mlir-opt-19", {user.at("model.mlir")});
         QCOMPARE(saved.status, 0);
         QCOMPARE(saved.out, runProgram("mlir-opt-19", {fixturePath("tosa/control_flow_0.80.expected.mlir")}).out);
 
@@ -515,7 +515,7 @@ private Q_SLOTS:
         user.click(user.find<QPushButton>("Apply"));
         QVERIFY(listing->toPlainText().contains("tosa.rescale") && !listing->toPlainText().contains("tosa.cond_if"));
         user.press(QKeySequence::Undo);
-        VERIFY_HOLDS(listing->toPlainText(), "tosa.cond_if");
+        VERIFY_CONTAINS(listing->toPlainText(), "tosa.cond_if");
     }
 
     void theTosaUpgradeShowsItsReasons()
@@ -524,13 +524,13 @@ private Q_SLOTS:
         user.drop({fixturePath("tosa/quant_net_i8_0.80.tosa")});
         user.convert("TOSA import", {{"mlir-version", "22"}});
         const auto* listing = user.find<ListingView>();
-        VERIFY_HOLDS(listing->toPlainText(), "tosa.rounding_mode");
+        VERIFY_CONTAINS(listing->toPlainText(), "tosa.rounding_mode");
         const auto* steps = user.find<QTreeWidget>("Steps and reasons");
         QCOMPARE(steps->findItems("Zero points are operands", Qt::MatchStartsWith | Qt::MatchRecursive).size(), 1);
         user.click(user.find<QToolButton>("Show the text"));
         QVERIFY(!listing->isVisible());
         user.press(QKeySequence::Undo);
-        VERIFY_HOLDS(user.format(), "TOSA flatbuffer");
+        VERIFY_CONTAINS(user.format(), "TOSA flatbuffer");
     }
 
     void exportsASelectionAsOneTbeScope()
@@ -544,10 +544,10 @@ private Q_SLOTS:
         const auto* json = user.find<ListingView>();
         user.clickNode(user.nodeOf("BiasAdd"));
         const QString fromCursor = json->toPlainText().mid(json->textCursor().position());
-        VERIFY_HOLDS(QRegularExpression("\"func_name\": .*").match(fromCursor).captured(), "bias_add");
+        VERIFY_CONTAINS(QRegularExpression("\"func_name\": .*").match(fromCursor).captured(), "bias_add");
         user.press(Qt::CTRL | Qt::Key_W);
 
-        const QString folder = user.folder.filePath("kernel_meta");
+        const QString folder = user.at("kernel_meta");
         QDir().mkdir(folder);
         user.click(user.find<QPushButton>("Save files"));
         user.chooseInFileDialog(folder);
@@ -562,7 +562,7 @@ private Q_SLOTS:
     void aKernelFolderBecomesATable()
     {
         const User user;
-        const QString folder = user.folder.filePath("kernel_meta");
+        const QString folder = user.at("kernel_meta");
         QCOMPARE(irscopeRun({"convert", oldModelsTwin(), "--to", "tbe", "-o", folder}).status, 0);
         const QStringList files = filesBelow(folder, "*.info");
         writeFile(folder + "/edited.info", fileBytes(files.front()).replace("float32", "float16"));
@@ -577,7 +577,7 @@ private Q_SLOTS:
         QTest::keyClicks(user.find<QLineEdit>("Filter"), "softmax matches");
         QCOMPARE(user.column("Kernels", 0).size(), 1);
         user.clickRow("Kernels", 0, true);
-        VERIFY_HOLDS(user.tab().title().toLower(), "softmax");
+        VERIFY_CONTAINS(user.tab().title().toLower(), "softmax");
     }
 };
 

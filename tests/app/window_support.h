@@ -16,6 +16,7 @@
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMessageBox>
 #include <QMimeData>
 #include <QPushButton>
@@ -27,11 +28,11 @@ namespace irscope::test {
 
 /// A real main window with settings of its own, used through mouse and key events.
 /// A step that cannot be taken throws, which fails the test.
-class User {
+class User : public ScratchFolder {
 public:
     User()
     {
-        QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, folder.filePath("settings"));
+        QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, at("settings"));
         QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
         restart();
     }
@@ -69,11 +70,7 @@ public:
     }
 
     /// A writable copy in the user's folder.
-    QString copy(const QString& source, const QString& name) const
-    {
-        writeFile(folder.filePath(name), fileBytes(source));
-        return folder.filePath(name);
-    }
+    QString copy(const QString& source, const QString& name) const { return file(name, fileBytes(source)); }
 
     /// In the middle of the window.
     void drop(const QStringList& paths) const { dropOn({}, paths); }
@@ -152,6 +149,21 @@ public:
             activate();
         QTest::keySequence(QApplication::focusWidget() ? QApplication::focusWidget() : window.get(), keys);
         settle();
+    }
+
+    /// From the menu that is open, by how the item's text starts.
+    static void pick(const QString& text)
+    {
+        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        require(menu, "no menu is open");
+        for (QAction* action : menu->actions()) {
+            if (action->text().startsWith(text)) {
+                QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+                return;
+            }
+        }
+        menu->close();
+        require(false, "the menu has no " + text);
     }
 
     void type(const QString& text) const
@@ -270,7 +282,6 @@ public:
         timer->start(5);
     }
 
-    QTemporaryDir folder;
     std::unique_ptr<MainWindow> window;
     QString lastQuestion;
 };

@@ -3,6 +3,7 @@
 #include "model/catalog/catalog.h"
 #include "model/graph/graph.h"
 #include "model/registry/operator_registry.h"
+#include "tests/support/assertions.h"
 #include "tests/support/failures.h"
 #include "tests/support/paths.h"
 
@@ -13,10 +14,15 @@
 
 namespace irscope::test {
 
-inline const OperatorRegistry& builtInOperators()
+inline const std::shared_ptr<const OperatorRegistry>& sharedOperators()
 {
     static const auto operators = makeOperatorRegistry();
-    return *operators;
+    return operators;
+}
+
+inline const OperatorRegistry& builtInOperators()
+{
+    return *sharedOperators();
 }
 
 inline DocumentPtr documentOf(const QByteArray& bytes, const QString& path = {})
@@ -30,6 +36,11 @@ inline DocumentPtr documentOf(const QJsonValue& root)
     return documentOf(QJsonDocument(root.toObject()).toJson());
 }
 
+inline DocumentPtr documentAt(const QString& path)
+{
+    return documentOf(fileBytes(path));
+}
+
 /// With the companions that stand beside it.
 inline DocumentPtr openWithCompanions(const QString& path)
 {
@@ -41,11 +52,60 @@ inline DocumentPtr openWithCompanions(const QString& path)
     return document;
 }
 
+/// A Relay model whose results TVM has recorded, with its weights.
+inline DocumentPtr relayFixture(const QString& name)
+{
+    return openWithCompanions(fixturePath("relay/run/" + name + ".json"));
+}
+
+inline SnapshotPtr snapshotOf(const DocumentPtr& document, const program::ShapeOverrides& overrides = {})
+{
+    Progress progress;
+    return takeSnapshot(document, sharedOperators(), {}, progress, overrides);
+}
+
+inline SnapshotPtr snapshotOf(const QByteArray& bytes)
+{
+    return snapshotOf(documentOf(bytes));
+}
+
+inline SnapshotPtr snapshotAt(const QString& path)
+{
+    return snapshotOf(openWithCompanions(path));
+}
+
+/// `target` is a conversion's id. Throws Failure for a refusal.
+inline ConversionResult convertedTo(const QString& target, const DocumentPtr& document,
+                                    const ConversionSettings& settings = {},
+                                    const program::ShapeOverrides& overrides = {})
+{
+    Progress progress;
+    return convert(*findConversion(target), document, settings, builtInOperators(), progress, overrides);
+}
+
 inline Graph drawn(const DocumentPtr& document)
 {
     Progress progress;
     std::vector<Diagnostic> notes;
     return document->buildGraph(builtInOperators(), notes, progress);
+}
+
+/// "add 2, nn.relu 1".
+inline QString countsText(const QMap<QString, qint64>& counts)
+{
+    QStringList items;
+    for (const auto [name, count] : counts.asKeyValueRange())
+        items << name + ' ' + QString::number(count);
+    return items.join(", ");
+}
+
+/// As the corpus lists a graph's operators.
+inline QJsonObject countsJson(const QMap<QString, qint64>& counts)
+{
+    QJsonObject object;
+    for (const auto [name, count] : counts.asKeyValueRange())
+        object.insert(name, count);
+    return object;
 }
 
 /// One line each: "error: place: message".
@@ -63,13 +123,30 @@ inline QString problemLines(const DocumentPtr& document)
     return linesOf(document->check({}, progress));
 }
 
+/// Reads every entry of every record, as the Records panel could.
+inline bool refersOnlyToItsOwn(const Records& records)
+{
+    for (Index record = 0; record < records.count(); ++record) {
+        for (Index position = 0; position < records.entryCount(record); ++position) {
+            if (const Index target = records.entry(record, position).target;
+                target != kNone && target >= records.count())
+                return false;
+        }
+    }
+    return true;
+}
+
 inline QByteArray writtenBytes(const DocumentPtr& document)
 {
     Progress progress;
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
-    document->write(buffer, progress);
-    return buffer.data();
+    return bytesWritten([&](QIODevice& device) { document->write(device, progress); });
+}
+
+/// Relay as before inference: only variables keep a type, their annotation.
+inline QByteArray withoutInferredTypes(const QByteArray& bytes)
+{
+    static const QRegularExpression kStored(R"re("(_checked_type_|ret_type)": ?"\d+")re");
+    return QString::fromLatin1(bytes).replace(kStored, R"("\1": "0")").toLatin1();
 }
 
 inline QJsonObject jsonFile(const QString& path)
@@ -112,9 +189,3 @@ inline QStringList pathsIn(const QJsonValue& json, const QString& prefix = {})
 }
 
 } // namespace irscope::test
-
-#define VERIFY_CONTAINS(text, part)                                                                                    \
-    do {                                                                                                               \
-        const QString& searchedText = QString(text);                                                                   \
-        QVERIFY2(searchedText.contains(QString(part)), qPrintable(searchedText));                                      \
-    } while (false)

@@ -76,4 +76,9 @@ private:
     QJsonArray m_records;
 };
 
+inline SnapshotPtr snapshotOf(const RecordEditor& editor)
+{
+    return snapshotOf(editor.bytes());
+}
+
 } // namespace irscope::test

@@ -1,5 +1,6 @@
 #include "model/catalog/catalog.h"
 #include "model/registry/operator_registry.h"
+#include "tests/support/json_documents.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
 #include "views/canvas/canvas.h"
@@ -14,13 +15,6 @@ using namespace irscope::test;
 
 class CanvasTest : public QObject {
     Q_OBJECT
-
-    static SnapshotPtr snapshotOf(const QByteArray& bytes)
-    {
-        static const auto operators = makeOperatorRegistry();
-        Progress progress;
-        return takeSnapshot(readDocument(Source::fromBytes(bytes), progress), operators, {}, progress);
-    }
 
     static ScenePtr sceneOf(const QString& fixture, const SceneOptions& options = {})
     {

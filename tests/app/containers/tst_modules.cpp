@@ -7,12 +7,8 @@ using namespace irscope;
 using namespace irscope::test;
 
 /// Archives, folders and databases, on the command line and in the window.
-class ModulesTest : public QObject {
+class ModulesTest : public QObject, private ScratchFolder {
     Q_OBJECT
-
-    std::unique_ptr<QTemporaryDir> m_folder;
-
-    QString at(const QString& name) const { return m_folder->filePath(name); }
 
     /// An old model, and a compiled one with its weights.
     static QByteArray twoModels()
@@ -34,7 +30,7 @@ class ModulesTest : public QObject {
 private Q_SLOTS:
     void init()
     {
-        m_folder = std::make_unique<QTemporaryDir>();
+        renewFolder();
         writeFile(at("net.tar"), twoModels());
         for (const QString name : {"database_workload.json", "database_tuning_record.json"})
             writeFile(at(name), fileBytes(fixturePath("containers/" + name)));
@@ -43,7 +39,7 @@ private Q_SLOTS:
     void infoListsTheModulesAndNamesItsDefault()
     {
         const Run usual = irscopeRun({"info", at("net.tar"), "--json"});
-        VERIFY_HOLDS(usual.err, "holds 2 modules, and module 0 (model.json) is opened (--module N picks another)");
+        VERIFY_CONTAINS(usual.err, "holds 2 modules, and module 0 (model.json) is opened (--module N picks another)");
         QCOMPARE(usual.json()["format"].toString(), "tvm-ir");
         QCOMPARE(usual.json()["modules"][1]["name"].toString(), "model_package.tar/mod.json");
         const QJsonObject second = irscopeRun({"info", at("net.tar"), "--module", "1", "--json"}).json();
@@ -53,7 +49,7 @@ private Q_SLOTS:
                      .json()["modules"][0]["best_seconds"]
                      .toDouble(),
                  0.0025);
-        VERIFY_HOLDS(irscopeRun({"info", at("database_workload.json")}).out, "4 records  best 2.5 ms");
+        VERIFY_CONTAINS(irscopeRun({"info", at("database_workload.json")}).out, "4 records  best 2.5 ms");
         const QList<std::pair<QStringList, QString>> refusals{
             {{at("net.tar"), "--module", "2"}, "there is no module 2: the archive holds 2 modules, counted from 0"},
             {{at("net.tar"), "--module", "-1"}, "--module takes a number from 0"},
@@ -62,7 +58,7 @@ private Q_SLOTS:
         for (const auto& [arguments, cause] : refusals) {
             const Run run = irscopeRun(QStringList{"info"} + arguments);
             QCOMPARE(run.status, 2);
-            VERIFY_HOLDS(run.err, cause);
+            VERIFY_CONTAINS(run.err, cause);
         }
     }
 
@@ -78,7 +74,7 @@ private Q_SLOTS:
         }
         QCOMPARE(irscopeRun({"diff", oldModelsTwin(), at("twins.tar"), "--module", "2"}).status, 1);
         QCOMPARE(irscopeRun({"diff", at("twins.tar"), oldModelsTwin(), "--module", "1"}).status, 0);
-        VERIFY_HOLDS(irscopeRun({"diff", at("twins.tar"), "--module", "1"}).err, "give --module twice");
+        VERIFY_CONTAINS(irscopeRun({"diff", at("twins.tar"), "--module", "1"}).err, "give --module twice");
         QCOMPARE(irscopeRun({"diff", oldModel(), "--module", "0"}).status, 2);
     }
 
@@ -109,7 +105,7 @@ private Q_SLOTS:
 
     void aModuleIsWrittenUnderItsOwnName()
     {
-        QCOMPARE(irscopeRun({"upgrade", at("net.tar"), "-o", at("") + '/', "--force"}).status, 0);
+        QCOMPARE(irscopeRun({"upgrade", at("net.tar"), "-o", at(""), "--force"}).status, 0);
         QCOMPARE(referenceFaults(at("net-model.json"), "0.19"), "");
         QCOMPARE(fileBytes(at("net.tar")), twoModels());
     }
@@ -123,10 +119,10 @@ private Q_SLOTS:
             return irscopeRun({"upgrade", source, "--to", release, "--no-verify", "--force", "-o", output}).err;
         };
         for (const QString release : {"0.19", "latest"}) {
-            VERIFY_HOLDS(said(at("resnet.tar"), release, at("m.json")),
-                         "the weights stay in the archive, and are not part of the result (with -o FOLDER/");
-            VERIFY_HOLDS(said(model, release, at("m.json")), "onnx_resnet.params, and are not part of the result");
-            VERIFY_HOLDS(said(at("resnet.tar"), release, at("out") + '/'), "its weights are copied");
+            VERIFY_CONTAINS(said(at("resnet.tar"), release, at("m.json")),
+                            "the weights stay in the archive, and are not part of the result (with -o FOLDER/");
+            VERIFY_CONTAINS(said(model, release, at("m.json")), "onnx_resnet.params, and are not part of the result");
+            VERIFY_CONTAINS(said(at("resnet.tar"), release, at("out") + '/'), "its weights are copied");
         }
         const Run bound = irscopeRun({"convert", at("resnet.tar"), "--to", "onnx", "--no-verify", "-o", at("m.onnx")});
         QCOMPARE(bound.status, 0);
@@ -135,8 +131,8 @@ private Q_SLOTS:
 
     void aPasswordIsNoDamage()
     {
-        VERIFY_HOLDS(irscopeRun({"info", fixturePath("containers/locked.zip")}).err,
-                     "locked.zip: the archive is protected by a password");
+        VERIFY_CONTAINS(irscopeRun({"info", fixturePath("containers/locked.zip")}).err,
+                        "locked.zip: the archive is protected by a password");
     }
 
     void aDatabaseIsUpgradedWhole()
@@ -144,7 +140,7 @@ private Q_SLOTS:
         const QString path = at("database_workload.json");
         const Run run = irscopeRun({"upgrade", path, "-o", path, "--force"});
         QCOMPARE(run.status, 0);
-        VERIFY_HOLDS(run.err, "the stored hashes are kept");
+        VERIFY_CONTAINS(run.err, "the stored hashes are kept");
         const QJsonArray modules = irscopeRun({"info", path, "--json"}).json()["modules"].toArray();
         QCOMPARE(modules.size(), 2);
         QCOMPARE(modules[1]["version"].toString(), "0.19.0");
@@ -164,8 +160,8 @@ private Q_SLOTS:
         writeFile(at("in/passes.log"), fileBytes(fixturePath("containers/wrong_pass.log")));
         const Run batch = irscopeRun({"upgrade", at("in"), "-o", at("out")});
         QCOMPARE(batch.status, 0);
-        VERIFY_HOLDS(batch.err, "net.tar: skipped: this is an archive");
-        VERIFY_HOLDS(batch.err, "passes.log: skipped: this is a log");
+        VERIFY_CONTAINS(batch.err, "net.tar: skipped: this is an archive");
+        VERIFY_CONTAINS(batch.err, "passes.log: skipped: this is a log");
         QCOMPARE(filesBelow(at("out"), "*"), QStringList{at("out/old.json")});
         QCOMPARE(irscopeRun({"upgrade", at("in"), "--module", "0", "-o", at("one.json")}).status, 0);
         QCOMPARE(fileBytes(at("one.json")), fileBytes(at("out/old.json")));
@@ -191,22 +187,22 @@ private Q_SLOTS:
         user.drop({at("net.tar")});
         QCOMPARE(user.column("Modules", 1), QStringList({"model.json", "model_package.tar/mod.json"}));
         user.clickRow("Modules", 1);
-        VERIFY_HOLDS(user.format(), "executor");
+        VERIFY_CONTAINS(user.format(), "executor");
         user.press(Qt::Key_Up);
-        VERIFY_HOLDS(user.format(), "Relay");
+        VERIFY_CONTAINS(user.format(), "Relay");
 
         user.convert("Upgrade", {{"to", "0.19"}});
         user.press(QKeySequence::Save);
         QCOMPARE(user.find<QFileDialog>()->selectedFiles(), QStringList{at("net-model.json")});
         user.willAnswer(QMessageBox::Yes);
         user.chooseInFileDialog(at("net.tar"));
-        VERIFY_HOLDS(user.message(), "would replace a file that it is about");
+        VERIFY_CONTAINS(user.message(), "would replace a file that it is about");
         QCOMPARE(fileBytes(at("net.tar")), twoModels());
 
         // The upgrade is not saved, so another module does not just take its place.
         user.willAnswer(QMessageBox::Cancel);
         user.clickRow("Modules", 1);
-        VERIFY_HOLDS(user.format(), "0.19");
+        VERIFY_CONTAINS(user.format(), "0.19");
         QCOMPARE(user.find<LazyTable>("Modules")->currentRow(), 0U);
     }
 
@@ -220,7 +216,7 @@ private Q_SLOTS:
         user.press(Qt::CTRL | Qt::Key_R);
         user.willAnswer(QMessageBox::Yes);
         user.chooseInFileDialog(records);
-        VERIFY_HOLDS(user.message(), "would replace a file that it is about");
+        VERIFY_CONTAINS(user.message(), "would replace a file that it is about");
         QCOMPARE(fileBytes(records), before);
     }
 

@@ -38,8 +38,8 @@ private Q_SLOTS:
         QCOMPARE(irscopeRun({"diff", m_log, "--module", "1"}).status, 0);
         const Run run = irscopeRun({"diff", m_log, "--module", "2"});
         QCOMPARE(run.status, 1);
-        VERIFY_HOLDS(run.err, "module 1 (After Legalize) is compared with module 2");
-        VERIFY_HOLDS(run.out, "1 node removed");
+        VERIFY_CONTAINS(run.err, "module 1 (After Legalize) is compared with module 2");
+        VERIFY_CONTAINS(run.out, "1 node removed");
         QCOMPARE(irscopeRun({"verify", m_log, "--module", "0", "--module", "2"}).status, 0);
         QCOMPARE(irscopeRun({"verify", m_log, "--module", "3"}).status, 1);
     }
@@ -50,8 +50,9 @@ private Q_SLOTS:
         QCOMPARE(run.status, 1);
         QCOMPARE(run.json()["first_change"].toObject()["pass"].toString(), "DoubleByMultiplying");
         QCOMPARE(run.json()["steps"][0]["verdict"].toString(), "agree");
-        VERIFY_HOLDS(run.err, "seeded numbers stand in");
-        VERIFY_HOLDS(irscopeRun({"bisect", fixturePath("containers/mlir_passes.log")}).out, "first change in Broken");
+        VERIFY_CONTAINS(run.err, "seeded numbers stand in");
+        VERIFY_CONTAINS(irscopeRun({"bisect", fixturePath("containers/mlir_passes.log")}).out,
+                        "first change in Broken");
 
         // The function alone is compared with the same function of the module, and not with its entry.
         QCOMPARE(irscopeRun({"diff", fixturePath("containers/mlir_passes.log"), "--module", "2"}).status, 0);
@@ -60,15 +61,15 @@ private Q_SLOTS:
         const QByteArray text = fileBytes(m_log);
         writeFile(folder.filePath("right.log"), text.left(text.indexOf("DoubleByMultiplying")));
         QCOMPARE(irscopeRun({"bisect", folder.filePath("right.log")}).status, 0);
-        VERIFY_HOLDS(irscopeRun({"bisect", oldModel()}).err, "no log");
+        VERIFY_CONTAINS(irscopeRun({"bisect", oldModel()}).err, "no log");
     }
 
     void bisectSaysWhereItCannotTell()
     {
         const Run run = irscopeRun({"bisect", fixturePath("containers/tvm_passes.log")});
         QCOMPARE(run.status, 2);
-        VERIFY_HOLDS(run.err, "cannot tell for ");
-        VERIFY_HOLDS(run.err, "FoldConstant");
+        VERIFY_CONTAINS(run.err, "cannot tell for ");
+        VERIFY_CONTAINS(run.err, "FoldConstant");
     }
 
     void constantsWithoutDataAreKnownByTheirUsers()
@@ -107,10 +108,10 @@ private Q_SLOTS:
         QCOMPARE(irscopeRun({"bisect", ofModules}).status, 0);
         QCOMPARE(irscopeRun({"info", log}).out.count("no earlier dump to compare with"), 2);
         const Run run = irscopeRun({"bisect", log});
-        VERIFY_HOLDS(run.out, "the text does not hold the function @helper");
-        VERIFY_HOLDS(run.err, "cannot tell for Inliner");
-        VERIFY_HOLDS(run.err, "--mlir-print-ir-module-scope");
-        VERIFY_HOLDS(run.err, "does not show @helper before CSE, @main before CSE");
+        VERIFY_CONTAINS(run.out, "the text does not hold the function @helper");
+        VERIFY_CONTAINS(run.err, "cannot tell for Inliner");
+        VERIFY_CONTAINS(run.err, "--mlir-print-ir-module-scope");
+        VERIFY_CONTAINS(run.err, "does not show @helper before CSE, @main before CSE");
     }
 
     void bisectNamesTheDumpsThatItSkips()
@@ -118,7 +119,7 @@ private Q_SLOTS:
         const QTemporaryDir folder;
         writeFile(folder.filePath("mixed.log"),
                   fileBytes(m_log) + "After Running Pass: Lower\n@I.ir_module\nclass Module:\n    pass\n");
-        VERIFY_HOLDS(irscopeRun({"bisect", folder.filePath("mixed.log")}).err, "1 dump of TVMScript");
+        VERIFY_CONTAINS(irscopeRun({"bisect", folder.filePath("mixed.log")}).err, "1 dump of TVMScript");
     }
 
     void theWindowMarksWhatTheSearchCouldNotJudge()
@@ -131,7 +132,7 @@ private Q_SLOTS:
         QCOMPARE(user.find<LazyTable>("Modules")->currentRow(), 1U);
         user.click(user.find<QPushButton>("Find pass"));
         QCOMPARE(user.column("Modules", 3), QStringList({"?", ""}));
-        VERIFY_HOLDS(user.find<QLabel>("Outcome")->text(), "dumps whole modules)");
+        VERIFY_CONTAINS(user.find<QLabel>("Outcome")->text(), "dumps whole modules)");
     }
 
     void theTimelineIsInSightBesideTheText()
@@ -157,12 +158,12 @@ private Q_SLOTS:
         QCOMPARE(diffOnShow(user), "no structural differences");
         user.press(Qt::Key_Down);
         QCOMPARE(dumpOnShow(user), 2U);
-        VERIFY_HOLDS(diffOnShow(user), "1 node removed");
-        VERIFY_HOLDS(user.find<CompareView>()->verdictBar()->text(), "agree");
+        VERIFY_CONTAINS(diffOnShow(user), "1 node removed");
+        VERIFY_CONTAINS(user.find<CompareView>()->verdictBar()->text(), "agree");
         QVERIFY(user.find<CompareView>()->canvas(1)->scene());
         user.press(Qt::ALT | Qt::Key_PageDown);
         QCOMPARE(dumpOnShow(user), 3U);
-        VERIFY_HOLDS(user.find<CompareView>()->verdictBar()->text(), "differ");
+        VERIFY_CONTAINS(user.find<CompareView>()->verdictBar()->text(), "differ");
 
         user.click(user.find<QCheckBox>("Only changes"));
         QCOMPARE(user.column("Modules", 1), QStringList({"2", "3", "4"}));
@@ -174,7 +175,7 @@ private Q_SLOTS:
         QCOMPARE(user.tab().document().snapshot()->operatorCounts.value("nn.relu"), 1);
 
         user.click(user.find<QPushButton>("Find pass"));
-        VERIFY_HOLDS(user.find<QLabel>("Outcome")->text(), "first change in DoubleByMultiplying");
+        VERIFY_CONTAINS(user.find<QLabel>("Outcome")->text(), "first change in DoubleByMultiplying");
         QCOMPARE(user.column("Modules", 3), QStringList({"✓", "✗", ""}));
         QCOMPARE(dumpOnShow(user), 3U);
         QCOMPARE(user.find<CompareView>()->comparison().after->operatorCounts.value("multiply"), 1);
@@ -184,7 +185,7 @@ private Q_SLOTS:
     {
         User user;
         const QByteArray text = fileBytes(m_log);
-        const QString path = user.folder.filePath("growing.log");
+        const QString path = user.at("growing.log");
         writeFile(path, text.left(text.indexOf("DoubleByMultiplying")));
         user.drop({path});
         user.press(Qt::Key_Up);

@@ -33,23 +33,17 @@ class TestBlocks : public QObject {
         }
     };
 
-    static std::shared_ptr<const OperatorRegistry> registry()
-    {
-        static const auto operators = makeOperatorRegistry();
-        return operators;
-    }
-
     static Found blocksOf(const DocumentPtr& document)
     {
         Progress progress;
-        const SnapshotPtr snapshot = takeSnapshot(document, registry(), {}, progress);
+        const SnapshotPtr snapshot = snapshotOf(document);
         return {snapshot, findBlocks(*snapshot, progress)};
     }
 
     static Found blocksOf(Graph graph)
     {
         Progress progress;
-        const auto snapshot = std::make_shared<const Snapshot>(Snapshot{nullptr, registry(), std::move(graph)});
+        const auto snapshot = std::make_shared<const Snapshot>(Snapshot{nullptr, sharedOperators(), std::move(graph)});
         return {snapshot, findBlocks(*snapshot, progress)};
     }
 

@@ -63,10 +63,7 @@ TensorStatistics::Summary summary(const Tensor& tensor)
 QByteArray npy(const Tensor& tensor)
 {
     Progress progress;
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
-    writeNpy(tensor, buffer, progress);
-    return buffer.data();
+    return bytesWritten([&](QIODevice& device) { writeNpy(tensor, device, progress); });
 }
 
 } // namespace

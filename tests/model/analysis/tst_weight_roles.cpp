@@ -1,5 +1,4 @@
 #include "model/catalog/routes.h"
-#include "model/formats/tvm/upgrade/tvm_upgrade.h"
 #include "tests/support/json_documents.h"
 #include "tests/support/suite.h"
 
@@ -24,14 +23,12 @@ class WeightRolesTest : public QObject {
 
     static DocumentPtr asRelax(const DocumentPtr& relay)
     {
-        Progress progress;
-        return convert(tvmUpgrade(), relay, {{"to", "0.26"}}, builtInOperators(), progress).outputs.at(0).document;
+        return convertedTo("upgrade", relay, {{"to", "0.26"}}).outputs.at(0).document;
     }
 
     static QStringList weightNamesOf(const DocumentPtr& document)
     {
-        Progress progress;
-        const SnapshotPtr snapshot = takeSnapshot(document, makeOperatorRegistry(), {}, progress);
+        const SnapshotPtr snapshot = snapshotOf(document);
         QStringList names;
         for (const Node& node : snapshot->graph.nodes) {
             if (node.isWeight)
@@ -50,11 +47,8 @@ private Q_SLOTS:
 
     void marvellAsksForTheirValues()
     {
-        Progress progress;
         const DocumentPtr relax = asRelax(layer());
-        VERIFY_CONTAINS(
-            failureOf([&] { convert(*findConversion("marvell"), relax, {}, builtInOperators(), progress); }),
-            "the model lacks the values of 2 weights");
+        VERIFY_CONTAINS(failureOf([&] { convertedTo("marvell", relax); }), "the model lacks the values of 2 weights");
     }
 };
 

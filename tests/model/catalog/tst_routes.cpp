@@ -17,9 +17,7 @@ QString refusalOf(const Conversion& conversion, const DocumentPtr& document, con
 QString damageOf(const DocumentPtr& document)
 {
     Progress progress;
-    std::vector<Diagnostic> problems = document->structuralProblems(progress);
-    std::erase_if(problems, [](const Diagnostic& problem) { return problem.severity != Severity::Error; });
-    return linesOf(problems);
+    return linesOf(errorsAmong(document->structuralProblems(progress)));
 }
 
 DocumentPtr smallCnnWith(const QByteArray& before, const QByteArray& after)
@@ -45,7 +43,7 @@ private Q_SLOTS:
 
     void aDocumentWithoutARouteIsToldWhatHasOne()
     {
-        const DocumentPtr relay = documentOf(fileBytes(fixturePath(u"ir/small_cnn_0.9.json"_s)));
+        const DocumentPtr relay = documentAt(fixturePath(u"ir/small_cnn_0.9.json"_s));
         QCOMPARE(relay->dialect(), Dialect::Relay);
         QCOMPARE(refusalOf(*findConversion(u"mlir"_s), relay),
                  u"this file's format is TVM Relay, and TOSA import takes only TOSA"_s);
@@ -65,7 +63,7 @@ private Q_SLOTS:
     {
         QFETCH(QString, name);
         QFETCH(QString, cause);
-        const DocumentPtr document = documentOf(fileBytes(fixturePath(u"damaged/%1.json"_s.arg(name))));
+        const DocumentPtr document = documentAt(fixturePath(u"damaged/%1.json"_s.arg(name)));
         int tried = 0;
         for (const Route& route : routes()) {
             if (route.source != document->dialect())

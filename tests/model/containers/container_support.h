@@ -38,11 +38,7 @@ inline QStringList moduleNames(const containers::CollectionPtr& collection)
 
 inline QJsonObject operatorsOfModule(const containers::CollectionPtr& collection, Index module)
 {
-    QJsonObject counts;
-    const QMap<QString, qint64> found = drawn(moduleOf(collection, module).document).operatorCounts();
-    for (const auto [name, count] : found.asKeyValueRange())
-        counts.insert(name, count);
-    return counts;
+    return countsJson(drawn(moduleOf(collection, module).document).operatorCounts());
 }
 
 /// The files of a corpus folder that have expectations.

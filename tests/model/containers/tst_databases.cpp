@@ -17,8 +17,7 @@ class DatabasesTest : public QObject {
 
     static ConversionResult upgradedModule(const DocumentPtr& document, const QString& release)
     {
-        Progress progress;
-        return convert(*findConversion("upgrade"), document, {{"to", release}}, builtInOperators(), progress);
+        return convertedTo("upgrade", document, {{"to", release}});
     }
 
     static ConversionResult upgradedDatabase(const containers::CollectionPtr& database, const QString& release)

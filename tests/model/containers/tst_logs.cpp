@@ -53,12 +53,10 @@ class LogsTest : public QObject {
     static Verification verdictOnBodies(const QByteArray& first, const QByteArray& second)
     {
         Progress progress;
-        const auto operators = makeOperatorRegistry();
         const auto snapshot = [&](QByteArray body) {
             body.replace("A", "meta[relay.Constant][0] /* ty=Tensor[(4, 4), float32] */");
             body.replace("B", "meta[relay.Constant][1] /* ty=Tensor[(4, 4), float32] */");
-            return takeSnapshot(documentOf(QByteArray("def @main(%x: Tensor[(4, 4), float32]) {\n  " + body + "\n}\n")),
-                                operators, {}, progress);
+            return snapshotOf(QByteArray("def @main(%x: Tensor[(4, 4), float32]) {\n  " + body + "\n}\n"));
         };
         return containers::verifyWithStandIns(compareInCommonRelease(snapshot(first), snapshot(second), progress),
                                               liftDocument, {}, progress);

@@ -5,6 +5,7 @@
 #include "tests/model/diff/diff_support.h"
 #include "tests/model/tvm/upgrade/sketch.h"
 #include "tests/model/tvm/upgrade/upgrade_support.h"
+#include "tests/support/json_documents.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
 
@@ -18,13 +19,6 @@ using namespace irscope;
 using namespace irscope::test;
 
 namespace {
-
-SnapshotPtr snapshotOf(const QByteArray& bytes)
-{
-    static const auto kOperators = makeOperatorRegistry();
-    Progress progress;
-    return takeSnapshot(readDocument(Source::fromBytes(bytes), progress), kOperators, {}, progress);
-}
 
 Graph graphOf(const QString& path)
 {

@@ -26,9 +26,8 @@ QString corpus(const QString& relative)
 
 ConversionResult exportedRegions(const DocumentPtr& document, bool keepsIntermediate = true)
 {
-    Progress progress;
     const ConversionSettings settings{{u"keep-intermediate"_s, keepsIntermediate ? u"true"_s : u"false"_s}};
-    return convert(*findConversion(u"marvell"_s), document, settings, builtInOperators(), progress);
+    return convertedTo("marvell", document, settings);
 }
 
 QJsonObject jsonOf(const ConversionOutput& output)

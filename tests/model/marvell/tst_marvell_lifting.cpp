@@ -19,7 +19,7 @@ class MarvellLiftingTest : public QObject {
 
     static QMap<QString, RegionRun> regionRunsIn(const QString& folder)
     {
-        const DocumentPtr module = documentOf(fileBytes(folder + "/module.json"));
+        const DocumentPtr module = documentAt(folder + "/module.json");
         const program::Program made = lifted(module);
         const QMap<QString, program::Array> recorded = arraysIn(folder + "/source.io.npz");
         program::Arrays inputs;
@@ -68,7 +68,7 @@ class MarvellLiftingTest : public QObject {
     static DocumentPtr editedPools(const QString& path, const QJsonValue& value)
     {
         return documentOf(withValueAt(jsonFile(poolFile("-nodes.json")), path, value))
-            ->withCompanion(documentOf(fileBytes(poolFile("-consts.json"))));
+            ->withCompanion(documentAt(poolFile("-consts.json")));
     }
 
 private Q_SLOTS:
@@ -102,7 +102,7 @@ private Q_SLOTS:
                 if (!QFile::exists(path))
                     continue;
                 ++moduleCount;
-                note(path, [&] { return differenceFromRecorded(lifted(documentOf(fileBytes(path))), recorded, 1e-5); });
+                note(path, [&] { return differenceFromRecorded(lifted(documentAt(path)), recorded, 1e-5); });
             }
             if (folder.endsWith("pool_pad")) // the format cannot say what it computes, as the next test shows
                 continue;
@@ -131,7 +131,7 @@ private Q_SLOTS:
 
     void missingConstantsNameTheirFile()
     {
-        const program::Program made = lifted(documentOf(fileBytes(poolFile("-nodes.json"))));
+        const program::Program made = lifted(documentAt(poolFile("-nodes.json")));
         QStringList reasons = obstacleLines(made);
         reasons.removeDuplicates();
         QCOMPARE(reasons, QStringList{"a constant: its file, tvmgen_mrvl_main_0-consts.json, is missing"});
@@ -139,7 +139,7 @@ private Q_SLOTS:
         const QJsonValue kernel = layer["kernel_const"]["shape"];
         QCOMPARE(layer["shape"], jsonLiteral("[[1, 10, 10, 4]]"));
         QCOMPARE(totalMacs(made).number(), 10 * 10 * 4 * kernel[1].toInt() * kernel[2].toInt() * kernel[3].toInt());
-        QCOMPARE(obstacleLines(lifted(documentOf(fileBytes(poolFile(".backend.json"))))),
+        QCOMPARE(obstacleLines(lifted(documentAt(poolFile(".backend.json")))),
                  QStringList{
                      "Conv2D: its kernel constant is not known: its file, tvmgen_mrvl_main_0-consts.json, is missing"});
     }
@@ -168,9 +168,8 @@ private Q_SLOTS:
         QVERIFY(failureOf([] {
                     lifted(openWithCompanions(poolFile("-nodes.json")), {.dims = {{"n", 2}}});
                 }).contains("cannot be set"));
-        QVERIFY(failureOf([] {
-                    lifted(documentOf(fileBytes(poolFile("-consts.json"))));
-                }).contains("Marvell constants does not say"));
+        QVERIFY(
+            failureOf([] { lifted(documentAt(poolFile("-consts.json"))); }).contains("Marvell constants does not say"));
     }
 
     void noEditOfALayerGraphGivesAnUnsoundProgram()

@@ -41,11 +41,11 @@ DocumentPtr relayOf(const QString& input, QString body, bool hasWeights = true)
         std::make_shared<const ParamsDocument>(Source::fromBytes({}), std::move(tensors), std::vector<Diagnostic>()));
 }
 
-DevicePlacement forecastFor(const DocumentPtr& model, const std::shared_ptr<const OperatorRegistry>& operators = {})
+DevicePlacement forecastFor(const DocumentPtr& model,
+                            const std::shared_ptr<const OperatorRegistry>& operators = sharedOperators())
 {
-    static const auto kBuiltIn = makeOperatorRegistry();
     Progress progress;
-    const SnapshotPtr snapshot = takeSnapshot(model, operators ? operators : kBuiltIn, {}, progress);
+    const SnapshotPtr snapshot = takeSnapshot(model, operators, {}, progress);
     return marvellAccelerator().forecast({*model, snapshot->graph, snapshot->program->get(progress)},
                                          *snapshot->operators, progress);
 }
@@ -99,7 +99,7 @@ private Q_SLOTS:
     {
         QFETCH(const QString, folder);
         const QString name = folder.section('/', -1);
-        const MarvellFiles files(documentOf(fileBytes(folder + "/source.json")));
+        const MarvellFiles files(documentAt(folder + "/source.json"));
         QCOMPARE(differenceFromRecorded(files.joined(), folder + "/source.io.npz", 1e-5), QString());
         QCOMPARE(linesOf(files.result.notes).contains("warning"), name == "batch_16" || name == "variable_weight");
 
@@ -140,7 +140,7 @@ private Q_SLOTS:
         for (const QString& source : sources()) {
             if (source.contains(QRegularExpression("pad_(nonzero|channels|reflect)|_rank_")))
                 continue;
-            const DocumentPtr module = documentOf(fileBytes(source.chopped(11) + "module.json"));
+            const DocumentPtr module = documentAt(source.chopped(11) + "module.json");
             // Counted without the forecast: whatever is not in main is in a region.
             const Graph partitioned = drawn(module);
             QMap<QString, int> inRegions;
@@ -149,7 +149,7 @@ private Q_SLOTS:
                     && node.op != "layout_transform")
                     ++inRegions[node.op];
             }
-            QVERIFY2(taken(documentOf(fileBytes(source))) == inRegions, qPrintable(source));
+            QVERIFY2(taken(documentAt(source)) == inRegions, qPrintable(source));
             QVERIFY2(taken(module) == inRegions, qPrintable(source));
             ++compared;
         }
@@ -324,7 +324,7 @@ private Q_SLOTS:
 
     void thePartitionFileSaysHowToJoin()
     {
-        const MarvellFiles files(documentOf(fileBytes(fixturePath("marvell/two_regions/source.json"))));
+        const MarvellFiles files(documentAt(fixturePath("marvell/two_regions/source.json")));
         QCOMPARE(files.regions().at(0)["inputs"][0]["layout"], "NCHW");
         QCOMPARE(files.regions().at(0)["inputs"][0]["from"], "input");
         QCOMPARE(
@@ -363,7 +363,7 @@ private Q_SLOTS:
         QFETCH(const QString, path);
         QFETCH(const QByteArray, value);
         QFETCH(const QString, expected);
-        MarvellFiles files(documentOf(fileBytes(fixturePath("marvell/two_regions/source.json"))));
+        MarvellFiles files(documentAt(fixturePath("marvell/two_regions/source.json")));
         files.json["partition.json"] = withValueAt(files.json["partition.json"], path, jsonLiteral(value)).toObject();
         QString difference;
         const QString failure = failureOf([&] { difference = files.differenceFromModel(); });
@@ -372,7 +372,7 @@ private Q_SLOTS:
 
     void regionsInTheWrongOrderAreNoticed()
     {
-        MarvellFiles files(documentOf(fileBytes(fixturePath("marvell/two_regions/source.json"))));
+        MarvellFiles files(documentAt(fixturePath("marvell/two_regions/source.json")));
         files.json["partition.json"]["regions"] = QJsonArray{files.regions().at(1), files.regions().at(0)};
         VERIFY_CONTAINS(failureOf([&] { files.joined(); }), "that of a later one");
     }
@@ -435,7 +435,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(failureOf([&] { outline("'name': 'tanh', 'marvell_conditions': ['rnak 4']"); }),
                         "there is no condition \"rnak\"");
 
-        const DocumentPtr module = documentOf(fileBytes(fixturePath("marvell/two_regions/module.json")));
+        const DocumentPtr module = documentAt(fixturePath("marvell/two_regions/module.json"));
         const MarvellFiles tested(module, *with("'name': 'nn.dense', 'marvell_conditions': ['weight_rank 3']"));
         QCOMPARE(tested.json, MarvellFiles(module).json);
         VERIFY_CONTAINS(

@@ -11,14 +11,7 @@ namespace irscope::test {
 
 inline DocumentPtr mlirFixture(const QString& name)
 {
-    return documentOf(fileBytes(fixturePath("mlir/" + name)));
-}
-
-inline SnapshotPtr mlirSnapshotOf(const DocumentPtr& document)
-{
-    Progress progress;
-    const std::shared_ptr<const OperatorRegistry> operators(std::shared_ptr<void>(), &builtInOperators());
-    return takeSnapshot(document, operators, {}, progress);
+    return documentAt(fixturePath("mlir/" + name));
 }
 
 /// The graph's structural differences, one a line.
@@ -41,7 +34,7 @@ inline QString mlirDifferences(const Comparison& comparison)
 inline QString mlirDifferences(const DocumentPtr& before, const DocumentPtr& after)
 {
     Progress progress;
-    return mlirDifferences(compareInCommonRelease(mlirSnapshotOf(before), mlirSnapshotOf(after), progress));
+    return mlirDifferences(compareInCommonRelease(snapshotOf(before), snapshotOf(after), progress));
 }
 
 } // namespace irscope::test

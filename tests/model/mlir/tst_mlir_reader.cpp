@@ -10,14 +10,6 @@
 namespace irscope::test::mlir_reader {
 namespace {
 
-QString countsText(const QMap<QString, qint64>& counts)
-{
-    QStringList items;
-    for (auto count = counts.begin(); count != counts.end(); ++count)
-        items << count.key() + ' ' + QString::number(*count);
-    return items.join(", ");
-}
-
 /// "op(operand, ...) -> type, ... {attributes}" for the first node of that operation.
 QString described(const Graph& graph, const QString& op)
 {
@@ -77,14 +69,14 @@ private slots:
             QMap<QString, qint64> counts;
             for (const QString& op : operators.keys())
                 counts[op] = operators[op].toInt();
-            const DocumentPtr document = documentOf(fileBytes(path));
+            const DocumentPtr document = documentAt(path);
             Progress progress;
             QCOMPARE(document->formatId(), expected["format"].toString());
             QCOMPARE(linesOf(document->structuralProblems(progress)), "");
             QCOMPARE(countsText(drawn(document).operatorCounts()), countsText(counts));
         }
         QCOMPARE(paths.size(), 13);
-        const DocumentPtr old = documentOf(fileBytes(sharedPath("corpus/faults/files/old_func_syntax.mlir")));
+        const DocumentPtr old = documentAt(sharedPath("corpus/faults/files/old_func_syntax.mlir"));
         QCOMPARE(countsText(drawn(old).operatorCounts()), "tosa.abs 1");
         QCOMPARE(obstacleLines(lifted(old)), QStringList());
     }

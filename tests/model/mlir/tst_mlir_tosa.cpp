@@ -70,7 +70,7 @@ private slots:
         QStringList faults;
         Progress progress;
         for (const QString& path : paths) {
-            const SnapshotPtr file = mlirSnapshotOf(documentAt(path));
+            const SnapshotPtr file = snapshotOf(documentAt(path));
             const bool holdsCustom = file->operatorCounts.contains("CUSTOM");
             VerifyOptions options;
             if (const QString recorded = path.chopped(4) + "io.npz"; QFileInfo::exists(recorded))
@@ -80,7 +80,7 @@ private slots:
                 if (!failureOf([&] { module = imported(file->document, version).outputs.at(0).document; }).isEmpty())
                     continue;
                 const DocumentPtr text = documentOf(writtenBytes(module));
-                const Comparison comparison = compareInCommonRelease(file, mlirSnapshotOf(text), progress);
+                const Comparison comparison = compareInCommonRelease(file, snapshotOf(text), progress);
                 const Verification result = verifyModels(comparison, liftDocument, options, progress);
                 const bool agrees = result.verdict == Verification::Verdict::Agree;
                 const bool isWeak = result.text.startsWith("cannot tell: the results agree, but output_");
@@ -105,7 +105,7 @@ private slots:
         text.replace(point.capturedStart(1), point.capturedLength(1), "77");
         Progress progress;
         const Comparison comparison =
-            compareInCommonRelease(mlirSnapshotOf(file), mlirSnapshotOf(documentOf(text.toUtf8())), progress);
+            compareInCommonRelease(snapshotOf(file), snapshotOf(documentOf(text.toUtf8())), progress);
         QCOMPARE(comparison.diff->changed.size(), 1U);
         VERIFY_CONTAINS(mlirDifferences(comparison), "tosa.conv2d quantization_info");
         const Verification result = verifyModels(comparison, liftDocument, {}, progress);
@@ -216,7 +216,7 @@ private slots:
             const DocumentPtr document = documentAt(sharedPath("corpus/text/mlir/" + name + ".mlir"));
             QCOMPARE(problemLines(document), "");
             QCOMPARE(obstacleLines(lifted(document)), QStringList());
-            QCOMPARE(totalsOf(*mlirSnapshotOf(document), progress).model.macs.text(), Total{macs}.text());
+            QCOMPARE(totalsOf(*snapshotOf(document), progress).model.macs.text(), Total{macs}.text());
         }
         const DocumentPtr open = documentAt(sharedPath("corpus/text/mlir/mlonmcu_toycar.mlir"));
         const qint64 ofOneRow = 2 * 640 * 128 + 6 * 128 * 128 + 2 * 128 * 8;

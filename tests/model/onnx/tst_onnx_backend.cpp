@@ -67,7 +67,7 @@ struct Tally {
 void runCase(const QDir& folder, Tally& tally)
 {
     const QString name = folder.dirName();
-    const SnapshotPtr model = modelAt(folder.filePath("model.onnx"));
+    const SnapshotPtr model = snapshotAt(folder.filePath("model.onnx"));
     Progress progress;
     for (const auto& problems : {model->document->check({}, progress), model->program->problems(progress)}) {
         if (problemCount(problems) > 0)

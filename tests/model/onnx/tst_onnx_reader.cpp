@@ -100,7 +100,7 @@ class OnnxReaderTest : public QObject {
 private slots:
     void drawsWithTypesWeightsAndTotals()
     {
-        const SnapshotPtr model = modelOf(documentOf(fileBytes(onnxPath("run/cnn.onnx")), "model.bin"));
+        const SnapshotPtr model = snapshotOf(documentOf(fileBytes(onnxPath("run/cnn.onnx")), "model.bin"));
         QCOMPARE(model->document->formatId(), "onnx");
         QCOMPARE(model->formatAndVersion(), "ONNX opset 13");
         QCOMPARE(model->operatorCounts,
@@ -121,7 +121,7 @@ private slots:
 
     void drawsSubgraphsFunctionsAndSparseWeights()
     {
-        const SnapshotPtr model = modelAt(onnxPath("run/control.onnx"));
+        const SnapshotPtr model = snapshotAt(onnxPath("run/control.onnx"));
         const Graph& graph = model->graph;
         QStringList names;
         for (const Function& function : graph.functions)
@@ -137,18 +137,18 @@ private slots:
     void symbolicSizesPassThroughShapeArithmetic()
     {
         const DocumentPtr document = opened(onnxPath("run/attention.onnx"));
-        const SnapshotPtr model = modelOf(document);
+        const SnapshotPtr model = snapshotOf(document);
         QCOMPARE(typeAt(model, "heads"), "float32[batch,seq,2,2]");
         QCOMPARE(typeAt(model, "mask"), "bool[batch,1,seq,seq]");
         QCOMPARE(typeAt(model, "rows"), "float32[batch * seq,4]");
-        QCOMPARE(typeAt(modelOf(document, {{}, {{"seq", 7}}}), "scores"), "float32[batch,2,7,7]");
-        QCOMPARE(typeAt(modelOf(document, {{{"tokens", {3, 5}}}}), "rows"), "float32[15,4]");
+        QCOMPARE(typeAt(snapshotOf(document, {{}, {{"seq", 7}}}), "scores"), "float32[batch,2,7,7]");
+        QCOMPARE(typeAt(snapshotOf(document, {{{"tokens", {3, 5}}}}), "rows"), "float32[15,4]");
         QCOMPARE(failureOf([&] { lifted(document, {{}, {{"length", 7}}}); }), "the model has no size named \"length\"");
     }
 
     void recurrentLayersCountTheirProducts()
     {
-        const SnapshotPtr model = modelOf(opened(onnxPath("run/recurrent.onnx")), {{{"x", {4, 2, 3}}}});
+        const SnapshotPtr model = snapshotOf(opened(onnxPath("run/recurrent.onnx")), {{{"x", {4, 2, 3}}}});
         // For each step and sample, one for each element of W and R: gates and directions, by 2 by (3 + 2).
         QCOMPARE(macsOfModel(model), QString::number(4 * 2 * (8 + 4 + 6 + 6 + 1) * 2 * 5));
     }
@@ -164,7 +164,7 @@ private slots:
             // Once with the sizes still symbolic, and once as the product runs it.
             if (const QString fault = differenceFromRecorded(lifted(document), recorded, 1e-5); !fault.isEmpty())
                 faults << path + ": " + fault;
-            else if (const Verification result = verified(modelOf(document), arraysAt(recorded));
+            else if (const Verification result = verified(snapshotOf(document), arraysAt(recorded));
                      result.verdict != Verdict::Agree)
                 faults << path + ": " + result.text;
         }
@@ -173,7 +173,7 @@ private slots:
 
     void aNewerOpsetDrawsAndIsNeitherBlamedNorRun()
     {
-        const SnapshotPtr model = modelAt(onnxPath("future.onnx"));
+        const SnapshotPtr model = snapshotAt(onnxPath("future.onnx"));
         QCOMPARE(typeAt(model, "x"), "float8_e4m3fn[2]");
         QCOMPARE(typeAt(model, "crumbs"), "int2[3]");
         QCOMPARE(model->graph.mainValue(nodeWithId(model->graph, "nibbles"))->tensor->leadingValues(9),
@@ -207,7 +207,7 @@ private slots:
         QFETCH(QByteArray, from);
         QFETCH(QByteArray, to);
         QFETCH(QString, cause);
-        const SnapshotPtr model = modelOf(edited("run/cnn.onnx", from, to));
+        const SnapshotPtr model = snapshotOf(edited("run/cnn.onnx", from, to));
         QCOMPARE(model->operatorCounts.size(), 5);
         const QString problems = problemLines(model->document);
         QVERIFY2(problems.startsWith("error: ") && problems.contains(cause) && problems.count('\n') == 1,
@@ -219,7 +219,7 @@ private slots:
     void aFlagOfAnotherNumberIsRefused()
     {
         const QString refusal =
-            failureOf([] { ran(modelOf(edited("run/cnn.onnx", "transB\x18\x01", "transB\x18\x02"))); });
+            failureOf([] { ran(snapshotOf(edited("run/cnn.onnx", "transB\x18\x01", "transB\x18\x02"))); });
         QVERIFY2(refusal.contains("transB is 2, and must be 0 or 1"), qPrintable(refusal));
     }
 
@@ -253,13 +253,13 @@ private slots:
     void externalDataIsReadAndSaved()
     {
         const DocumentPtr document = opened(onnxPath("external.onnx"));
-        const SnapshotPtr inside = modelAt(onnxPath("run/cnn.onnx"));
+        const SnapshotPtr inside = snapshotAt(onnxPath("run/cnn.onnx"));
         QCOMPARE(problemLines(document), "");
-        QCOMPARE(changesBetween(inside, modelOf(document)), QStringList());
+        QCOMPARE(changesBetween(inside, snapshotOf(document)), QStringList());
         const QTemporaryDir folder;
         QCOMPARE(saveInto(folder, *document, "copy.onnx"), QStringList({"copy.onnx", "copy.onnx.data"}));
         const DocumentPtr copy = opened(folder.filePath("copy.onnx"));
-        VERIFY_VERDICT(verified(modelOf(copy), arraysAt(onnxPath("run/cnn.io.npz"))), Verdict::Agree);
+        VERIFY_VERDICT(verified(snapshotOf(copy), arraysAt(onnxPath("run/cnn.io.npz"))), Verdict::Agree);
         QVERIFY(entriesOf(copy->records()).contains(QRegularExpression("NodeProto.field 9 = .*newer than libonnx")));
         QCOMPARE(saveInto(folder, *inside->document, "same.onnx"), QStringList("same.onnx"));
         QCOMPARE(fileBytes(folder.filePath("same.onnx")), fileBytes(onnxPath("run/cnn.onnx")));
@@ -289,7 +289,7 @@ private slots:
         QCOMPARE(fileBytes(folder.filePath("two.onnx.data")).size(), 10 * 36 * 4);
         for (const DocumentPtr& each : {DocumentPtr(made(2000)), opened(folder.filePath("two.onnx"))}) {
             QCOMPARE(problemLines(each), "");
-            VERIFY_VERDICT(verified(modelOf(each), arraysAt(onnxPath("run/cnn.io.npz"))), Verdict::Agree);
+            VERIFY_VERDICT(verified(snapshotOf(each), arraysAt(onnxPath("run/cnn.io.npz"))), Verdict::Agree);
         }
     }
 
@@ -315,7 +315,7 @@ private slots:
         QVERIFY(QFile::link(folder.filePath("above.data"), folder.filePath("model/a-symlink.bin")));
         writeFile(folder.filePath("model/m.onnx"),
                   fileBytes(onnxPath("external.onnx")).replace("external.data", location));
-        const SnapshotPtr model = modelOf(opened(folder.filePath("model/m.onnx")));
+        const SnapshotPtr model = snapshotOf(opened(folder.filePath("model/m.onnx")));
         const QString message = QString("the external data \"%1\" cannot be read: %2").arg(location, cause);
         QCOMPARE(problemLines(model->document), "error: tensor \"conv.weight\": " + message + '\n');
         QCOMPARE(typeAt(model, "pool"), "float32[1,4,3,3]");
@@ -326,9 +326,9 @@ private slots:
 
     void aTvmModelMatchesItsOnnxFile()
     {
-        const SnapshotPtr tvm = modelAt(onnxPath("onnx_resnet.json"));
-        const SnapshotPtr original = modelAt(onnxPath("resnet.onnx"));
-        const SnapshotPtr withoutWeights = modelOf(opened(onnxPath("onnx_resnet.json")));
+        const SnapshotPtr tvm = snapshotAt(onnxPath("onnx_resnet.json"));
+        const SnapshotPtr original = snapshotAt(onnxPath("resnet.onnx"));
+        const SnapshotPtr withoutWeights = snapshotOf(opened(onnxPath("onnx_resnet.json")));
         QCOMPARE(changesBetween(tvm, original), QStringList());
         QCOMPARE(changesBetween(original, tvm), QStringList());
         for (const auto& [a, b] :
@@ -341,8 +341,8 @@ private slots:
 
     void whatAnImporterExpandedDoesNotUnsettleTheRest()
     {
-        const SnapshotPtr tvm = modelAt(netPath("onnx_mlp_mixer.json"));
-        const SnapshotPtr original = modelAt(onnxPath("mixer.onnx"));
+        const SnapshotPtr tvm = snapshotAt(netPath("onnx_mlp_mixer.json"));
+        const SnapshotPtr original = snapshotAt(onnxPath("mixer.onnx"));
         Progress progress;
         const Comparison comparison = compare(tvm, original, progress);
         QStringList partners;
@@ -358,9 +358,9 @@ private slots:
 
     void aChangeAcrossDialectsIsFoundAtItsLayer()
     {
-        const SnapshotPtr tvm = modelAt(onnxPath("onnx_resnet.json"));
+        const SnapshotPtr tvm = snapshotAt(onnxPath("onnx_resnet.json"));
         const SnapshotPtr shifted =
-            modelOf(edited("resnet.onnx", "pads@\x01@\x01@\x01@\x01", QByteArray("pads@\x02@\x01@\x00@\x01", 12)));
+            snapshotOf(edited("resnet.onnx", "pads@\x01@\x01@\x01@\x01", QByteArray("pads@\x02@\x01@\x00@\x01", 12)));
         QCOMPARE(changesBetween(tvm, shifted), QStringList("conv2d_0 conv1 padding"));
         const Verification result = verified(tvm, shifted);
         VERIFY_VERDICT(result, Verdict::Differ);

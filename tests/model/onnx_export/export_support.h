@@ -8,8 +8,7 @@ namespace irscope::test {
 
 inline ConversionOutput asOnnx(const DocumentPtr& document, const program::ShapeOverrides& overrides = {})
 {
-    Progress progress;
-    return convert(onnxExport(), document, {}, builtInOperators(), progress, overrides).outputs.at(0);
+    return convertedTo("onnx", document, {}, overrides).outputs.at(0);
 }
 
 } // namespace irscope::test

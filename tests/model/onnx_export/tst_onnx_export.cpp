@@ -9,24 +9,10 @@ using namespace irscope::test;
 class OnnxExportTest : public QObject {
     Q_OBJECT
 
-    static DocumentPtr relayFixture(const QString& name)
-    {
-        return openWithCompanions(fixturePath("relay/run/" + name + ".json"));
-    }
-
     /// Of the file as it is read back.
     static Graph exportedGraph(const DocumentPtr& source, const program::ShapeOverrides& overrides = {})
     {
         return drawn(documentOf(writtenBytes(asOnnx(source, overrides).document)));
-    }
-
-    static QString countsIn(const Graph& graph)
-    {
-        QStringList counts;
-        const QMap<QString, qint64> all = graph.operatorCounts();
-        for (const QString& op : all.keys())
-            counts << op + ':' + QString::number(all[op]);
-        return counts.join(' ');
     }
 
     static QStringList signatureOf(const Graph& graph, NodeKind kind)
@@ -42,21 +28,21 @@ private Q_SLOTS:
     {
         QTest::addColumn<QString>("path");
         QTest::addColumn<QString>("counts");
-        QTest::newRow("Relay 0.6")
-            << fixturePath("upgrade/small_cnn_0.6.json")
-            << "Add:1 BatchNormalization:1 Conv:2 Flatten:1 Gemm:1 GlobalAveragePool:1 MaxPool:1 Relu:2 Softmax:1";
-        QTest::newRow("residual")
-            << fixturePath("relay/run/residual_cnn.json")
-            << "Add:2 BatchNormalization:5 Conv:6 Flatten:1 Gemm:1 GlobalAveragePool:1 MaxPool:1 Relu:5 Softmax:1";
+        QTest::newRow("Relay 0.6") << fixturePath("upgrade/small_cnn_0.6.json")
+                                   << "Add 1, BatchNormalization 1, Conv 2, Flatten 1, Gemm 1, GlobalAveragePool 1, "
+                                      "MaxPool 1, Relu 2, Softmax 1";
+        QTest::newRow("residual") << fixturePath("relay/run/residual_cnn.json")
+                                  << "Add 2, BatchNormalization 5, Conv 6, Flatten 1, Gemm 1, GlobalAveragePool 1, "
+                                     "MaxPool 1, Relu 5, Softmax 1";
         QTest::newRow("any batch") << fixturePath("relay/run/dynamic_batch.json")
-                                   << "Conv:1 Flatten:1 Gemm:1 MaxPool:1 Relu:1 Softmax:1";
-        QTest::newRow("quantized") << fixturePath("relay/run/qnn_conv2d_padded.json") << "ConvInteger:1";
+                                   << "Conv 1, Flatten 1, Gemm 1, MaxPool 1, Relu 1, Softmax 1";
+        QTest::newRow("quantized") << fixturePath("relay/run/qnn_conv2d_padded.json") << "ConvInteger 1";
     }
 
     void layersAreOneNodeEach()
     {
         QFETCH(const QString, path);
-        QTEST(countsIn(exportedGraph(openWithCompanions(path))), "counts");
+        QTEST(countsText(exportedGraph(openWithCompanions(path)).operatorCounts()), "counts");
     }
 
     void channelsLastHasOneTranspositionAndIfStays()
@@ -139,7 +125,8 @@ private Q_SLOTS:
     void anImportedModuleExportsAsItsFileDoes()
     {
         const DocumentPtr file = documentAt(sourcePath("resources/samples/conv_net_0.80.tosa"));
-        QCOMPARE(countsIn(exportedGraph(imported(file, "19").outputs.at(0).document)), countsIn(exportedGraph(file)));
+        QCOMPARE(countsText(exportedGraph(imported(file, "19").outputs.at(0).document).operatorCounts()),
+                 countsText(exportedGraph(file).operatorCounts()));
     }
 
     void aBatchExportsOnlyWhenItIsToldTo()

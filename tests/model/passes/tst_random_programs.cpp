@@ -59,9 +59,7 @@ class RandomProgramsTest : public QObject {
 
     static DocumentPtr readBack(const DocumentPtr& document, const QString& id, const ConversionSettings& settings)
     {
-        Progress progress;
-        const ConversionResult result = convert(*findConversion(id), document, settings, builtInOperators(), progress);
-        return documentOf(writtenBytes(result.outputs.at(0).document));
+        return documentOf(writtenBytes(convertedTo(id, document, settings).outputs.at(0).document));
     }
 
     static Check ofExport(const QString& id, const ConversionSettings& settings = {})

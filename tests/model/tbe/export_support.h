@@ -21,8 +21,7 @@ inline DocumentPtr soundProgram(const QString& text)
 inline ConversionResult exported(const DocumentPtr& document, const QString& nodes = {},
                                  const QString& formats = u"graph"_s)
 {
-    Progress progress;
-    return convert(tbeExport(), document, {{u"nodes"_s, nodes}, {u"formats"_s, formats}}, builtInOperators(), progress);
+    return convertedTo("tbe", document, {{u"nodes"_s, nodes}, {u"formats"_s, formats}});
 }
 
 inline ConversionResult exported(const QString& graph, const QString& nodes = {}, const QString& formats = u"graph"_s)

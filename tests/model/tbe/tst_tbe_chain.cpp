@@ -145,7 +145,7 @@ private slots:
         REQUIRE_CORPUS();
         for (const char* name :
              {"tvm/0.6/nets/resnet18.json", "tvm/0.19/nets/resnet50.json", "relay/nets/onnx_resnet.json"}) {
-            const DocumentPtr document = documentOf(fileBytes(sharedPath(QString("corpus/") + name)));
+            const DocumentPtr document = documentAt(sharedPath(QString("corpus/") + name));
             for (const char* formats : {"graph", "ascend"}) {
                 const ConversionResult result = exported(document, {}, formats);
                 for (const Diagnostic& note : result.notes)
@@ -168,7 +168,7 @@ private slots:
             program::Program source;
             Progress progress;
             const QString unreadable = failureOf([&] {
-                document = documentOf(fileBytes(path));
+                document = documentAt(path);
                 if (document->dialect() == Dialect::Relay || document->dialect() == Dialect::Tosa)
                     source = liftDocument(*document, builtInOperators(), {}, progress);
             });

@@ -15,13 +15,13 @@ namespace {
 
 DocumentPtr fixture(const QString& name)
 {
-    return documentOf(fileBytes(fixturePath(name)));
+    return documentAt(fixturePath(name));
 }
 
 /// Exports each node. Every kernel must verify, and every operator must have a kernel or be listed.
 void exportEachNode(const QString& path, const QString& formats, QStringList& kernelNames)
 {
-    const DocumentPtr document = documentOf(fileBytes(path));
+    const DocumentPtr document = documentAt(path);
     ConversionResult result;
     const QString refusal = failureOf([&] { result = exported(document, {}, formats); });
     if (!refusal.isEmpty()) {
@@ -105,6 +105,11 @@ private slots:
         };
         QCOMPARE(namesOf(programFile(kConvolution).replace("nn.conv2d", "acme.conv")),
                  fileNames(exported(kConvolution)));
+        // An open document's program was lifted without that rule.
+        Progress opening;
+        const SnapshotPtr open = takeSnapshot(documentOf(programFile(kConvolution).replace("nn.conv2d", "acme.conv")),
+                                              operators, {}, opening);
+        QCOMPARE(fileNames(convert(tbeExport(), *open, {}, opening)), fileNames(exported(kConvolution)));
         const QString shifted = u"x in [3]; z const [] {value: [%1]}; y acme.abs [3] x,z"_s;
         QCOMPARE(namesOf(programFile(shifted.arg(0))), fileNames(exported(u"x in [3]; y abs [3] x"_s)));
         VERIFY_CONTAINS(failureOf([&] { namesOf(programFile(shifted.arg(2))); }), "its zp is not a constant zero");
@@ -126,7 +131,7 @@ private slots:
         VERIFY_CONTAINS(linesOf(result.notes), "too long for a file");
         QTemporaryDir folder;
         writeFile(folder.filePath(output.fileName), writtenBytes(output.document));
-        QVERIFY(isSound(*documentOf(fileBytes(folder.filePath(output.fileName)))));
+        QVERIFY(isSound(*documentAt(folder.filePath(output.fileName))));
 
         const ConversionOutput shorter = exported(graph, ids.first(43).join(u',')).outputs.at(0);
         QCOMPARE(shorter.fileName, summarizeKernel(*shorter.document).value_or(KernelSummary()).name + u".info"_s);
@@ -335,7 +340,7 @@ private slots:
         QCOMPARE(kernels, 324);
         for (const QString& version : {u"0.60"_s, u"0.90"_s, u"1.0"_s}) {
             const QString net = sharedPath(u"corpus/tosa/%1/conv_net_f32.tosa"_s.arg(version));
-            QCOMPARE(kernelText(documentOf(fileBytes(net)), u"conv2d_4,clamp_5"_s),
+            QCOMPARE(kernelText(documentAt(net), u"conv2d_4,clamp_5"_s),
                      u"Conv2D [1,3,32,32] [8,3,3,3] [8] -> [1,8,16,16] [[1,1,2,2],[0,1,0,1],[1,1,1,1],1,NCHW,0]; "
                      "Relu6 [1,8,16,16] -> [1,8,16,16] []"_s);
         }

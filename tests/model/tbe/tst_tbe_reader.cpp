@@ -54,13 +54,7 @@ void useEverything(const DocumentPtr& document)
     drawn(document);
     checked(*document);
     summarizeKernel(*document);
-    const Records& records = document->records();
-    for (Index record = 0; record < records.count(); ++record) {
-        for (Index position = 0; position < records.entryCount(record); ++position) {
-            const Index target = records.entry(record, position).target;
-            QVERIFY(target == kNone || target < records.count());
-        }
-    }
+    QVERIFY(refersOnlyToItsOwn(document->records()));
 }
 
 /// Replaces one value at any depth.
@@ -109,7 +103,7 @@ private slots:
             if (!expected["is_graph"_L1].toBool())
                 continue;
             ++kernels;
-            const DocumentPtr document = documentOf(fileBytes(path));
+            const DocumentPtr document = documentAt(path);
             QVERIFY2(isSound(*document), qPrintable(checked(*document)));
             const QString rule = expected["hash_rule"_L1].toString();
             QVERIFY(checked(*document).contains(rule == "legacy"_L1 ? u"legacy rule"_s : u"rule "_s + rule));

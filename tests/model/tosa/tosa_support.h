@@ -7,11 +7,6 @@
 
 namespace irscope::test {
 
-inline DocumentPtr documentAt(const QString& path)
-{
-    return documentOf(fileBytes(path));
-}
-
 inline QByteArray tosaFixture(const QString& name)
 {
     return fileBytes(fixturePath("tosa/" + name));
@@ -64,8 +59,7 @@ inline QString problemsOf(const DocumentPtr& document)
 
 inline ConversionResult imported(const DocumentPtr& document, const QString& version = {})
 {
-    Progress progress;
-    return convert(*findConversion("mlir"), document, {{"mlir-version", version}}, builtInOperators(), progress);
+    return convertedTo("mlir", document, {{"mlir-version", version}});
 }
 
 /// A block in flatc's lenient JSON. Tensors are written "name TYPE [shape] more fields", and

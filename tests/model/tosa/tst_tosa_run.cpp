@@ -100,16 +100,6 @@ QString computed(const DocumentPtr& document, const QString& inputText, const pr
     return words.join(' ').chopped(2);
 }
 
-QString obstaclesOf(const program::Program& made)
-{
-    QStringList lines;
-    for (const Index operation : program::obstaclesIn(made)) {
-        const auto* opaque = made.operations[operation].op->as<program::Opaque>();
-        lines << opaque->sourceName + ": " + opaque->reason;
-    }
-    return lines.join('\n');
-}
-
 } // namespace
 
 class TestTosaRun : public QObject {
@@ -154,7 +144,7 @@ private slots:
             if (path.contains("every_operator")) {
                 for (const DocumentPtr& document : documents) {
                     const program::Program made = lifted(document);
-                    QCOMPARE(linesOf(made.problems) + obstaclesOf(made).section(" what ", 0, 0),
+                    QCOMPARE(linesOf(made.problems) + obstacleLines(made).join('\n').section(" what ", 0, 0),
                              "CUSTOM: TOSA does not say");
                     QCOMPARE(program::obstaclesIn(made).size(), 1U);
                 }
@@ -299,10 +289,11 @@ private slots:
                                            {"CUSTOM a > b" + with("Custom", "operator_name: 'gelu'"),
                                             "ROW_GATHER b > c", "ABS c > d", "ABS any > e", "CONST > k"})}));
         const program::Program made = lifted(file);
-        QCOMPARE(obstaclesOf(made), "CUSTOM: TOSA does not say what \"gelu\" computes\n"
-                                    "ROW_GATHER: irscope does not know what this operator of the 1.1 draft computes\n"
-                                    "ABS: the input \"any\" has no rank, so its shape must be given\n"
-                                    "CONST: irscope does not know how constants of FP4E2M1 are packed");
+        QCOMPARE(obstacleLines(made).join('\n'),
+                 "CUSTOM: TOSA does not say what \"gelu\" computes\n"
+                 "ROW_GATHER: irscope does not know what this operator of the 1.1 draft computes\n"
+                 "ABS: the input \"any\" has no rank, so its shape must be given\n"
+                 "CONST: irscope does not know how constants of FP4E2M1 are packed");
         QCOMPARE(made.values[made.entry().results.at(0)].type.text(), "float32[2]");
     }
 
@@ -313,7 +304,7 @@ private slots:
         };
         const program::Program made = lifted(file("ABS a > b"));
         QCOMPARE(linesOf(made.problems), problemLines(file("ABS a > b")));
-        VERIFY_CONTAINS(obstaclesOf(made), "ABS: the result should be tensor<2xi8>");
+        VERIFY_CONTAINS(obstacleLines(made).join('\n'), "ABS: the result should be tensor<2xi8>");
         VERIFY_CONTAINS(failureOf([&] { lifted(file("ABS x > b")); }), "uses the undefined name");
         VERIFY_CONTAINS(failureOf([&] { lifted(file("ABS a > b"), {{{"x", {1}}}}); }), "no input named \"x\"");
         VERIFY_CONTAINS(failureOf([&] { lifted(file("ABS a > b"), {{}, {{"n", 1}}}); }), "no size named \"n\"");

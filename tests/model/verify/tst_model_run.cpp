@@ -16,7 +16,7 @@ private Q_SLOTS:
     void givesTheRecordedResultsAndEachNodesValue()
     {
         for (const QString name : {"residual_cnn", "fused_cnn", "dynamic_batch", "if_branches", "onnx_mlp_mixer"}) {
-            const SnapshotPtr model = modelAt(netPath(name + ".json"));
+            const SnapshotPtr model = snapshotAt(netPath(name + ".json"));
             const std::vector<NamedArray> recorded = arraysAt(netPath(name + ".io.npz"));
             const RunResult run = ran(model, {recorded}, {.arrays = true});
             QCOMPARE(linesOf(run.notes), "");
@@ -36,7 +36,7 @@ private Q_SLOTS:
     void summarizesAndFindsTheFirstNaN()
     {
         const RecordEditor editor(netPath("residual_cnn.json"));
-        const SnapshotPtr model = modelOf(editor);
+        const SnapshotPtr model = snapshotOf(editor);
         const RunResult run = ran(model, {{{"block1_bn1_var", vectorOf({1, -3, 2, 4})}}}, {.arrays = true});
         const ValueSummary& variance = run.summaries[model->graph.findNode("block1_bn1_var")].at(0);
         QCOMPARE(variance.firstElements, (QStringList{"1", "-3", "2", "4"}));
@@ -57,19 +57,19 @@ private Q_SLOTS:
             editor.setOperator(call, "acme.fuse");
         editor.setOperator(editor.callsOf("nn.softmax").at(0), "acme.vote");
         editor.setAttribute(editor.callsOf("nn.conv2d").front(), "groups", "2");
-        const QString refusal = failureOf([&] { ran(modelOf(editor)); });
+        const QString refusal = failureOf([&] { ran(snapshotOf(editor)); });
         for (const char* part : {"it cannot run", "acme.fuse (at ", "acme.vote (at "})
             VERIFY_CONTAINS(refusal, part);
-        VERIFY_CONTAINS(failureOf([&] { ran(modelAt(fixturePath("relay/ill-typed/conv2d_channels.json"))); }),
+        VERIFY_CONTAINS(failureOf([&] { ran(snapshotAt(fixturePath("relay/ill-typed/conv2d_channels.json"))); }),
                         "ill typed");
-        VERIFY_CONTAINS(failureOf([&] { ran(modelAt(fixturePath("damaged/missing_fields.json"))); }),
+        VERIFY_CONTAINS(failureOf([&] { ran(snapshotAt(fixturePath("damaged/missing_fields.json"))); }),
                         "it cannot run: record");
-        VERIFY_CONTAINS(failureOf([&] { ran(modelAt(fixturePath("ir/recursion_0.9.json"))); }), "recursive");
+        VERIFY_CONTAINS(failureOf([&] { ran(snapshotAt(fixturePath("ir/recursion_0.9.json"))); }), "recursive");
     }
 
     void namesEachWrongInputWithBothTypes()
     {
-        const SnapshotPtr model = modelAt(netPath("residual_cnn.json"));
+        const SnapshotPtr model = snapshotAt(netPath("residual_cnn.json"));
         QCOMPARE(failureOf([&] {
                      ran(model, {{{"data", filledWith(0, {1, 3})}, {"fc_bias", filledWith(0, {5}, DType::Float64)}}});
                  }),
@@ -77,7 +77,7 @@ private Q_SLOTS:
                  "the input fc_bias is float64[5], and the model takes float32[5]");
         QCOMPARE(ran(model, {{{{}, filledWith(1, {1, 3, 14, 18})}}}).inputs.at(0).origin, UsedInput::Origin::Given);
         VERIFY_CONTAINS(failureOf([&] {
-                            ran(modelAt(netPath("if_branches.json")), {{{{}, filledWith(1, {2, 6})}}});
+                            ran(snapshotAt(netPath("if_branches.json")), {{{{}, filledWith(1, {2, 6})}}});
                         }),
                         "any of data, flag");
         VERIFY_CONTAINS(linesOf(ran(model, {{{"image", filledWith(1, {1})}}}).notes),
@@ -87,12 +87,12 @@ private Q_SLOTS:
     void saysWhichSizeItChose()
     {
         const DocumentPtr document = openWithCompanions(netPath("dynamic_batch.json"));
-        const RunResult run = ran(modelOf(document));
+        const RunResult run = ran(snapshotOf(document));
         QCOMPARE(run.outputs.at(0).array.type().text(), "float32[2,4]");
         VERIFY_CONTAINS(linesOf(run.notes), "sizes that nothing sets are taken as 2, so data is [2,2,");
         program::Ints shape = program::sizesOf(run.inputs.at(0).type.shape).value_or(program::Ints(1));
         shape[0] = 5;
-        const RunResult set = ran(modelOf(document, {{{"data", shape}}}));
+        const RunResult set = ran(snapshotOf(document, {{{"data", shape}}}));
         QCOMPARE(set.outputs.at(0).array.type().text(), "float32[5,4]");
         QCOMPARE(linesOf(set.notes), "note: filled from seed 0: data\n");
     }
@@ -100,7 +100,7 @@ private Q_SLOTS:
     void takesSizesThatTheBodyAssumes()
     {
         REQUIRE_CORPUS();
-        QCOMPARE(ran(modelAt(sharedPath("corpus/relax/0.19/control_flow.json"))).inputs.at(1).type.text(),
+        QCOMPARE(ran(snapshotAt(sharedPath("corpus/relax/0.19/control_flow.json"))).inputs.at(1).type.text(),
                  "float32[2,8]");
     }
 
@@ -108,11 +108,11 @@ private Q_SLOTS:
     {
         const DocumentPtr document = openWithCompanions(netPath("residual_cnn.json"));
         const RunOptions tight{.memoryLimit = workingBytes(lifted(document)) + 1};
-        QCOMPARE(ran(modelOf(document), tight).outputs.size(), 1U);
-        VERIFY_CONTAINS(failureOf([&] { ran(modelOf(document), tight, {.arrays = true}); }),
+        QCOMPARE(ran(snapshotOf(document), tight).outputs.size(), 1U);
+        VERIFY_CONTAINS(failureOf([&] { ran(snapshotOf(document), tight, {.arrays = true}); }),
                         " kB of memory, and there are");
         VERIFY_CONTAINS(failureOf([&] {
-                            ran(modelOf(document, {{{"data", {10'000'000'000, 3, 14, 18}}}}));
+                            ran(snapshotOf(document, {{{"data", {10'000'000'000, 3, 14, 18}}}}));
                         }),
                         " TB of memory");
     }
@@ -145,7 +145,8 @@ private Q_SLOTS:
             differenceOf(seededArray(7, "größe", {DType::Int8, {3}}, {}), vectorOf({-109, -3, -106}, DType::Int8), 0),
             "");
         const auto dataOf = [](const QString& name, std::uint64_t seed) {
-            return arrayNamed(ran(modelAt(netPath(name)), {.seed = seed}, {.arrays = true}).arrays, "data").textAt(3);
+            return arrayNamed(ran(snapshotAt(netPath(name)), {.seed = seed}, {.arrays = true}).arrays, "data")
+                .textAt(3);
         };
         QCOMPARE(dataOf("residual_cnn.json", 1), dataOf("if_branches.json", 1));
         QVERIFY(dataOf("residual_cnn.json", 1) != dataOf("residual_cnn.json", 2));
@@ -196,7 +197,7 @@ private Q_SLOTS:
         program::ShapeOverrides smaller;
         if (side)
             smaller.shapes.insert("data", {1, 3, side, side});
-        const SnapshotPtr model = modelOf(openWithCompanions(path), smaller);
+        const SnapshotPtr model = snapshotOf(openWithCompanions(path), smaller);
         const RunResult run = ran(model, {}, {.summaries = false, .arrays = true});
         QCOMPARE(run.firstNonFinite, kNone);
         int layers = 0;
@@ -216,7 +217,7 @@ private Q_SLOTS:
 
     void canBeCancelled()
     {
-        const SnapshotPtr model = modelAt(netPath("residual_cnn.json"));
+        const SnapshotPtr model = snapshotAt(netPath("residual_cnn.json"));
         Progress progress;
         const LiftFunction cancelling = [&](auto&&... arguments) {
             program::Program made = liftDocument(arguments...);

@@ -123,7 +123,7 @@ struct Score {
 void scoreMutants(const QString& path, bool ofWeights, int count, Score& score)
 {
     const RecordEditor editor(path);
-    const SnapshotPtr model = modelAt(path);
+    const SnapshotPtr model = snapshotAt(path);
     const Graph& graph = model->graph;
     QRandomGenerator random(1);
     std::vector<std::pair<Index, const Attribute*>> places;
@@ -143,7 +143,7 @@ void scoreMutants(const QString& path, bool ofWeights, int count, Score& score)
                                                        : withOtherWeight(editor, graph, node, random);
         if (!mutant)
             continue;
-        const Verification verification = verified(model, modelOf(mutant->editor));
+        const Verification verification = verified(model, snapshotOf(mutant->editor));
         if (verification.outputs.empty() || !verification.outputs[0].distance.mismatch.isEmpty()
             || verification.comparison.diff->isEmpty())
             continue;
@@ -213,43 +213,43 @@ private Q_SLOTS:
 
     void agreesAcrossReleases()
     {
-        const Verification verification =
-            verified(modelAt(fixturePath("upgrade/small_cnn_0.6.json")), modelAt(fixturePath("ir/small_cnn_0.9.json")));
+        const Verification verification = verified(snapshotAt(fixturePath("upgrade/small_cnn_0.6.json")),
+                                                   snapshotAt(fixturePath("ir/small_cnn_0.9.json")));
         QCOMPARE(verification.text, "the results agree exactly");
         QVERIFY(!verification.firstDivergence && verification.nodes.size() > 8);
     }
 
     void landsOnAWrongEpsilon()
     {
-        const SnapshotPtr model = modelOf(residualNet());
+        const SnapshotPtr model = snapshotOf(residualNet());
         const std::vector<Index> calls = residualNet().callsOf("nn.batch_norm");
         QCOMPARE(calls.size(), 5U);
         for (const Index call : calls) {
             RecordEditor editor = residualNet();
             editor.setAttribute(call, "epsilon", "0.001");
-            const Verification verification = verified(model, modelOf(editor));
+            const Verification verification = verified(model, snapshotOf(editor));
             VERIFY_VERDICT(verification, Verdict::Differ);
             QCOMPARE(divergenceOf(verification), idOfRecord(model, call));
-            VERIFY_VERDICT(verified(model, modelOf(editor), {.tolerance = {.absolute = 0.01}}), Verdict::Agree);
+            VERIFY_VERDICT(verified(model, snapshotOf(editor), {.tolerance = {.absolute = 0.01}}), Verdict::Agree);
         }
     }
 
     void namesANodeThatOnlyOneHas()
     {
         RecordEditor editor = residualNet();
-        const SnapshotPtr model = modelOf(editor);
+        const SnapshotPtr model = snapshotOf(editor);
         const Index pool = editor.callsOf("nn.global_avg_pool2d").at(0);
         const Index added = editor.add(editor.at(editor.items(editor.child(pool, "args"))[0].toInt()));
         editor.setField(added, "args", editor.field(pool, "args"));
         editor.setOperator(added, "tanh");
         editor.set(editor.ownChild(pool, "args"), "data", QJsonArray{static_cast<int>(added)});
-        QCOMPARE(verified(model, modelOf(editor)).text, "the results differ, first at " + idOfRecord(model, pool)
-                                                            + ", which only in the second model follows tanh_0");
+        QCOMPARE(verified(model, snapshotOf(editor)).text, "the results differ, first at " + idOfRecord(model, pool)
+                                                               + ", which only in the second model follows tanh_0");
     }
 
     void looksBehindASaturatedSoftmax()
     {
-        const SnapshotPtr model = modelOf(residualNet());
+        const SnapshotPtr model = snapshotOf(residualNet());
         const VerifyOptions options{{{saturatingWeight()}}};
         const Verification same = verified(model, model, options);
         VERIFY_VERDICT(same, Verdict::Agree);
@@ -257,7 +257,7 @@ private Q_SLOTS:
         RecordEditor editor = residualNet();
         const Index call = editor.callsOf("nn.batch_norm").at(2);
         editor.setAttribute(call, "epsilon", "0.01");
-        const Verification hidden = verified(model, modelOf(editor), options);
+        const Verification hidden = verified(model, snapshotOf(editor), options);
         VERIFY_VERDICT(hidden, Verdict::Differ);
         QVERIFY(hidden.outputs.at(0).distance.agrees());
         QCOMPARE(divergenceOf(hidden), idOfRecord(model, call));
@@ -267,7 +267,7 @@ private Q_SLOTS:
         std::vector<NamedArray> all = run.arrays;
         all.push_back(run.outputs.at(0));
         VERIFY_VERDICT(verified(model, all), Verdict::Agree);
-        QCOMPARE(divergenceOf(verified(modelOf(editor), all)), idOfRecord(model, call));
+        QCOMPARE(divergenceOf(verified(snapshotOf(editor), all)), idOfRecord(model, call));
     }
 
     void takesNoComfortFromResultsThatShowNothing_data()
@@ -282,7 +282,7 @@ private Q_SLOTS:
     {
         QFETCH(QString, input);
         QFETCH(double, element);
-        const SnapshotPtr model = modelOf(residualNet());
+        const SnapshotPtr model = snapshotOf(residualNet());
         const VerifyOptions options{
             {{{input, filledWith(element, input == "fc_bias" ? program::Ints{5} : program::Ints{4, 3, 3, 3})}}}};
         const Verification recorded = verified(model, ran(model, options.run).outputs, options);
@@ -290,19 +290,20 @@ private Q_SLOTS:
         VERIFY_CONTAINS(recorded.text, QTest::currentDataTag());
         RecordEditor editor = residualNet();
         editor.setAttribute(editor.callsOf("nn.batch_norm").at(0), "epsilon", "0.01");
-        const Verification mutated = verified(model, modelOf(editor), options);
+        const Verification mutated = verified(model, snapshotOf(editor), options);
         QVERIFY2(mutated.verdict != Verdict::Agree, qPrintable(mutated.text));
     }
 
     void triesOtherSeedsToReachAChangedBranch()
     {
         RecordEditor editor(netPath("if_branches.json"));
-        const SnapshotPtr model = modelOf(editor);
+        const SnapshotPtr model = snapshotOf(editor);
         const Index call = editor.callsOf("subtract").at(0);
         editor.setOperator(call, "add");
         for (std::uint64_t seed = 0; seed < 4; ++seed)
-            QCOMPARE(divergenceOf(verified(model, modelOf(editor), {{.seed = seed}})), idOfRecord(model, call));
-        const Verification unreached = verified(model, modelOf(editor), {{{{"flag", filledWith(1, {}, DType::Bool)}}}});
+            QCOMPARE(divergenceOf(verified(model, snapshotOf(editor), {{.seed = seed}})), idOfRecord(model, call));
+        const Verification unreached =
+            verified(model, snapshotOf(editor), {{{{"flag", filledWith(1, {}, DType::Bool)}}}});
         VERIFY_VERDICT(unreached, Verdict::CannotTell);
         VERIFY_CONTAINS(unreached.text, "a branch that was not taken, at " + idOfRecord(model, call));
     }
@@ -310,8 +311,8 @@ private Q_SLOTS:
     void sharesAttachedWeights()
     {
         const QString path = netPath("onnx_mlp_mixer.json");
-        const SnapshotPtr attached = modelAt(path);
-        const SnapshotPtr bare = modelOf(documentOf(fileBytes(path)));
+        const SnapshotPtr attached = snapshotAt(path);
+        const SnapshotPtr bare = snapshotOf(documentAt(path));
         VERIFY_CONTAINS(verified(attached, bare).text, "the results agree exactly");
         const Verification verification = verified(bare, attached);
         VERIFY_CONTAINS(verification.text, "the results agree exactly");
@@ -321,7 +322,7 @@ private Q_SLOTS:
     void sharesBoundWeightsAndMatchesRenamedInputs()
     {
         RecordEditor editor(netPath("dynamic_batch.json"));
-        const SnapshotPtr bound = modelOf(editor);
+        const SnapshotPtr bound = snapshotOf(editor);
         const Index parameters = editor.child(editor.ofType("relay.Function").at(0), "params");
         const Index data = editor.items(parameters)[0].toInt();
         const auto rename = [&](Index variable, const QString& name) {
@@ -336,7 +337,7 @@ private Q_SLOTS:
         editor.setField(extent, "value", "4");
         editor.set(shape, "data", QJsonArray{static_cast<int>(extent)});
         editor.set(parameters, "data", QJsonArray{static_cast<int>(bias), static_cast<int>(data)});
-        const Verification verification = verified(bound, modelOf(editor));
+        const Verification verification = verified(bound, snapshotOf(editor));
         QCOMPARE(verification.text, "the results agree exactly");
         VERIFY_CONTAINS(linesOf(verification.notes), "data with image");
         VERIFY_CONTAINS(linesOf(verification.notes), "gets 1 weight");
@@ -344,9 +345,9 @@ private Q_SLOTS:
 
     void cannotTellWhatCannotRunOrBeMatched()
     {
-        const SnapshotPtr model = modelOf(residualNet());
+        const SnapshotPtr model = snapshotOf(residualNet());
         const auto textAgainst = [&](const QString& path) {
-            const Verification verification = verified(model, modelAt(path));
+            const Verification verification = verified(model, snapshotAt(path));
             return verification.verdict == Verdict::CannotTell ? verification.text : QString();
         };
         VERIFY_CONTAINS(textAgainst(fixturePath("ir/recursion_0.9.json")), "the second model: it cannot run");
@@ -362,7 +363,7 @@ private Q_SLOTS:
 
     void comparesWithRecordedResults()
     {
-        const SnapshotPtr model = modelOf(residualNet());
+        const SnapshotPtr model = snapshotOf(residualNet());
         std::vector<NamedArray> recorded = arraysAt(netPath("residual_cnn.io.npz"));
         const Verification verification = verified(model, recorded);
         VERIFY_VERDICT(verification, Verdict::Agree);
@@ -383,7 +384,7 @@ private Q_SLOTS:
         const int count = std::max(3, qEnvironmentVariableIntValue("IRSCOPE_MUTATIONS"));
         for (const QString& recorded : filesBelow(sharedPath("corpus/relay/nets"), "*.io.npz")) {
             const QString path = recorded.chopped(7) + ".json";
-            const Verification same = verified(modelAt(path), modelAt(path));
+            const Verification same = verified(snapshotAt(path), snapshotAt(path));
             VERIFY_VERDICT(same, Verdict::Agree);
             ++networks;
             scoreMutants(path, false, count, attributes);

@@ -19,22 +19,6 @@ inline QString netPath(const QString& name)
     return fixturePath("relay/run/" + name);
 }
 
-inline SnapshotPtr modelOf(const DocumentPtr& document, const program::ShapeOverrides& overrides = {})
-{
-    Progress progress;
-    return takeSnapshot(document, {std::shared_ptr<void>(), &builtInOperators()}, {}, progress, overrides);
-}
-
-inline SnapshotPtr modelAt(const QString& path)
-{
-    return modelOf(openWithCompanions(path));
-}
-
-inline SnapshotPtr modelOf(const RecordEditor& editor)
-{
-    return modelOf(documentOf(editor.bytes()));
-}
-
 inline std::vector<NamedArray> arraysAt(const QString& path)
 {
     Progress progress;

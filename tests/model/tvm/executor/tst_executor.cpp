@@ -110,13 +110,7 @@ void visitAll(const DocumentPtr& document)
     for (const Value& value : graph.values)
         QVERIFY(!value.tensor || std::ssize(value.tensor->leadingValues(100)) <= 100);
     problemLines(document);
-    const Records& records = document->records();
-    for (Index record = 0; record < records.count(); ++record) {
-        for (Index position = 0; position < records.entryCount(record); ++position) {
-            const Index target = records.entry(record, position).target;
-            QVERIFY(target == kNone || target < records.count());
-        }
-    }
+    QVERIFY(refersOnlyToItsOwn(document->records()));
 }
 
 } // namespace
@@ -333,7 +327,7 @@ private slots:
                      tvmTensorBytes<float>(2, {4}, {1, std::nanf(""), 3, 4}));
         QCOMPARE(linesOf(weightsWithNan(drawn(weights), progress)),
                  u"note: p1: the weight holds NaN in 1 of its 4 elements\n"_s);
-        const DocumentPtr graph = documentOf(fileBytes(fixturePath(u"executor/float8.json"_s)))->withCompanion(weights);
+        const DocumentPtr graph = documentAt(fixturePath(u"executor/float8.json"_s))->withCompanion(weights);
         VERIFY_CONTAINS(linesOf(weightsWithNan(drawn(graph), progress)),
                         "note: p1 (operand of tvmgen_default_fused_cast");
         QVERIFY(!problemLines(graph).contains("NaN"_L1)); // which runs whenever the window opens a file

@@ -11,15 +11,6 @@ using namespace irscope::test;
 
 namespace {
 
-QJsonObject operatorCounts(const Graph& graph)
-{
-    QJsonObject counts;
-    const QMap<QString, qint64> found = graph.operatorCounts();
-    for (auto count = found.begin(); count != found.end(); ++count)
-        counts[count.key()] = count.value();
-    return counts;
-}
-
 /// A tuple is a list there.
 QString typeText(const QJsonValue& type)
 {
@@ -54,7 +45,8 @@ private slots:
             for (auto fact = facts.begin(); fact != facts.end(); ++fact, ++files) {
                 const QString file = QFileInfo(path).path() + '/' + fact.key() + ".json";
                 const Opened opened(fileBytes(file));
-                COMPARE_IN(file, operatorCounts(opened.graph), fact->toObject().value("operators").toObject());
+                COMPARE_IN(file, countsJson(opened.graph.operatorCounts()),
+                           fact->toObject().value("operators").toObject());
                 COMPARE_IN(file, resultType(opened.graph), typeText(fact->toObject().value("result")));
                 COMPARE_IN(file, opened.document->formatName(), QString("TVM Relay"));
                 COMPARE_IN(file, textOf(opened.notes) + opened.problems(Severity::Note), QString());
@@ -91,7 +83,7 @@ private slots:
                     calls[node.title()] = calls.value(node.title()).toInt() + 1;
             }
             COMPARE_IN(path, QJsonArray::fromStringList(functions), expected["functions"].toArray());
-            COMPARE_IN(path, operatorCounts(opened.graph), expected["operators"].toObject());
+            COMPARE_IN(path, countsJson(opened.graph.operatorCounts()), expected["operators"].toObject());
             COMPARE_IN(path, calls, expected["other_calls"].toObject());
             COMPARE_IN(path, textOf(opened.notes), QString());
             // Each release loads its own files, except that 0.19 does not read the "nan" that it writes.
@@ -187,7 +179,7 @@ private slots:
                                    {sharedPath("tools/make-large"), "chain", "100000", path, "--format", "ir"}),
                  0);
         const Opened opened(fileBytes(path));
-        QCOMPARE(operatorCounts(opened.graph), (QJsonObject{{"add", 1}, {"tanh", 99'999}}));
+        QCOMPARE(countsJson(opened.graph.operatorCounts()), (QJsonObject{{"add", 1}, {"tanh", 99'999}}));
         QCOMPARE(resultType(opened.graph), "float32[1,64]");
         QCOMPARE(textOf(opened.notes) + opened.problems(Severity::Note), "");
     }

@@ -16,7 +16,7 @@ class RelaxLiftingTest : public QObject {
 
     static program::Program liftedFile(const QString& path, const program::ShapeOverrides& overrides = {})
     {
-        return lifted(documentOf(fileBytes(path)), overrides);
+        return lifted(documentAt(path), overrides);
     }
 
     /// Each input repeats its numbers until it is full.
@@ -73,7 +73,7 @@ private Q_SLOTS:
             const QString name = QFileInfo(recorded).baseName();
             for (const char* release : {"0.19", "0.25", "0.26"}) {
                 const QString path = folder + '/' + release + '/' + name + ".json";
-                const DocumentPtr document = QFile::exists(path) ? documentOf(fileBytes(path)) : nullptr;
+                const DocumentPtr document = QFile::exists(path) ? documentAt(path) : nullptr;
                 if (!document || document->dialect() != Dialect::Relax)
                     continue;
                 const QString fault = failureOf([&] {
@@ -115,7 +115,7 @@ private Q_SLOTS:
         QStringList faults;
         QStringList unlifted;
         for (const QString& path : filesBelow(sharedPath("corpus/relax"), "*.json")) {
-            const DocumentPtr document = path.endsWith(".expect.json") ? nullptr : documentOf(fileBytes(path));
+            const DocumentPtr document = path.endsWith(".expect.json") ? nullptr : documentAt(path);
             if (!document || document->dialect() != Dialect::Relax)
                 continue;
             ++count;

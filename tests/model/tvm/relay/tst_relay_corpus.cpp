@@ -40,13 +40,6 @@ class RelayCorpusTest : public QObject {
         return graph;
     }
 
-    /// As before inference: only variables keep a type, their annotation.
-    static QByteArray stripped(const QByteArray& bytes)
-    {
-        static const QRegularExpression kStored(R"re("(_checked_type_|ret_type)": ?"\d+")re");
-        return QString::fromLatin1(bytes).replace(kStored, R"("\1": "0")").toLatin1();
-    }
-
 private Q_SLOTS:
     void resultsHaveTvmsTypesAndValues_data() { addFolders(); }
 
@@ -135,7 +128,7 @@ private Q_SLOTS:
         QStringList faults;
         for (const QString& path : filesBelow(folder, "*.json")) {
             const QByteArray bytes = fileBytes(path);
-            if (!bytes.contains("relay.Function") || stripped(bytes) == bytes)
+            if (!bytes.contains("relay.Function") || withoutInferredTypes(bytes) == bytes)
                 continue;
             ++compared;
             const QString failure = failureOf([&] {
@@ -143,7 +136,7 @@ private Q_SLOTS:
                 if (const QString problems = linesOf(lifted(typed).problems); !problems.isEmpty())
                     throw Failure(problems);
                 const Graph expected = drawn(typed);
-                const Graph actual = typedGraph(documentOf(stripped(bytes)));
+                const Graph actual = typedGraph(documentOf(withoutInferredTypes(bytes)));
                 for (std::size_t value = 0; value < expected.values.size(); ++value) {
                     const QString wanted = expected.typeText(&expected.values[value]);
                     const QString found = actual.typeText(&actual.values.at(value));

@@ -18,23 +18,6 @@ class RelayTextTest : public QObject {
 
     static QByteArray fixture(const QString& name) { return fileBytes(fixturePath("relay_text/" + name)); }
 
-    static SnapshotPtr snapshotOf(const DocumentPtr& document)
-    {
-        static const auto operators = makeOperatorRegistry();
-        Progress progress;
-        return takeSnapshot(document, operators, {}, progress);
-    }
-
-    /// "add 2, nn.relu 1".
-    static QString countsOf(const Graph& graph)
-    {
-        QStringList counts;
-        const QMap<QString, qint64> all = graph.operatorCounts();
-        for (auto count = all.begin(); count != all.end(); ++count)
-            counts << count.key() + ' ' + QString::number(count.value());
-        return counts.join(", ");
-    }
-
     static QStringList inputsOf(const Graph& graph)
     {
         QStringList names;
@@ -142,7 +125,7 @@ private Q_SLOTS:
         const DocumentPtr document = documentOf(text);
         QCOMPARE(document->formatId(), "relay-text");
         const SnapshotPtr snapshot = snapshotOf(document);
-        QTEST(countsOf(snapshot->graph), "operators");
+        QTEST(countsText(snapshot->graph.operatorCounts()), "operators");
         QTEST(inputsOf(snapshot->graph).join('|'), "inputs");
         for (const Diagnostic& note : snapshot->notes)
             QVERIFY2(note.severity == Severity::Note || note.message.contains("is missing"), qPrintable(note.text()));
@@ -215,7 +198,7 @@ private Q_SLOTS:
         const DocumentPtr document = documentOf(text);
         const SnapshotPtr snapshot = snapshotOf(document);
         VERIFY_CONTAINS(linesOf(snapshot->notes), error);
-        VERIFY_CONTAINS(countsOf(snapshot->graph), operators);
+        VERIFY_CONTAINS(countsText(snapshot->graph.operatorCounts()), operators);
         VERIFY_CONTAINS(problemLines(document), error);
         VERIFY_CONTAINS(refusalOf(document), error);
         VERIFY_CONTAINS(refusalOf(document, *findConversion("tbe")), error);
@@ -336,9 +319,9 @@ private Q_SLOTS:
             QCOMPARE(differencesOf(text, documentOf(fixture(name + ".json"))), "");
             QCOMPARE(differenceFromRecorded(lifted(text), fixturePath("relay_text/" + name + ".io.npz"), 1e-5), "");
         }
-        QCOMPARE(differencesOf(documentOf(fixture("references.relay")),
-                               documentOf(fileBytes(fixturePath("ir/references_0.19.json")))),
-                 "");
+        QCOMPARE(
+            differencesOf(documentOf(fixture("references.relay")), documentAt(fixturePath("ir/references_0.19.json"))),
+            "");
     }
 
     void anUpgradeGivesJsonThatEachReleaseLoads()
@@ -400,9 +383,10 @@ private Q_SLOTS:
         QByteArray body = "let %v0 = %x;\n";
         for (int link = 0; link < kLength; ++link)
             body += "let %v" + QByteArray::number(link + 1) + " = exp(%v" + QByteArray::number(link) + ");\n";
-        QCOMPARE(countsOf(drawn(documentOf(withBody(body + "%x")))), "exp 30000");
+        QCOMPARE(countsText(drawn(documentOf(withBody(body + "%x"))).operatorCounts()), "exp 30000");
         const int depth = relay_text::kDeepestNesting - 1;
-        QCOMPARE(countsOf(drawn(documentOf(withBody("exp("_qba.repeated(depth) + "%x" + QByteArray(depth, ')'))))),
+        QCOMPARE(countsText(drawn(documentOf(withBody("exp("_qba.repeated(depth) + "%x" + QByteArray(depth, ')'))))
+                                .operatorCounts()),
                  "exp 499");
     }
 
@@ -428,7 +412,7 @@ private Q_SLOTS:
         for (const QString& path : expectations) {
             const QJsonObject expected = jsonFile(path);
             const QString name = QFileInfo(path).fileName().section(".expect", 0, 0);
-            const SnapshotPtr snapshot = snapshotOf(documentOf(fileBytes(path.section(".expect", 0, 0))));
+            const SnapshotPtr snapshot = snapshotOf(documentAt(path.section(".expect", 0, 0)));
             const Graph& graph = snapshot->graph;
             QCOMPARE(snapshot->document->formatId(), expected["format"].toString());
             QCOMPARE(inputsOf(graph), expected["inputs"].toVariant().toStringList());
@@ -437,7 +421,7 @@ private Q_SLOTS:
             QStringList counts;
             for (const QString& op : expected["operators"].toObject().keys())
                 counts << op + ' ' + QString::number(expected["operators"][op].toInt());
-            QCOMPARE(name + ": " + countsOf(graph), name + ": " + counts.join(", "));
+            QCOMPARE(name + ": " + countsText(graph.operatorCounts()), name + ": " + counts.join(", "));
             if (linesOf(snapshot->typeGaps).contains("error: "))
                 illTyped << name;
             QStringList results;

@@ -19,12 +19,11 @@ class TimingsTest : public QObject {
 
     static TimedGraphPtr matched(const QByteArray& timings, const QByteArray& graph = fixture("graph.json"))
     {
-        static const auto operators = makeOperatorRegistry();
         Progress progress;
         const TimingsPtr document = asTimings(documentOf(timings));
         if (!document)
             throw std::runtime_error("the file is read as another format");
-        return matchTimings(document, {}, takeSnapshot(documentOf(graph), operators, {}, progress), progress);
+        return matchTimings(document, {}, snapshotOf(graph), progress);
     }
 
     /// In the order of the nodes, with ~ before a guess.

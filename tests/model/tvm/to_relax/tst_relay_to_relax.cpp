@@ -15,17 +15,7 @@ class RelayToRelaxTest : public QObject {
     static Upgraded toRelax(const DocumentPtr& document, ConversionSettings settings = {})
     {
         settings.insert("to", "0.26");
-        Progress progress;
-        try {
-            return {convert(tvmUpgrade(), document, settings, builtInOperators(), progress), {}};
-        } catch (const Failure& failure) {
-            return {{}, failure.diagnostic().text()};
-        }
-    }
-
-    static DocumentPtr runFixture(const QString& name)
-    {
-        return openWithCompanions(fixturePath("relay/run/" + name + ".json"));
+        return upgraded(document, settings, builtInOperators());
     }
 
     /// The parameters and the body are sketches, with single quotes. `ANY` is an extent that is not known.
@@ -192,7 +182,7 @@ private Q_SLOTS:
         int count = 0;
         for (int minor = 6; minor <= 19; ++minor) {
             const QString path = sharedPath("corpus/tvm/" + release(minor) + "/nets/resnet18.json");
-            const DocumentPtr source = documentOf(fileBytes(path));
+            const DocumentPtr source = documentAt(path);
             const DocumentPtr result = readBack(toRelax(source), release(minor));
             QCOMPARE(namesOf(drawn(result), NodeKind::Input), namesOf(drawn(source), NodeKind::Input));
             QCOMPARE(totalMacs(wellTyped(result)).text(), totalMacs(lifted(source)).text());
@@ -216,7 +206,7 @@ private Q_SLOTS:
     void layersReadAsTheyDidInRelay()
     {
         QFETCH(const QString, operators);
-        const Graph graph = drawn(readBack(toRelax(runFixture(QTest::currentDataTag()))));
+        const Graph graph = drawn(readBack(toRelax(relayFixture(QTest::currentDataTag()))));
         QCOMPARE(namesOf(graph, NodeKind::Operator).join(' '), operators);
     }
 
@@ -234,10 +224,10 @@ private Q_SLOTS:
     {
         const QString path = fixturePath("relay/run/onnx_mlp_mixer.json");
         const Upgraded upgrade = toRelax(openWithCompanions(path));
-        QCOMPARE(upgrade.bytes(), toRelax(documentOf(fileBytes(path))).bytes());
+        QCOMPARE(upgrade.bytes(), toRelax(documentAt(path)).bytes());
         const QStringList names = namesOf(drawn(documentOf(upgrade.bytes())), NodeKind::Input);
         QVERIFY(names.size() > 5);
-        QCOMPARE(names, namesOf(drawn(documentOf(fileBytes(path))), NodeKind::Input));
+        QCOMPARE(names, namesOf(drawn(documentAt(path)), NodeKind::Input));
     }
 
     void tuplesAndUnusedParametersKeepTheirPlaces()
@@ -255,7 +245,7 @@ private Q_SLOTS:
         QCOMPARE(made.typeText(made.origins.back().term), "((float32[1]), (int8[2], bool[]))");
     }
 
-    void branchesStayBranches() { QCOMPARE(toRelax(runFixture("if_branches")).bytes().count("relax.expr.If"), 2); }
+    void branchesStayBranches() { QCOMPARE(toRelax(relayFixture("if_branches")).bytes().count("relax.expr.If"), 2); }
 
     void symbolicSizesKeepTheirNames()
     {
@@ -315,7 +305,7 @@ private Q_SLOTS:
 
     void theChangesSayWhatEachNodeBecame()
     {
-        const DocumentPtr source = runFixture("let_and_call");
+        const DocumentPtr source = relayFixture("let_and_call");
         const Upgraded upgrade = toRelax(source);
         const QStringList lines = upgrade.changeLines();
         QCOMPARE(lines.count("nn.dense: nn.dense -> relax.permute_dims, relax.matmul"), 3);
@@ -329,7 +319,7 @@ private Q_SLOTS:
         QCOMPARE(operatorAt(drawn(source), first.sourceRecord), "nn.dense");
         QCOMPARE(operatorAt(drawn(upgrade.document()), first.resultRecord), "relax.matmul");
 
-        const ChangeGroup tie = toRelax(runFixture("image_resize2d_align_corners_ties")).changes().groups().at(0);
+        const ChangeGroup tie = toRelax(relayFixture("image_resize2d_align_corners_ties")).changes().groups().at(0);
         QVERIFY(tie.keepsMeaning);
         VERIFY_CONTAINS(tie.reason, "round_prefer_ceil");
     }

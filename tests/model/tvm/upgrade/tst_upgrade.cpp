@@ -232,7 +232,7 @@ private slots:
 
     void weightsAndNumbersKeepTheirText()
     {
-        const DocumentPtr source = documentOf(fileBytes(fixturePath("upgrade/small_cnn_0.6.json")));
+        const DocumentPtr source = documentAt(fixturePath("upgrade/small_cnn_0.6.json"));
         QVERIFY(!tableIn(source).header().tensors.empty());
         QVERIFY(tableIn(documentOf(upgraded(source, {}).bytes())).header().tensors == tableIn(source).header().tensors);
         for (const QByteArray number : {"-inf", "1e-08", "0.10000000000000001", "3.4028234663852886e+38"}) {

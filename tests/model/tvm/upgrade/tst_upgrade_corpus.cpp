@@ -104,7 +104,7 @@ private slots:
     {
         QFETCH(int, from);
         for (const QString& name : namesIn(corpusPath(release(from)), {"nets", "ops", "tir"})) {
-            const DocumentPtr source = documentOf(fileBytes(corpusPath(release(from) + '/' + name)));
+            const DocumentPtr source = documentAt(corpusPath(release(from) + '/' + name));
             const Upgraded same = upgraded(source, {{"to", release(from)}});
             QVERIFY2(same.refusal.isEmpty() && same.document() == source, qPrintable(name + ": " + same.refusal));
         }

@@ -32,9 +32,9 @@ struct Upgraded {
     }
 };
 
-inline Upgraded upgraded(const DocumentPtr& document, const ConversionSettings& settings)
+inline Upgraded upgraded(const DocumentPtr& document, const ConversionSettings& settings,
+                         const OperatorRegistry& operators = {})
 {
-    static const OperatorRegistry operators;
     Progress progress;
     try {
         return {convert(tvmUpgrade(), document, settings, operators, progress), {}};
@@ -111,7 +111,3 @@ public:
 };
 
 } // namespace irscope::test
-
-#define VERIFY_EMPTY(text)                                                                                             \
-    if (const QString unwanted = (text); !unwanted.isEmpty())                                                          \
-    QFAIL(qPrintable(unwanted))

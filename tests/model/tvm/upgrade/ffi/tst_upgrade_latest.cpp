@@ -31,10 +31,8 @@ class UpgradeLatestTest : public QObject {
 
     static Comparison compared(const QByteArray& before, const QByteArray& after)
     {
-        static const auto operators = makeOperatorRegistry();
         Progress progress;
-        return compareInCommonRelease(takeSnapshot(documentOf(before), operators, {}, progress),
-                                      takeSnapshot(documentOf(after), operators, {}, progress), progress);
+        return compareInCommonRelease(snapshotOf(before), snapshotOf(after), progress);
     }
 
     /// Gives the first record of the type, in the old layout, another value in a field.
@@ -313,7 +311,7 @@ private Q_SLOTS:
             filesBelow(sharedPath("corpus/relax/0.26"), "*.json").filter(QRegularExpression("(?<!expect)\\.json$"));
         Progress progress;
         for (const QString& path : paths)
-            VERIFY_EMPTY(textOf(documentOf(fileBytes(path))->check("0.26", progress), Severity::Warning));
+            VERIFY_EMPTY(textOf(documentAt(path)->check("0.26", progress), Severity::Warning));
         QCOMPARE(paths.size(), 26 + 171);
     }
 

@@ -6,12 +6,12 @@
 #include "model/catalog/model_files.h"
 #include "model/catalog/related_files.h"
 #include "model/containers/database_upgrade.h"
+#include "model/core/natural_order.h"
 #include "model/core/text.h"
 #include "model/document/format_title.h"
 #include "model/formats/tvm/text/text_document.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 
-#include <QCollator>
 #include <QDir>
 #include <QSet>
 
@@ -25,9 +25,7 @@ using State = BatchFile::State;
 QStringList sortedFilesBelow(const QString& folder, const QString& outputFolder, Progress& progress)
 {
     QStringList files = listFilesBelow(folder, outputFolder, progress);
-    QCollator collator{QLocale(QLocale::English)}; // the C locale cannot sort by number
-    collator.setNumericMode(true);
-    std::sort(files.begin(), files.end(), collator);
+    std::sort(files.begin(), files.end(), naturalOrder());
     return files;
 }
 

@@ -364,10 +364,4 @@ Totals totalsOf(const Snapshot& snapshot, Progress& progress)
     return totals;
 }
 
-Totals totalsOf(const Graph& graph, const OperatorRegistry& operators, Progress& progress)
-{
-    progress.beginStage(u"Counting"_s);
-    return Counter(graph, operators, {}, progress).count();
-}
-
 } // namespace irscope

@@ -62,7 +62,5 @@ struct Totals {
 
 /// Lifts the snapshot's program for the MACs, if that has not been done.
 Totals totalsOf(const Snapshot& snapshot, Progress& progress);
-/// By the registry's formulas alone. The graph's weights must be marked.
-Totals totalsOf(const Graph& graph, const OperatorRegistry& operators, Progress& progress);
 
 } // namespace irscope

@@ -1,6 +1,7 @@
 #include "views/batch/batch_view.h"
 
 #include "model/catalog/catalog.h"
+#include "model/core/natural_order.h"
 #include "model/core/text.h"
 #include "model/verify/verification.h"
 #include "views/panels/conversion_dialog.h"
@@ -9,7 +10,6 @@
 
 #include <QActionGroup>
 #include <QCheckBox>
-#include <QCollator>
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
@@ -27,13 +27,11 @@ namespace {
 
 using State = BatchFile::State;
 
-/// Puts 0.9 before 0.19.
-class NaturalOrder : public QSortFilterProxyModel {
+class NaturallySorted : public QSortFilterProxyModel {
 public:
-    explicit NaturalOrder(QObject* parent)
+    explicit NaturallySorted(QObject* parent)
         : QSortFilterProxyModel(parent)
     {
-        m_collator.setNumericMode(true);
         setDynamicSortFilter(false); // a row stays where it is while its status changes
     }
 
@@ -44,7 +42,7 @@ protected:
     }
 
 private:
-    QCollator m_collator{QLocale(QLocale::English)};
+    QCollator m_collator = naturalOrder();
 };
 
 QPushButton* button(const QString& text, const QString& tip)
@@ -77,7 +75,7 @@ QString detailsOf(const BatchFile& file)
 
 BatchView::BatchView(QWidget* parent)
     : QWidget(parent)
-    , m_sorted(new NaturalOrder(this))
+    , m_sorted(new NaturallySorted(this))
     , m_rows(new QTableView)
     , m_conversionMenu(new QMenu(this))
     , m_conversionChoices(new QActionGroup(this))

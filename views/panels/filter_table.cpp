@@ -1,5 +1,6 @@
 #include "views/panels/filter_table.h"
 
+#include "model/core/natural_order.h"
 #include "model/core/text.h"
 #include "views/panels/empty_note.h"
 #include "views/panels/rich_text.h"
@@ -16,13 +17,12 @@ namespace irscope {
 
 FilterTable::FilterTable(const QString& name, const QList<LazyTable::Column>& columns, QWidget* parent)
     : QWidget(parent)
-    , m_collator(QLocale(QLocale::English)) // the C locale cannot sort by number
+    , m_collator(naturalOrder())
     , m_top(new QHBoxLayout)
     , m_filter(new QLineEdit)
     , m_summary(plainLabel())
     , m_table(new LazyTable(name, columns))
 {
-    m_collator.setNumericMode(true);
     m_filter->setObjectName(u"Filter"_s);
     m_filter->setAccessibleName(u"Filter "_s + name);
     m_filter->setPlaceholderText(u"Filter by words in any column"_s);
@@ -32,9 +32,7 @@ FilterTable::FilterTable(const QString& name, const QList<LazyTable::Column>& co
     m_summary->setObjectName(u"Summary"_s);
     m_summary->setWordWrap(true);
     QHeaderView* header = m_table->horizontalHeader();
-    header->setSectionsClickable(true);
-    header->setSortIndicatorShown(true);
-    header->setSortIndicator(-1, Qt::AscendingOrder);
+    m_table->makeSortable();
 
     m_top->setContentsMargins(6, 5, 6, 5);
     m_top->setSpacing(10);

@@ -104,6 +104,13 @@ LazyTable::LazyTable(const QString& name, const QList<Column>& columns, QWidget*
     }
 }
 
+void LazyTable::makeSortable(int column, Qt::SortOrder order)
+{
+    horizontalHeader()->setSectionsClickable(true);
+    horizontalHeader()->setSortIndicatorShown(true);
+    horizontalHeader()->setSortIndicator(column, order);
+}
+
 void LazyTable::setRows(Index count, RowSource source)
 {
     m_model->setRows(count, std::move(source));

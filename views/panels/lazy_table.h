@@ -30,6 +30,8 @@ public:
 
     LazyTable(const QString& name, const QList<Column>& columns, QWidget* parent = nullptr);
 
+    /// Lets a click on a column's title ask for sorting, which the owner does. -1 starts without any.
+    void makeSortable(int column = -1, Qt::SortOrder order = Qt::AscendingOrder);
     void setRows(Index count, RowSource source);
     /// Makes the row current without reporting it as chosen. kNone makes none current.
     void showRow(Index row);

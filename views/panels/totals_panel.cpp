@@ -99,9 +99,7 @@ TotalsPanel::TotalsPanel(QWidget* parent)
             + (measure.total == &Costs::macs ? QString(measure.title) : QString(measure.title).toLower()));
     m_coloring->setObjectName(u"Colour"_s);
     QHeaderView* header = m_view->horizontalHeader();
-    header->setSectionsClickable(true);
-    header->setSortIndicatorShown(true);
-    header->setSortIndicator(header->count() - 1, Qt::DescendingOrder);
+    m_view->makeSortable(header->count() - 1, Qt::DescendingOrder);
 
     auto* top = new QHBoxLayout;
     top->setContentsMargins(8, 4, 6, 4);

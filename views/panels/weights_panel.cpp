@@ -1,13 +1,13 @@
 #include "views/panels/weights_panel.h"
 
 #include "model/analysis/units.h"
+#include "model/core/natural_order.h"
 #include "model/core/text.h"
 #include "views/panels/empty_note.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/rich_text.h"
 #include "views/panels/tensor_view.h"
 
-#include <QCollator>
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
@@ -62,8 +62,7 @@ WeightList weightListOf(const Snapshot& snapshot, Progress& progress)
                     .lacking = weightsWithoutValues(snapshot.graph)};
     for (const StoredWeight& weight : list.weights)
         list.types << ValueType::of(*weight.tensor).text();
-    QCollator collator{QLocale(QLocale::English)}; // the C locale cannot sort by number
-    collator.setNumericMode(true);
+    const QCollator collator = naturalOrder();
     std::vector<Index> order(list.weights.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, [&](Index left, Index right) {
@@ -99,9 +98,7 @@ WeightsPanel::WeightsPanel(QWidget* parent)
     m_exportShown->setToolTip(u"Save the weights in the table for NumPy, as one .npz file"_s);
     m_table->setTextElideMode(Qt::ElideMiddle);
     QHeaderView* header = m_table->horizontalHeader();
-    header->setSectionsClickable(true);
-    header->setSortIndicatorShown(true);
-    header->setSortIndicator(-1, Qt::AscendingOrder);
+    m_table->makeSortable();
 
     auto* top = new QHBoxLayout(m_controls);
     top->setContentsMargins(6, 4, 6, 4);

@@ -17,7 +17,7 @@ using Shapes = std::vector<Shape>;
 Totals totals(const Graph& graph, const OperatorRegistry& operators = builtInOperators())
 {
     Progress progress;
-    return totalsOf(graph, operators, progress);
+    return totalsOf(Snapshot{nullptr, {std::shared_ptr<void>(), &operators}, graph}, progress);
 }
 
 Costs corpusCosts(const QString& name)

@@ -301,7 +301,7 @@ private Q_SLOTS:
         while (names.size() < 9'000)
             names << u"é%1"_s.arg(names.size());
         QCOMPARE(irscopeRun({"render", file("chain.json", chainOf(names)), "-o", at("g.json")}).status, 0);
-        const QJsonObject geometry = jsonIn(at("g.json")).object();
+        const QJsonObject geometry = jsonFile(at("g.json"));
         const QJsonArray nodes = geometry["nodes"].toArray();
         const QJsonArray edges = geometry["edges"].toArray();
         QCOMPARE(nodes.size(), names.size() + 2);

@@ -53,7 +53,7 @@ private Q_SLOTS:
     void refusesSizesThatDependOnTheData()
     {
         QFETCH(const QString, body);
-        const SnapshotPtr model = modelOf(
+        const SnapshotPtr model = snapshotOf(
             documentOf(("#[version = \"0.0.5\"]\ndef @main(%n: Tensor[(1), int64]) {\n" + body + "\n}\n").toUtf8()));
         const auto optionsFor = [](double size) {
             return RunOptions{.inputs = {{"n", vectorOf({size}, DType::Int64)}}, .memoryLimit = 1e6};

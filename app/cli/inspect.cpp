@@ -6,8 +6,21 @@
 #include "model/formats/tvm/text/text_document.h"
 
 #include <future>
+#include <mutex>
 
 namespace irscope {
+namespace {
+
+/// A command is the last thing that the process does, and freeing a large model takes a tenth of the time to open it.
+void keepUntilExit(const SnapshotPtr& snapshot)
+{
+    static std::mutex mutex;
+    static auto& kept = *new std::vector<SnapshotPtr>;
+    const std::scoped_lock lock(mutex);
+    kept.push_back(snapshot);
+}
+
+} // namespace
 
 InspectedFile inspect(ReadFile file, const Invocation& invocation)
 {
@@ -15,6 +28,7 @@ InspectedFile inspect(ReadFile file, const Invocation& invocation)
         std::async(std::launch::async, [&] { return file.document->structuralProblems(invocation.progress); });
     InspectedFile result{takeSnapshot(file.document, invocation.operators.get(), std::move(file.notes),
                                       invocation.progress, file.overrides)};
+    keepUntilExit(result.snapshot);
     result.notes = result.snapshot->notes;
     const std::vector<Diagnostic> problems = checking.get();
     const Diagnostic* damage = firstError(problems);

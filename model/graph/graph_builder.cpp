@@ -73,27 +73,26 @@ private:
     std::size_t m_seed = QHashSeed::globalSeed();
 };
 
-/// Hands out names that nothing else has, by numbering a stem.
-class NamePool {
+/// Makes names by numbering stems. No two are alike, since each ends in its number.
+class NameMaker {
 public:
-    bool claim(const QString& name)
+    explicit NameMaker(std::function<bool(const QString&)> isTaken)
+        : m_isTaken(std::move(isTaken))
     {
-        const qsizetype before = m_taken.size();
-        m_taken.insert(name);
-        return m_taken.size() > before;
     }
-    QString numbered(const QString& stem, const std::function<bool(const QString&)>& isReserved = {})
+
+    QString numbered(const QString& stem)
     {
         int& next = m_nextNumber[stem];
         QString name;
         do
             name = stem + u'_' + QString::number(next++);
-        while ((isReserved && isReserved(name)) || !claim(name));
+        while (m_isTaken(name));
         return name;
     }
 
 private:
-    QSet<QString> m_taken;
+    std::function<bool(const QString&)> m_isTaken;
     QHash<QString, int> m_nextNumber;
 };
 
@@ -203,23 +202,24 @@ void GraphBuilder::assignIds(Progress& progress)
             m_graph.nodes[bearer].id.clear();
         }
     }
-    const std::function<bool(const QString&)> isNameAndId = [&](const QString& name) {
+    NameMaker ids([&](const QString& name) {
         const Index bearer = bearers[name];
         return bearer != kNone && m_graph.nodes[bearer].id == name;
-    };
-    NamePool ids;
+    });
     for (Node& node : m_graph.nodes) {
         progress.poll();
         if (node.id.isEmpty())
-            node.id = ids.numbered(idStem(node), isNameAndId);
+            node.id = ids.numbered(idStem(node));
     }
 
-    NamePool functionNames;
+    QSet<QString> taken;
     std::vector<Function*> repeated;
     for (Function& function : m_graph.functions) {
-        if (function.name.isEmpty() || !functionNames.claim(function.name))
+        if (function.name.isEmpty() || taken.contains(function.name))
             repeated.push_back(&function);
+        taken.insert(function.name);
     }
+    NameMaker functionNames([&](const QString& name) { return taken.contains(name); });
     for (Function* function : repeated)
         function->name = functionNames.numbered(function->name.isEmpty() ? u"function"_s : function->name);
 }

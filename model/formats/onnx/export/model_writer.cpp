@@ -6,6 +6,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <bit>
+#include <memory_resource>
 #include <unordered_map>
 
 namespace irscope::onnx_export {
@@ -27,6 +28,8 @@ int rankAsPrincipal(std::string_view type)
 
 class NameTable {
 public:
+    explicit NameTable(std::size_t expectedCount) { m_nextNumbers.reserve(expectedCount); }
+
     bool contains(const std::string& name) const { return m_nextNumbers.contains(name); }
 
     /// The name itself if it is free, and else with a number.
@@ -43,7 +46,8 @@ public:
     }
 
 private:
-    std::unordered_map<std::string, int> m_nextNumbers;
+    std::pmr::monotonic_buffer_resource m_memory;
+    std::pmr::unordered_map<std::string, int> m_nextNumbers{&m_memory};
 };
 
 void describe(onnx::ValueInfoProto& info, const std::string& name, const Type& type)
@@ -132,6 +136,8 @@ public:
         , m_resultTypes(lowered.resultTypes)
         , m_idOf(idOf)
         , m_progress(progress)
+        , m_tensorNames(m_program.values.size())
+        , m_nodeNames(m_program.operations.size())
         , m_names(m_program.values.size())
         , m_regionOfValue(m_program.values.size(), kNone)
     {

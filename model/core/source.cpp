@@ -253,6 +253,11 @@ QJsonDocument parseJson(std::string_view text)
                                                        : u"not valid JSON: %1"_s.arg(error.errorString()));
 }
 
+QByteArray compactJson(const QJsonValue& value)
+{
+    return QJsonDocument(QJsonArray{value}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
+}
+
 QJsonDocument jsonResource(const QString& path)
 {
     QFile file(path);

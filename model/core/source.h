@@ -78,6 +78,8 @@ private:
 
 /// Throws Failure with the line and column.
 QJsonDocument parseJson(std::string_view text);
+/// A value of any type, on one line.
+QByteArray compactJson(const QJsonValue& value);
 /// One of the JSON files built into the program, such as ":/operators/relay.json".
 QJsonDocument jsonResource(const QString& path);
 

@@ -47,14 +47,14 @@ private:
         if (!type.isKnown())
             return kNone;
         // A few static shapes repeat thousands of times, and are told apart without their text.
-        std::string key(1, static_cast<char>(type.dtype.id()));
+        m_key.assign(1, static_cast<char>(type.dtype.id()));
         bool isStatic = true;
         for (const Dim& extent : type.shape) {
             const std::int64_t size = extent.number().value_or(-1);
             isStatic = isStatic && extent.isStatic();
-            key.append(reinterpret_cast<const char*>(&size), sizeof(size));
+            m_key.append(reinterpret_cast<const char*>(&size), sizeof(size));
         }
-        if (const auto known = m_static.find(key); known != m_static.end())
+        if (const auto known = m_static.find(m_key); known != m_static.end())
             return known->second;
         std::vector<Extent> extents;
         extents.reserve(type.shape.size());
@@ -63,7 +63,7 @@ private:
                 {extent.number().value_or(-1), extent.isNamed() && !extent.isStatic() ? extent.text() : QString()});
         const Index added = m_builder.addType({.dtype = type.dtype.name(), .shape = std::move(extents)});
         if (isStatic)
-            m_static.emplace(std::move(key), added);
+            m_static.emplace(m_key, added);
         return added;
     }
 
@@ -71,6 +71,7 @@ private:
     const Program& m_program;
     std::vector<Index> m_ofTerm;
     std::unordered_map<std::string, Index> m_static;
+    std::string m_key;
 };
 
 /// Setting a size changes no dtype, though the program may hold a value in another, as it does TOSA's unsigned ones.

@@ -3,8 +3,8 @@
 #include "model/core/text.h"
 #include "views/canvas/scene_painter.h"
 #include "views/export/text_pictures.h"
+#include "views/format_by_extension.h"
 
-#include <QFileInfo>
 #include <QImage>
 #include <QPainter>
 #include <QPdfWriter>
@@ -153,13 +153,7 @@ const std::vector<PictureFormat>& pictureFormats()
 
 const PictureFormat& pictureFormatOf(const QString& path)
 {
-    QStringList known;
-    for (const PictureFormat& format : pictureFormats()) {
-        if (format.extension == QFileInfo(path).suffix().toLower())
-            return format;
-        known << u'.' + format.extension;
-    }
-    throw Failure(u"the extension decides the picture's format, and must be one of %1"_s.arg(known.join(u", "_s)));
+    return formatByExtension(pictureFormats(), path, u"picture"_s);
 }
 
 } // namespace irscope

@@ -2,14 +2,14 @@
 
 #include "model/analysis/inferred_types.h"
 #include "model/core/parallel.h"
+#include "model/core/source.h"
 #include "model/core/text.h"
 #include "model/document/document.h"
 #include "views/canvas/heat.h"
 #include "views/theme.h"
 
 #include <QBuffer>
-#include <QJsonArray>
-#include <QJsonDocument>
+#include <QJsonValue>
 #include <QStringEncoder>
 
 #include <cstring>
@@ -90,11 +90,6 @@ QByteArray dotLegend(const Heat& heat)
     return "  graph [label=" + dotString(lines) + ", labelloc=t, fontname=\"sans-serif\"];\n";
 }
 
-QByteArray jsonString(const QString& text)
-{
-    return QJsonDocument(QJsonArray{text}).toJson(QJsonDocument::Compact).mid(1).chopped(1);
-}
-
 /// Gathers millions of short pieces, each of which would cost QByteArray::append() several calls into Qt.
 class GeometryText {
 public:
@@ -154,7 +149,7 @@ public:
 
     void putHead()
     {
-        m_json += "{\"function\": " + jsonString(m_scene.snapshot->graph.functions[m_scene.function].name);
+        m_json += "{\"function\": " + compactJson(m_scene.snapshot->graph.functions[m_scene.function].name);
         putMember("width", m_scene.layout.size.width());
         putMember("height", m_scene.layout.size.height());
     }
@@ -163,12 +158,12 @@ public:
     {
         m_json.append(box ? ",\n" : "\n").append("{\"id\": \"").appendId(idOf(m_scene, box)) += '"';
         if (m_scene.boxes[box].fold != kNone)
-            m_json += ", \"title\": " + jsonString(m_scene.boxes[box].title);
+            m_json += ", \"title\": " + compactJson(m_scene.boxes[box].title);
         putBlock(m_scene.blockOf(box));
         if (const QString time = m_scene.timeOf(box); !time.isEmpty())
-            m_json += ", \"time\": " + jsonString(time);
+            m_json += ", \"time\": " + compactJson(time);
         if (const QColor color = m_scene.heatOf(box); color.isValid())
-            m_json += ", \"color\": " + jsonString(color.name());
+            m_json += ", \"color\": " + compactJson(color.name());
         putPlace(m_scene.layout.boxes[box], m_scene.boxes[box].frame);
     }
 
@@ -176,8 +171,8 @@ public:
     {
         const SceneFrame& frame = m_scene.frames[index];
         m_json.append(index ? ",\n" : "\n").append("{\"id\": ").append(frameId(index));
-        m_json += ", \"node\": " + jsonString(m_scene.snapshot->graph.nodes[frame.node].id);
-        m_json += ", \"title\": " + jsonString(frame.title);
+        m_json += ", \"node\": " + compactJson(m_scene.snapshot->graph.nodes[frame.node].id);
+        m_json += ", \"title\": " + compactJson(frame.title);
         putBlock(frame.block);
         putPlace(m_scene.layout.frames[index], frame.parent);
     }
@@ -233,7 +228,7 @@ private:
     void putBlock(Index block)
     {
         if (block != kNone)
-            m_json += ", \"block\": " + jsonString(m_scene.blocks->pathOf(block));
+            m_json += ", \"block\": " + compactJson(m_scene.blocks->pathOf(block));
     }
 
     const Scene& m_scene;

@@ -1,3 +1,4 @@
+#include "model/core/source.h"
 #include "model/core/text.h"
 #include "views/canvas/scene_index.h"
 #include "views/export/text_pictures.h"
@@ -11,8 +12,7 @@ namespace {
 
 QByteArray member(const QString& key, const QJsonValue& value)
 {
-    const QByteArray text = QJsonDocument(QJsonArray{value}).toJson(QJsonDocument::Compact);
-    return '"' + key.toUtf8() + "\": " + text.mid(1).chopped(1);
+    return '"' + key.toUtf8() + "\": " + compactJson(value);
 }
 
 void addCell(QByteArrayList& members, const QString& key, const ReportCell& cell)

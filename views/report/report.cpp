@@ -2,11 +2,11 @@
 
 #include "model/core/text.h"
 #include "model/document/document.h"
+#include "views/format_by_extension.h"
 #include "views/panels/rich_text.h"
 #include "views/report/writers.h"
 
 #include <QCoreApplication>
-#include <QFileInfo>
 #include <QLocale>
 
 namespace irscope {
@@ -102,13 +102,7 @@ const std::vector<ReportFormat>& reportFormats()
 
 const ReportFormat& reportFormatOf(const QString& path)
 {
-    QStringList known;
-    for (const ReportFormat& format : reportFormats()) {
-        if (format.extension == QFileInfo(path).suffix().toLower())
-            return format;
-        known << u'.' + format.extension;
-    }
-    throw Failure(u"the extension decides the report's format, and must be one of %1"_s.arg(known.join(u", "_s)));
+    return formatByExtension(reportFormats(), path, u"report"_s);
 }
 
 std::vector<Diagnostic> writeReport(Report report, const ReportFormat& format, QIODevice& device, Progress& progress)

@@ -46,8 +46,7 @@ std::optional<std::vector<std::int64_t>> wholeNumbersIn(JsonView list)
 
 QString jsonText(const QJsonValue& value)
 {
-    const QByteArray list = QJsonDocument(QJsonArray{value}).toJson(QJsonDocument::Compact);
-    return printable(elided(QString::fromUtf8(list.sliced(1, list.size() - 2)), kLongestEntry));
+    return printable(elided(QString::fromUtf8(compactJson(value)), kLongestEntry));
 }
 
 std::optional<std::vector<std::int64_t>> wholeNumbers(const QJsonValue& value)

@@ -1,15 +1,25 @@
 """Measures the GUI thread's work, through the drivers beside this file."""
+import functools
 import json
 import shutil
 import statistics
+import timeit
 from typing import Any
 
 from inputs import Inputs
 from measure import DRIVERS, MOST_GROWTH, ROOT, ROUNDS, Rows, Target, once
 from networks import SHAPES
 
-FRAME_MS = 16
-STALL_MS = 100
+COPIES_IN_FRAME = 30
+FRAMES_IN_STALL = 6
+
+
+@functools.cache
+def frame_limit() -> float:
+    """In milliseconds. It follows this machine's speed at copying a screen's pixels."""
+    screen, other = (memoryview(bytearray(b"\xff" * 1920 * 1080 * 4)) for _ in range(2))
+    times = timeit.repeat(lambda: other.__setitem__(slice(None), screen), number=1, repeat=180)
+    return COPIES_IN_FRAME * 1000 * statistics.median(times)
 
 
 def frame_times(results: list[Any], level: str) -> list[float]:
@@ -29,18 +39,19 @@ def frames(inputs: Inputs) -> Rows:
         sharp = min(max(result["sharpening"]) for result in large)
         whole = min(sum(result["levels"][level]["sharp"] for result in large) / len(frame_times(large, level))
                     for level in levels if level != "zooming")
-        yield Target(f"Frames, {shape}, {inputs.large:,}", f"{FRAME_MS} ms; 2× those at {few:,}",
+        yield Target(f"Frames, {shape}, {inputs.large:,}", f"{frame_limit():.1f} ms; 2× those at {few:,}",
                      f"{slow:.1f} ms; {growth:.1f}×; {whole:.0%} whole; sharp in {sharp:.0f} ms",
-                     rounds[0][1].megabytes, slow <= FRAME_MS and growth <= 2)
+                     rounds[0][1].megabytes, slow <= frame_limit() and growth <= 2)
 
 
 def stalls(inputs: Inputs) -> Rows:
+    limit = FRAMES_IN_STALL * frame_limit()
     for shape in ["transformer", "wide"]:
         model = inputs.relay(shape, inputs.large)
         run = once(DRIVERS / "stall_driver", model, inputs.edited(model))
         stall, step = max((time, step) for step, time in json.loads(run.output).items())
-        yield Target(f"Longest stall, {shape}, {inputs.large:,}", f"{STALL_MS} ms", f"{stall:.0f} ms ({step})",
-                     run.megabytes, stall <= STALL_MS)
+        yield Target(f"Longest stall, {shape}, {inputs.large:,}", f"{limit:.0f} ms", f"{stall:.0f} ms ({step})",
+                     run.megabytes, stall <= limit)
 
 
 def tabs(inputs: Inputs) -> Rows:

@@ -676,9 +676,9 @@ private:
 
     void concatShape() const
     {
-        std::int64_t length = 0;
+        Dim length;
         for (const Index operand : m_operation.operands)
-            length += elementCount(typeOf(operand));
+            length = length + elementCount(typeOf(operand));
         require(!m_operation.operands.empty() && length == elementCount(out()),
                 "the result must be as long as all operands");
     }

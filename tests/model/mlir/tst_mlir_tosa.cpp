@@ -183,6 +183,12 @@ private slots:
             {"%r = tosa.add %a : (T) -> T", "no release of TOSA gives it 1 operand"},
             {"%r = tosa.maximum %a, %a {nan_mode = SKIP} : (T, T) -> T", "nan_mode cannot be"},
             {"%r = tosa.clamp %a {min_val = 0 : i32, max_val = 1 : i32} : (T) -> T", "of the input's element type"},
+            // In 64 bits, these lengths would add up to 2.
+            {"%s = tosa.dim %a {axis = 0 : i32} : (T) -> !tosa.shape<6148914691236517206>\n"
+             "%t = tosa.concat_shape %s, %s, %s : (!tosa.shape<6148914691236517206>, "
+             "!tosa.shape<6148914691236517206>, !tosa.shape<6148914691236517206>) -> !tosa.shape<2>\n"
+             "%r = tosa.abs %a : (T) -> T",
+             "the result must be as long as all operands"},
             {"%r = \"tosa.while_loop\"(%a) : (T) -> T", "it must have two regions"},
             {"%r = \"tosa.const\"() {value = dense<1> : tensor<2xi32>} : () -> T", "its data is int32[2]"}};
         for (const auto& [body, cause] : rows) {

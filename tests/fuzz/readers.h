@@ -48,8 +48,8 @@ public:
     std::map<QString, Reader> all;
 
 private:
-    /// A graph, or a container's module, takes several times as long as the reading, so one input in 16 gets that far.
-    static bool goesOn(const QByteArray& bytes) { return qChecksum(bytes) % 16 == 0; }
+    /// A graph, or a container's module, can take thirty times as long as the reading. One input in 128 gets that far.
+    static bool goesOn(const QByteArray& bytes) { return qChecksum(bytes) % 128 == 0; }
 
     static QString readerOfFormat(QString id)
     {

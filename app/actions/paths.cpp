@@ -32,6 +32,12 @@ QString pathOnDisk(const QString& typed)
     return typed.startsWith(u':') ? pathIn(u"."_s, typed) : typed;
 }
 
+QString inputPath(const QString& typed)
+{
+    const bool isSample = typed.startsWith(u":/samples/") && !QFileInfo::exists(pathOnDisk(typed));
+    return isSample ? typed : pathOnDisk(typed);
+}
+
 bool hasLostBytes(const QString& path)
 {
     return path.contains(QChar::ReplacementCharacter) && !QFileInfo::exists(path);

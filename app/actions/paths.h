@@ -10,6 +10,8 @@ namespace irscope {
 QString pathIn(const QString& folder, const QString& name);
 /// A path that a user typed, in a form that Qt does not take for a resource.
 QString pathOnDisk(const QString& typed);
+/// The same for a file to read, which may also be a built-in sample, such as ":/samples/small_cnn_0.6.json".
+QString inputPath(const QString& typed);
 /// Whether some of its bytes were not UTF-8, so that it no longer names the file.
 bool hasLostBytes(const QString& path);
 

@@ -165,7 +165,7 @@ CommandLine parseCommandLine(const QStringList& arguments)
         line.flags.insert(flag.name, flag.isPath ? pathOnDisk(value) : value);
         line.allValues.insert(flag.name, parser.values(flag.name));
     }
-    std::ranges::transform(parser.positionalArguments(), std::back_inserter(line.files), pathOnDisk);
+    std::ranges::transform(parser.positionalArguments(), std::back_inserter(line.files), inputPath);
     std::ranges::transform(parser.values(kOperators.name), std::back_inserter(line.operatorFiles), pathOnDisk);
     if (line.command) {
         line.readOptions = readOptionsOf(parser);

@@ -248,7 +248,7 @@ ExitStatus runConvert(const Invocation& invocation)
 {
     const Conversion* chosen = findConversion(invocation.flags.value(kTo));
     if (!chosen || chosen == &tvmUpgrade())
-        throw UsageError(u"--to takes "_s + targetNames());
+        throw UsageError(u"--to takes %1; for a release of TVM, use irscope upgrade"_s.arg(targetNames()));
     const ConversionSettings own = settingsFor(*chosen, invocation);
     for (const Conversion* other : targets()) {
         for (const QString& flag : settingsFor(*other, invocation).keys()) {

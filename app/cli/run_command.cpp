@@ -54,6 +54,9 @@ ExitStatus runRun(const Invocation& invocation)
         runSnapshot(snapshot, options, {.summaries = false, .arrays = invocation.flags.contains(kAllValues.name)},
                     invocation.progress);
     printNotes(path, run.notes);
+    if (output.endsWith(u".npy", Qt::CaseInsensitive))
+        printNotes(output,
+                   std::array{Diagnostic{Severity::Warning, {}, u"this is an .npz file, whatever its name says"_s}});
     saveRun(run, output, overwrite, invocation.progress);
     if (invocation.wantsJson()) {
         const bool isFinite = run.firstNonFinite == kNone;

@@ -33,7 +33,7 @@ program::Program liftDocument(const SourceDocument& document, const OperatorRegi
                               const program::ShapeOverrides& overrides, Progress& progress)
 {
     if (!canLift(document.dialect()))
-        throw Failure(u"a file of %1 does not say what its graph computes"_s.arg(document.formatName()));
+        throw Failure(u"its format, %1, does not say what a graph computes"_s.arg(document.formatName()));
     const Lifter& lifter = *std::ranges::find(kLifters, document.dialect(), &Lifter::dialect);
     program::Program lifted = lifter.lift(document, operators, overrides, progress);
     relay_text::explainTypeErrors(document, lifted.problems);

@@ -67,7 +67,7 @@ QString memoryText(double bytes)
     qsizetype unit = 0;
     for (; bytes >= 1000 && unit + 1 < kUnits.size(); ++unit)
         bytes /= 1000;
-    return QString::number(bytes, 'f', unit > 0 ? 1 : 0) + u' ' + kUnits[unit];
+    return QString::number(bytes, bytes < 1e6 ? 'f' : 'e', unit > 0 ? 1 : 0) + u' ' + kUnits[unit];
 }
 
 void requireFromSystem(std::size_t bytes)

@@ -295,6 +295,14 @@ private Q_SLOTS:
         }
     }
 
+    void theLatestReleaseCanBeChecked()
+    {
+        const QString old = fixturePath("upgrade/small_cnn_0.6.json");
+        QCOMPARE(irscopeRun({"upgrade", old, "--to", "latest", "-o", at("new.json")}).status, 0);
+        QCOMPARE(irscopeRun({"check", at("new.json"), "--release", "latest"}).status, 0);
+        QCOMPARE(irscopeRun({"check", old, "--release", "latest"}).status, 1);
+    }
+
     void geometryOfALongChainKeepsItsOrder()
     {
         QStringList names;

@@ -43,6 +43,15 @@ private Q_SLOTS:
         QCOMPARE(promised.size(), 46);
     }
 
+    void builtInSamplesOpenByTheirPath()
+    {
+        const QTemporaryDir folder;
+        const QString sample = ":/samples/small_cnn_0.6.json";
+        VERIFY_CONTAINS(irscopeRun({"info", sample}).out, "TVM Relay 0.6.0");
+        QCOMPARE(irscopeRun({"upgrade", sample, "-o", folder.filePath("new.json")}).status, 0);
+        VERIFY_CONTAINS(irscopeRun({"info", folder.filePath("new.json")}).out, "TVM Relay 0.19");
+    }
+
     void settingsAndOperatorFilesOpenWhole()
     {
         User user;

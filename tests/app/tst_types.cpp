@@ -256,7 +256,7 @@ private Q_SLOTS:
         const QString path = user.copy(oldModel(), "old.json");
         user.drop({path});
         user.press(Qt::CTRL | Qt::Key_G);
-        QTest::keyClicks(user.find<QLineEdit>("Batch size"), "8");
+        QTest::keyClicks(user.find<QLineEdit>("Batch size"), "8,x");
         QCOMPARE(user.find<QLineEdit>("data")->text(), "8, 3, 32, 32");
         user.click(user.find<QDialogButtonBox>()->button(QDialogButtonBox::Ok));
         user.convert("Upgrade", {{"to", "0.19"}});

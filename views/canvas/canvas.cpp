@@ -443,7 +443,7 @@ void Canvas::paintOverlays(ScenePainter& painter) const
 {
     const Theme& theme = Theme::of(palette());
     for (const auto& [box, node] : m_markedBoxes)
-        painter.paintMark(box, m_marks[node].color, m_marks[node].sign);
+        painter.paintMark(box, m_marks[node].color);
     for (const Glow& glow : m_glows) {
         QColor color = m_scene->isCompared ? kComparedMatchColor : kMatchColor;
         color.setAlpha(glow.isInside ? kInnerMatchAlpha : 255);
@@ -463,6 +463,8 @@ void Canvas::paintOverlays(ScenePainter& painter) const
         if (const Index box = boxOf(node); box != kNone)
             painter.paintRing(box, theme.accent, 2.5);
     }
+    for (const auto& [box, node] : m_markedBoxes)
+        painter.paintSign(box, m_marks[node].color, m_marks[node].sign);
     if (m_badges.size() == m_scene->boxOfNode.size()) {
         m_scene->boxIndex.visit(visibleArea(), [&](Index box) {
             const QList<QColor> colors = m_blockBadges.value(box, {m_badges[m_scene->boxes[box].node]});

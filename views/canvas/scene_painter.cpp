@@ -463,16 +463,22 @@ void ScenePainter::paintRowMark(Index box, Index weight)
     }
 }
 
-void ScenePainter::paintMark(Index box, const QColor& color, QChar sign)
+void ScenePainter::paintMark(Index box, const QColor& color)
 {
     if (!m_scene.layout.boxes[box].intersects(m_reach))
         return;
-    const QRectF rect = local(m_scene.layout.boxes[box]);
     if (m_scale < kLeastScaleForTitles)
-        paintSpot(rect, color);
+        paintSpot(local(m_scene.layout.boxes[box]), color);
     else
         paintRing(box, color, 2);
-    if (sign.isNull() || !claim(m_signCells, rect.topLeft(), 2 * kSignRadius))
+}
+
+void ScenePainter::paintSign(Index box, const QColor& color, QChar sign)
+{
+    if (sign.isNull() || !m_scene.layout.boxes[box].intersects(m_reach))
+        return;
+    const QRectF rect = local(m_scene.layout.boxes[box]);
+    if (!claim(m_signCells, rect.topLeft(), 2 * kSignRadius))
         return;
     m_painter.save();
     m_painter.setRenderHint(QPainter::Antialiasing);

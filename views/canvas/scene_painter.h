@@ -35,7 +35,8 @@ public:
     /// A coloured dot on the box's corner, or so many places left of it.
     void paintBadge(Index box, const QColor& color, int place = 0);
     /// An outline and a sign, which keep a least size on screen.
-    void paintMark(Index box, const QColor& color, QChar sign);
+    void paintMark(Index box, const QColor& color);
+    void paintSign(Index box, const QColor& color, QChar sign);
     /// A glow around a box or a frame that a search has found.
     void paintGlow(const QRectF& bounds, double radius, const QColor& color);
     double radiusOf(Index box) const;

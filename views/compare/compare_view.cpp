@@ -45,10 +45,12 @@ QLabel* legendLabel()
 {
     QStringList entries;
     for (const auto& [mark, meaning] : diffLegend())
-        entries << u"<b style=\"background: %1; color: white\">&nbsp;%2&nbsp;</b> %3"_s.arg(mark.color.name(),
-                                                                                            mark.sign, meaning);
+        entries << u"<b style=\"background: %1; color: white\">&nbsp;%2&nbsp;</b>&nbsp;%3"_s.arg(
+            mark.color.name(), mark.sign, QString(meaning).replace(u' ', u"&nbsp;"_s));
     entries.move(0, entries.size() - 1);
     auto* label = new QLabel(entries.join(u" &nbsp; "_s));
+    label->setWordWrap(true);
+    label->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     label->setMinimumWidth(1); // it gives way in a narrow window
     return label;
 }
@@ -124,8 +126,7 @@ QWidget* CompareView::makeBar()
     for (QWidget* control :
          std::initializer_list<QWidget*>{previous, next, m_foldsUnchanged, fit, swap, m_showsErrors, m_out})
         layout->addWidget(control);
-    layout->addStretch();
-    layout->addWidget(legendLabel());
+    layout->addWidget(legendLabel(), 1);
     layout->addSpacing(8);
     m_search->setFixedWidth(30 * fontMetrics().horizontalAdvance(u'0'));
     layout->addWidget(m_search);

@@ -55,7 +55,9 @@ public:
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
         QStyleOptionViewItem wrapped = option;
-        wrapped.rect = {0, 0, m_view.columnWidth(0) - 3 * m_view.indentation(), 1};
+        wrapped.rect = {0, 0, m_view.columnWidth(0), 1};
+        for (QModelIndex level = index; level.isValid(); level = level.parent())
+            wrapped.rect.adjust(0, 0, -m_view.indentation(), 0);
         return QStyledItemDelegate::sizeHint(wrapped, index) + QSize(0, 5);
     }
 

@@ -8,6 +8,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QRegularExpressionValidator>
 #include <QScrollArea>
 
 namespace irscope {
@@ -125,8 +126,9 @@ void ShapesDialog::addBatchField()
     const SettableSizes::Input& first = m_sizes.inputs.front();
     const std::span<const Extent> batch = std::span(*first.type.shape).first(1);
     const std::vector<std::int64_t> set = m_overrides.shapes.value(first.name);
-    const QLineEdit* field =
+    QLineEdit* field =
         addField(u"Batch size"_s, extentsText(batch), set.empty() ? QString() : QString::number(set.front()));
+    field->setValidator(new QRegularExpressionValidator(QRegularExpression(u"[0-9]*"_s), this));
     connect(field, &QLineEdit::textEdited, this, [this, stored = batch.front().size](const QString& text) {
         for (qsizetype input = 0; input < m_shapeFields.size(); ++input) {
             const ValueType& type = m_sizes.inputs[input].type;

@@ -117,8 +117,10 @@ void paintReportPicture(QPainter& painter, const ReportPicture& picture, const Q
     ScenePainter scenePainter(painter, *picture.scene, Theme::light(), area, scale);
     scenePainter.paintScene();
     for (Index box = 0; box < picture.scene->boxes.size(); ++box) {
-        if (const ReportPicture::Mark* mark = markOf(picture, box))
-            scenePainter.paintMark(box, mark->color, mark->sign);
+        if (const ReportPicture::Mark* mark = markOf(picture, box)) {
+            scenePainter.paintMark(box, mark->color);
+            scenePainter.paintSign(box, mark->color, mark->sign);
+        }
     }
 }
 

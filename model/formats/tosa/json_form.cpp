@@ -199,7 +199,7 @@ bool isTosaJson(std::string_view text)
 
 QByteArray encodeJsonVersion(std::string_view text)
 {
-    return encode(schemaText(Schema::Before1), "VersionOnly", '{' + std::string(findVersion(text)) + '}', u"version"_s);
+    return encode(schemaText(Schema::Before1), "Header", '{' + std::string(findVersion(text)) + '}', u"version"_s);
 }
 
 QByteArray encodeJson(std::string_view text, Schema schema, Progress& progress)

@@ -32,7 +32,7 @@ QString supported()
 /// Empty for an empty version table, which is how releases up to 0.60 wrote their own number.
 std::optional<Version> readVersion(std::string_view buffer, Progress& progress)
 {
-    const WireTree tree(buffer, Schema::Before1, "VersionOnly", progress);
+    const WireTree tree(buffer, Schema::Before1, "Header", progress);
     const std::vector<WireTable> tables = tree.root().tables("version");
     if (tables.empty())
         throw Failure(u"version"_s, u"the TOSA file has no version table"_s);

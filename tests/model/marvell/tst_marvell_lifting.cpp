@@ -168,8 +168,9 @@ private Q_SLOTS:
         QVERIFY(failureOf([] {
                     lifted(openWithCompanions(poolFile("-nodes.json")), {.dims = {{"n", 2}}});
                 }).contains("cannot be set"));
-        QVERIFY(
-            failureOf([] { lifted(documentAt(poolFile("-consts.json"))); }).contains("Marvell constants does not say"));
+        QVERIFY(failureOf([] {
+                    lifted(documentAt(poolFile("-consts.json")));
+                }).contains("Marvell constants, does not say"));
     }
 
     void noEditOfALayerGraphGivesAnUnsoundProgram()

@@ -102,7 +102,7 @@ std::vector<Diagnostic> IrDocument::problemsFor(const QString& release, Progress
 {
     if (release.isEmpty())
         return problemsByStamp(*irRecords().view(), progress);
-    const auto parsed = Release::parse(release.toStdString());
+    const auto parsed = release == u"latest" ? kLatestRelease : Release::parse(release.toStdString());
     const Schema* schema = parsed ? schemaOf(*parsed) : nullptr;
     if (!schema)
         throw Failure(u"cannot be checked for TVM %1; the supported releases are %2"_s.arg(

@@ -9,21 +9,22 @@ source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/common.sh"
 export IRSCOPE_FUZZ_READER=${1:-} IRSCOPE_FUZZ_PART=${2:-reader}
 # The seeds are the small files that match a pattern and hold a text. A reader alone gets short inputs, since its time
 # grows with their length, and pieces of the longer ones if it reads line by line.
+# Few inputs of a strict format survive several changes in a row.
 name='*' holding= short=1024 by_lines= depth=5
 case $IRSCOPE_FUZZ_READER in
 ir) name='*.json' holding='"type_key"|"root_index"' ;;
 relay) holding='^(def @|fn |free_var |#\[version|v0\.0\.)' short=512 ;;
 nodes) holding='"arg_nodes"|"data_base64"|"p0"' ;;
-params) name='*.params' ;;
+params) name='*.params' depth=2 ;;
 tosa) holding='^....TOSA|_major' ;;
 mlir) name='*.mlir' short=512 by_lines=1 ;;
 onnx) name='*.onnx' short=512 ;;
 tbe) holding='"op_(info|list)"' ;;
 timings) holding='us\)|traceEvents' short=512 by_lines=1 ;;
 containers) holding='Pass:|IR Dump|^\["[0-9]+", ?"' by_lines=1 ;;
-operators) holding='"format_version"' ;;
-numpy) name='*.np[yz]' ;;
-phrases) name=none short=128 ;;
+operators) holding='"format_version"' depth=2 ;;
+numpy) name='*.np[yz]' depth=2 ;;
+phrases) name=none short=128 depth=2 ;;
 *) sed -n '2,5s/^# //p' "$0" >&2 && exit 2 ;;
 esac
 case $IRSCOPE_FUZZ_PART in

@@ -59,11 +59,13 @@ void Jobs::run(const QString& name, Task task)
     auto* watcher = new QFutureWatcher<std::function<void()>>(this);
     connect(watcher, &QFutureWatcherBase::finished, this, [this, name, progress, watcher] {
         watcher->deleteLater();
+        // Also of a dropped job: the thread sanitizer sees this lock, but not those that order the signal.
+        const std::function<void()> outcome = watcher->result();
         const auto found = m_running.find(name);
         if (found == m_running.end() || found->second != progress)
             return;
         m_running.erase(found);
-        watcher->result()();
+        outcome();
     });
     QPromise<std::function<void()>> report;
     report.start();

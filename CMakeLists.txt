@@ -91,7 +91,7 @@ endfunction()
 # A layer is one static library of everything in its folder, so a new format needs no build edit.
 function(irscope_add_layer target)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
-    list(FILTER sources EXCLUDE REGEX "/app/(main|allocation)\\.cpp$")
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
     add_library(${target} STATIC ${sources})
     irscope_target_defaults(${target})
     irscope_unite_folders(${target})

@@ -1,7 +1,6 @@
 #include "model/core/source.h"
 
 #include "model/core/failure.h"
-#include "model/core/huge_pages.h"
 #include "model/core/json_tree.h"
 #include "model/core/text.h"
 
@@ -15,6 +14,8 @@
 
 #include <cstring>
 #include <future>
+
+#include <sys/mman.h>
 
 namespace irscope {
 namespace {
@@ -50,6 +51,17 @@ void readRange(QFile& file, char* bytes, qint64 from, qint64 to, const std::func
             throw Failure(
                 u"cannot be read: %1"_s.arg(file.error() ? file.errorString() : u"it was cut short meanwhile"_s));
     }
+}
+
+/// Only a hint, so its failure is of no interest.
+void preferHugePages([[maybe_unused]] char* bytes, [[maybe_unused]] std::size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t kHugePage = 2 << 20;
+    void* start = bytes;
+    if (std::align(kHugePage, kHugePage, start, size))
+        ::madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
 }
 
 /// Most of the time goes into mapping fresh memory, which two threads can share: 520 MB take each of two 69 ms of

@@ -153,7 +153,7 @@ public:
             if (node == kNone) {
                 Cell first = nodeLink(cause);
                 first.note = total.unknownNodes > 1 ? u"and %1 more"_s.arg(total.unknownNodes - 1) : QString();
-                added.rows.push_back({name + u" unknown for"_s, {first}});
+                added.rows.push_back({u"because of"_s, {first}});
             }
             added.remarks << whyCostIsUnknown(m_snapshot, cause, measure);
         }

@@ -48,7 +48,7 @@ QString idStem(const Node& node)
     return node.kind == NodeKind::Constant ? u"const"_s : node.kind == NodeKind::Output ? u"output"_s : u"value"_s;
 }
 
-/// The first node of each name. With 140,000 names, this takes a third of a QHash's time.
+/// The first node of each name. With 140,000 names, this takes about half of a QHash's time.
 class NameBearers {
 public:
     explicit NameBearers(const std::vector<Node>& nodes)

@@ -2,6 +2,7 @@
 
 #include "model/analysis/nodes_by_record.h"
 #include "model/analysis/weights.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/document/format_title.h"
 
@@ -54,14 +55,19 @@ Index Snapshot::nodeHolding(Index record) const
 void completeSnapshot(Snapshot& snapshot, Progress& progress)
 {
     Graph& graph = snapshot.graph;
-    nameOperands(graph, *snapshot.operators);
-    markWeights(graph, *snapshot.operators);
-    snapshot.operatorCounts = graph.operatorCounts();
-
-    progress.beginStage(u"Indexing records"_s);
     const Records& records = snapshot.document->records();
-    snapshot.referrersOf = indexReferrers(records, progress);
-    snapshot.nodeOfRecord = nodesByRecord(graph, records.count());
+    progress.beginStage(u"Indexing records"_s);
+    doBoth(
+        graph.nodes.size(),
+        [&] {
+            nameOperands(graph, *snapshot.operators);
+            markWeights(graph, *snapshot.operators);
+        },
+        [&] {
+            snapshot.operatorCounts = graph.operatorCounts();
+            snapshot.referrersOf = indexReferrers(records, progress);
+            snapshot.nodeOfRecord = nodesByRecord(graph, records.count());
+        });
 }
 
 void placeAtNodes(std::span<Diagnostic> problems, const Graph& graph)

@@ -9,6 +9,27 @@ const QString kRearranges = u"rearranges"_s;
 const QString kLayerPart = u"layer_part"_s;
 constexpr int kMostRearrangements = 4;
 
+/// A column for one walk over a graph, which repeats few operators. It spares each node the registry's lock.
+template <typename T>
+class ColumnMemo {
+public:
+    ColumnMemo(const OperatorRegistry& operators, const QString& column)
+        : m_column(operators.map<T>(column))
+    {
+    }
+
+    /// The reference lasts until the next call.
+    const T& operator[](const QString& op)
+    {
+        const auto known = m_values.constFind(op);
+        return known != m_values.cend() ? *known : *m_values.insert(op, m_column.get(op, {}));
+    }
+
+private:
+    AttributeMap<T> m_column;
+    QHash<QString, T> m_values;
+};
+
 /// The parameters that a call's operands are passed to; empty unless they pair up one to one.
 std::span<const Index> parametersFedBy(const Graph& graph, const Node& call, const IndexLists& parameters)
 {
@@ -54,7 +75,7 @@ qsizetype parameterRank(const Graph& graph, Index value, const AttributeMap<bool
 /// matrix that is transposed for a product.
 std::vector<Index> weightsOfSpelledLayers(const Graph& graph, const OperatorRegistry& operators)
 {
-    const auto parts = operators.map<QString>(kLayerPart);
+    ColumnMemo<QString> parts(operators, kLayerPart);
     const auto categories = operators.map<QString>(column::kCategory);
     const auto rearranges = operators.map<bool>(kRearranges);
     std::vector<Index> uses;
@@ -63,7 +84,7 @@ std::vector<Index> weightsOfSpelledLayers(const Graph& graph, const OperatorRegi
             continue;
         const Index data = graph.operands[node.operands.first].value;
         const Index weight = graph.operands[node.operands.first + 1].value;
-        const QString part = parts.get(node.op, {});
+        const QString& part = parts[node.op];
         const qsizetype rank = part.isEmpty() ? -1 : parameterRank(graph, weight, rearranges);
         if (data == kNone || rank < 1)
             continue;
@@ -80,11 +101,11 @@ std::vector<Index> weightsOfSpelledLayers(const Graph& graph, const OperatorRegi
 
 void nameOperands(Graph& graph, const OperatorRegistry& operators)
 {
-    const auto arguments = operators.map<QStringList>(column::kArguments);
+    ColumnMemo<QStringList> arguments(operators, column::kArguments);
     for (const Node& node : graph.nodes) {
         if (node.kind != NodeKind::Operator)
             continue;
-        const QStringList roles = arguments.get(node.op, {});
+        const QStringList& roles = arguments[node.op];
         for (Index position = 0; position < node.operands.count && position < roles.size(); ++position) {
             QString& role = graph.operands[node.operands.first + position].role;
             if (role.isEmpty())
@@ -95,7 +116,7 @@ void nameOperands(Graph& graph, const OperatorRegistry& operators)
 
 void markWeights(Graph& graph, const OperatorRegistry& operators)
 {
-    const auto weightOperands = operators.map<QList<int>>(column::kWeightOperands);
+    ColumnMemo<QList<int>> weightOperands(operators, column::kWeightOperands);
     const auto rearranges = operators.map<bool>(kRearranges);
     const IndexLists parameters = parametersByFunction(graph);
     const IndexLists argumentsOf(graph.nodes.size(), [&](auto add) {
@@ -112,7 +133,7 @@ void markWeights(Graph& graph, const OperatorRegistry& operators)
         node.isWeight = node.isWeight || node.kind == NodeKind::Constant;
         if (node.kind != NodeKind::Operator)
             continue;
-        for (const int position : weightOperands.get(node.op, {})) {
+        for (const int position : weightOperands[node.op]) {
             if (position >= 0 && static_cast<Index>(position) < node.operands.count)
                 weightUses.push_back(graph.operands[node.operands.first + position].value);
         }

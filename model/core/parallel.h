@@ -1,28 +1,15 @@
 #pragma once
 
-#include <algorithm>
-#include <atomic>
+#include <cstddef>
 #include <functional>
-#include <future>
-#include <thread>
-#include <vector>
 
 namespace irscope {
 
-/// Calls `work` with each number below `count`, on all cores. An exception arrives once every thread has ended.
-inline void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>& work)
-{
-    std::atomic<std::size_t> next = 0;
-    const auto takeTurns = [&] {
-        for (std::size_t item = next++; item < count; item = next++)
-            work(item);
-    };
-    std::vector<std::future<void>> others;
-    while (others.size() + 1 < std::min<std::size_t>(count, std::thread::hardware_concurrency()))
-        others.push_back(std::async(std::launch::async, takeTurns));
-    takeTurns();
-    for (std::future<void>& other : others)
-        other.get();
-}
+/// Calls `work` with each number below `count`, on all cores. An exception arrives once every thread has ended. Inside
+/// such work the cores are taken, so a further call stays on its thread.
+void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>& work);
+
+/// Does two independent jobs: side by side, if they have so many items that a second thread pays.
+void doBoth(std::size_t itemCount, const std::function<void()>& one, const std::function<void()>& other);
 
 } // namespace irscope

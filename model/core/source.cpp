@@ -2,6 +2,7 @@
 
 #include "model/core/failure.h"
 #include "model/core/json_tree.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 
 #include <QDateTime>
@@ -13,9 +14,6 @@
 #include <QtEndian>
 
 #include <cstring>
-#include <future>
-
-#include <sys/mman.h>
 
 namespace irscope {
 namespace {
@@ -53,17 +51,6 @@ void readRange(QFile& file, char* bytes, qint64 from, qint64 to, const std::func
     }
 }
 
-/// Only a hint, so its failure is of no interest.
-void preferHugePages([[maybe_unused]] char* bytes, [[maybe_unused]] std::size_t size)
-{
-#ifdef MADV_HUGEPAGE
-    constexpr std::size_t kHugePage = 2 << 20;
-    void* start = bytes;
-    if (std::align(kHugePage, kHugePage, start, size))
-        ::madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
-}
-
 /// Most of the time goes into mapping fresh memory, which two threads can share: 520 MB take each of two 69 ms of
 /// processor time, and one alone 137 ms.
 void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
@@ -78,11 +65,9 @@ void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
         throw Failure(u"cannot be read: another program is changing it"_s);
     bytes.resize(size);
     char* const data = bytes.data();
-    preferHugePages(data, size);
-    auto firstHalf =
-        std::async([&] { readRange(again, data, 0, size / 2, [&](qint64 at) { progress.report(at, size / 2); }); });
-    readRange(file, data, size / 2, size, [&](qint64) { progress.poll(); });
-    firstHalf.get();
+    doBoth(
+        size, [&] { readRange(again, data, 0, size / 2, [&](qint64 at) { progress.report(at, size / 2); }); },
+        [&] { readRange(file, data, size / 2, size, [&](qint64) { progress.poll(); }); });
 }
 
 /// Whether the key, in its quotes, stands before a colon.

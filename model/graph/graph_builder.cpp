@@ -1,5 +1,6 @@
 #include "model/graph/graph_builder.h"
 
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 
 #include <QSet>
@@ -48,29 +49,57 @@ QString idStem(const Node& node)
     return node.kind == NodeKind::Constant ? u"const"_s : node.kind == NodeKind::Output ? u"output"_s : u"value"_s;
 }
 
-/// The first node of each name. With 140,000 names, this takes about half of a QHash's time.
+/// The nodes whose name can be their id, since it fits and no other node has it. With 140,000 names, this takes a
+/// fraction of a QHash's time.
 class NameBearers {
 public:
     explicit NameBearers(const std::vector<Node>& nodes)
         : m_nodes(nodes)
-        , m_slots(std::bit_ceil(3 * nodes.size() + 1), kNone)
+        , m_slots(std::bit_ceil(2 * nodes.size() + 1), kNone)
+        , m_hashes(nodes.size())
+        , m_isSole(nodes.size())
     {
-    }
-
-    /// kNone until the caller enters a node of that name.
-    Index& operator[](const QString& name)
-    {
-        for (std::size_t slot = qHash(name, m_seed);; ++slot) {
-            Index& bearer = m_slots[slot & (m_slots.size() - 1)];
-            if (bearer == kNone || m_nodes[bearer].name == name)
-                return bearer;
+        for (Index node = 0; node < nodes.size(); ++node) {
+            const QStringView name = nodes[node].name;
+            m_isSole[node] = !name.isEmpty() && name.size() <= kLongestId
+                             && std::ranges::all_of(name, [](QChar character) { return fitsInId(character); });
+            m_hashes[node] = hashOf(name);
+        }
+        // A loop this short has several slots on their way from memory at once.
+        for (Index node = 0; node < nodes.size(); ++node) {
+            if (!m_isSole[node])
+                continue;
+            if (Index& first = m_slots[slotOf(nodes[node].name, m_hashes[node])]; first == kNone)
+                first = node;
+            else
+                m_isSole[first] = m_isSole[node] = false;
         }
     }
 
+    bool isSole(Index node) const { return m_isSole[node]; }
+    bool hasSole(const QString& name) const
+    {
+        const Index first = m_slots[slotOf(name, hashOf(name))];
+        return first != kNone && m_isSole[first];
+    }
+
 private:
+    static Index hashOf(QStringView name) { return static_cast<Index>(qHash(name, QHashSeed::globalSeed())); }
+
+    /// That of the first node with the name, or an empty one.
+    std::size_t slotOf(const QString& name, Index hash) const
+    {
+        const std::size_t mask = m_slots.size() - 1;
+        std::size_t slot = hash & mask;
+        while (m_slots[slot] != kNone && (m_hashes[m_slots[slot]] != hash || m_nodes[m_slots[slot]].name != name))
+            slot = (slot + 1) & mask;
+        return slot;
+    }
+
     const std::vector<Node>& m_nodes;
     std::vector<Index> m_slots;
-    std::size_t m_seed = QHashSeed::globalSeed();
+    std::vector<Index> m_hashes;
+    std::vector<bool> m_isSole;
 };
 
 /// Makes names by numbering stems. No two are alike, since each ends in its number.
@@ -158,6 +187,19 @@ void GraphBuilder::setBodies(Index node, std::span<const Index> functions)
 
 Graph GraphBuilder::finish(Progress& progress) &&
 {
+    chooseEntry();
+    doBoth(
+        m_graph.nodes.size(), [&] { assignIds(progress); },
+        [&] {
+            indexNodes();
+            assignOwners();
+            indexCaptures(progress);
+        });
+    return std::move(m_graph);
+}
+
+void GraphBuilder::indexNodes()
+{
     const std::vector<Node>& nodes = m_graph.nodes;
     m_graph.nodesOf = IndexLists(m_graph.functions.size(), [&](auto add) {
         for (Index node = 0; node < nodes.size(); ++node)
@@ -171,11 +213,6 @@ Graph GraphBuilder::finish(Progress& progress) &&
             }
         }
     });
-    chooseEntry();
-    assignIds(progress);
-    assignOwners();
-    indexCaptures(progress);
-    return std::move(m_graph);
 }
 
 void GraphBuilder::chooseEntry()
@@ -188,27 +225,14 @@ void GraphBuilder::chooseEntry()
 
 void GraphBuilder::assignIds(Progress& progress)
 {
-    // A name that fits and that no other node has is the id.
-    NameBearers bearers(m_graph.nodes);
+    const NameBearers bearers(m_graph.nodes);
+    NameMaker ids([&](const QString& name) { return bearers.hasSole(name); });
     for (Index index = 0; index < m_graph.nodes.size(); ++index) {
-        Node& node = m_graph.nodes[index];
-        const QStringView name = node.name;
-        if (name.isEmpty() || name.size() > kLongestId || !std::ranges::all_of(name, fitsInId))
-            continue;
-        if (Index& bearer = bearers[node.name]; bearer == kNone) {
-            bearer = index;
-            node.id = node.name;
-        } else {
-            m_graph.nodes[bearer].id.clear();
-        }
-    }
-    NameMaker ids([&](const QString& name) {
-        const Index bearer = bearers[name];
-        return bearer != kNone && m_graph.nodes[bearer].id == name;
-    });
-    for (Node& node : m_graph.nodes) {
         progress.poll();
-        if (node.id.isEmpty())
+        Node& node = m_graph.nodes[index];
+        if (bearers.isSole(index))
+            node.id = node.name;
+        else if (node.id.isEmpty())
             node.id = ids.numbered(idStem(node));
     }
 

@@ -38,6 +38,7 @@ public:
 
 private:
     void assignIds(Progress& progress);
+    void indexNodes();
     void assignOwners();
     void indexCaptures(Progress& progress);
     void chooseEntry();

@@ -168,8 +168,8 @@ const std::vector<Release>& knownReleases()
 
 const Schema* schemaOf(Release release)
 {
-    static std::recursive_mutex mutex; // loading a release loads its base
-    static std::map<Release, Schema> loaded;
+    static std::recursive_mutex mutex;                    // loading a release loads its base
+    static auto& loaded = *new std::map<Release, Schema>; // freeing it would only delay the exit
     if (std::ranges::find(knownReleases(), release) == knownReleases().end())
         return nullptr;
     const std::scoped_lock lock(mutex);

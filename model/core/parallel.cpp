@@ -1,0 +1,49 @@
+#include "model/core/parallel.h"
+
+#include <QScopedValueRollback>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <vector>
+
+namespace irscope {
+namespace {
+
+/// The lightest job takes about ten times as long for these as a thread takes to start.
+constexpr std::size_t kItemsForTwoThreads = 20'000;
+
+thread_local bool isInParallelWork = false;
+
+} // namespace
+
+void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>& work)
+{
+    static const std::size_t kCores = std::thread::hardware_concurrency();
+    const std::size_t threads = isInParallelWork ? 1 : std::min(count, kCores);
+    std::atomic<std::size_t> next = 0;
+    const auto takeTurns = [&] {
+        const QScopedValueRollback inside(isInParallelWork, isInParallelWork || threads > 1);
+        for (std::size_t item = next++; item < count; item = next++)
+            work(item);
+    };
+    std::vector<std::future<void>> others;
+    while (others.size() + 1 < threads)
+        others.push_back(std::async(std::launch::async, takeTurns));
+    takeTurns();
+    for (std::future<void>& other : others)
+        other.get();
+}
+
+void doBoth(std::size_t itemCount, const std::function<void()>& one, const std::function<void()>& other)
+{
+    if (itemCount >= kItemsForTwoThreads) {
+        forEachInParallel(2, [&](std::size_t which) { which == 0 ? one() : other(); });
+    } else {
+        one();
+        other();
+    }
+}
+
+} // namespace irscope

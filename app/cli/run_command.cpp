@@ -1,3 +1,4 @@
+#include "app/actions/export_weights.h"
 #include "app/actions/run.h"
 #include "app/cli/console.h"
 #include "app/cli/inspect.h"
@@ -54,7 +55,7 @@ ExitStatus runRun(const Invocation& invocation)
         runSnapshot(snapshot, options, {.summaries = false, .arrays = invocation.flags.contains(kAllValues.name)},
                     invocation.progress);
     printNotes(path, run.notes);
-    if (output.endsWith(u".npy", Qt::CaseInsensitive))
+    if (numpyFormatOf(output) == NumpyFormat::Npy)
         printNotes(output,
                    std::array{Diagnostic{Severity::Warning, {}, u"this is an .npz file, whatever its name says"_s}});
     saveRun(run, output, overwrite, invocation.progress);

@@ -12,6 +12,11 @@ QJsonArray wrapped(const QJsonArray& items)
     return outer;
 }
 
+QJsonArray wrappedTexts(const QStringList& texts)
+{
+    return wrapped(QJsonArray::fromStringList(texts));
+}
+
 QJsonArray referencesJson(const std::vector<OutputRef>& references)
 {
     QJsonArray list;
@@ -59,18 +64,10 @@ std::vector<OutputRef> GraphWriter::addKernel(Layer layer, const std::vector<Out
                    std::move(attributes), outputs, record);
 }
 
-QJsonArray GraphWriter::wrappedTexts(const QStringList& texts)
-{
-    QJsonArray& known = m_wrappedTexts[texts];
-    if (known.isEmpty())
-        known = wrapped(QJsonArray::fromStringList(texts));
-    return known;
-}
-
 std::vector<OutputRef> GraphWriter::addNode(QJsonObject node, QJsonObject attributes,
                                             const std::vector<Output>& outputs, Index record)
 {
-    const auto position = static_cast<Index>(m_nodes.size());
+    const auto position = static_cast<Index>(m_result.sourceRecords.size());
     std::vector<OutputRef> references;
     QJsonArray shapes;
     QStringList dtypes;
@@ -84,7 +81,8 @@ std::vector<OutputRef> GraphWriter::addNode(QJsonObject node, QJsonObject attrib
     node.insert("attrs"_L1, attributes);
     if (!node.contains("inputs"_L1))
         m_arguments.append(qint64{position});
-    m_nodes.append(node);
+    // As text, a node takes a tenth of the memory.
+    m_result.text.append(position ? "," : "").append(QJsonDocument(node).toJson(QJsonDocument::Compact));
     m_rowPointers.append(m_rowPointers.last().toInteger() + shapes.size());
     m_result.sourceRecords.push_back(record);
     return references;
@@ -92,11 +90,11 @@ std::vector<OutputRef> GraphWriter::addNode(QJsonObject node, QJsonObject attrib
 
 SerializedRegion GraphWriter::finish(const std::vector<OutputRef>& heads) &&
 {
-    m_result.root = {{u"symbol"_s, m_symbol},
-                     {u"nodes"_s, m_nodes},
-                     {u"arg_nodes"_s, m_arguments},
-                     {u"heads"_s, referencesJson(heads)},
-                     {u"node_row_ptr"_s, m_rowPointers}};
+    const QJsonObject rest{{u"symbol"_s, m_symbol},
+                           {u"arg_nodes"_s, m_arguments},
+                           {u"heads"_s, referencesJson(heads)},
+                           {u"node_row_ptr"_s, m_rowPointers}};
+    m_result.text.append("],").append(compactJson(rest).sliced(1));
     return std::move(m_result);
 }
 

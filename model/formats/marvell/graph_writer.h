@@ -8,7 +8,7 @@ namespace irscope::marvell {
 
 /// The export's first step: a region as TVM's JSON serializer would write it, were it right.
 struct SerializedRegion {
-    QJsonObject root;
+    QByteArray text;
     std::vector<NamedTensor> constants;
     std::vector<Index> sourceRecords; ///< by node
 };
@@ -38,16 +38,11 @@ private:
     std::vector<OutputRef> addNode(QJsonObject node, QJsonObject attributes, const std::vector<Output>& outputs,
                                    Index record);
 
-    /// Most layers have the same few lists, which then share their memory.
-    QJsonArray wrappedTexts(const QStringList& texts);
-
     QString m_symbol;
-    QHash<QStringList, QJsonArray> m_wrappedTexts;
     Index m_layerCount = 0;
-    QJsonArray m_nodes;
     QJsonArray m_arguments;
     QJsonArray m_rowPointers{0};
-    SerializedRegion m_result;
+    SerializedRegion m_result{.text = R"({"nodes":[)"};
 };
 
 } // namespace irscope::marvell

@@ -71,6 +71,12 @@ std::optional<ValueType> outputTypeOf(const QJsonObject& attributes, Index outpu
     return ValueType::tensor(dtype, *sizes);
 }
 
+QString symbolOf(const NodeList& region, const QString& ifMissing)
+{
+    const JsonView symbol = region.rootView()["symbol"];
+    return symbol.isString() ? symbol.toString() : ifMissing;
+}
+
 QString fileStem(const QString& symbol)
 {
     constexpr qsizetype kLongestStem = 200;

@@ -24,6 +24,7 @@ std::vector<std::int64_t> numbersOf(const QJsonValue& attribute);
 /// From a node's `shape` and `dtype`; nothing if either is missing or malformed.
 std::optional<ValueType> outputTypeOf(const QJsonObject& attributes, Index output, bool isSerializerGraph);
 
+QString symbolOf(const NodeList& region, const QString& ifMissing = {});
 /// The symbol as a file name's stem, in which nothing can lead to another folder.
 QString fileStem(const QString& symbol);
 

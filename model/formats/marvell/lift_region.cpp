@@ -60,7 +60,7 @@ public:
 
     program::Program lift(Progress& progress) &&
     {
-        const Index function = m_builder.addFunction(m_nodes.root()["symbol"_L1].toString(u"main"_s), kNone);
+        const Index function = m_builder.addFunction(symbolOf(m_nodes, u"main"_s), kNone);
         for (Index position = 0; position < m_nodes.size(); ++position) {
             progress.poll();
             addNode(position);

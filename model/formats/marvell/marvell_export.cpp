@@ -2,6 +2,7 @@
 
 #include "model/core/text.h"
 #include "model/formats/marvell/backend_steps.h"
+#include "model/formats/marvell/file_text.h"
 #include "model/formats/marvell/kernel_facts.h"
 #include "model/formats/marvell/partition_document.h"
 #include "model/formats/marvell/partition_writer.h"
@@ -73,8 +74,10 @@ public:
         std::iota(records.begin(), records.end(), 0);
         m_result.notes = contradictions(nodes, true, m_progress);
         const QString stem = claimStem(nodes);
-        const BackendSteps steps(nodes, std::move(records), m_result.notes, m_progress);
-        m_result.outputs.push_back({stem + u".backend.json"_s, documentOf(steps.root(), false), steps.changes()});
+        BackendFiles files =
+            runBackendSteps(nodes, {.sourceRecords = records, .wantsBackendFile = true}, m_result.notes, m_progress);
+        m_result.outputs.push_back(
+            {stem + u".backend.json"_s, documentOf(std::move(files.backend), false), files.changes});
         m_result.notes.push_back({Severity::Note,
                                   {},
                                   u"a serializer graph holds no weights, so only the backend file can be made"_s,
@@ -115,7 +118,7 @@ public:
 private:
     QString claimStem(const NodeList& region)
     {
-        const QString symbol = region.root()["symbol"_L1].toString();
+        const QString symbol = symbolOf(region);
         QString stem = fileStem(symbol);
         if (stem.isEmpty())
             throw Failure(u"symbol"_s, u"is missing, and the files are named after it"_s);
@@ -129,15 +132,21 @@ private:
         return stem;
     }
 
-    DocumentPtr documentOf(const QJsonObject& root, bool isSerializerGraph) const
+    DocumentPtr documentOf(QByteArray text, bool isSerializerGraph) const
     {
-        return std::make_shared<const RegionDocument>(Source::fromBytes(indentedJson(root)), isSerializerGraph,
+        return std::make_shared<const RegionDocument>(Source::fromBytes(std::move(text)), isSerializerGraph,
                                                       m_progress);
     }
 
-    void addRegion(SerializedRegion region, bool keepsIntermediate)
+    struct RegionFiles : BackendFiles {
+        QString stem;
+        QByteArray graph;
+    };
+
+    /// The serializer graph is freed on return, before the files are read back.
+    RegionFiles filesOf(SerializedRegion region, bool keepsIntermediate)
     {
-        const NodeList nodes(region.root, m_progress);
+        const NodeList nodes(Source::fromBytes(std::move(region.text)), m_progress);
         const QString stem = claimStem(nodes);
         for (Diagnostic problem : contradictions(nodes, true, m_progress)) {
             problem.place = u"region %1, %2"_s.arg(stem, problem.place);
@@ -148,21 +157,29 @@ private:
             if (!m_notedRecords.contains(problem.record))
                 m_result.notes.push_back(std::move(problem));
         }
-        BackendSteps steps(nodes, std::move(region.sourceRecords), m_result.notes, m_progress);
-        const QJsonObject backend = keepsIntermediate ? steps.root() : QJsonObject();
-        const DocumentPtr consts = readConsts(Source::fromBytes(steps.nameConstants(region.constants)), m_progress);
+        return {runBackendSteps(nodes, {region.sourceRecords, region.constants, keepsIntermediate}, m_result.notes,
+                                m_progress),
+                stem, keepsIntermediate ? indentedJson(nodes, m_progress) : QByteArray()};
+    }
+
+    void addRegion(SerializedRegion region, bool keepsIntermediate)
+    {
+        RegionFiles files = filesOf(std::move(region), keepsIntermediate);
+        const QString& stem = files.stem;
+        const DocumentPtr consts = readConsts(Source::fromBytes(std::move(files.consts)), m_progress);
         // The tensors' base64 is decoded only now, so only now can it turn out to be damaged.
         for (const Diagnostic& problem : consts->check({}, m_progress))
             throw Failure(u"region %1, %2"_s.arg(stem, problem.place), problem.message);
-        const auto add = [&](QLatin1StringView ending, const QJsonObject& root, bool isSerializerGraph) {
-            m_result.outputs.push_back({stem + ending, documentOf(root, isSerializerGraph)->withCompanion(consts)});
+        const auto add = [&](QLatin1StringView ending, QByteArray& text, bool isSerializerGraph) {
+            m_result.outputs.push_back(
+                {stem + ending, documentOf(std::move(text), isSerializerGraph)->withCompanion(consts)});
         };
-        add("-nodes.json"_L1, steps.root(), false);
-        m_result.outputs.back().changes = steps.changes();
+        add("-nodes.json"_L1, files.nodes, false);
+        m_result.outputs.back().changes = files.changes;
         m_result.outputs.push_back({stem + u"-consts.json"_s, consts});
         if (keepsIntermediate) {
-            add(".graph.json"_L1, region.root, true);
-            add(".backend.json"_L1, backend, false);
+            add(".graph.json"_L1, files.graph, true);
+            add(".backend.json"_L1, files.backend, false);
         }
     }
 

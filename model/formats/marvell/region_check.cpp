@@ -25,15 +25,36 @@ Shape withoutTrailingOnes(Shape shape)
     return shape;
 }
 
-QString wrongWindow(const QJsonObject& attributes, const Shape& data, const Shape& result)
+/// Copies only the attributes that are asked for, which are few of a layer's.
+struct NodeSettings {
+    NodeList::Parts parts;
+
+    QJsonValue operator[](std::string_view key) const { return parts.setting(key).toValue(); }
+    bool contains(std::string_view key) const { return !parts.setting(key).isUndefined(); }
+};
+
+/// By entry.
+std::vector<JsonView> statedShapes(const NodeList& nodes, bool isSerializerGraph)
+{
+    std::vector<JsonView> all(nodes.entryCount());
+    for (Index node = 0; node < nodes.size(); ++node) {
+        const JsonView listed = nodes.partsOf(node).settings.front()["shape"];
+        const auto shapes = (isSerializerGraph ? listed.at(0) : listed).items();
+        std::copy_n(shapes.begin(), std::min<qsizetype>(shapes.size(), nodes.outputCount(node)),
+                    all.begin() + nodes.entryOf({node, 0}));
+    }
+    return all;
+}
+
+QString wrongWindow(const NodeSettings& attributes, const Shape& data, const Shape& result)
 {
     const Shape window =
-        numbersOf(attributes.contains("pool_size"_L1) ? attributes["pool_size"_L1] : attributes["kernel_size"_L1]);
-    const Shape padding = numbersOf(attributes["padding"_L1]);
-    const Shape strides = numbersOf(attributes["strides"_L1]);
-    const Shape dilation = numbersOf(attributes["dilation"_L1]);
+        numbersOf(attributes.contains("pool_size") ? attributes["pool_size"] : attributes["kernel_size"]);
+    const Shape padding = numbersOf(attributes["padding"]);
+    const Shape strides = numbersOf(attributes["strides"]);
+    const Shape dilation = numbersOf(attributes["dilation"]);
     if (window.size() != 2 || strides.size() != 2 || dilation.size() != 2 || padding.size() != 4
-        || data.size() != kImageRank || result.size() != kImageRank || textOf(attributes["ceil_mode"_L1]) == u"1")
+        || data.size() != kImageRank || result.size() != kImageRank || textOf(attributes["ceil_mode"]) == u"1")
         return {};
     for (std::size_t axis = 0; axis < 2; ++axis) {
         const program::WindowAxis steps{strides[axis], dilation[axis], padding[axis], padding[axis + 2]};
@@ -44,41 +65,40 @@ QString wrongWindow(const QJsonObject& attributes, const Shape& data, const Shap
 }
 
 /// The kernel is OHWI or OI, so it starts with the result's channels and ends with the data's.
-QString wrongKernel(const QJsonObject& attributes, const Shape& kernel, const Shape& data, const Shape& result)
+QString wrongKernel(const NodeSettings& attributes, const Shape& kernel, const Shape& data, const Shape& result)
 {
-    const Shape groups = numbersOf(attributes["groups"_L1]);
+    const Shape groups = numbersOf(attributes["groups"]);
     const std::int64_t inputs = groups.size() == 1 && groups[0] > 0 ? data.back() / groups[0] : data.back();
-    const bool flattens = attributes.contains("weights_need_transform"_L1);
+    const bool flattens = attributes.contains("weights_need_transform");
     if (kernel.empty() || result.empty() || (kernel.front() == result.back() && (flattens || kernel.back() == inputs)))
         return {};
     return u"its kernel %1 cannot turn %2 into %3"_s.arg(shapeJsonText(kernel), shapeJsonText(data),
                                                          shapeJsonText(result));
 }
 
-QString contradictionIn(const NodeList& nodes, Index node, bool isSerializerGraph)
+QString contradictionIn(const NodeList& nodes, Index node, const std::vector<JsonView>& shapes)
 {
-    const QJsonObject attributes = NodeList::settingsOf(nodes.node(node));
-    const Shape first = numbersOf(attributes["data_layout_shape"_L1]);
-    const Shape result = numbersOf(attributes["out_layout_shape"_L1]);
+    const NodeSettings attributes{nodes.partsOf(node)};
+    const Shape first = numbersOf(attributes["data_layout_shape"]);
     if (first.empty())
         return {};
+    const Shape result = numbersOf(attributes["out_layout_shape"]);
     // A sum's constant has a place among the operands, even once it is no input.
-    Index place = attributes.contains("data_layout_shape_1"_L1) && !attributes.contains("data_layout_shape_0"_L1);
+    Index place = attributes.contains("data_layout_shape_1") && !attributes.contains("data_layout_shape_0");
     qsizetype dataCount = 0;
     std::int64_t channels = 0;
-    Shape kernel = wholeNumbers(attributes["kernel_const"_L1]["shape"_L1]).value_or(Shape());
+    Shape kernel = wholeNumbers(attributes["kernel_const"]["shape"_L1]).value_or(Shape());
     for (const OutputRef input : nodes.inputsOf(node)) {
         if (input.node == kNone)
             return {};
-        const QJsonObject producer = nodes.node(input.node);
-        const QJsonValue shapes = producer["attrs"_L1]["shape"_L1];
-        const auto actual = wholeNumbers((isSerializerGraph ? shapes[0] : shapes)[input.output]);
-        if (producer["op"_L1] == "const"_L1) {
-            if (actual && producer["name"_L1] == textOf(attributes["kernel_const_name"_L1]))
+        const NodeList::Parts producer = nodes.partsOf(input.node);
+        const auto actual = wholeNumbers(shapes[nodes.entryOf(input)].toValue());
+        if (producer.op.utf8() == "const") {
+            if (actual && producer.name.toValue() == textOf(attributes["kernel_const_name"]))
                 kernel = *actual;
             continue;
         }
-        const QJsonValue numbered = attributes[u"data_layout_shape_%1"_s.arg(place++)];
+        const QJsonValue numbered = attributes["data_layout_shape_" + std::to_string(place++)];
         const Shape stated = numbered.isUndefined() ? first : numbersOf(numbered);
         if (actual && withoutTrailingOnes(*actual) != withoutTrailingOnes(stated))
             return u"it expects %1, but node %2 gives %3"_s.arg(shapeJsonText(stated))
@@ -87,10 +107,10 @@ QString contradictionIn(const NodeList& nodes, Index node, bool isSerializerGrap
         channels += stated.empty() ? 0 : stated.back();
         ++dataCount;
     }
-    if (const qsizetype listed = itemsOf(attributes["from_tuple_idx"_L1]).size(); listed != dataCount)
+    if (const qsizetype listed = itemsOf(attributes["from_tuple_idx"]).size(); listed != dataCount)
         return u"from_tuple_idx has %1 for %2"_s.arg(counted(listed, u"item"_s), counted(dataCount, u"input"_s));
-    const bool joinsChannels = textOf(attributes["layer_name"_L1]) == "Concat"_L1 && result.size() == kImageRank
-                               && textOf(attributes["axis"_L1]) == u"3";
+    const bool joinsChannels = textOf(attributes["layer_name"]) == "Concat"_L1 && result.size() == kImageRank
+                               && textOf(attributes["axis"]) == u"3";
     if (joinsChannels && channels != result.back())
         return u"its inputs have %1, but its result has %2"_s.arg(counted(channels, u"channel"_s)).arg(result.back());
     const QString cause = wrongKernel(attributes, kernel, first, result);
@@ -136,10 +156,11 @@ std::vector<Diagnostic> malformedNodes(const NodeList& nodes, bool isSerializerG
 
 std::vector<Diagnostic> contradictions(const NodeList& nodes, bool isSerializerGraph, Progress& progress)
 {
+    const std::vector<JsonView> shapes = statedShapes(nodes, isSerializerGraph);
     std::vector<Diagnostic> problems;
     for (Index node = 0; node < nodes.size(); ++node) {
         progress.report(node, nodes.size());
-        if (const QString cause = contradictionIn(nodes, node, isSerializerGraph); !cause.isEmpty())
+        if (const QString cause = contradictionIn(nodes, node, shapes); !cause.isEmpty())
             problems.push_back(nodes.problemAt(node, cause, Severity::Warning));
     }
     return problems;
@@ -148,7 +169,7 @@ std::vector<Diagnostic> contradictions(const NodeList& nodes, bool isSerializerG
 std::vector<Diagnostic> wrongRootFields(const NodeList& nodes)
 {
     std::vector<Diagnostic> problems;
-    const QJsonObject& root = nodes.root();
+    const QJsonObject root = nodes.rootWithoutNodes();
     const auto checkCount = [&](const QString& key, QLatin1StringView list) {
         const QString count = QString::number(root[list].toArray().size());
         if (root[key] != count)
@@ -166,8 +187,8 @@ std::vector<Diagnostic> wrongRootFields(const NodeList& nodes)
             problems.push_back({Severity::Error, u"attrs."_s + key, u"must list one item for each node"_s});
     }
     for (Index node = 0; node < nodes.size(); ++node) {
-        const QJsonObject members = nodes.node(node);
-        if (members["op"_L1] == "input"_L1 && textOf(members["input_id"_L1]) != QString::number(node))
+        const JsonView members = nodes.nodeView(node);
+        if (members["op"].utf8() == "input" && textOf(members["input_id"].toValue()) != QString::number(node))
             problems.push_back(nodes.problemAt(node, u"its input_id is not its position, so references miss it"_s));
     }
     return problems;

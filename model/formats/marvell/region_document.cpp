@@ -130,7 +130,7 @@ std::shared_ptr<const Tensor> RegionDocument::tensorOf(const ConstantUse& use) c
 
 QString RegionDocument::constsFileName() const
 {
-    return m_consts ? m_consts->fileName() : fileStem(nodes().root()["symbol"_L1].toString()) + u"-consts.json"_s;
+    return m_consts ? m_consts->fileName() : fileStem(symbolOf(nodes())) + u"-consts.json"_s;
 }
 
 void RegionDocument::addNode(Index position, GraphBuilder& builder) const
@@ -163,7 +163,8 @@ void RegionDocument::addConstantsAndOperands(GraphBuilder& builder) const
 {
     auto use = m_uses.begin();
     for (Index position = 0; position < nodes().size(); ++position) {
-        std::vector<Operand> operands = operandsOf(position);
+        std::vector<Operand> operands;
+        appendOperands(position, operands);
         for (; use != m_uses.end() && use->kernel == position; ++use) {
             if (m_isSerializerGraph && use->node == kNone)
                 continue;
@@ -192,7 +193,7 @@ Graph RegionDocument::buildGraph(const OperatorRegistry& /*operators*/, std::vec
     addSourceNotes(notes);
     progress.beginStage(u"Building the graph"_s);
     GraphBuilder builder;
-    builder.addFunction({.name = nodes().root()["symbol"_L1].toString(u"main"_s)});
+    builder.addFunction({.name = symbolOf(nodes(), u"main"_s)});
     addModelAttributes(builder);
     for (Index position = 0; position < nodes().size(); ++position) {
         progress.report(position, nodes().size());
@@ -248,9 +249,9 @@ void RegionDocument::checkSerializerBatch(std::vector<Diagnostic>& problems) con
     if (!source().mentionsKey("func_node_name"))
         return;
     for (Index position = nodes().size(); position-- > 0;) {
-        const QJsonObject members = nodes().node(position);
-        if (members["op"_L1] != "input"_L1)
+        if (nodes().partsOf(position).op.utf8() != "input")
             continue;
+        const QJsonObject members = nodes().node(position);
         if (const QString cause = batchProblem(members["attrs"_L1]["shape"_L1][0][0][0].toInteger()); !cause.isEmpty())
             problems.push_back(nodes().problemAt(position, cause));
         return;
@@ -278,7 +279,7 @@ QStringList RegionDocument::companionPaths() const
     static const QRegularExpression kEnding(uR"((-nodes|\.graph|\.backend)?\.json$)"_s);
     const QFileInfo file(source().path());
     const QString byName = file.path() + u'/' + file.fileName().remove(kEnding) + u"-consts.json"_s;
-    const QString bySymbol = file.dir().filePath(fileStem(nodes().root()["symbol"_L1].toString()) + u"-consts.json"_s);
+    const QString bySymbol = file.dir().filePath(fileStem(symbolOf(nodes())) + u"-consts.json"_s);
     return {QFileInfo::exists(byName) ? byName : bySymbol};
 }
 

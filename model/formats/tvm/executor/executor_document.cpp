@@ -1,5 +1,6 @@
 #include "model/formats/tvm/executor/executor_document.h"
 
+#include "model/core/parallel.h"
 #include "model/formats/tvm/executor/node_list_document.h"
 #include "model/formats/tvm/executor/params_document.h"
 #include "model/registry/operator_registry.h"
@@ -84,12 +85,15 @@ public:
         return count;
     }
 
-    void describe(Index entry, GraphBuilder& builder)
+    /// Adds the next entry's value.
+    void addValue(Index producer, GraphBuilder& builder)
     {
+        Graph& graph = builder.graph();
+        const auto entry = static_cast<Index>(graph.values.size());
         const JsonView shape = m_shapes.value(entry);
         const JsonView dtype = m_dtypes.value(entry);
-        Graph& graph = builder.graph();
-        Value& value = graph.values[entry];
+        Value& value = graph.values.emplace_back();
+        value.producer = producer;
         value.type = m_types.get({shape, dtype}, [&] { return addType(shape, dtype.toString(), builder); });
         value.attributes.first = graph.attributes.size();
         for (const auto& [name, list] : m_others) {
@@ -133,7 +137,7 @@ bool isShape(const QJsonValue& item)
 
 void checkList(const NodeList& nodes, const ListRule& rule, std::vector<Diagnostic>& problems)
 {
-    const QJsonValue tagged = nodes.root()["attrs"_L1][rule.key];
+    const QJsonValue tagged = nodes.rootView()["attrs"][rule.key.toStdString()].toValue();
     const QJsonArray items = tagged[1].toArray();
     if (tagged.isUndefined() && !rule.isRequired)
         return;
@@ -156,11 +160,11 @@ void checkList(const NodeList& nodes, const ListRule& rule, std::vector<Diagnost
 
 void checkKernel(const NodeList& nodes, Index node, std::vector<Diagnostic>& problems)
 {
-    const QJsonObject settings = NodeList::settingsOf(nodes.node(node));
     const auto checkCount = [&](const QString& key, std::size_t actual) {
-        if (settings[key].isString() && settings[key] != QString::number(actual))
-            problems.push_back(nodes.problemAt(
-                node, u"%2 is %3, but should be \"%1\""_s.arg(actual).arg(key, jsonText(settings[key]))));
+        const QJsonValue stated = nodes.partsOf(node).setting(key.toStdString()).toValue();
+        if (stated.isString() && stated != QString::number(actual))
+            problems.push_back(
+                nodes.problemAt(node, u"%2 is %3, but should be \"%1\""_s.arg(actual).arg(key, jsonText(stated))));
     };
     checkCount(u"num_inputs"_s, nodes.inputsOf(node).size());
     checkCount(u"num_outputs"_s, nodes.outputCount(node));
@@ -198,10 +202,10 @@ void checkNodeKeys(const NodeList& nodes, Index node, std::vector<Diagnostic>& p
 /// The runtime can step over only two kinds of value that it has no use for.
 void checkOtherLists(const NodeList& nodes, std::span<const ListRule> known, std::vector<Diagnostic>& problems)
 {
-    const QJsonObject lists = nodes.root()["attrs"_L1].toObject();
-    for (const QString& key : lists.keys()) {
-        const QJsonValue tag = lists[key][0];
-        if (std::ranges::count(known, key, &ListRule::key) == 0 && tag != "list_int"_L1 && tag != "size_t"_L1)
+    for (const JsonView::Member& list : nodes.rootView()["attrs"].members()) {
+        const QString key = list.name();
+        const std::string_view tag = list.value.at(0).utf8();
+        if (std::ranges::count(known, key, &ListRule::key) == 0 && tag != "list_int" && tag != "size_t")
             problems.push_back({Severity::Error, u"attrs."_s + printable(key),
                                 u"the runtime refuses an unknown key unless its tag is list_int or size_t"_s});
     }
@@ -296,36 +300,65 @@ private:
         progress.beginStage(u"Building the graph"_s);
         GraphBuilder builder;
         builder.addFunction({.name = u"main"_s});
-        builder.graph().nodes.reserve(nodes().size() + nodes().heads().size());
-        builder.graph().values.reserve(nodes().entryCount());
-        builder.graph().operands.reserve(nodes().inputCount() + nodes().heads().size());
         addModelAttributes(builder);
+        std::vector<Node> listed;
+        std::vector<Attribute> settings;
+        doBoth(
+            nodes().size(), [&] { listed = listedNodes(operators, settings, progress); },
+            [&] { addOperandsAndValues(builder, progress); });
+        const Index firstSetting = builder.addAttributes(std::move(settings)).first;
+        for (Node& node : listed)
+            node.attributes.first += firstSetting;
+        builder.graph().nodes = std::move(listed);
+        addOutputs(builder);
+        return std::move(builder).finish(progress);
+    }
+
+    /// Their attributes are appended to `settings`. Their operands and results are those of addOperandsAndValues().
+    std::vector<Node> listedNodes(const OperatorRegistry& operators, std::vector<Attribute>& settings,
+                                  Progress& progress) const
+    {
+        std::vector<Node> listed;
+        listed.reserve(nodes().size() + nodes().heads().size());
         JsonMemo<Node> kinds;
         QSet<QString> attributeNames;
-        for (Index position = 0; position < nodes().size(); ++position) {
+        for (Index position = 0, firstOperand = 0; position < nodes().size(); ++position) {
             progress.report(position, nodes().size());
             const NodeList::Parts parts = nodes().partsOf(position);
-            Node node = kinds.get({parts.op, parts.settings[0], parts.settings[1], parts.settings[2]}, [&] {
-                Node kind = unnamedNode(parts, operators);
-                kind.attributes = builder.addAttributes(attributesOf(parts, attributeNames));
-                return kind;
-            });
+            Node& node =
+                listed.emplace_back(kinds.get({parts.op, parts.settings[0], parts.settings[1], parts.settings[2]}, [&] {
+                    Node kind = unnamedNode(parts, operators);
+                    kind.attributes.first = settings.size();
+                    std::ranges::move(attributesOf(parts, attributeNames), std::back_inserter(settings));
+                    kind.attributes.count = settings.size() - kind.attributes.first;
+                    return kind;
+                }));
             node.record = position;
             node.name = parts.name.toString();
             // "__nop" says less than its node's name, such as "reshape_nop".
             if (node.op == "__nop"_L1)
                 node.label = labelOf(node.name, node.op, operators);
-            builder.addNode(std::move(node), nodes().outputCount(position));
-            builder.setOperands(position, operandsOf(position));
+            node.operands = {firstOperand, static_cast<Index>(nodes().inputsOf(position).size())};
+            node.results = {nodes().entryOf({position, 0}), nodes().outputCount(position)};
+            firstOperand += node.operands.count;
         }
+        return listed;
+    }
+
+    void addOperandsAndValues(GraphBuilder& builder, Progress& progress) const
+    {
+        Graph& graph = builder.graph();
         EntryLists lists(nodes());
-        builder.graph().attributes.reserve(builder.graph().attributes.size() + lists.attributeCount());
-        for (Index entry = 0; entry < nodes().entryCount(); ++entry) {
+        graph.values.reserve(nodes().entryCount());
+        graph.operands.reserve(nodes().inputCount() + nodes().heads().size());
+        // With room for the nodes' settings, most of which are shared.
+        graph.attributes.reserve(graph.attributes.size() + lists.attributeCount() + nodes().size());
+        for (Index position = 0; position < nodes().size(); ++position) {
             progress.poll();
-            lists.describe(entry, builder);
+            appendOperands(position, graph.operands);
+            for (Index output = 0; output < nodes().outputCount(position); ++output)
+                lists.addValue(position, builder);
         }
-        addOutputs(builder);
-        return std::move(builder).finish(progress);
     }
 
     Node unnamedNode(const NodeList::Parts& parts, const OperatorRegistry& operators) const
@@ -374,7 +407,7 @@ private:
              [](const QJsonValue& item) { return item.isString(); }}};
         for (const ListRule& rule : kRules)
             checkList(nodes(), rule, problems);
-        if (!nodes().root().contains("node_row_ptr"_L1))
+        if (nodes().rootView()["node_row_ptr"].isUndefined())
             problems.push_back({Severity::Error, u"node_row_ptr"_s, u"is missing"_s});
         if (!isRun())
             return;
@@ -382,7 +415,7 @@ private:
         for (Index node = 0; node < nodes().size(); ++node) {
             progress.report(node, nodes().size());
             checkNodeKeys(nodes(), node, problems);
-            const QJsonValue op = nodes().node(node).value("op"_L1);
+            const QJsonValue op = nodes().partsOf(node).op.toValue();
             if (op == kKernelOp)
                 checkKernel(nodes(), node, problems);
             else if (op.isString() && op != "null"_L1)

@@ -1,7 +1,6 @@
 #include "model/formats/tvm/executor/node_list.h"
 
 #include <QHash>
-#include <QJsonDocument>
 
 #include <algorithm>
 
@@ -32,8 +31,10 @@ struct Namesakes {
 
 std::optional<std::vector<std::int64_t>> wholeNumbersIn(JsonView list)
 {
+    const auto items = list.items();
     std::vector<std::int64_t> numbers;
-    for (const JsonView item : list.items()) {
+    numbers.reserve(items.size());
+    for (const JsonView item : items) {
         const auto number = item.wholeNumber();
         if (!number)
             return std::nullopt;
@@ -90,12 +91,6 @@ JsonView NodeList::Parts::setting(std::string_view key) const
     return value;
 }
 
-NodeList::NodeList(const QJsonObject& root, Progress& progress)
-    : NodeList(Source::fromBytes(QJsonDocument(root).toJson(QJsonDocument::Compact)), progress)
-{
-    std::call_once(m_parsesAgain, [&] { m_rootObject = root; });
-}
-
 NodeList::NodeList(std::shared_ptr<const Source> source, Progress& progress)
     : m_source(std::move(source))
     , m_root(m_source->jsonTree().root())
@@ -128,10 +123,14 @@ NodeList::Parts NodeList::partsOf(Index node) const
     return {op, name, inputs, {attrs, attr, param}};
 }
 
-const QJsonObject& NodeList::root() const
+QJsonObject NodeList::rootWithoutNodes() const
 {
-    std::call_once(m_parsesAgain, [&] { m_rootObject = parseJson(m_source->text()).object(); });
-    return m_rootObject;
+    QJsonObject root;
+    for (const JsonView::Member& member : m_root.members()) {
+        if (member.key != "nodes")
+            root.insert(member.name(), member.value.toValue());
+    }
+    return root;
 }
 
 QJsonObject NodeList::settingsOf(const QJsonObject& node)
@@ -157,6 +156,8 @@ Diagnostic NodeList::problemAt(Index node, const QString& message, Severity seve
 
 void NodeList::readNodes(Progress& progress)
 {
+    m_inputs.reserve(2 * m_nodes.size());
+    m_inputViews.reserve(m_inputs.capacity());
     for (Index position = 0; position < size(); ++position) {
         progress.report(position, size());
         const auto report = [&](const QString& message) { m_problems.push_back(problemAt(position, message)); };

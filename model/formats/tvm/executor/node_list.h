@@ -9,8 +9,6 @@
 #include <QJsonArray>
 #include <QJsonObject>
 
-#include <mutex>
-
 namespace irscope {
 
 /// One output of one node, which the file writes as [node, output, version].
@@ -36,7 +34,6 @@ public:
 
     /// Throws Failure if there is no list of nodes. All other damage goes to problems().
     NodeList(std::shared_ptr<const Source> source, Progress& progress);
-    NodeList(const QJsonObject& root, Progress& progress);
 
     Index size() const { return static_cast<Index>(m_inputsOf.size()); }
     JsonView rootView() const { return m_root; }
@@ -44,9 +41,9 @@ public:
     JsonView inputView(Index node, Index input) const { return m_inputViews[m_inputsOf[node].first + input]; }
     Parts partsOf(Index node) const;
 
-    /// Qt's JSON, for checking and editing. The first call parses the file again, so opening a large one avoids them.
-    const QJsonObject& root() const;
-    QJsonObject node(Index node) const { return root()["nodes"_L1][node].toObject(); }
+    /// Copies, for checking and editing.
+    QJsonObject node(Index node) const { return m_nodes[node].toValue().toObject(); }
+    QJsonObject rootWithoutNodes() const;
     /// A node's `attrs`, under any of the names that the key has had.
     static QJsonObject settingsOf(const QJsonObject& node);
 
@@ -79,8 +76,6 @@ private:
     std::shared_ptr<const Source> m_source;
     JsonView m_root;
     QVarLengthArray<JsonView, 8> m_nodes;
-    mutable std::once_flag m_parsesAgain;
-    mutable QJsonObject m_rootObject;
     std::vector<Range> m_inputsOf;
     std::vector<OutputRef> m_inputs;
     std::vector<JsonView> m_inputViews;

@@ -183,13 +183,10 @@ void NodeListDocument::addModelAttributes(GraphBuilder& builder) const
     builder.graph().modelAttributes = builder.addAttributes(std::move(attributes));
 }
 
-std::vector<Operand> NodeListDocument::operandsOf(Index node) const
+void NodeListDocument::appendOperands(Index node, std::vector<Operand>& operands) const
 {
-    std::vector<Operand> operands;
-    operands.reserve(m_nodes->inputsOf(node).size());
     for (const OutputRef input : m_nodes->inputsOf(node))
         operands.push_back({input.node == kNone ? kNone : m_nodes->entryOf(input)});
-    return operands;
 }
 
 void NodeListDocument::addOutputs(GraphBuilder& builder) const

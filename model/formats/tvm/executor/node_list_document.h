@@ -23,7 +23,7 @@ protected:
     /// The root's members, but for the wiring, as the model's attributes.
     void addModelAttributes(GraphBuilder& builder) const;
     /// These two need a builder whose first nodes are the list's, with the list's output counts.
-    std::vector<Operand> operandsOf(Index node) const;
+    void appendOperands(Index node, std::vector<Operand>& operands) const;
     void addOutputs(GraphBuilder& builder) const;
     void addSourceNotes(std::vector<Diagnostic>& notes) const;
     /// For a format that gives every output a shape: one warning if the graph lacks any.

@@ -1,5 +1,7 @@
 #include "model/layout/alignment.h"
 
+#include <QVarLengthArray>
+
 #include <algorithm>
 #include <utility>
 
@@ -34,14 +36,25 @@ Aligner::Aligner(const LayeredGraph& graph, const std::vector<double>& distances
     }
     protectTrunks(true);
     protectTrunks(false);
-    for (const Side side : kSides)
-        findMedians(side);
+    for (const Side side : kSides) {
+        m_progress.poll();
+        m_medians[side == Side::Below].resize(graph.nodeCount());
+        for (Index node = 0; node < graph.nodeCount(); ++node)
+            findMedians(node, side);
+    }
     m_spines = {findSpine(throughLengths, false), findSpine(throughLengths, true)};
     for (const Side side : kSides) {
-        const bool brokeLeft = breakStaircases(side, true);
-        if (breakStaircases(side, false) || brokeLeft) {
-            findMedians(Side::Above);
-            findMedians(Side::Below);
+        std::vector<Index> bent;
+        breakStaircases(side, true, bent);
+        breakStaircases(side, false, bent);
+        for (const Side end : kSides) {
+            std::vector<bool> isDone(graph.nodeCount());
+            for (const Index id : bent) {
+                if (const Index node = graph.segments[id].end(end); !isDone[node]) {
+                    isDone[node] = true;
+                    findMedians(node, opposite(end));
+                }
+            }
         }
     }
 }
@@ -113,23 +126,18 @@ void Aligner::protectTrunks(bool fromLeft)
     }
 }
 
-void Aligner::findMedians(Side side)
+void Aligner::findMedians(Index node, Side side)
 {
-    m_progress.poll();
-    Medians& medians = m_medians[side == Side::Below];
-    medians.assign(m_graph.nodeCount(), {kNone, kNone});
-    std::vector<Index> others;
-    for (Index node = 0; node < m_graph.nodeCount(); ++node) {
-        others.clear();
-        for (const Index id : m_graph.segmentsOf(node, side)) {
-            if (m_mayAlign[id])
-                others.push_back(m_graph.segments[id].end(side));
-        }
-        if (others.size() > 1)
-            std::ranges::sort(others);
-        if (!others.empty())
-            medians[node] = {others[(others.size() - 1) / 2], others[others.size() / 2]};
+    QVarLengthArray<Index, 16> others;
+    for (const Index id : m_graph.segmentsOf(node, side)) {
+        if (m_mayAlign[id])
+            others.push_back(m_graph.segments[id].end(side));
     }
+    if (others.size() > 1)
+        std::ranges::sort(others);
+    m_medians[side == Side::Below][node] = others.empty()
+                                               ? std::array{kNone, kNone}
+                                               : std::array{others[(others.size() - 1) / 2], others[others.size() / 2]};
 }
 
 /// Aligning the spine in all four layouts keeps a lopsided block from moving the next one sideways, which a thousand
@@ -156,7 +164,7 @@ Aligner::Spine Aligner::findSpine(const std::vector<Index>& throughLengths, bool
 
 /// Side branches that overlap in height must each pass outside the one before. If all were straight, they would
 /// step away from the spine without end. This lets them bend inward together, whenever they have strayed too far.
-bool Aligner::breakStaircases(Side towards, bool onLeft)
+void Aligner::breakStaircases(Side towards, bool onLeft, std::vector<Index>& bent)
 {
     const auto forNodesOutward = [&](Index layer, const auto& visit) {
         const Range nodes = m_graph.layers[layer];
@@ -173,7 +181,6 @@ bool Aligner::breakStaircases(Side towards, bool onLeft)
         forNodesOutward(layer, [&](Index, double distance) { widest = std::max(widest, packed += distance); });
     }
 
-    bool brokeAny = false;
     std::vector<double> offsets(m_graph.nodeCount());
     for (Index step = 0; step < m_graph.layers.size(); ++step) {
         const Index layer = m_graph.layerFrom(towards, step);
@@ -184,17 +191,19 @@ bool Aligner::breakStaircases(Side towards, bool onLeft)
         });
         if (offset <= kStaircaseFactor * widest + kStaircaseMargin)
             continue;
-        brokeAny = true;
         offset = 0;
         forNodesOutward(layer, [&](Index node, double distance) {
             offset += distance;
             const bool hasStrayed = std::exchange(offsets[node], offset) > offset + kStaircaseMargin;
             // A trunk stays straight, since each of its edges would repeat the bend.
-            for (const Index id : m_graph.segmentsOf(node, towards))
-                m_mayAlign[id] = m_mayAlign[id] && (!hasStrayed || m_graph.segments[id].weight > 1);
+            for (const Index id : m_graph.segmentsOf(node, towards)) {
+                if (hasStrayed && m_mayAlign[id] && m_graph.segments[id].weight <= 1) {
+                    m_mayAlign[id] = false;
+                    bent.push_back(id);
+                }
+            }
         });
     }
-    return brokeAny;
 }
 
 Index Aligner::stiffness(Index id) const

@@ -50,9 +50,10 @@ private:
     std::vector<bool> findBypasses() const;
     void keepSideLinesAside(Side side, const std::vector<Index>& lengths, const std::vector<bool>& isBypass);
     void protectTrunks(bool fromLeft);
-    void findMedians(Side side);
+    void findMedians(Index node, Side side);
     Spine findSpine(const std::vector<Index>& throughLengths, bool leftward) const;
-    bool breakStaircases(Side towards, bool onLeft);
+    /// Appends the segments that may no longer be straight.
+    void breakStaircases(Side towards, bool onLeft, std::vector<Index>& bent);
 
     const Medians& mediansTo(Side side) const { return m_medians[side == Side::Below]; }
 

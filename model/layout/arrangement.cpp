@@ -10,6 +10,8 @@ constexpr double kNoKey = -1;
 constexpr Work kSwapPasses = 12;
 /// So few ends are quicker to compare pair by pair than to sort.
 constexpr Index kMostUnsortedEnds = 4;
+/// Looking at each pair of so few has no branch to mispredict, and is quicker than a tree of sums.
+constexpr Index kMostSegmentsInPairs = 32;
 
 } // namespace
 
@@ -17,12 +19,24 @@ Arrangement::Arrangement(const LayeredGraph& graph, Progress& progress)
     : m_graph(graph)
     , m_progress(progress)
     , m_placeOf(graph.nodeCount())
-    , m_slotWidth(graph.nodeCount(), 1)
 {
+    std::vector<float> portWidths(graph.nodeCount(), 1);
     for (const Segment& segment : graph.segments) {
         if (segment.slot > 0)
-            m_slotWidth[segment.upper] =
-                std::min(m_slotWidth[segment.upper], 1.0F / static_cast<float>(segment.slot + 1));
+            portWidths[segment.upper] =
+                std::min(portWidths[segment.upper], 1.0F / static_cast<float>(segment.slot + 1));
+    }
+    for (const Side side : kSides) {
+        Links& links = m_links[side == Side::Below];
+        links.all.resize(graph.segments.size());
+        links.firstOf.resize(graph.nodeCount() + 1);
+        for (Index node = 0, count = 0; node < graph.nodeCount(); links.firstOf[++node] = count) {
+            for (const Index id : graph.segmentsOf(node, side)) {
+                const Segment& segment = graph.segments[id];
+                const float offset = (static_cast<float>(segment.slot) + 0.5F) * portWidths[segment.upper];
+                links.all[count++] = {node, segment.end(side), side == Side::Above ? offset : 0, segment.weight};
+            }
+        }
     }
 }
 
@@ -39,19 +53,23 @@ Range Arrangement::layerAt(Index step, Side startingSide) const
     return m_graph.layers[m_graph.layerFrom(startingSide, step)];
 }
 
-Range Arrangement::gatherEnds(Index node, Side side, Index mostUnsorted)
+Index Arrangement::gatherEnds(Range layer, Side side, Index first)
 {
-    const auto first = static_cast<Index>(m_ends.size());
-    for (const Index id : m_graph.segmentsOf(node, side)) {
-        const Segment& segment = m_graph.segments[id];
-        const double place = side == Side::Above
-                                 ? m_placeOf[segment.upper] + (segment.slot + 0.5) * m_slotWidth[segment.upper]
-                                 : m_placeOf[segment.lower];
-        m_ends.push_back({place, segment.weight});
-    }
-    const Range ends{first, static_cast<Index>(m_ends.size()) - first};
+    const std::span<const Link> links = linksTo(side).of(layer).of(linksTo(side).all);
+    if (m_ends.size() < first + links.size())
+        m_ends.resize(first + links.size());
+    std::ranges::transform(links, m_ends.begin() + first, [&](const Link& link) {
+        return End{static_cast<double>(m_placeOf[link.other]) + link.portOffset, link.weight};
+    });
+    return links.size();
+}
+
+inline Range Arrangement::endsOf(Index node, Range layer, Side side, Index first, Index mostUnsorted)
+{
+    Range ends = linksTo(side).of({node, 1});
+    ends.first += first - linksTo(side).firstOf[layer.first];
     if (ends.count > mostUnsorted)
-        std::ranges::sort(m_ends.begin() + first, m_ends.end(), {}, &End::place);
+        std::ranges::sort(std::span(m_ends).subspan(ends.first, ends.count), {}, &End::place);
     return ends;
 }
 
@@ -84,11 +102,11 @@ void Arrangement::sweep(Side side, Average average)
 
 void Arrangement::sortLayer(Range layer, Side side, Average average)
 {
-    m_keys.clear();
-    for (Index node = layer.first; node < layer.first + layer.count; ++node) {
-        m_ends.clear();
-        m_keys.push_back(averageOf(gatherEnds(node, side, average == Average::Mean ? kNone : 1), average));
-    }
+    gatherEnds(layer, side, 0);
+    m_keys.resize(layer.count);
+    for (Index member = 0; member < layer.count; ++member)
+        m_keys[member] =
+            averageOf(endsOf(layer.first + member, layer, side, 0, average == Average::Mean ? kNone : 1), average);
     if (std::ranges::find(m_keys, kNoKey) != m_keys.end())
         keyLooseNodes(layer, side);
     const auto nodes = std::span(m_order).subspan(layer.first, layer.count);
@@ -168,13 +186,15 @@ Work Arrangement::gainOfSwap(Range left, Range right) const
 
 void Arrangement::swapInLayer(Range layer, bool swapsTies)
 {
-    m_ends.clear();
-    m_members.clear();
-    for (const Index node : layer.of(m_order))
-        m_members.push_back(
-            {node, gatherEnds(node, Side::Above, kMostUnsortedEnds), gatherEnds(node, Side::Below, kMostUnsortedEnds)});
+    const Index aboveCount = gatherEnds(layer, Side::Above, 0);
+    const Index belowCount = gatherEnds(layer, Side::Below, aboveCount);
+    m_members.resize(layer.count);
+    std::ranges::transform(layer.of(m_order), m_members.begin(), [&](Index node) {
+        return Member{node, endsOf(node, layer, Side::Above, 0, kMostUnsortedEnds),
+                      endsOf(node, layer, Side::Below, aboveCount, kMostUnsortedEnds)};
+    });
 
-    Work work = 2 * kSwapPasses * std::ssize(m_ends);
+    Work work = 2 * kSwapPasses * (aboveCount + belowCount);
     const auto trySwap = [&](Index left, Work leastGain) {
         Member& a = m_members[left];
         Member& b = m_members[left + 1];
@@ -198,34 +218,58 @@ void Arrangement::swapInLayer(Range layer, bool swapsTies)
     }
 }
 
-/// The accumulator tree of Barth, Jünger and Mutzel (2002), as a Fenwick tree over the lower layer from the right.
 void Arrangement::countCrossings(std::vector<Work>& crossings)
 {
     crossings.assign(m_graph.layers.size(), 0);
     for (Index upper = 0; upper + 1 < m_graph.layers.size(); ++upper) {
         const Range lower = layerAt(upper + 1, Side::Above);
-        if (lower.count < 2)
-            continue;
-        m_sums.assign(lower.count + 1, 0);
-        const auto fromRight = [&](Index id) {
-            return lower.first + lower.count - m_placeOf[m_graph.segments[id].lower];
-        };
-        for (const Index node : m_graph.layers[upper].of(m_order)) {
-            // The segments of one port do not cross each other, so all are looked up before any is entered.
-            const auto ids = m_graph.below[node];
-            for (std::size_t next = 0, entered = 0; next < ids.size();) {
-                const Segment& segment = m_graph.segments[ids[next]];
-                for (Index cell = fromRight(ids[next]) - 1; cell > 0; cell &= cell - 1)
-                    crossings[upper] += m_sums[cell] * segment.weight;
-                if (++next < ids.size() && m_graph.segments[ids[next]].slot == segment.slot)
-                    continue;
-                for (; entered < next; ++entered) {
-                    for (Index cell = fromRight(ids[entered]); cell <= lower.count; cell += cell & -cell)
-                        m_sums[cell] += m_graph.segments[ids[entered]].weight;
-                }
+        if (lower.count > 1) {
+            crossings[upper] = linksTo(Side::Above).of(lower).count <= kMostSegmentsInPairs
+                                   ? crossingsByPairs(lower)
+                                   : crossingsBySums(m_graph.layers[upper], lower);
+        }
+    }
+}
+
+Work Arrangement::crossingsByPairs(Range lower)
+{
+    const std::span<const Link> links = linksTo(Side::Above).of(lower).of(linksTo(Side::Above).all);
+    gatherEnds(lower, Side::Above, 0);
+    std::array<double, kMostSegmentsInPairs> places;
+    Work crossings = 0;
+    for (std::size_t one = 0; one < links.size(); ++one) {
+        places[one] = m_placeOf[links[one].node];
+        Work crossed = 0;
+        for (std::size_t other = 0; other < one; ++other)
+            crossed +=
+                ((m_ends[one].place - m_ends[other].place) * (places[one] - places[other]) < 0) * m_ends[other].weight;
+        crossings += crossed * m_ends[one].weight;
+    }
+    return crossings;
+}
+
+/// The accumulator tree of Barth, Jünger and Mutzel (2002), as a Fenwick tree over the lower layer from the right.
+Work Arrangement::crossingsBySums(Range upper, Range lower)
+{
+    Work crossings = 0;
+    m_sums.assign(lower.count + 1, 0);
+    const auto fromRight = [&](Index id) { return lower.first + lower.count - m_placeOf[m_graph.segments[id].lower]; };
+    for (const Index node : upper.of(m_order)) {
+        // The segments of one port do not cross each other, so all are looked up before any is entered.
+        const auto ids = m_graph.below[node];
+        for (std::size_t next = 0, entered = 0; next < ids.size();) {
+            const Segment& segment = m_graph.segments[ids[next]];
+            for (Index cell = fromRight(ids[next]) - 1; cell > 0; cell &= cell - 1)
+                crossings += m_sums[cell] * segment.weight;
+            if (++next < ids.size() && m_graph.segments[ids[next]].slot == segment.slot)
+                continue;
+            for (; entered < next; ++entered) {
+                for (Index cell = fromRight(ids[entered]); cell <= lower.count; cell += cell & -cell)
+                    m_sums[cell] += m_graph.segments[ids[entered]].weight;
             }
         }
     }
+    return crossings;
 }
 
 } // namespace irscope::layered

@@ -22,6 +22,23 @@ public:
     void countCrossings(std::vector<Work>& crossings);
 
 private:
+    /// A segment as one of its nodes sees it.
+    struct Link {
+        Index node = 0;
+        Index other = 0;
+        float portOffset = 0; ///< the part of a place by which its port lies right of the other's place
+        Index weight = 0;
+    };
+    /// Those to one side, by node. A layer's are neighbours, so one plain loop serves all its nodes.
+    struct Links {
+        std::vector<Link> all;
+        std::vector<Index> firstOf;
+
+        Range of(Range nodes) const
+        {
+            return {firstOf[nodes.first], firstOf[nodes.first + nodes.count] - firstOf[nodes.first]};
+        }
+    };
     /// The far end of a segment.
     struct End {
         double place = 0;
@@ -33,21 +50,25 @@ private:
         Range below;
     };
 
+    const Links& linksTo(Side side) const { return m_links[side == Side::Below]; }
     Range layerAt(Index step, Side startingSide) const;
-    /// From left to right, if there are more than `mostUnsorted`.
-    Range gatherEnds(Index node, Side side, Index mostUnsorted);
+    /// Puts the ends of all the layer's links into m_ends, from `first` on. Returns how many they are.
+    Index gatherEnds(Range layer, Side side, Index first);
+    /// A node's share of those. They are from left to right, if there are more than `mostUnsorted`.
+    Range endsOf(Index node, Range layer, Side side, Index first, Index mostUnsorted);
     double averageOf(Range ends, Average average) const;
     void sortLayer(Range layer, Side side, Average average);
     void keyLooseNodes(Range layer, Side side);
     void swapInLayer(Range layer, bool swapsTies);
     Work gainOfSwap(Range left, Range right) const;
+    Work crossingsByPairs(Range lower);
+    Work crossingsBySums(Range upper, Range lower);
 
     const LayeredGraph& m_graph;
     Progress& m_progress;
     Order m_order;
     std::vector<Index> m_placeOf;
-    /// For a node, the part of a place that each of its ports takes.
-    std::vector<float> m_slotWidth;
+    std::array<Links, 2> m_links;
 
     std::vector<End> m_ends;
     std::vector<Member> m_members;

@@ -15,6 +15,7 @@ std::vector<Index> sortDepthFirst(const LayoutInput& input, const IndexLists& ou
     }
 
     std::vector<Index> finished;
+    finished.reserve(input.boxes.size());
     std::vector<Index> edgesTried(input.boxes.size(), kNone);
     std::vector<Index> path;
     const auto enter = [&](Index box) {
@@ -58,6 +59,7 @@ AcyclicGraph breakCycles(const LayoutInput& input)
 
     // An edge that points back needs no reversed arc: the rest of its cycle already puts its user above its producer.
     std::vector<Index> latestArcTo(boxCount, kNone);
+    graph.arcs.reserve(input.edges.size());
     for (Index from = 0; from < boxCount; ++from) {
         for (const Index edge : outgoing[from]) {
             const Index to = input.edges[edge].to;

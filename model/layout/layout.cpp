@@ -43,6 +43,8 @@ Layout layOutLoneBox(const LayoutInput& input, const LayoutOptions& options)
 LayoutInput partOf(const LayoutInput& whole, const Parts& parts, Index which, std::vector<Index>& numberInPart)
 {
     LayoutInput part;
+    part.boxes.reserve(parts.boxes[which].size());
+    part.edges.reserve(parts.edges[which].size());
     for (const Index box : parts.boxes[which]) {
         numberInPart[box] = part.boxes.size();
         part.boxes.push_back(whole.boxes[box]);
@@ -62,8 +64,9 @@ double shareOf(const LayoutInput& part, const LayoutInput& whole)
            / static_cast<double>(whole.boxes.size() + whole.edges.size());
 }
 
+/// All of a part but its points, which start at `firstPoint` in the whole.
 void insertPart(Layout& whole, const Layout& part, QPointF corner, std::span<const Index> boxes,
-                std::span<const Index> edges)
+                std::span<const Index> edges, Index firstPoint)
 {
     for (Index box = 0; box < part.boxes.size(); ++box)
         whole.boxes[boxes[box]] = part.boxes[box].translated(corner);
@@ -72,26 +75,32 @@ void insertPart(Layout& whole, const Layout& part, QPointF corner, std::span<con
     for (Index edge = 0; edge < part.edges.size(); ++edge) {
         EdgeRoute& route = whole.edges[edges[edge]] = part.edges[edge];
         for (Range* range : {&route.points, &route.leavingStub, &route.enteringStub})
-            range->first += whole.points.size();
+            range->first += firstPoint;
     }
-    for (const QPointF point : part.points)
-        whole.points.push_back(point + corner);
     whole.size = whole.size.expandedTo(part.size + QSizeF(corner.x(), corner.y()));
 }
 
 Layout joinParts(const LayoutInput& input, const Parts& parts, const std::vector<Layout>& layouts,
                  const std::vector<QPointF>& corners)
 {
-    Layout whole{.size = {0, 0}};
-    whole.boxes.resize(input.boxes.size());
-    whole.captions.resize(input.captionWidths.size());
-    whole.edges.resize(input.edges.size());
-    std::size_t pointCount = 0;
+    std::vector<Index> firstPoints(1);
     for (const Layout& layout : layouts)
-        pointCount += layout.points.size();
-    whole.points.reserve(pointCount);
-    for (Index part = 0; part < parts.count; ++part)
-        insertPart(whole, layouts[part], corners[part], parts.boxes[part], parts.edges[part]);
+        firstPoints.push_back(firstPoints.back() + layout.points.size());
+    Layout whole{.size = {0, 0}};
+    const auto joinBoxesAndEdges = [&] {
+        whole.boxes.resize(input.boxes.size());
+        whole.captions.resize(input.captionWidths.size());
+        whole.edges.resize(input.edges.size());
+        for (Index part = 0; part < parts.count; ++part)
+            insertPart(whole, layouts[part], corners[part], parts.boxes[part], parts.edges[part], firstPoints[part]);
+    };
+    doBoth(input.boxes.size(), joinBoxesAndEdges, [&] {
+        whole.points.reserve(firstPoints.back());
+        for (Index part = 0; part < parts.count; ++part) {
+            for (const QPointF point : layouts[part].points)
+                whole.points.push_back(point + corners[part]);
+        }
+    });
     return whole;
 }
 
@@ -141,9 +150,9 @@ Layout layOutSections(const LayoutInput& input, const Parts& sections, const Ran
     return joinParts(input, sections, layouts, corners);
 }
 
-Layout layOutConnected(const LayoutInput& input, const LayoutOptions& options, const Effort& effort)
+Layout layOutConnected(const LayoutInput& input, const AcyclicGraph& graph, const LayoutOptions& options,
+                       const Effort& effort)
 {
-    const AcyclicGraph graph = breakCycles(input);
     if (input.boxes.size() >= 2 * kLeastBoxesInSection) {
         const Ranks ranks = rankRoughly(graph);
         if (const Parts sections = findSections(input, ranks); sections.count > 1)
@@ -194,9 +203,12 @@ Layout layOut(const LayoutInput& input, const LayoutOptions& options, Progress& 
 Layout layered::layOutFlat(const LayoutInput& input, const LayoutOptions& options, const Effort& whole)
 {
     Progress& progress = whole.progress;
-    const Parts components = findComponents(input);
+    Parts components;
+    AcyclicGraph ifConnected;
+    doBoth(
+        input.boxes.size(), [&] { ifConnected = breakCycles(input); }, [&] { components = findComponents(input); });
     if (components.count == 1)
-        return layOutConnected(input, options, whole);
+        return layOutConnected(input, ifConnected, options, whole);
 
     const std::size_t total = input.boxes.size() + input.edges.size();
     std::size_t done = 0;
@@ -207,7 +219,8 @@ Layout layered::layOutFlat(const LayoutInput& input, const LayoutOptions& option
         progress.poll();
         const LayoutInput part = partOf(input, components, component, numberInPart);
         const Effort effort{progress, whole.share * shareOf(part, input)};
-        parts.push_back(part.edges.empty() ? layOutLoneBox(part, options) : layOutConnected(part, options, effort));
+        parts.push_back(part.edges.empty() ? layOutLoneBox(part, options)
+                                           : layOutConnected(part, breakCycles(part), options, effort));
         sizes.push_back(parts.back().size);
         progress.report(done += part.boxes.size() + part.edges.size(), total);
     }

@@ -1,16 +1,14 @@
+#include "model/core/parallel.h"
 #include "model/layout/alignment.h"
 
 #include <algorithm>
 #include <cmath>
-#include <future>
 #include <utility>
 
 namespace irscope::layered {
 namespace {
 
 constexpr int kSettlingPasses = 4;
-/// From this many nodes on, half of the four layouts take far longer than starting a thread for them.
-constexpr Index kNodesForTwoThreads = 20'000;
 
 using Centres = std::vector<double>;
 
@@ -62,14 +60,14 @@ public:
     Centres run() const
     {
         const Aligner aligner(m_graph, m_distances, m_effort.progress);
-        const auto layOutTowards = [&](Side side) {
-            return std::array{compact(aligner.align(side, true), true), compact(aligner.align(side, false), false)};
+        std::array<Centres, 4> candidates;
+        const auto layOutTowards = [&](Side side, std::size_t first) {
+            candidates[first] = compact(aligner.align(side, true), true);
+            candidates[first + 1] = compact(aligner.align(side, false), false);
         };
-        auto upward = std::async(m_graph.nodeCount() < kNodesForTwoThreads ? std::launch::deferred : std::launch::async,
-                                 layOutTowards, Side::Above);
-        auto [downLeft, downRight] = layOutTowards(Side::Below);
-        auto [upLeft, upRight] = upward.get();
-        Centres centres = balance({std::move(upLeft), std::move(upRight), std::move(downLeft), std::move(downRight)});
+        doBoth(
+            m_graph.nodeCount(), [&] { layOutTowards(Side::Above, 0); }, [&] { layOutTowards(Side::Below, 2); });
+        Centres centres = balance(candidates);
         settle(centres);
         shortenSegments(m_graph, m_distances, aligner, centres, m_effort);
         return centres;
@@ -108,6 +106,7 @@ private:
         for (Index node = 0; node < m_graph.nodeCount(); ++node)
             waitingFor[blocks.head[node]] += beside(node, !leftward) != kNone;
         std::vector<Index> sorted;
+        sorted.reserve(m_graph.nodeCount());
         for (Index node = 0; node < m_graph.nodeCount(); ++node) {
             if (blocks.head[node] == node && waitingFor[node] == 0)
                 sorted.push_back(node);

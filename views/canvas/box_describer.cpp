@@ -244,6 +244,8 @@ LayoutInput BoxDescriber::measure(const Scene& scene, Progress& progress) const
 {
     LayoutInput input;
     input.boxes.reserve(scene.boxes.size());
+    input.captionWidths.reserve(scene.boxes.size());
+    input.frameOfBox.reserve(scene.boxes.size());
     for (const SceneBox& box : scene.boxes) {
         progress.poll();
         input.boxes.push_back(sizeOf(scene, box));

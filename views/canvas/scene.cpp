@@ -57,8 +57,12 @@ public:
             addFold(fold, 0);
         addBlocks();
         addInstance({.function = m_scene.function});
-        if (!m_scene.showsBlocks)
+        if (!m_scene.showsBlocks) {
             m_scene.boxes.reserve(m_slots.size());
+            m_instanceOfBox.reserve(m_slots.size());
+            m_scene.edges.reserve(2 * m_slots.size());
+            m_scene.valueOfEdge.reserve(m_scene.edges.capacity());
+        }
         for (Index instance = 0; instance < m_instances.size(); ++instance)
             addBoxes(instance);
         for (Index box = 0; box < m_scene.boxes.size(); ++box) {
@@ -67,15 +71,18 @@ public:
         }
         placeAbsorbedNodes();
         LayoutInput input = m_describer.measure(m_scene, m_progress);
-        input.edges = m_scene.edges;
+        input.edges = std::move(m_scene.edges);
         LayoutOptions spacing{.isLeftToRight = m_options.isLeftToRight, .frameTitleHeight = metrics::kTitleHeight};
         if (m_options.isCompact)
             spacing.rankGap = kCompactRankGap;
         m_scene.layout = layOut(input, spacing, m_progress);
+        m_scene.edges = std::move(input.edges);
         return std::move(m_scene);
     }
 
 private:
+    using DifferingRows = decltype(SceneOptions::differences)::mapped_type;
+
     struct NodeFacts {
         Index place = kNone;     ///< in its function
         Index parameter = kNone; ///< an input's place in the signature
@@ -404,26 +411,27 @@ private:
                     m_scene.rows.push_back({u"time"_s, time});
                 connectOperands(index, node);
                 connectBodies(index, box.node);
+                const DifferingRows differing = m_options.differences.value(box.node);
                 if (m_options.showsAttributes && node.kind == NodeKind::Operator)
-                    m_describer.addAttributeRows(node, m_scene.rows, differingNames(box.node));
-                addDifferences(box);
+                    m_describer.addAttributeRows(node, m_scene.rows, namesOf(differing));
+                addDifferences(box, differing);
             }
         }
         box.rows.count = m_scene.rows.size() - box.rows.first;
         m_scene.boxes[index] = std::move(box);
     }
 
-    QStringList differingNames(Index node) const
+    static QStringList namesOf(const DifferingRows& differing)
     {
         QStringList names;
-        for (const auto& row : m_options.differences.value(node))
+        for (const auto& row : differing)
             names << row.first;
         return names;
     }
 
-    void addDifferences(const SceneBox& box)
+    void addDifferences(const SceneBox& box, const DifferingRows& differing)
     {
-        for (const auto& [name, value] : m_options.differences.value(box.node)) {
+        for (const auto& [name, value] : differing) {
             const auto rows = std::span(m_scene.rows).subspan(box.rows.first);
             const auto found = std::ranges::find(rows, name, &SceneRow::name);
             SceneRow& row = found == rows.end() ? m_scene.rows.emplace_back(SceneRow{name}) : *found;
@@ -590,6 +598,12 @@ Index Scene::frameOfBlock(Index block) const
 Index Scene::cutEdgeCount() const
 {
     return static_cast<Index>(std::ranges::count_if(layout.edges, &EdgeRoute::isCut));
+}
+
+QString Scene::idOf(Index box) const
+{
+    const QString& id = nodeOf(box).id;
+    return isFirstBox(box) ? id : u"%1 in %2"_s.arg(id).arg(boxes[box].frame);
 }
 
 QString Scene::timeOf(Index box) const

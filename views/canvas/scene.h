@@ -141,6 +141,10 @@ struct Scene {
     bool isCompared = false;
 
     const Node& nodeOf(Index box) const { return snapshot->graph.nodes[boxes[box].node]; }
+    /// False where a function is drawn again.
+    bool isFirstBox(Index box) const { return boxOfNode[boxes[box].node] == box; }
+    /// Its node's id, with the frame's number unless it is the node's first box.
+    QString idOf(Index box) const;
     /// kNone unless the box is a closed block.
     Index blockOf(Index box) const { return boxes[box].fold == kNone ? kNone : folds[boxes[box].fold].block; }
     /// kNone unless the block is open.

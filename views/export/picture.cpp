@@ -2,7 +2,8 @@
 
 #include "model/core/text.h"
 #include "views/canvas/scene_painter.h"
-#include "views/export/text_pictures.h"
+#include "views/export/dot_writer.h"
+#include "views/export/geometry_writer.h"
 #include "views/format_by_extension.h"
 
 #include <QImage>

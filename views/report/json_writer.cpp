@@ -1,7 +1,7 @@
 #include "model/core/source.h"
 #include "model/core/text.h"
 #include "views/canvas/scene_index.h"
-#include "views/export/text_pictures.h"
+#include "views/export/geometry_writer.h"
 #include "views/report/writers.h"
 
 #include <QJsonArray>
@@ -51,8 +51,8 @@ void writeJsonReport(const Report& report, QIODevice& device, Progress& progress
         for (const ReportFact& fact : section.facts)
             addCell(members, reportKey(fact.name), fact.value);
         members << member(u"notes"_s, QJsonArray::fromStringList(section.notes));
-        if (section.picture.scene)
-            members << "\"picture\": " + geometryOf(*section.picture.scene).trimmed();
+        if (const auto& scene = section.picture.scene)
+            members << "\"picture\": " + bytesWritten([&](QIODevice& text) { writeGeometry(*scene, text); }).trimmed();
         writeAll(device, viewOf(",\n\"" + reportKey(section.title).toUtf8() + "\": {\n  " + members.join(",\n  ")));
         if (!section.table.columns.empty())
             writeRows(section.table, device, progress);

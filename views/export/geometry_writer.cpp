@@ -1,94 +1,18 @@
-#include "views/export/text_pictures.h"
+#include "views/export/geometry_writer.h"
 
-#include "model/analysis/inferred_types.h"
 #include "model/core/parallel.h"
 #include "model/core/source.h"
-#include "model/core/text.h"
 #include "model/document/document.h"
-#include "views/canvas/heat.h"
-#include "views/theme.h"
 
-#include <QBuffer>
 #include <QJsonValue>
 #include <QStringEncoder>
 
+#include <charconv>
 #include <cstring>
 #include <deque>
 
 namespace irscope {
 namespace {
-
-/// Lines of plain text as one quoted string, in which dot expands no escape or entity but the line breaks.
-QByteArray dotString(QStringList lines)
-{
-    for (QString& line : lines)
-        line = printable(line).replace(u'\\', u"\\\\"_s).replace(u'"', u"\\\""_s).replace(u'&', u"&amp;"_s);
-    return '"' + lines.join(u"\\n"_s).toUtf8() + '"';
-}
-
-QByteArray dotLook(const SceneBox& box, const QColor& heat)
-{
-    const Theme& theme = Theme::light();
-    const auto fill = [](const QColor& color) { return "fillcolor=\"" + color.name().toLatin1() + '"'; };
-    switch (box.style) {
-    case SceneBox::Style::Operator:
-    case SceneBox::Style::Block:
-        return fill(heat.isValid() ? heat : QColor(box.color)) + ", fontcolor=white";
-    case SceneBox::Style::Input:
-        return fill(theme.inputFill) + ", shape=ellipse";
-    case SceneBox::Style::Output:
-        return fill(theme.outputFill) + ", shape=ellipse";
-    default:
-        return fill(theme.box);
-    }
-}
-
-/// The node's id, with the frame's number if its function is drawn more than once.
-QString idOf(const Scene& scene, Index box)
-{
-    const SceneBox& shown = scene.boxes[box];
-    const QString& id = scene.nodeOf(box).id;
-    return scene.boxOfNode[shown.node] == box ? id : u"%1 in %2"_s.arg(id).arg(shown.frame);
-}
-
-QByteArray dotBox(const Scene& scene, Index index)
-{
-    const SceneBox& box = scene.boxes[index];
-    QStringList lines{box.title};
-    if (!box.note.isEmpty())
-        lines << box.note;
-    for (const SceneRow& row : box.rows.of(scene.rows))
-        lines << row.name + u' ' + row.value;
-    return "  " + dotString({idOf(scene, index)}) + " [label=" + dotString(lines) + ", "
-           + dotLook(box, scene.heatOf(index)) + "];\n";
-}
-
-/// Each frame is a cluster within its parent's.
-QByteArray dotBoxes(const Scene& scene)
-{
-    std::vector<QByteArray> contents(scene.frames.size() + 1);
-    const auto contentOf = [&](Index frame) -> QByteArray& {
-        return frame == kNone ? contents.back() : contents[frame];
-    };
-    for (Index box = 0; box < scene.boxes.size(); ++box)
-        contentOf(scene.boxes[box].frame) += dotBox(scene, box);
-    for (Index frame = scene.frames.size(); frame-- > 0;) {
-        contentOf(scene.frames[frame].parent) += "  subgraph cluster_" + QByteArray::number(frame)
-                                                 + " {\n  label=" + dotString({scene.frames[frame].title}) + ";\n"
-                                                 + std::exchange(contents[frame], {}) + "  }\n";
-    }
-    return contents.back();
-}
-
-QByteArray dotLegend(const Heat& heat)
-{
-    QStringList lines{heat.title};
-    if (!heat.low.isEmpty())
-        lines << u"from %1 (blue) to %2 (red)"_s.arg(heat.low, heat.high);
-    for (const Heat::Key& key : heat.keys)
-        lines << (key.color.isValid() ? key.color.name() + u": "_s + key.meaning : key.meaning);
-    return "  graph [label=" + dotString(lines) + ", labelloc=t, fontname=\"sans-serif\"];\n";
-}
 
 /// Gathers millions of short pieces, each of which would cost QByteArray::append() several calls into Qt.
 class GeometryText {
@@ -103,11 +27,10 @@ public:
     void operator+=(char character) { append({&character, 1}); }
 
     /// Ids hold nothing that needs an escape.
-    GeometryText& appendId(const QString& id)
+    void appendId(const QString& id)
     {
         char* const start = roomFor(m_encoder.requiredSpace(id.size()));
         m_size += m_encoder.appendToBuffer(start, id) - start;
-        return *this;
     }
 
     void appendNumber(double number)
@@ -156,7 +79,8 @@ public:
 
     void putBox(Index box)
     {
-        m_json.append(box ? ",\n" : "\n").append("{\"id\": \"").appendId(idOf(m_scene, box)) += '"';
+        m_json.append(box ? ",\n" : "\n").append("{\"id\": ");
+        putId(box);
         if (m_scene.boxes[box].fold != kNone)
             m_json += ", \"title\": " + compactJson(m_scene.boxes[box].title);
         putBlock(m_scene.blockOf(box));
@@ -180,8 +104,10 @@ public:
     void putEdge(Index edge)
     {
         const EdgeRoute& route = m_scene.layout.edges[edge];
-        m_json.append(edge ? ",\n" : "\n").append("{\"from\": \"").appendId(idOf(m_scene, m_scene.edges[edge].from));
-        m_json.append("\", \"to\": \"").appendId(idOf(m_scene, m_scene.edges[edge].to)) += '"';
+        m_json.append(edge ? ",\n" : "\n").append("{\"from\": ");
+        putId(m_scene.edges[edge].from);
+        m_json += ", \"to\": ";
+        putId(m_scene.edges[edge].to);
         putLine("points", route.points);
         if (route.isCut()) {
             m_json += ", \"cut\": true";
@@ -192,6 +118,17 @@ public:
     }
 
 private:
+    void putId(Index box)
+    {
+        m_json += '"';
+        // A copy of the id would make the threads contend for its reference count.
+        if (m_scene.isFirstBox(box))
+            m_json.appendId(m_scene.nodeOf(box).id);
+        else
+            m_json.appendId(m_scene.idOf(box));
+        m_json += '"';
+    }
+
     void putMember(QByteArrayView key, double number)
     {
         m_json.append(", \"").append(key).append("\": ");
@@ -237,58 +174,41 @@ private:
 
 } // namespace
 
-QByteArray dotOf(const Scene& scene)
-{
-    QByteArray dot = "digraph " + dotString({scene.snapshot->graph.functions[scene.function].name}) + " {\n"
-                     + "  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\", fontsize=11];\n"
-                     + "  edge [fontname=\"sans-serif\", fontsize=9];\n";
-    if (scene.isLeftToRight)
-        dot += "  rankdir=LR;\n";
-    if (scene.heat)
-        dot += dotLegend(*scene.heat);
-    dot += dotBoxes(scene);
-    const Graph& graph = scene.snapshot->graph;
-    for (Index edge = 0; edge < scene.edges.size(); ++edge) {
-        dot += "  " + dotString({idOf(scene, scene.edges[edge].from)}) + " -> "
-               + dotString({idOf(scene, scene.edges[edge].to)})
-               + " [label=" + dotString({markedTypeText(graph, &graph.values[scene.valueOfEdge[edge]])}) + "];\n";
-    }
-    return dot + "}\n";
-}
-
 void writeGeometry(const Scene& scene, QIODevice& device)
 {
     constexpr std::size_t kItemsInBatch = 1024;
-    std::deque<GeometryWriter> writers;
-    while (writers.size() < 8)
-        writers.emplace_back(scene);
+    constexpr std::size_t kBatchesInRound = 6;
+    // While one round's batches are filled, those of the round before are written.
+    std::deque<GeometryWriter> filling;
+    std::deque<GeometryWriter> full;
+    while (full.size() < kBatchesInRound) {
+        filling.emplace_back(scene);
+        full.emplace_back(scene);
+    }
+    const auto flush = [&] {
+        for (GeometryWriter& writer : full)
+            writer.flushTo(device);
+    };
     const auto writeList = [&](std::string_view opening, std::size_t count, void (GeometryWriter::*put)(Index)) {
+        flush();
         writeAll(device, opening);
-        for (std::size_t first = 0; first < count; first += writers.size() * kItemsInBatch) {
-            forEachInParallel(std::min(writers.size(), (count - first - 1) / kItemsInBatch + 1),
-                              [&](std::size_t batch) {
-                                  const std::size_t start = first + batch * kItemsInBatch;
-                                  for (Index item = start; item < std::min(start + kItemsInBatch, count); ++item)
-                                      (writers[batch].*put)(item);
-                              });
-            for (GeometryWriter& writer : writers)
-                writer.flushTo(device);
+        for (std::size_t first = 0; first < count; first += kBatchesInRound * kItemsInBatch) {
+            forEachInParallel(1 + kBatchesInRound, [&](std::size_t job) {
+                if (job == 0)
+                    return flush();
+                const std::size_t start = first + (job - 1) * kItemsInBatch;
+                for (Index item = start; item < std::min(start + kItemsInBatch, count); ++item)
+                    (filling[job - 1].*put)(item);
+            });
+            filling.swap(full);
         }
     };
-    writers.front().putHead();
-    writers.front().flushTo(device);
+    full.front().putHead();
     writeList(",\n\"nodes\": [", scene.boxes.size(), &GeometryWriter::putBox);
     writeList("\n],\n\"groups\": [", scene.frames.size(), &GeometryWriter::putFrame);
     writeList("\n],\n\"edges\": [", scene.edges.size(), &GeometryWriter::putEdge);
+    flush();
     writeAll(device, "\n]}\n");
-}
-
-QByteArray geometryOf(const Scene& scene)
-{
-    QBuffer buffer;
-    buffer.open(QIODevice::WriteOnly);
-    writeGeometry(scene, buffer);
-    return buffer.data();
 }
 
 } // namespace irscope

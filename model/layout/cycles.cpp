@@ -1,6 +1,7 @@
 #include "model/layout/phases.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace irscope::layered {
 namespace {
@@ -52,7 +53,12 @@ AcyclicGraph breakCycles(const LayoutInput& input)
     const IndexLists outgoing =
         groupBy(boxCount, input.edges.size(), [&](Index edge) { return input.edges[edge].from; });
     AcyclicGraph graph;
-    graph.sorted = sortDepthFirst(input, outgoing);
+    if (std::ranges::all_of(input.edges, [](const LayoutEdge& edge) { return edge.from < edge.to; })) {
+        graph.sorted.resize(boxCount);
+        std::iota(graph.sorted.begin(), graph.sorted.end(), 0);
+    } else {
+        graph.sorted = sortDepthFirst(input, outgoing);
+    }
     std::vector<Index> placeOf(boxCount);
     for (Index place = 0; place < boxCount; ++place)
         placeOf[graph.sorted[place]] = place;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <utility>
 
 namespace irscope::layered {
 namespace {
@@ -12,6 +13,9 @@ namespace {
 constexpr Work kSpareSweepWork = 600'000;
 constexpr Work kSpareSiftingWork = 20'000'000;
 constexpr Work kLeastSweeps = 4;
+/// Of those, in a graph too large for more. To swap and count after them would take a quarter of the search's time,
+/// and remove under 1% of the crossings.
+constexpr int kRoughSweeps = 2;
 constexpr Work kMostSweeps = 300;
 constexpr int kRoundsWithoutGain = 3;
 
@@ -129,7 +133,8 @@ public:
         for (Index start = 0; m_sweeps > 0 && !m_best.isPerfect(); ++start) {
             const Side side = start % 2 ? Side::Below : Side::Above;
             m_arrangement.setOrder(start == 0 ? m_best.order() : depthFirstOrder(m_graph, side, start / 2));
-            sweepWhileGaining(side, start / 2 % 2 ? Average::Median : Average::Mean);
+            sweepWhileGaining(side, start / 2 % 2 ? Average::Median : Average::Mean,
+                              start == 0 && m_sweeps == kLeastSweeps ? kRoughSweeps : 0);
             siftWhileGaining();
         }
         m_arrangement.setOrder(m_best.order());
@@ -150,14 +155,16 @@ private:
         }
     }
 
-    void sweepWhileGaining(Side side, Average average)
+    void sweepWhileGaining(Side side, Average average, int roughSweeps)
     {
+        for (int number = 0; number < roughSweeps; ++number, --m_sweeps)
+            m_arrangement.sweep(std::exchange(side, opposite(side)), average);
         repeatWhileGaining([&](int number) {
             if (m_sweeps-- <= 0)
                 return false;
             m_arrangement.sweep(side, average);
             side = opposite(side);
-            m_arrangement.swapNeighbours(side, number % 4 >= 2);
+            m_arrangement.swapNeighbours(side, (roughSweeps + number) % 4 >= 2);
             return true;
         });
     }

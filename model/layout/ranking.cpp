@@ -8,7 +8,7 @@ namespace {
 /// Up to this many ranks, a short branch starts beside its siblings. A box that is needed much later stays near its
 /// user, where its operand's trunk reaches it at no cost.
 constexpr std::int32_t kLongestLift = 64;
-constexpr Work kRankingWorkPerElement = 30;
+constexpr Work kRankingWorkPerElement = 10;
 constexpr Work kSpareRankingWork = 2'000'000;
 
 /// The weight that pulls a box down, less that which pulls it up.

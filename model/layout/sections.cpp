@@ -22,10 +22,14 @@ Parts findSections(const LayoutInput& input, const Ranks& ranks)
     // A waist's rank counts to the section that it starts.
     std::vector<Index> sectionOf(rankCount);
     Index section = 0;
+    // Sections of one size keep all cores busy to the end.
+    const std::size_t evenSize = ranks.size() / std::max<std::size_t>(1, ranks.size() / kLeastBoxesInSection);
     std::size_t boxesAbove = 0;
     std::size_t boxesLeft = ranks.size();
     for (std::int32_t rank = 0; rank < rankCount; ++rank) {
-        if (boxCounts[rank] == 1 && passing[rank] == 0 && std::min(boxesAbove, boxesLeft) >= kLeastBoxesInSection) {
+        const bool isDue = boxesAbove >= kLeastBoxesInSection && boxesLeft >= kLeastBoxesInSection
+                           && ranks.size() - boxesLeft >= (section + 1) * evenSize;
+        if (isDue && boxCounts[rank] == 1 && passing[rank] == 0) {
             ++section;
             boxesAbove = 0;
         }

@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include <sys/resource.h>
+
 namespace irscope {
 namespace {
 
@@ -44,6 +46,16 @@ void doBoth(std::size_t itemCount, const std::function<void()>& one, const std::
         one();
         other();
     }
+}
+
+void lowerThreadPriority()
+{
+#ifdef Q_OS_LINUX // where each thread has a niceness of its own
+    constexpr int kNiceness = 10;
+    // It fails only in a program that is nicer already.
+    ::setpriority(PRIO_PROCESS, 0, kNiceness);
+    std::this_thread::yield(); // or it would keep a core that it has just taken from the GUI thread
+#endif
 }
 
 } // namespace irscope

@@ -12,4 +12,7 @@ void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>
 /// Does two independent jobs: side by side, if they have so many items that a second thread pays.
 void doBoth(std::size_t itemCount, const std::function<void()>& one, const std::function<void()>& other);
 
+/// For background work, which would else make the GUI thread wait its turn. Threads that it starts inherit this.
+void lowerThreadPriority();
+
 } // namespace irscope

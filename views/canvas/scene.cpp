@@ -3,6 +3,7 @@
 #include "model/analysis/captures.h"
 #include "model/analysis/reach.h"
 #include "model/analysis/repeats.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "views/canvas/box_describer.h"
 #include "views/canvas/heat.h"
@@ -63,13 +64,9 @@ public:
             m_scene.edges.reserve(2 * m_slots.size());
             m_scene.valueOfEdge.reserve(m_scene.edges.capacity());
         }
-        for (Index instance = 0; instance < m_instances.size(); ++instance)
-            addBoxes(instance);
-        for (Index box = 0; box < m_scene.boxes.size(); ++box) {
-            m_progress.report(box, m_scene.boxes.size());
-            fill(box);
-        }
-        placeAbsorbedNodes();
+        // The first text to be measured makes Qt read the list of fonts.
+        doBoth(
+            m_slots.size(), [this] { addAndFillBoxes(); }, [] { SceneFont::title().width(u"a"_s); });
         LayoutInput input = m_describer.measure(m_scene, m_progress);
         input.edges = std::move(m_scene.edges);
         LayoutOptions spacing{.isLeftToRight = m_options.isLeftToRight, .frameTitleHeight = metrics::kTitleHeight};
@@ -117,6 +114,17 @@ private:
         Index box = kNone;
         Index pick = kNone; ///< the absorbed node that takes an item of it
     };
+
+    void addAndFillBoxes()
+    {
+        for (Index instance = 0; instance < m_instances.size(); ++instance)
+            addBoxes(instance);
+        for (Index box = 0; box < m_scene.boxes.size(); ++box) {
+            m_progress.report(box, m_scene.boxes.size());
+            fill(box);
+        }
+        placeAbsorbedNodes();
+    }
 
     void applyFocus()
     {

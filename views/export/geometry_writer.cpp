@@ -177,7 +177,7 @@ private:
 void writeGeometry(const Scene& scene, QIODevice& device)
 {
     constexpr std::size_t kItemsInBatch = 1024;
-    constexpr std::size_t kBatchesInRound = 6;
+    constexpr std::size_t kBatchesInRound = 14;
     // While one round's batches are filled, those of the round before are written.
     std::deque<GeometryWriter> filling;
     std::deque<GeometryWriter> full;

@@ -48,8 +48,8 @@ bool holdsSameElements(const ValueType& type, const Tensor& tensor)
 
 bool holdsBackendNodes(const Source& source)
 {
-    return source.looksLikeJson() && (source.mentionsKey("num_subgraph_inputs") || source.mentionsKey("mrvl_nodes_idx"))
-           && holdsNodeList(source);
+    return holdsNodeList(source)
+           && (!source.jsonTree().root()["num_subgraph_inputs"].isUndefined() || source.mentionsKey("mrvl_nodes_idx"));
 }
 
 bool holdsSerializerGraph(const Source& source)

@@ -5,6 +5,7 @@
 #include <QTest>
 
 #include <stdexcept>
+#include <thread>
 
 using namespace irscope;
 
@@ -38,6 +39,20 @@ private Q_SLOTS:
             forEachInParallel(count, [&](std::size_t item) { ++visits.at(item); });
             QCOMPARE(visits, std::vector(count, 1));
         }
+    }
+
+    void workInsideParallelWorkStaysOnItsThread()
+    {
+        std::atomic<int> stayed = 0;
+        forEachInParallel(4, [&](std::size_t) {
+            const std::thread::id outer = std::this_thread::get_id();
+            const auto inner = [&] {
+                std::this_thread::sleep_for(std::chrono::milliseconds(2)); // time for another thread to take a turn
+                stayed += std::this_thread::get_id() == outer;
+            };
+            doBoth(1'000'000, inner, inner);
+        });
+        QCOMPARE(stayed.load(), 8);
     }
 
     void parallelWorkPassesOnAnException()

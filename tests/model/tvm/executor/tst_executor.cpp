@@ -488,6 +488,38 @@ private slots:
         for (const QString& name : {u"match_mlf_metadata.json"_s, u"snu_mlf_metadata.json"_s})
             VERIFY_CONTAINS(failureOf([&] { wild(name); }), "Model Library Format");
     }
+
+    /// Large enough for every step that can use a second thread.
+    void aLargeGraphIsReadWhole()
+    {
+        constexpr Index kKernels = 30'000;
+        QByteArrayList nodes{R"({"op": "null", "name": "data", "inputs": []})"};
+        QByteArrayList shapes{"[0]"};
+        for (Index kernel = 1; kernel <= kKernels; ++kernel) {
+            nodes << uR"({"op": "tvm_op", "name": "k%1", "inputs": [[%2, 0, 0], [0, 0, 0]],%4"attrs":
+                {"func_name": "f%3", "num_inputs": "2", "num_outputs": "1", "flatten_data": "0", "tag": "t%3"}})"_s
+                         .arg(kernel)
+                         .arg(kernel - 1)
+                         .arg(kernel % 7)
+                         .arg(QString(40, u' '))
+                         .toUtf8();
+            shapes << '[' + QByteArray::number(kernel % 5) + ']';
+        }
+        const Graph graph = drawn(documentOf(R"({"nodes": [)" + nodes.join(',')
+                                             + R"(], "arg_nodes": [0], "heads": [[1, 0, 0]], "attrs": {"shape":
+            ["list_shape", [)" + shapes.join(',')
+                                             + R"(]], "dltype": ["list_str", [)"
+                                             + QByteArrayList(shapes.size(), R"("int8")").join(',') + "]]}}"));
+        QCOMPARE(graph.nodes.size(), kKernels + 2);
+        QVERIFY(graph.usersOf[0].size() >= kKernels);
+        for (Index kernel = 1; kernel <= kKernels; ++kernel) {
+            const Node& node = graph.nodes[kernel];
+            QCOMPARE(node.id, u"k%1"_s.arg(kernel));
+            QCOMPARE(findAttribute(graph.attributesOf(node), u"tag")->text(), u"t%1"_s.arg(kernel % 7));
+            QCOMPARE(graph.values[graph.operandsOf(node).front().value].producer, kernel - 1);
+            QCOMPARE(graph.typeOf(graph.mainValue(node))->text(), u"int8[%1]"_s.arg(kernel % 5));
+        }
+    }
 };
 
 IRSCOPE_SUITE(TestExecutor)

@@ -141,7 +141,7 @@ void CompareTab::runOn(const QStringList& inputPaths)
             return verified;
         },
         [this](Verified verified) {
-            m_verification = std::make_shared<const Verification>(std::move(verified.first));
+            m_verification = Jobs::freedInBackground(std::make_shared<const Verification>(std::move(verified.first)));
             m_view->setVerification(*m_verification, std::move(verified.second));
         });
 }

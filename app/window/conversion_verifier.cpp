@@ -74,7 +74,7 @@ std::shared_ptr<const ConversionVerdict> verdictOnResult(const Review& review, P
         verdict.verification = verificationOf(review, progress);
         verdict.seededWeights = seededWeightCount(review.source->graph, verdict.verification);
     }
-    return std::make_shared<const ConversionVerdict>(std::move(verdict));
+    return Jobs::freedInBackground(std::make_shared<const ConversionVerdict>(std::move(verdict)));
 }
 
 } // namespace

@@ -1,11 +1,18 @@
 #include "app/window/jobs.h"
 
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 
+#include <QCoreApplication>
 #include <QFutureWatcher>
 #include <QPromise>
+#include <QThread>
 
 #include <future>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace irscope {
 namespace {
@@ -23,7 +30,12 @@ public:
         });
         // Passed on by value, so that what the work owns is freed on its thread.
         m_started.push_back(std::async(
-            std::launch::async, [](Work own) { own(); }, std::move(work)));
+            std::launch::async,
+            [](Work own) {
+                lowerThreadPriority();
+                own();
+            },
+            std::move(work)));
     }
 
     /// Also for those that the running ones start.
@@ -46,6 +58,15 @@ private:
 } threads;
 
 } // namespace
+
+Jobs::Jobs(QObject* parent)
+    : QObject(parent)
+{
+#ifdef __GLIBC__
+    // Or glibc would put off merging the small blocks that a job frees, and might leave a million to the GUI thread.
+    [[maybe_unused]] static const int kIsSet = ::mallopt(M_MXFAST, 0);
+#endif
+}
 
 Jobs::~Jobs()
 {
@@ -116,11 +137,17 @@ Progress::State Jobs::state() const
 
 void Jobs::release(std::shared_ptr<const void> object)
 {
-    threads.start([object = std::move(object)] {});
+    if (!qApp || QThread::currentThread() != qApp->thread())
+        return;
+    // After the current event, which would else wait for the allocator's locks.
+    QMetaObject::invokeMethod(
+        qApp, [object = std::move(object)]() mutable { threads.start([last = std::move(object)] {}); },
+        Qt::QueuedConnection);
 }
 
 void Jobs::waitForAll()
 {
+    QCoreApplication::sendPostedEvents(qApp, QEvent::MetaCall);
     threads.waitForAll();
 }
 

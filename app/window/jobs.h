@@ -18,7 +18,7 @@ class Jobs : public QObject {
     Q_OBJECT
 
 public:
-    using QObject::QObject;
+    explicit Jobs(QObject* parent = nullptr);
     ~Jobs() override;
 
     /// Replaces a running job of the same name. The name completes "Could not …": "save the file".

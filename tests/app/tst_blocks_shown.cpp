@@ -98,7 +98,7 @@ private Q_SLOTS:
     {
         const User user;
         user.drop({netIn(user.folder())});
-        const auto page = [&] { return user.find<Inspector>()->toPlainText().simplified(); };
+        const auto page = [&] { return user.inspectorText().simplified(); };
         user.clickNode(sceneOf(user).boxes[boxTitled(user, "stem")].node);
         VERIFY_CONTAINS(page(), "stem block of 3 operators");
         VERIFY_CONTAINS(page(), "tanh 1");

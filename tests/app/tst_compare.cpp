@@ -213,11 +213,12 @@ private Q_SLOTS:
     {
         const User user;
         comparedWithResNet(user, resNetWithOtherPadding());
-        VERIFY_CONTAINS(user.find<Inspector>()->toPlainText(), "[0, 0, 2, 2]");
-        VERIFY_CONTAINS(user.find<Inspector>()->toPlainText(), "MACs\n");
+        VERIFY_CONTAINS(user.inspectorText(), "[0, 0, 2, 2]");
+        VERIFY_CONTAINS(user.inspectorText(), "MACs\n");
         auto* sides = user.find<QTabBar>("Inspected side");
         QTest::mouseClick(sides, Qt::LeftButton, {}, sides->tabRect(0).center());
-        VERIFY_CONTAINS(user.find<Inspector>()->toPlainText(), "[1, 1, 1, 1]");
+        user.settle();
+        VERIFY_CONTAINS(user.inspectorText(), "[1, 1, 1, 1]");
     }
 
     void aSearchLooksInBothGraphsAndOpensFolds()
@@ -291,12 +292,15 @@ private Q_SLOTS:
         const QHeaderView* header = user.find<QTableView>("Totals")->horizontalHeader();
         QTest::mouseClick(header->viewport(), Qt::LeftButton, {}, {header->sectionViewportPosition(6) + 20, 5});
         QCOMPARE(user.column("Totals", 6).back(), english.toString(8 * 32 * 32 * 9 * 8));
+        QTest::mouseClick(header->viewport(), Qt::LeftButton, {}, {header->sectionViewportPosition(1) + 20, 5});
+        const QStringList operators = user.column("Totals", 1);
+        QVERIFY(std::ranges::is_sorted(operators) && operators.front() != operators.back());
         user.clickRow("Totals", 0);
-        QCOMPARE(user.selectedOperator(), user.column("Totals", 1).front());
+        QCOMPARE(user.selectedOperator(), operators.front());
 
-        const QImage byCategory = user.canvas().viewport()->grab().toImage();
+        const QImage byCategory = sharpPictureOf(user.canvas());
         QTest::keyClick(user.find<QComboBox>("Colour"), Qt::Key_End);
-        QVERIFY(user.canvas().viewport()->grab().toImage() != byCategory);
+        QVERIFY(sharpPictureOf(user.canvas()) != byCategory);
     }
 
     void aWeightShowsItsStatisticsAndExports()

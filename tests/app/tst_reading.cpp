@@ -15,8 +15,6 @@ using namespace irscope::test;
 class ReadingTest : public QObject {
     Q_OBJECT
 
-    static QString page(const User& user) { return user.find<Inspector>()->toPlainText(); }
-
     static QRect placeOf(const User& user, const QString& text)
     {
         auto* inspector = user.find<Inspector>();
@@ -47,20 +45,20 @@ private Q_SLOTS:
         const User user;
         user.drop({oldModel()});
         user.clickNode(user.nodeOf("nn.conv2d"));
-        VERIFY_CONTAINS(page(user), "MACs\n221 kMACs"); // 8 × 32 × 32 results of 3 × 3 × 3 products
-        VERIFY_CONTAINS(page(user), "parameters\n216");
+        VERIFY_CONTAINS(user.inspectorText(), "MACs\n221 kMACs"); // 8 × 32 × 32 results of 3 × 3 × 3 products
+        VERIFY_CONTAINS(user.inspectorText(), "parameters\n216");
         const int left = placeOf(user, "float32[1,3,32,32]").left();
         for (const char* value : {"float32[1,8,32,32]", "NCHW", "221 kMACs"})
             QCOMPARE(placeOf(user, value).left(), left);
 
-        QVERIFY(!page(user).contains("category") && !page(user).contains("relay.Call"));
+        QVERIFY(!user.inspectorText().contains("category") && !user.inspectorText().contains("relay.Call"));
         follow(user, "REGISTRY");
         follow(user, "RAW RECORD");
         user.clickNode(user.nodeOf("nn.relu"));
-        VERIFY_CONTAINS(page(user), "category\nactivation");
-        VERIFY_CONTAINS(page(user), "relay.Call");
+        VERIFY_CONTAINS(user.inspectorText(), "category\nactivation");
+        VERIFY_CONTAINS(user.inspectorText(), "relay.Call");
         follow(user, "REGISTRY");
-        QVERIFY(!page(user).contains("category"));
+        QVERIFY(!user.inspectorText().contains("category"));
     }
 
     void aLongNameLosesItsMiddleAndUnknownSaysWhy()
@@ -70,11 +68,12 @@ private Q_SLOTS:
         writeFile(user.at("long.json"), R"({"nodes": [{"op": "null", "name": ")" + name + R"(", "inputs": []},
             {"op": "acme_op", "name": "top", "inputs": [[0, 0, 0]]}], "arg_nodes": [0], "heads": [[1, 0, 0]]})");
         user.drop({user.at("long.json")});
-        QVERIFY2(page(user).contains(QRegularExpression("\nenc\\w*…\\w*uery\n")), qPrintable(page(user)));
+        QVERIFY2(user.inspectorText().contains(QRegularExpression("\nenc\\w*…\\w*uery\n")),
+                 qPrintable(user.inspectorText()));
         QCOMPARE(user.find<Inspector>()->horizontalScrollBar()->maximum(), 0);
         user.clickNode(user.nodeOf("acme_op"));
-        VERIFY_CONTAINS(page(user), "MACs\nunknown");
-        VERIFY_CONTAINS(page(user), "The file stores no type here");
+        VERIFY_CONTAINS(user.inspectorText(), "MACs\nunknown");
+        VERIFY_CONTAINS(user.inspectorText(), "The file stores no type here");
         user.press(Qt::ALT | Qt::Key_4);
         const QAbstractItemModel* totals = user.find<QTableView>("Totals")->model();
         const QModelIndex macs = totals->index(0, totals->columnCount() - 1);
@@ -87,10 +86,10 @@ private Q_SLOTS:
         const User user;
         user.drop({quantizedText()});
         QCOMPARE(user.format(), "MLIR text, from TOSA 0.80.1");
-        VERIFY_CONTAINS(page(user), "profiles\nPRO-INT");
+        VERIFY_CONTAINS(user.inspectorText(), "profiles\nPRO-INT");
         follow(user, "EXT-DOUBLEROUND");
         QCOMPARE(user.selectedOperator(), "tosa.rescale");
-        VERIFY_CONTAINS(page(user), "real scale\n0.205958"); // 1769167388 / 2^33
+        VERIFY_CONTAINS(user.inspectorText(), "real scale\n0.205958"); // 1769167388 / 2^33
     }
 
     void theSidesGiveWayToTextAndComeBack()

@@ -21,7 +21,6 @@ class RunWindowTest : public QObject {
         return fileBytes(oldModelsTwin()).replace("1.0000000000000001e-05", epsilon);
     }
 
-    static QString inspected(const User& user) { return user.find<Inspector>()->toPlainText(); }
     static QString verdict(const User& user) { return user.find<VerdictBar>()->text(); }
 
 private Q_SLOTS:
@@ -32,9 +31,9 @@ private Q_SLOTS:
         user.drop({oldModel()});
         user.click(user.toolButton("Run"));
         VERIFY_CONTAINS(user.message(), "Ran on seeded inputs. No value is NaN");
-        VERIFY_CONTAINS(inspected(user), "0.1 ± "); // the mean of a softmax over ten
+        VERIFY_CONTAINS(user.inspectorText(), "0.1 ± "); // the mean of a softmax over ten
         user.clickNode(user.nodeOf("nn.relu"));
-        VERIFY_CONTAINS(inspected(user), "range\n0 to ");
+        VERIFY_CONTAINS(user.inspectorText(), "range\n0 to ");
         const auto* legend = user.find<HeatLegend>();
         QCOMPARE(legend->heat()->title, "Largest magnitude");
         QVERIFY(legend->heat()->colors[user.nodeOf("nn.relu")] != legend->heat()->colors[user.nodeOf("nn.softmax")]);
@@ -47,7 +46,7 @@ private Q_SLOTS:
 
         user.press(Qt::Key_F5);
         QVERIFY(!legend->isVisible());
-        QVERIFY(!inspected(user).contains("THIS RUN"));
+        QVERIFY(!user.inspectorText().contains("THIS RUN"));
     }
 
     void droppedInputsGiveTheRecordedResults()
@@ -69,7 +68,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(
             user.message(),
             "Could not run the model. This is neither an .npy file nor a whole .npz file. Where: the file notes.npz.");
-        QVERIFY(!inspected(user).contains("THIS RUN"));
+        QVERIFY(!user.inspectorText().contains("THIS RUN"));
     }
 
     void aRunLandsOnTheFirstNan()
@@ -79,7 +78,7 @@ private Q_SLOTS:
         user.press(Qt::Key_F8);
         QCOMPARE(user.selectedOperator(), "nn.batch_norm");
         VERIFY_CONTAINS(user.message(), "The first NaN or infinity is at batch_norm");
-        VERIFY_CONTAINS(inspected(user), "NaN\n" + QLocale().toString(8 * 32 * 32) + " of ");
+        VERIFY_CONTAINS(user.inspectorText(), "NaN\n" + QLocale().toString(8 * 32 * 32) + " of ");
     }
 
     void whatCannotRunSaysWhy()

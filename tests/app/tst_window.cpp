@@ -20,8 +20,6 @@ using namespace irscope::test;
 class WindowTest : public QObject {
     Q_OBJECT
 
-    static QString inspectorText(const User& user) { return user.find<Inspector>()->toPlainText(); }
-
     static void upgradeAndApply(const User& user)
     {
         user.convert("Upgrade", {{"to", "0.9"}});
@@ -34,7 +32,7 @@ class WindowTest : public QObject {
         const QString path = user.copy(model, "old model é.json");
         user.drop({path});
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
-        VERIFY_CONTAINS(inspectorText(user), "nn.conv2d");
+        VERIFY_CONTAINS(user.inspectorText(), "nn.conv2d");
         if (user.tab().workspace()->showsBlocks()) {
             user.clickNode(user.nodeOf("nn.conv2d"));
             user.press(Qt::Key_Space);
@@ -43,7 +41,7 @@ class WindowTest : public QObject {
         user.clickNode(user.nodeOf("nn.conv2d"));
         QCOMPARE(user.selectedOperator(), "nn.conv2d");
         for (const char* part : {"strides", "kernel_size", "weight", "MACs", "REGISTRY", "RAW RECORD"})
-            VERIFY_CONTAINS(inspectorText(user), part);
+            VERIFY_CONTAINS(user.inspectorText(), part);
 
         user.convert("Upgrade", {{"to", "0.9"}});
         QCOMPARE(user.format(), "TVM Relay 0.6.0");
@@ -388,10 +386,10 @@ private Q_SLOTS:
         user.drop({oldModel()});
         const IndexedScene& scene = *user.canvas().scene();
         QCOMPARE(scene.boxes[scene.boxOfNode[user.nodeOf("nn.relu")]].color, qRgb(0x12, 0x34, 0x56));
-        QVERIFY(user.canvas().viewport()->grab().toImage().pixelColor(2, 2).lightness() < 64);
+        QVERIFY(sharpPictureOf(user.canvas()).pixelColor(2, 2).lightness() < 64);
         user.window->findChild<QAction*>("Desktop's Theme")->trigger();
         user.settle();
-        QVERIFY(user.canvas().viewport()->grab().toImage().pixelColor(2, 2).lightness() > 192);
+        QVERIFY(sharpPictureOf(user.canvas()).pixelColor(2, 2).lightness() > 192);
     }
 
     void everyControlHasAName()

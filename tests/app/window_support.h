@@ -4,8 +4,10 @@
 #include "app/window/document_tab.h"
 #include "app/window/main_window.h"
 #include "tests/app/program_support.h"
+#include "tests/views/canvas_support.h"
 #include "views/panels/conversion_dialog.h"
 #include "views/panels/drop_targets.h"
+#include "views/panels/inspector.h"
 #include "views/panels/lazy_table.h"
 #include "views/panels/message_bar.h"
 #include "views/workspace.h"
@@ -60,6 +62,7 @@ public:
         const auto isIdle = [this] { return !window->currentTab() || !window->currentTab()->jobs().isBusy(); };
         QCoreApplication::processEvents();
         require(QTest::qWaitFor(isIdle, 300'000), "the jobs do not end");
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::MetaCall);
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
     }
 
@@ -199,6 +202,7 @@ public:
     }
     Canvas& canvas() const { return *tab().workspace()->canvas(); }
     const Graph& graph() const { return tab().document().snapshot()->graph; }
+    QString inspectorText() const { return find<Inspector>()->toPlainText(); }
     QString format() const { return find<QLabel>("Format")->text(); }
     QString message() const { return window->currentTab()->messages()->text(); }
 

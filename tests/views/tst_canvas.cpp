@@ -3,12 +3,15 @@
 #include "tests/support/json_documents.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
-#include "views/canvas/canvas.h"
+#include "tests/views/canvas_support.h"
 #include "views/panels/inspector.h"
 
+#include <QPainter>
 #include <QRandomGenerator>
+#include <QSemaphore>
 #include <QSignalSpy>
 #include <QTest>
+#include <QThreadPool>
 
 using namespace irscope;
 using namespace irscope::test;
@@ -30,20 +33,11 @@ class CanvasTest : public QObject {
         canvas.setScene(scene);
     }
 
-    static QImage sharpPictureOf(const Canvas& canvas)
-    {
-        QImage picture;
-        do
-            picture = canvas.viewport()->grab().toImage();
-        while (!canvas.isSharp());
-        return picture;
-    }
-
     /// With nothing taken from an earlier one.
     static QImage freshPictureOf(Canvas& canvas)
     {
         canvas.setNodeColors({});
-        return canvas.viewport()->grab().toImage();
+        return sharpPictureOf(canvas);
     }
 
     static int differingPixels(const QImage& one, const QImage& other)
@@ -162,6 +156,57 @@ private Q_SLOTS:
         QVERIFY(differingPixels(picture, freshPictureOf(fresh)) < 10);
     }
 
+    void theLastPictureStaysUntilASlowOneIsDone()
+    {
+        const PictureCache::View view{{0, 0, 40, 40}, 1, 1, Qt::white};
+        QSemaphore mayPaint(1);
+        PictureCache cache;
+        const auto shown = [&](const QColor& color) {
+            QImage image(40, 40, QImage::Format_RGB32);
+            QPainter screen(&image);
+            cache.draw(screen, view, [&mayPaint, color](QPainter& painter, const QRectF& area) {
+                mayPaint.acquire();
+                mayPaint.release();
+                painter.fillRect(QRectF({}, area.size()), color);
+            });
+            return image.pixelColor(20, 20);
+        };
+        QTRY_COMPARE_WITH_TIMEOUT(shown(Qt::red), QColor(Qt::red), 60'000);
+
+        cache.outdate();
+        mayPaint.acquire();
+        const QColor meanwhile = shown(Qt::blue);
+        const bool wasSharp = cache.isSharp();
+        mayPaint.release();
+        QCOMPARE(meanwhile, QColor(Qt::red));
+        QVERIFY(!wasSharp);
+        QTRY_COMPARE_WITH_TIMEOUT(shown(Qt::blue), QColor(Qt::blue), 60'000);
+        QVERIFY(cache.isSharp());
+    }
+
+    void aLongLineDoesNotWaitForQtsPool()
+    {
+        QThreadPool& pool = *QThreadPool::globalInstance();
+        QSemaphore started;
+        QSemaphore painted;
+        std::atomic<bool> gaveUp = false;
+        for (int thread = 0; thread < pool.maxThreadCount(); ++thread) {
+            pool.start([&] {
+                started.release();
+                if (!painted.tryAcquire(1, 60'000))
+                    gaveUp = true;
+            });
+        }
+        started.acquire(pool.maxThreadCount());
+        QImage image(2000, 2000, QImage::Format_RGB32);
+        QPainter painter(&image);
+        painter.setRenderHint(QPainter::Antialiasing);
+        painter.drawLine(QLineF(0.5, 0.5, 1900, 1990));
+        painted.release(pool.maxThreadCount());
+        pool.waitForDone();
+        QVERIFY(!gaveUp);
+    }
+
     void thePiecesFromABoxAreThoseThatAScanFinds()
     {
         const ScenePtr scene = sceneOf("ir/small_cnn_0.9.json");
@@ -204,6 +249,7 @@ private Q_SLOTS:
         inspector.resize(360, 700);
         inspector.show();
         inspector.showNode(snapshot, snapshot->nodeOfRecord[1]);
+        QCoreApplication::processEvents();
         QVERIFY(inspector.toPlainText().contains("<b>bold"));
         const QSignalSpy chosen(&inspector, &Inspector::nodeChosen);
         QTextCursor link = inspector.document()->find(snapshot->graph.nodes[snapshot->nodeOfRecord[0]].id);

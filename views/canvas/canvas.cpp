@@ -58,7 +58,7 @@ Canvas::Canvas(QWidget* parent)
 
 void Canvas::setScene(ScenePtr scene)
 {
-    m_cache.clear();
+    scene ? m_cache.outdate() : m_cache.clear();
     m_scene = std::move(scene);
     m_pickedBox = m_hoveredBox = m_hoveredEdge = kNone;
     m_minimap->hide();
@@ -245,7 +245,7 @@ void Canvas::updateSpots()
 
 void Canvas::setNodeColors(std::vector<QColor> colors)
 {
-    m_cache.clear();
+    m_cache.outdate();
     m_nodeColors = std::move(colors);
     viewport()->update();
 }

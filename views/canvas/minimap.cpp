@@ -16,6 +16,22 @@ constexpr int kLeastRoomBeside = 320;
 constexpr double kSpotRadius = 2.5;
 constexpr double kLeastViewSide = 6;
 
+/// Thousands of spots are far quicker to copy than to draw.
+QImage dotOf(const QColor& color, double pixelRatio)
+{
+    const int side = qRound(2 * kSpotRadius * pixelRatio);
+    QImage dot(side, side, QImage::Format_ARGB32_Premultiplied);
+    dot.fill(Qt::transparent);
+    QPainter painter(&dot);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(color);
+    painter.drawEllipse(QRectF(dot.rect()));
+    painter.end();
+    dot.setDevicePixelRatio(pixelRatio);
+    return dot;
+}
+
 } // namespace
 
 Minimap::Minimap(Canvas& canvas)
@@ -77,10 +93,12 @@ void Minimap::paintEvent(QPaintEvent* /*event*/)
     painter.setBrush(theme.box);
     painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
     painter.drawImage(pictureArea(), m_canvas.scene()->overview);
-    painter.setPen(Qt::NoPen);
+    QHash<QRgb, QImage> dots;
     for (const Spot& spot : m_spots) {
-        painter.setBrush(spot.color);
-        painter.drawEllipse(toMap(spot.centre), kSpotRadius, kSpotRadius);
+        QImage& dot = dots[spot.color.rgba()];
+        if (dot.isNull())
+            dot = dotOf(spot.color, devicePixelRatio());
+        painter.drawImage((toMap(spot.centre) - QPointF(kSpotRadius, kSpotRadius)).toPoint(), dot);
     }
 
     const QRectF area = m_canvas.visibleArea() & m_canvas.scene()->bounds();

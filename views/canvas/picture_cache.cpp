@@ -1,5 +1,7 @@
 #include "views/canvas/picture_cache.h"
 
+#include "model/core/parallel.h"
+
 #include <QPainter>
 #include <QThreadPool>
 
@@ -14,6 +16,8 @@ constexpr int kMarginPixels = 256;
 constexpr QPoint kViewInImage(kMarginPixels, kMarginPixels);
 /// The other thread can be stopped between bands.
 constexpr int kBandRows = 192;
+/// For a new picture, so that a quick one comes in the same frame as the change.
+constexpr std::chrono::milliseconds kPatience(6);
 /// What lies this near a part may reach into it.
 constexpr int kSpillPixels = 4;
 
@@ -35,8 +39,7 @@ QRect pixelsOf(const View& view, int margin = 0)
     return QRect({0, 0}, size) + margin * QMargins(1, 1, 1, 1);
 }
 
-/// Painting belongs in Qt's global pool. From any other thread, Qt hands each long line to the pool and waits, which
-/// takes longer than the line.
+/// A pool's threads last, and with them the fonts that Qt loads for each thread.
 template <typename Result>
 class PoolTask : public QRunnable {
 public:
@@ -54,10 +57,8 @@ public:
     void run() override
     {
         m_isHandedOver.wait(false);
-        // The lines of the GUI thread must still find a thread free.
-        QThreadPool::globalInstance()->releaseThread();
+        lowerThreadPriority();
         m_work();
-        QThreadPool::globalInstance()->reserveThread();
     }
 
 private:
@@ -84,13 +85,13 @@ bool PictureCache::Picture::isNear(const View& other) const
     return scaleOf(view) == scaleOf(other) && 2 * areaOf(placeIn(other) & pixelsOf(other)) >= areaOf(pixelsOf(other));
 }
 
-void PictureCache::Picture::fill(const Picture& last, const PaintArea& paint, const std::atomic<bool>& isStopped)
+void PictureCache::Picture::fill(const Picture* last, const PaintArea& paint, const std::atomic<bool>& isStopped)
 {
     QRect kept;
-    if (!last.image.isNull() && scaleOf(last.view) == scaleOf(view) && last.placeIn(view).intersects(painted)) {
-        kept = (last.placeIn(view) & painted).toRect();
-        const QPoint moved = (cornerOf(view) - cornerOf(last.view)).toPoint();
-        QPainter(&image).drawImage(kept.topLeft() + kViewInImage, last.image, kept.translated(moved + kViewInImage));
+    if (last && scaleOf(last->view) == scaleOf(view) && last->placeIn(view).intersects(painted)) {
+        kept = (last->placeIn(view) & painted).toRect();
+        const QPoint moved = (cornerOf(view) - cornerOf(last->view)).toPoint();
+        QPainter(&image).drawImage(kept.topLeft() + kViewInImage, last->image, kept.translated(moved + kViewInImage));
     }
     for (const QRect& rect : QRegion(painted) - kept) {
         for (int top = rect.top(); top <= rect.bottom() && !isStopped; top += kBandRows)
@@ -113,12 +114,18 @@ void PictureCache::Picture::paintPart(const QRect& pixels, const PaintArea& pain
     paint(painter, {(cornerOf(view) + wider.topLeft()) / scaleOf(view), wider.size() / scaleOf(view)});
 }
 
-void PictureCache::clear()
+void PictureCache::outdate()
 {
     m_isStopped = true;
     if (m_next.valid())
         m_spare = m_next.get().image;
     m_isStopped = false;
+    m_isOutdated = true;
+}
+
+void PictureCache::clear()
+{
+    outdate();
     m_shown = {};
 }
 
@@ -131,40 +138,45 @@ PictureCache::Picture PictureCache::blankPicture(const View& view, int margin)
 
 void PictureCache::startNext(const View& view, const PaintArea& paint)
 {
-    // After a zoom or a jump, the margin waits for a second round.
+    // After a change, a zoom or a jump, the margin waits for a second round.
+    const int margin = !m_isOutdated && m_shown.isNear(view) ? kMarginPixels : 0;
     m_next = PoolTask<Picture>::start(
-        [this, paint, next = blankPicture(view, m_shown.isNear(view) ? kMarginPixels : 0)]() mutable {
-            next.fill(m_shown, paint, m_isStopped);
+        [this, paint, last = m_isOutdated ? nullptr : &m_shown, next = blankPicture(view, margin)]() mutable {
+            next.fill(last, paint, m_isStopped);
             return std::move(next);
         });
 }
 
 void PictureCache::draw(QPainter& painter, const View& view, const PaintArea& paint)
 {
-    if (m_shown.image.isNull() || view.ground != m_shown.view.ground) {
+    if (std::exchange(m_ground, view.ground) != view.ground)
         clear();
-        m_shown = blankPicture(view, 0);
-        m_shown.fill({}, paint, m_isStopped);
-    } else if (m_next.valid() && m_next.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
-        m_spare = std::exchange(m_shown, m_next.get()).image;
+    if (m_isOutdated && !m_next.valid()) {
+        startNext(view, paint);
+        m_next.wait_for(kPatience);
     }
-    m_isSharp = m_shown.covers(view, 0);
+    if (m_next.valid() && m_next.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+        m_spare = std::exchange(m_shown, m_next.get()).image;
+        m_isOutdated = false;
+    }
+    m_isSharp = !m_isOutdated && m_shown.covers(view, 0);
     if (!m_next.valid() && !m_shown.covers(view, kMarginPixels / 2))
         startNext(view, paint);
 
     // Dragging a scroll bar jumps with every frame. A picture that lags is better than none.
     const bool hasJumped = scaleOf(view) == scaleOf(m_shown.view) && !m_shown.isNear(view);
-    const QRectF place = hasJumped ? m_shown.painted : m_shown.placeIn(view);
+    const QRectF place = hasJumped || m_isOutdated ? m_shown.painted : m_shown.placeIn(view);
     const QRect target = (place & pixelsOf(view)).toRect();
-    const double shrinking = m_shown.painted.width() / place.width();
-    const QRectF source((target.topLeft() - place.topLeft()) * shrinking + m_shown.painted.topLeft() + kViewInImage,
-                        target.size().toSizeF() * shrinking);
     painter.save();
     painter.scale(1 / view.pixelRatio, 1 / view.pixelRatio);
     for (const QRect& bare : QRegion(pixelsOf(view)) - target)
         painter.fillRect(bare, view.ground);
-    if (!target.isEmpty())
+    if (!target.isEmpty()) {
+        const double shrinking = m_shown.painted.width() / place.width();
+        const QRectF source((target.topLeft() - place.topLeft()) * shrinking + m_shown.painted.topLeft() + kViewInImage,
+                            target.size().toSizeF() * shrinking);
         painter.drawImage(target, m_shown.image, source);
+    }
     painter.restore();
 }
 

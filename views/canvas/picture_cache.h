@@ -21,14 +21,16 @@ public:
         QColor ground;
     };
     /// Paints an area of the scene at the painter's origin. It runs on another thread, so what it uses must not change
-    /// before clear().
+    /// before outdate().
     using PaintArea = std::function<void(QPainter& painter, const QRectF& area)>;
 
     PictureCache() = default;
     Q_DISABLE_COPY_MOVE(PictureCache)
-    ~PictureCache() { clear(); }
+    ~PictureCache() { outdate(); }
 
-    /// Stops the other thread. The next picture is painted at once.
+    /// Stops the other thread. The next picture is painted anew, and the last one stays on show if that takes long.
+    void outdate();
+    /// The same, but only the ground is shown meanwhile.
     void clear();
     void draw(QPainter& painter, const View& view, const PaintArea& paint);
     /// If not, draw again soon.
@@ -45,8 +47,8 @@ private:
         bool covers(const View& other, int margin) const;
         /// At the same zoom, and with half of the view painted.
         bool isNear(const View& other) const;
-        /// Takes from `last` what it can.
-        void fill(const Picture& last, const PaintArea& paint, const std::atomic<bool>& isStopped);
+        /// Takes what it can from `last`, which may be null.
+        void fill(const Picture* last, const PaintArea& paint, const std::atomic<bool>& isStopped);
         void paintPart(const QRect& pixels, const PaintArea& paint);
     };
 
@@ -57,6 +59,8 @@ private:
     std::future<Picture> m_next;
     QImage m_spare;
     std::atomic<bool> m_isStopped = false;
+    QColor m_ground;
+    bool m_isOutdated = true;
     bool m_isSharp = true;
 };
 

@@ -19,6 +19,7 @@ Inspector::Inspector(QWidget* parent)
     setAccessibleName(u"Inspector"_s);
     setFrameShape(NoFrame);
     setOpenLinks(false);
+    setLineWrapMode(FixedPixelWidth);
     setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     document()->setDocumentMargin(12);
     // Queued, since following a link replaces the page that is handling the click.
@@ -37,6 +38,12 @@ Inspector::Inspector(QWidget* parent)
         layOutPage();
     };
     connect(this, &QTextBrowser::anchorClicked, this, follow, Qt::QueuedConnection);
+}
+
+void Inspector::setRun(std::shared_ptr<const RunResult> run)
+{
+    m_run = std::move(run);
+    m_laidOutHtml.clear();
 }
 
 void Inspector::showModel(const SnapshotPtr& snapshot, Index function)
@@ -67,8 +74,7 @@ void Inspector::setFacts(std::shared_ptr<const InspectorFacts> facts)
     if (facts->snapshot != m_snapshot)
         return;
     m_facts = std::move(facts);
-    m_page = std::make_shared<const AlignedPage>(m_describe());
-    layOutPage();
+    describeSoon();
 }
 
 QVariant Inspector::loadResource(int /*type*/, const QUrl& name)
@@ -93,10 +99,22 @@ void Inspector::showPage(const SnapshotPtr& snapshot, std::function<AlignedPage(
         m_hasRequestedFacts = false;
     }
     m_describe = std::move(describe);
-    m_page = std::make_shared<const AlignedPage>(m_describe());
     verticalScrollBar()->setValue(0);
-    layOutPage();
+    describeSoon();
     requestFacts();
+}
+
+/// One step of the user's can ask for several pages, of which only the last is seen.
+void Inspector::describeSoon()
+{
+    m_page = nullptr;
+    const auto describe = [this] {
+        if (m_page)
+            return;
+        m_page = std::make_shared<const AlignedPage>(m_describe());
+        layOutPage();
+    };
+    QMetaObject::invokeMethod(this, describe, Qt::QueuedConnection);
 }
 
 void Inspector::requestFacts()
@@ -109,6 +127,12 @@ void Inspector::layOutPage()
 {
     if (!m_page)
         return;
+    // With room for the scroll bar, whose coming and going must not lay the page out again.
+    m_laidOutWidth = width();
+    const int pageWidth = width() - verticalScrollBar()->sizeHint().width();
+    const QString html = m_page->toHtml(font(), pageWidth - 2 * qRound(document()->documentMargin()), m_openedFolds);
+    if (std::exchange(m_laidOutHtml, html) == html && lineWrapColumnOrWidth() == pageWidth)
+        return;
     const Theme& theme = Theme::of(palette());
     document()->setDefaultStyleSheet(u"a { color: %1; text-decoration: none; } .dim { color: %2; }"
                                      " h2 { font-size: large; margin: 0; } p { margin: 4px 0 0 0; }"
@@ -116,19 +140,20 @@ void Inspector::layOutPage()
                                      " .bad { color: %3; } .warn { color: %4; } .elements { margin-bottom: 6px; }"
                                      " td { padding: 1px 6px 1px 0; }"_s.arg(theme.accent.name(), theme.dimText.name(),
                                                                              theme.error.name(), theme.warning.name()));
-    // With room for the scroll bar, whose coming and going must not change the page.
-    m_laidOutWidth = width();
-    const int room = width() - verticalScrollBar()->sizeHint().width() - 2 * qRound(document()->documentMargin());
     const int scroll = verticalScrollBar()->value();
-    setHtml(m_page->toHtml(font(), room, m_openedFolds));
+    if (lineWrapColumnOrWidth() != pageWidth)
+        setLineWrapColumnOrWidth(pageWidth);
+    setHtml(html);
     verticalScrollBar()->setValue(scroll);
 }
 
 void Inspector::changeEvent(QEvent* event)
 {
     QTextBrowser::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange)
+    if (event->type() == QEvent::PaletteChange) {
+        m_laidOutHtml.clear();
         layOutPage();
+    }
 }
 
 void Inspector::resizeEvent(QResizeEvent* event)

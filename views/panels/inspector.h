@@ -25,7 +25,7 @@ public:
     void showBlock(const SnapshotPtr& snapshot, const BlockTree& tree, Index block, bool isOpen);
     void showRecord(const SnapshotPtr& snapshot, Index record);
     /// The values that the next pages show, which must be of their snapshot. May be null.
-    void setRun(std::shared_ptr<const RunResult> run) { m_run = std::move(run); }
+    void setRun(std::shared_ptr<const RunResult> run);
     /// The answer to factsRequested(). Without it the pages leave out costs and profiles.
     void setFacts(std::shared_ptr<const InspectorFacts> facts);
 
@@ -47,6 +47,7 @@ private:
     void showPage(const SnapshotPtr& snapshot, std::function<AlignedPage()> describe);
     void requestFacts();
     /// Keeps the scroll position.
+    void describeSoon();
     void layOutPage();
 
     SnapshotPtr m_snapshot;
@@ -55,6 +56,7 @@ private:
     std::shared_ptr<const InspectorFacts> m_facts;
     bool m_hasRequestedFacts = false;
     int m_laidOutWidth = 0;
+    QString m_laidOutHtml; ///< empty when the same text would look different now
     QSet<QString> m_openedFolds;
     std::shared_ptr<const RunResult> m_run;
 };

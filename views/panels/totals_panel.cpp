@@ -14,6 +14,7 @@
 #include <QVBoxLayout>
 
 #include <algorithm>
+#include <map>
 
 namespace irscope {
 namespace {
@@ -30,10 +31,48 @@ QList<LazyTable::Column> columns()
     return all;
 }
 
-/// What is unknown counts for more than zero, since it may be.
-std::pair<qint64, bool> sortKey(const Total& total)
+std::pair<qint64, Index> sortKey(const TotalsTable::Row& row, int column)
 {
+    if (column == kNodeColumn)
+        return {row.block, row.node};
+    if (column < kFirstMeasure)
+        return {column == kOperatorColumn ? row.operatorRank : row.count, 0};
+    // What is unknown counts for more than zero, since it may be.
+    const Total& total = row.costs.*kCostMeasures.at(column - kFirstMeasure).total;
     return {total.known, !total.isNumber()};
+}
+
+/// Equal rows stay in the model's order. Only small keys move, since this runs on the GUI thread.
+std::vector<Index> sortedOrder(const std::vector<TotalsTable::Row>& rows, int column, Qt::SortOrder direction)
+{
+    struct Key {
+        qint64 major = 0;
+        Index minor = 0;
+        Index row = 0;
+    };
+    std::vector<Key> keys;
+    keys.reserve(rows.size());
+    for (const TotalsTable::Row& row : rows) {
+        const auto [major, minor] = sortKey(row, column);
+        const bool ascends = direction == Qt::AscendingOrder;
+        keys.push_back({ascends ? major : ~major, ascends ? minor : ~minor, static_cast<Index>(keys.size())});
+    }
+    std::ranges::stable_sort(
+        keys, [](const Key& a, const Key& b) { return a.major != b.major ? a.major < b.major : a.minor < b.minor; });
+    std::vector<Index> order(keys.size());
+    std::ranges::transform(keys, order.begin(), &Key::row);
+    return order;
+}
+
+void rankOperators(std::vector<TotalsTable::Row>& rows, const Graph& graph)
+{
+    std::map<QString, Index> ranks;
+    for (const TotalsTable::Row& row : rows)
+        ranks.try_emplace(graph.nodes[row.node].op);
+    for (Index next = 0; auto& [op, rank] : ranks)
+        rank = next++;
+    for (TotalsTable::Row& row : rows)
+        row.operatorRank = ranks[graph.nodes[row.node].op];
 }
 
 /// "1,814,073,344 (1.81 G)".
@@ -78,6 +117,8 @@ TotalsTable totalsTable(const SnapshotPtr& snapshot, Progress& progress)
         ++row.count;
         row.costs += totals.nodes[index];
     }
+    for (auto* rows : {&table.byNode, &table.byOperator})
+        rankOperators(*rows, graph);
     return table;
 }
 
@@ -119,7 +160,7 @@ TotalsPanel::TotalsPanel(QWidget* parent)
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &TotalsPanel::arrange);
     connect(m_coloring, &QComboBox::currentIndexChanged, this, &TotalsPanel::color);
     connect(m_view, &LazyTable::rowChosen, this, [this](Index index) {
-        const TotalsTable::Row& row = rows()[index];
+        const TotalsTable::Row& row = rows()[m_order[index]];
         if (row.block == kNone)
             Q_EMIT nodeChosen(row.node);
         else
@@ -143,7 +184,7 @@ void TotalsPanel::showEvent(QShowEvent* /*event*/)
         Q_EMIT tableRequested();
 }
 
-std::vector<TotalsTable::Row>& TotalsPanel::rows()
+const std::vector<TotalsTable::Row>& TotalsPanel::rows() const
 {
     const int grouping = m_grouping->currentIndex();
     return grouping == kByBlock ? m_table.byBlock : grouping == kByNode ? m_table.byNode : m_table.byOperator;
@@ -153,21 +194,8 @@ void TotalsPanel::arrange()
 {
     using Row = TotalsTable::Row;
     const QHeaderView* header = m_view->horizontalHeader();
-    const int column = header->sortIndicatorSection();
     const auto nodeOf = [this](const Row& row) -> const Node& { return m_table.snapshot->graph.nodes[row.node]; };
-    const auto isLess = [&](const Row& left, const Row& right) {
-        if (column == kOperatorColumn)
-            return nodeOf(left).op < nodeOf(right).op;
-        if (column < kFirstMeasure)
-            return column == kNodeColumn ? std::pair(left.block, left.node) < std::pair(right.block, right.node)
-                                         : left.count < right.count;
-        const auto total = kCostMeasures.at(column - kFirstMeasure).total;
-        return sortKey(left.costs.*total) < sortKey(right.costs.*total);
-    };
-    const bool descends = header->sortIndicatorOrder() == Qt::DescendingOrder;
-    std::ranges::stable_sort(rows(), [&](const Row& left, const Row& right) {
-        return descends ? isLess(right, left) : isLess(left, right);
-    });
+    m_order = sortedOrder(rows(), header->sortIndicatorSection(), header->sortIndicatorOrder());
 
     // A formula needs the room that the first column otherwise takes.
     if (m_table.totals.model.macs.symbolic != 0)
@@ -180,7 +208,7 @@ void TotalsPanel::arrange()
                               ? u"The cost of each block would be here, but none was found. Choose By node."_s
                               : u"The cost of each operator will be here, if the file has any."_s);
     m_view->setRows(static_cast<Index>(rows().size()), [this, nodeOf](Index index) {
-        const Row& row = rows()[index];
+        const Row& row = rows()[m_order[index]];
         const Graph& graph = m_table.snapshot->graph;
         QString name = row.block == kNone ? nodeOf(row).id : m_table.blocks.pathOf(row.block);
         if (row.block != kNone && nodeOf(row).function != graph.entry)

@@ -21,6 +21,7 @@ struct TotalsTable {
         qint64 count = 1;
         Costs costs;
         Index block = kNone;
+        Index operatorRank = 0; ///< of its node, among the operators in alphabetical order
     };
 
     SnapshotPtr snapshot;
@@ -55,11 +56,12 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    std::vector<TotalsTable::Row>& rows();
+    const std::vector<TotalsTable::Row>& rows() const;
     void arrange();
     void color();
 
     TotalsTable m_table;
+    std::vector<Index> m_order; ///< of rows()
     QLabel* m_summary;
     QComboBox* m_grouping;
     QComboBox* m_coloring;

@@ -186,7 +186,7 @@ std::shared_ptr<const Tensor> IrView::tensor(Index record, const Field& field) c
     if (const Index array = target(record, field); array != kNone)
         return form(array) == Form::NDArray ? tensor(array) : nullptr;
     const std::vector<std::string_view>& tensors = m_table->header().tensors;
-    const Index position = parseNumber<Index>(field.text()).value_or(kNone);
+    const Index position = field.number();
     return position < tensors.size() ? tensorIn(tensors[position]) : nullptr;
 }
 

@@ -1,5 +1,6 @@
 #include "model/formats/tvm/json/record_table.h"
 
+#include "model/core/failure.h"
 #include "model/core/text.h"
 
 #include <algorithm>
@@ -49,6 +50,30 @@ void copyRunToEnd(std::vector<T>& all, Range& run)
 }
 
 } // namespace
+
+RecordTable::Field::Field(Symbol name, std::string_view text, bool isString)
+    : m_data(text.data())
+    , m_numberOrSize(static_cast<Index>(text.size()))
+    , m_name(name)
+    , m_isString(isString)
+{
+    if (text.empty() || text.size() > kMostKeptDigits)
+        return;
+    Index number = 0;
+    for (const char digit : text) {
+        if (digit < '0' || digit > '9')
+            return;
+        number = 10 * number + (digit - '0');
+    }
+    m_digits = std::exchange(m_numberOrSize, number);
+}
+
+Index RecordTable::Field::number() const
+{
+    if (m_digits)
+        return m_numberOrSize;
+    return m_numberOrSize > kMostKeptDigits ? parseNumber<Index>(text()).value_or(kNone) : kNone;
+}
 
 RecordTable::RecordTable(std::shared_ptr<const void> bytes)
 {
@@ -108,6 +133,8 @@ Symbol RecordTable::intern(std::string_view name)
 {
     if (const Symbol known = findSymbol(name); known != kNone)
         return known;
+    if (symbolCount() + 1 == 1U << kSymbolBits)
+        throw Failure(u"the file has more than the limit of %1"_s.arg(counted(symbolCount(), u"different key"_s)));
     m_data.symbolNames.push_back(keep(name));
     return m_data.symbols[m_data.symbolNames.back()] = symbolCount() - 1;
 }
@@ -164,7 +191,7 @@ const RecordTable::Field* RecordTable::field(Index record, std::string_view name
 
 Index RecordTable::reference(const Field* field) const
 {
-    const Index target = field ? parseNumber<Index>(field->text()).value_or(kNone) : kNone;
+    const Index target = field ? field->number() : kNone;
     return target < size() ? target : kNone;
 }
 

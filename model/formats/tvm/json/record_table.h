@@ -26,25 +26,27 @@ public:
         Ffi,     ///< root_index, nodes, metadata: from TVM 0.22
     };
 
+    static constexpr int kSymbolBits = 27;
+
     /// A member of a record's `attrs`, or of its `data` in the FFI layout.
     class Field {
     public:
-        Field(Symbol name, std::string_view text, bool isString = true)
-            : m_data(text.data())
-            , m_size(static_cast<Index>(text.size()))
-            , m_name(name)
-            , m_isString(isString)
-        {
-        }
+        Field(Symbol name, std::string_view text, bool isString = true);
         Symbol name() const { return m_name; }
         /// A string without its escapes; any other value as its JSON text, such as 5, null or NaN.
-        std::string_view text() const { return {m_data, m_size}; }
+        std::string_view text() const { return {m_data, m_digits ? m_digits : m_numberOrSize}; }
+        /// The text as an index; kNone if it is none.
+        Index number() const;
         bool isString() const { return m_isString; }
 
     private:
+        static constexpr std::size_t kMostKeptDigits = 9;
+
         const char* m_data;
-        Index m_size;
-        Symbol m_name : 31;
+        /// A number is kept here, since fetching its text from a large file took a tenth of the time to open it.
+        Index m_numberOrSize;
+        Symbol m_name : kSymbolBits;
+        Symbol m_digits : 4 = 0; ///< 0 unless the number is kept
         Symbol m_isString : 1;
     };
 

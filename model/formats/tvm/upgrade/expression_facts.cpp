@@ -29,7 +29,7 @@ std::optional<Integers> integersOf(const RecordTable& table, Index array)
 std::optional<Tensor> constantOf(const RecordTable& table, Index constant)
 {
     const auto* data = table.typeName(constant) == "relay.Constant" ? table.field(constant, "data") : nullptr;
-    const Index position = data ? parseNumber<Index>(data->text()).value_or(kNone) : kNone;
+    const Index position = data ? data->number() : kNone;
     if (position >= table.header().tensors.size())
         return std::nullopt;
     try {

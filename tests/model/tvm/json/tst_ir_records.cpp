@@ -194,6 +194,28 @@ private slots:
             }
         }
     }
+
+    void aFieldKeepsItsTextAndItsNumber()
+    {
+        const std::vector<std::pair<std::string_view, Index>> cases{{"0", 0},
+                                                                    {"007", 7},
+                                                                    {"999999999", 999'999'999},
+                                                                    {"4000000000", 4'000'000'000},
+                                                                    {"0000000000012", 12},
+                                                                    {"4294967296", kNone},
+                                                                    {"", kNone},
+                                                                    {"-1", kNone},
+                                                                    {"1.0", kNone},
+                                                                    {"1 ", kNone},
+                                                                    {"float32", kNone},
+                                                                    {"1234567890x", kNone}};
+        for (const auto& [text, number] : cases) {
+            const RecordTable::Field field(5, text);
+            QVERIFY(field.text() == text);
+            QCOMPARE(field.number(), number);
+            QCOMPARE(field.name(), 5U);
+        }
+    }
 };
 
 IRSCOPE_SUITE(IrRecordsTest)

@@ -447,7 +447,7 @@ void Canvas::paintOverlays(ScenePainter& painter) const
     for (const Glow& glow : m_glows) {
         QColor color = m_scene->isCompared ? kComparedMatchColor : kMatchColor;
         color.setAlpha(glow.isInside ? kInnerMatchAlpha : 255);
-        painter.paintGlow(glow.rect, glow.box == kNone ? metrics::kCornerRadius : painter.radiusOf(glow.box), color);
+        painter.paintGlow(glow.rect, glow.box, color);
     }
     if (m_hoveredEdge != kNone)
         painter.paintValue(m_hoveredEdge);

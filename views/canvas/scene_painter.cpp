@@ -425,11 +425,14 @@ void ScenePainter::paintFrameRing(Index frame, const QColor& color, double width
     paintRingAround(m_scene.layout.frames[frame], metrics::kCornerRadius, color, width);
 }
 
-bool ScenePainter::claim(QSet<QPoint>& cells, QPointF point, double pixels) const
+bool ScenePainter::claim(Cells& cells, QPointF point, double pixels) const
 {
-    const qsizetype before = cells.size();
-    cells.insert((point * m_scale / pixels).toPoint());
-    return cells.size() > before;
+    const QPoint cell = (point * m_scale / pixels).toPoint();
+    if (std::exchange(cells.latest, cell) == cell)
+        return false;
+    const qsizetype before = cells.taken.size();
+    cells.taken.insert(cell);
+    return cells.taken.size() > before;
 }
 
 /// Far out, thousands of marks fall on the same few pixels.
@@ -441,11 +444,14 @@ void ScenePainter::paintSpot(const QRectF& rect, const QColor& color)
         m_painter.fillRect(spot, color);
 }
 
-void ScenePainter::paintGlow(const QRectF& bounds, double radius, const QColor& color)
+void ScenePainter::paintGlow(const QRectF& bounds, Index box, const QColor& color)
 {
+    if (!bounds.intersects(m_reach))
+        return;
     if (m_scale >= kLeastScaleForTitles || std::min(bounds.width(), bounds.height()) * m_scale > metrics::kMargin)
-        paintRingAround(bounds.adjusted(1, 1, -1, -1), radius - 1, color, 4);
-    else if (bounds.intersects(m_reach))
+        paintRingAround(bounds.adjusted(1, 1, -1, -1), (box == kNone ? metrics::kCornerRadius : radiusOf(box)) - 1,
+                        color, 4);
+    else
         paintSpot(clipped(bounds), color);
 }
 

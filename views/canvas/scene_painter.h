@@ -37,11 +37,16 @@ public:
     /// An outline and a sign, which keep a least size on screen.
     void paintMark(Index box, const QColor& color);
     void paintSign(Index box, const QColor& color, QChar sign);
-    /// A glow around a box or a frame that a search has found.
-    void paintGlow(const QRectF& bounds, double radius, const QColor& color);
-    double radiusOf(Index box) const;
+    /// A glow around a box that a search has found, or for kNone a frame.
+    void paintGlow(const QRectF& bounds, Index box, const QColor& color);
 
 private:
+    struct Cells {
+        QSet<QPoint> taken;
+        std::optional<QPoint> latest; ///< from afar, most boxes fall in the cell of the one before
+    };
+
+    double radiusOf(Index box) const;
     /// Scene coordinates reach millions, which painters do not promise to draw.
     QPointF local(QPointF point) const { return point - m_area.topLeft(); }
     QRectF local(const QRectF& rect) const { return rect.translated(-m_area.topLeft()); }
@@ -64,7 +69,7 @@ private:
     void paintFrameTitle(Index frame);
     void paintButton(const QRectF& rect, bool expands, const QColor& color);
     /// False if something of that kind was already painted within so many pixels.
-    bool claim(QSet<QPoint>& cells, QPointF point, double pixels) const;
+    bool claim(Cells& cells, QPointF point, double pixels) const;
     void paintSpot(const QRectF& rect, const QColor& color);
     void paintDetails(Index index, const QRectF& rect);
     void paintText(const SceneFont& font, double left, double middle, const QString& text, const QColor& color);
@@ -76,8 +81,8 @@ private:
     QRectF m_reach; ///< the area, and what could spill into it
     double m_scale;
     std::span<const QColor> m_nodeColors;
-    QSet<QPoint> m_spotCells;
-    QSet<QPoint> m_signCells;
+    Cells m_spotCells;
+    Cells m_signCells;
     SceneFont m_titleFont = SceneFont::title();
     SceneFont m_detailFont = SceneFont::detail();
 };

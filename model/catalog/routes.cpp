@@ -3,6 +3,7 @@
 #include "model/analysis/weights.h"
 #include "model/catalog/catalog.h"
 #include "model/catalog/lifters.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/formats/marvell/marvell_export.h"
 #include "model/formats/onnx/export/onnx_export.h"
@@ -124,7 +125,7 @@ ConversionResult convertProgram(const Conversion& conversion, const DocumentPtr&
                                 const program::ShapeOverrides& overrides, Progress& progress)
 {
     const std::unique_ptr<OperatorRegistry> liftings = conversion.ownLiftings(operators);
-    const std::shared_ptr<const LazyProgram> lazy =
+    std::shared_ptr<const LazyProgram> lazy =
         open && open->program && !liftings ? open->program
                                            : lazyProgramOf(document, liftings ? *liftings : operators, overrides);
     std::future<void> lifting = std::async(std::launch::async, [&] { lazy->find(progress); });
@@ -156,9 +157,12 @@ ConversionResult convertProgram(const Conversion& conversion, const DocumentPtr&
     if (!overrides.isEmpty())
         notes.push_back({Severity::Note, {}, u"the result is for "_s + overrides.text()});
     progress.beginStage(u"Converting"_s);
-    return withInputNotes(&conversion == &tvmUpgrade() ? to_relax::writeRelax(source, progress)
-                                                       : conversion.writeProgram(source, settings, operators, progress),
-                          std::move(notes));
+    ConversionResult result = &conversion == &tvmUpgrade()
+                                  ? to_relax::writeRelax(source, progress)
+                                  : conversion.writeProgram(source, settings, operators, progress);
+    const std::size_t size = source.graph.nodes.size();
+    letGoOf(std::make_shared<std::pair<Graph, decltype(lazy)>>(std::move(drawn), std::move(lazy)), size);
+    return withInputNotes(std::move(result), std::move(notes));
 }
 
 } // namespace

@@ -48,6 +48,12 @@ void doBoth(std::size_t itemCount, const std::function<void()>& one, const std::
     }
 }
 
+void letGoOf(std::shared_ptr<const void> object, std::size_t itemCount)
+{
+    if (itemCount >= kItemsForTwoThreads)
+        std::thread([last = std::move(object)] {}).detach();
+}
+
 void lowerThreadPriority()
 {
 #ifdef Q_OS_LINUX // where each thread has a niceness of its own

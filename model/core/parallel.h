@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 
 namespace irscope {
 
@@ -11,6 +12,10 @@ void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>
 
 /// Does two independent jobs: side by side, if they have so many items that a second thread pays.
 void doBoth(std::size_t itemCount, const std::function<void()>& one, const std::function<void()>& other);
+
+/// Gives up a share in an object. If it has that many items, this happens on a thread that nothing waits for, so its
+/// destructor may do no more than free memory.
+void letGoOf(std::shared_ptr<const void> object, std::size_t itemCount);
 
 /// For background work, which would else make the GUI thread wait its turn. Threads that it starts inherit this.
 void lowerThreadPriority();

@@ -4,6 +4,7 @@
 
 #include <QTest>
 
+#include <future>
 #include <stdexcept>
 #include <thread>
 
@@ -53,6 +54,15 @@ private Q_SLOTS:
             doBoth(1'000'000, inner, inner);
         });
         QCOMPARE(stayed.load(), 8);
+    }
+
+    void onlyALargeObjectIsFreedOnAnotherThread()
+    {
+        for (const std::size_t itemCount : {10, 1'000'000}) {
+            const auto freer = std::make_shared<std::promise<std::thread::id>>();
+            letGoOf({freer.get(), [freer](const void*) { freer->set_value(std::this_thread::get_id()); }}, itemCount);
+            QCOMPARE(freer->get_future().get() == std::this_thread::get_id(), itemCount == 10);
+        }
     }
 
     void parallelWorkPassesOnAnException()

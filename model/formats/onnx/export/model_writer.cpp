@@ -179,6 +179,14 @@ private:
         Index last = kNone;
     };
 
+    NameBearers& bearersOf(Index record)
+    {
+        const Index place = record == kNone ? 0 : record + 1;
+        if (place >= m_bearers.size())
+            m_bearers.resize(place + 1);
+        return m_bearers[place];
+    }
+
     std::string idOr(Index record, const char* otherwise) const
     {
         const QString id = m_idOf(record);
@@ -221,7 +229,7 @@ private:
         for (const Index index : order) {
             const Operation& operation = m_program.operations[index];
             if (const auto* node = operation.op->as<OnnxNode>()) {
-                NameBearers& bearers = m_bearers[operation.record];
+                NameBearers& bearers = bearersOf(operation.record);
                 const int rank = rankAsPrincipal(node->type);
                 bearers = rank >= bearers.rank ? NameBearers{rank, index, index}
                                                : NameBearers{bearers.rank, bearers.principal, index};
@@ -233,7 +241,7 @@ private:
     {
         const Operation& operation = m_program.operations[index];
         const OnnxNode& node = *operation.op->as<OnnxNode>();
-        const NameBearers& bearers = m_bearers[operation.record];
+        const NameBearers bearers = bearersOf(operation.record);
         const bool isPrincipal = bearers.principal == index;
         const std::string id = idOr(operation.record, "node");
         proto.set_name(m_nodeNames.claim(isPrincipal ? id : id + '/' + node.type));
@@ -314,7 +322,7 @@ private:
     WrittenModel m_written;
     std::vector<onnx_format::HeldInitializer> m_initializers;
     std::unordered_map<std::string, int> m_initializerOf;
-    std::unordered_map<Index, NameBearers> m_bearers; ///< by record
+    std::vector<NameBearers> m_bearers; ///< see bearersOf()
     NameTable m_tensorNames;
     NameTable m_nodeNames;
     std::vector<std::string> m_names; ///< by value

@@ -1,6 +1,7 @@
 #include "model/formats/onnx/export/onnx_export.h"
 
 #include "model/analysis/nodes_by_record.h"
+#include "model/core/parallel.h"
 #include "model/formats/onnx/export/export_log.h"
 #include "model/verify/refusal.h"
 #include "model/verify/runnable.h"
@@ -69,6 +70,7 @@ public:
 
         const auto idOf = [&](Index record) { return nodeOf(record) ? nodeOf(record)->id : QString(); };
         WrittenModel written = writeModel(lowered, idOf, progress);
+        letGoOf(std::make_shared<Program>(std::move(lowered.program)), written.parts.size());
         const DocumentPtr document = written.document;
         return {{{{}, document, logOf(source, std::move(written), std::move(lowered.mergedInto))}}};
     }

@@ -1,5 +1,6 @@
 #include "model/formats/tvm/lift/lift_module.h"
 
+#include "model/core/parallel.h"
 #include "model/formats/tvm/json/ir_document.h"
 #include "model/formats/tvm/lift/expression_lifter.h"
 #include "model/formats/tvm/upgrade/complete_upgrade.h"
@@ -83,10 +84,10 @@ program::Program liftTvmModule(const SourceDocument& document, const OperatorReg
 {
     const auto& module = static_cast<const IrDocument&>(document);
     const bool isRelax = module.dialect() == Dialect::Relax;
-    std::optional<IrView> upgradedView;
+    std::shared_ptr<const IrView> upgradedView;
     QHash<Index, QString> refusals;
     if (auto upgraded = isRelax ? std::nullopt : tvm::upgradedRelay(module.table(), progress)) {
-        upgradedView.emplace(std::make_shared<const RecordTable>(std::move(upgraded->table)));
+        upgradedView = std::make_shared<const IrView>(std::make_shared<const RecordTable>(std::move(upgraded->table)));
         refusals = upgraded->refusals;
     }
     // A function that turns out to be recursive may have been given the sizes of its first call, so it starts again.
@@ -106,6 +107,7 @@ program::Program liftTvmModule(const SourceDocument& document, const OperatorReg
         program::Program program = std::move(context.builder).finish();
         program.symbols.removeDuplicates();
         tvm::requireOverridesApplied(program, overrides);
+        letGoOf(std::move(upgradedView), module.table().size());
         return program;
     }
 }

@@ -100,7 +100,8 @@ void mapMemoryAhead(dom::document& document, std::string_view text)
                 ++stringBytes;
         }
     }
-    mapNow(document.tape.get(), kTimes * words * sizeof(document.tape[0]));
+    // The sample also counts the commas inside strings, so the guess is kept to the size of the text.
+    mapNow(document.tape.get(), std::min(text.size(), kTimes * words * sizeof(document.tape[0])));
     mapNow(document.string_buf.get(), kTimes * stringBytes);
 }
 

@@ -57,7 +57,8 @@ void letGoOf(std::shared_ptr<const void> object, std::size_t itemCount)
 void lowerThreadPriority()
 {
 #ifdef Q_OS_LINUX // where each thread has a niceness of its own
-    constexpr int kNiceness = 10;
+    // At 10, a job would get only a tenth of a core that another program keeps busy.
+    constexpr int kNiceness = 5;
     // It fails only in a program that is nicer already.
     ::setpriority(PRIO_PROCESS, 0, kNiceness);
     std::this_thread::yield(); // or it would keep a core that it has just taken from the GUI thread

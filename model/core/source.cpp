@@ -51,8 +51,8 @@ void readRange(QFile& file, char* bytes, qint64 from, qint64 to, const std::func
     }
 }
 
-/// Most of the time goes into mapping fresh memory, which two threads can share: 520 MB take each of two 69 ms of
-/// processor time, and one alone 137 ms.
+/// Most of the time goes into mapping fresh memory, which two threads can share: 500 MB take 140 ms, against 245 ms on
+/// one thread.
 void readInHalves(QFile& file, QByteArray& bytes, Progress& progress)
 {
     QFile again(file.fileName());

@@ -187,11 +187,12 @@ private Q_SLOTS:
     void aLongLineDoesNotWaitForQtsPool()
     {
         QThreadPool& pool = *QThreadPool::globalInstance();
-        QSemaphore started;
-        QSemaphore painted;
-        std::atomic<bool> gaveUp = false;
+        // Not captured, since the thread sanitizer cannot see the lock under which the pool hands a task over.
+        static QSemaphore started;
+        static QSemaphore painted;
+        static std::atomic<bool> gaveUp = false;
         for (int thread = 0; thread < pool.maxThreadCount(); ++thread) {
-            pool.start([&] {
+            pool.start([] {
                 started.release();
                 if (!painted.tryAcquire(1, 60'000))
                     gaveUp = true;

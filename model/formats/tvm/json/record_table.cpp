@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kStampKey = "tvm_version";
 
 /// Names a slot among the fields that belongs to no record, and that the record before it may grow into.
-constexpr Symbol kVacant = kNone >> 1;
+constexpr Symbol kVacant = (1U << RecordTable::kSymbolBits) - 1;
 
 /// Grows in long strides, since capacity costs no memory until it is used, and each move doubles the peak.
 template <typename T>
@@ -133,7 +133,7 @@ Symbol RecordTable::intern(std::string_view name)
 {
     if (const Symbol known = findSymbol(name); known != kNone)
         return known;
-    if (symbolCount() + 1 == 1U << kSymbolBits)
+    if (symbolCount() == kVacant)
         throw Failure(u"the file has more than the limit of %1"_s.arg(counted(symbolCount(), u"different key"_s)));
     m_data.symbolNames.push_back(keep(name));
     return m_data.symbols[m_data.symbolNames.back()] = symbolCount() - 1;

@@ -195,6 +195,21 @@ private slots:
         }
     }
 
+    void aCopiedRecordGainsOneFieldWithoutMoving()
+    {
+        RecordTable original;
+        for (int record = 0; record < 2; ++record)
+            original.setField(original.append(original.intern("relay.Var")), original.intern("span"), "0");
+        RecordTable copy = original;
+        const RecordTable::Field* place = copy.fields(0).data();
+        copy.setField(0, copy.intern("vid"), "1");
+        QCOMPARE(copy.fields(0).data(), place);
+        copy.setField(0, copy.intern("type_annotation"), "1");
+        QCOMPARE(copy.fields(0).size(), 3U);
+        QCOMPARE(copy.fields(1).size(), 1U);
+        QCOMPARE(copy.reference(1, "span"), 0U);
+    }
+
     void aFieldKeepsItsTextAndItsNumber()
     {
         const std::vector<std::pair<std::string_view, Index>> cases{{"0", 0},

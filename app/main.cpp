@@ -2,6 +2,7 @@
 #include "app/cli/command_line.h"
 #include "app/cli/console.h"
 #include "app/window/main_window.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 
 #include <QApplication>
@@ -43,6 +44,7 @@ int runWithoutDisplay(const CommandLine& line, char** argv)
 {
     // A reader that leaves, as head does, must not stop a batch halfway.
     std::signal(SIGPIPE, SIG_IGN);
+    mergeFreedBlocksAtOnce();
     int argumentCount = 1;
     if (!line.command->draws && !line.flags.contains(u"report"_s)) {
         const QCoreApplication application(argumentCount, argv);

@@ -6,6 +6,7 @@
 #include "app/cli/placement_printer.h"
 #include "app/cli/run_flags.h"
 #include "model/catalog/catalog.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 #include "model/formats/tvm/upgrade/tvm_upgrade.h"
 
@@ -215,7 +216,7 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
     QJsonArray entries;
     for (BatchFile& file : files) {
         file.conversion = &conversion;
-        const SavedResult saved = convertFile(file, run, invocation.progress);
+        SavedResult saved = convertFile(file, run, invocation.progress);
         const QJsonArray outputs = describe(invocation, saved, isBatch);
         QJsonObject entry = tellOutcome(file);
         entry.insert(u"outputs"_s, outputs);
@@ -223,6 +224,10 @@ ExitStatus convertEach(const Conversion& conversion, const Invocation& invocatio
             entry.insert(u"verification"_s, saved.verification ? jsonOf(*saved.verification) : QJsonValue());
         entries << entry;
         flushOutput(); // an interrupt must not lose the word of what is written
+        for (ConversionOutput& written : saved.result.outputs) {
+            const qint64 size = changeCount(written.changes.get());
+            letGoOf(std::make_shared<ConversionOutput>(std::move(written)), size);
+        }
     }
     if (invocation.wantsJson())
         printJson({{u"files"_s, entries}});

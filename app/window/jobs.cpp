@@ -10,10 +10,6 @@
 
 #include <future>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 namespace irscope {
 namespace {
 
@@ -62,10 +58,7 @@ private:
 Jobs::Jobs(QObject* parent)
     : QObject(parent)
 {
-#ifdef __GLIBC__
-    // Or glibc would put off merging the small blocks that a job frees, and might leave a million to the GUI thread.
-    [[maybe_unused]] static const int kIsSet = ::mallopt(M_MXFAST, 0);
-#endif
+    mergeFreedBlocksAtOnce();
 }
 
 Jobs::~Jobs()

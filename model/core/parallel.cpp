@@ -9,6 +9,9 @@
 #include <vector>
 
 #include <sys/resource.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace irscope {
 namespace {
@@ -52,6 +55,13 @@ void letGoOf(std::shared_ptr<const void> object, std::size_t itemCount)
 {
     if (itemCount >= kItemsForTwoThreads)
         std::thread([last = std::move(object)] {}).detach();
+}
+
+void mergeFreedBlocksAtOnce()
+{
+#ifdef __GLIBC__
+    [[maybe_unused]] static const int kIsSet = ::mallopt(M_MXFAST, 0);
+#endif
 }
 
 void lowerThreadPriority()

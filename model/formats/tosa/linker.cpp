@@ -2,6 +2,8 @@
 
 #include "model/core/text.h"
 
+#include <QHash>
+
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -25,8 +27,9 @@ struct Scope {
     const Scope* outer = nullptr;
     Block& block;
     int depth = 0;
-    Names declared;
-    Names defined;
+    /// A block can have a million names, for which QHash is quicker than std::unordered_map.
+    QHash<std::string_view, Index> declared;
+    QHash<std::string_view, Index> defined;
     std::unordered_map<Index, Index> written; ///< by variable, its value after the last write
 };
 
@@ -102,8 +105,8 @@ private:
     static Index lookUp(const Scope* scope, std::string_view name)
     {
         for (; scope; scope = scope->outer) {
-            if (const auto found = scope->defined.find(name); found != scope->defined.end())
-                return found->second;
+            if (const Index found = scope->defined.value(name, kNone); found != kNone)
+                return found;
         }
         return kNone;
     }
@@ -144,8 +147,8 @@ private:
         m_progress.report(table.record(), m_tree.count());
         Declaration value = m_decoder.declaration(table);
         const std::string_view name = value.name;
-        if (const auto known = scope.declared.find(name); known != scope.declared.end()) {
-            if (contradict(m_declarations[known->second], value))
+        if (const Index known = scope.declared.value(name, kNone); known != kNone) {
+            if (contradict(m_declarations[known], value))
                 report(scope.block, u"lists two different tensors named %1"_s.arg(quoted(name)));
         } else if (table.number("variable") && !inputs.contains(name)) {
             scope.defined[name] = scope.declared[name] =
@@ -159,13 +162,14 @@ private:
     template <typename Culprit>
     Index define(Scope& scope, std::string_view name, const Culprit& culprit)
     {
-        const auto declared = scope.declared.find(name);
-        Index index = declared == scope.declared.end() ? kNone : declared->second;
+        Index index = scope.declared.value(name, kNone);
         if (index == kNone) {
             report(culprit, u"gives %1, which is not among the block's tensors"_s.arg(quoted(name)));
             index = addValue({.name = name, .type = {.isRanked = true}});
         }
-        if (!scope.defined.emplace(name, index).second) {
+        if (!scope.defined.contains(name)) {
+            scope.defined.insert(name, index);
+        } else {
             if (!m_program.isVariable(index))
                 report(culprit, u"defines %1 a second time"_s.arg(quoted(name)));
             index = addValue(m_declarations[index], m_program.variableOf(index));
@@ -210,10 +214,10 @@ private:
         if (table.word("op") != "CONST" || !table.names("inputs").empty())
             return false;
         const std::vector<std::string_view> outputs = table.names("outputs");
-        const auto found = outputs.size() == 1 ? scope.defined.find(outputs.front()) : scope.defined.end();
-        if (found == scope.defined.end() || m_program.isVariable(found->second))
+        const Index found = outputs.size() == 1 ? scope.defined.value(outputs.front(), kNone) : kNone;
+        if (found == kNone || m_program.isVariable(found))
             return false;
-        const SsaValue& value = m_program.values[found->second];
+        const SsaValue& value = m_program.values[found];
         return value.producer == kNone && value.record != kNone && m_tree.table(value.record).bytes("data").empty();
     }
 

@@ -2,7 +2,7 @@
 #include "app/cli/command_line.h"
 #include "app/cli/console.h"
 #include "app/window/main_window.h"
-#include "model/core/parallel.h"
+#include "model/core/fresh_memory.h"
 #include "model/core/text.h"
 
 #include <QApplication>

@@ -1,5 +1,6 @@
 #include "app/window/jobs.h"
 
+#include "model/core/fresh_memory.h"
 #include "model/core/parallel.h"
 #include "model/core/text.h"
 

@@ -1,6 +1,7 @@
 #include "model/core/json_tree.h"
 
 #include "model/core/failure.h"
+#include "model/core/fresh_memory.h"
 #include "model/core/parallel.h"
 #include "model/core/source.h"
 #include "model/core/text.h"
@@ -13,8 +14,6 @@
 
 #include <algorithm>
 #include <bit>
-
-#include <sys/mman.h>
 
 namespace irscope {
 namespace {
@@ -33,7 +32,13 @@ dom::element elementIn(JsonView view)
 
 JsonView viewOfElement(dom::element element)
 {
-    return std::bit_cast<JsonView>(element);
+    // Word by word, since one wide load of what was just stored in halves would stall the processor.
+    struct Words {
+        std::uintptr_t document;
+        std::uintptr_t position;
+    };
+    const auto [document, position] = std::bit_cast<Words>(element);
+    return std::bit_cast<JsonView>(Words{document, position});
 }
 
 template <typename T>
@@ -74,19 +79,9 @@ void appendFingerprintOf(dom::element element, std::string& bytes)
     bytes += kEnd;
 }
 
-/// Only a hint, so its failure is of no interest.
-void mapNow([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size)
-{
-#ifdef MADV_POPULATE_WRITE
-    constexpr std::size_t kLargestPage = 1 << 16;
-    if (std::align(kLargestPage, kLargestPage, start, size))
-        ::madvise(start, size / kLargestPage * kLargestPage, MADV_POPULATE_WRITE);
-#endif
-}
-
 /// Maps a little less memory than the parser will fill, going by a sample of the text. Done beside the parser, this
 /// takes 20 ms off opening a file of 40 MB.
-void mapMemoryAhead(dom::document& document, std::string_view text)
+void mapMemoryAhead(std::uint32_t* tokens, dom::document& document, std::string_view text)
 {
     constexpr std::size_t kSample = 1024;
     constexpr std::size_t kTimes = 256;
@@ -101,6 +96,7 @@ void mapMemoryAhead(dom::document& document, std::string_view text)
         }
     }
     // The sample also counts the commas inside strings, so the guess is kept to the size of the text.
+    mapNow(tokens, std::min(text.size(), kTimes * words * 3 / 2 * sizeof(*tokens)));
     mapNow(document.tape.get(), std::min(text.size(), kTimes * words * sizeof(document.tape[0])));
     mapNow(document.string_buf.get(), kTimes * stringBytes);
 }
@@ -113,10 +109,11 @@ bool parseInto(dom::document& document, std::string_view padded, std::size_t dee
     if (!error)
         error = document.allocate(std::max(padded.size(), dom::MINIMAL_DOCUMENT_CAPACITY));
     if (!error) {
+        std::uint32_t* const tokens = parser.implementation->structural_indexes.get();
         doBoth(
             padded.size() / kBytesPerItem,
             [&] { error = parser.parse_into_document(document, padded.data(), padded.size(), false).error(); },
-            [&] { mapMemoryAhead(document, padded); });
+            [&] { mapMemoryAhead(tokens, document, padded); });
     }
     if (error == simdjson::MEMALLOC)
         throw std::bad_alloc();
@@ -160,15 +157,16 @@ QString JsonView::toString() const
     return QString::fromUtf8(text.data(), std::ssize(text));
 }
 
-std::optional<std::int64_t> JsonView::wholeNumber() const
+bool JsonView::readWhole(std::int64_t& whole) const
 {
-    if (std::int64_t whole = 0; unpackJson(*this, whole))
-        return whole;
+    if (unpackJson(*this, whole))
+        return true;
     double real = 0;
     if (!unpackJson(*this, real))
-        return std::nullopt;
+        return false;
     const QJsonValue number(real);
-    return number.toInteger(0) == number.toInteger(1) ? std::optional<std::int64_t>(number.toInteger()) : std::nullopt;
+    whole = number.toInteger(0);
+    return whole == number.toInteger(1);
 }
 
 QJsonValue JsonView::toValue() const
@@ -241,9 +239,9 @@ void JsonView::pickInto(std::span<const std::string_view> keys, std::span<JsonVi
     dom::object object;
     if (!unpackJson(*this, object))
         return;
-    for (const dom::key_value_pair member : object) {
-        if (const auto key = std::ranges::find(keys, member.key); key != keys.end())
-            values[key - keys.begin()] = viewOfElement(member.value);
+    for (auto member = object.begin(), end = object.end(); member != end; ++member) {
+        if (const auto key = std::ranges::find(keys, member.key()); key != keys.end())
+            values[key - keys.begin()] = viewOfElement(member.value());
     }
 }
 

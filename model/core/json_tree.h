@@ -27,7 +27,11 @@ public:
     std::string_view utf8() const;
     QString toString() const;
     /// Also of one that is written as 2.0.
-    std::optional<std::int64_t> wholeNumber() const;
+    std::optional<std::int64_t> wholeNumber() const
+    {
+        std::int64_t whole = 0;
+        return readWhole(whole) ? std::optional(whole) : std::nullopt;
+    }
     /// A copy of all that it holds.
     QJsonValue toValue() const;
     /// Appends bytes that no other value gives, for use as a key in a hash table.
@@ -49,6 +53,8 @@ public:
     }
 
 private:
+    /// GCC takes five times as long to return a std::optional as this takes to read the number.
+    bool readWhole(std::int64_t& whole) const;
     void pickInto(std::span<const std::string_view> keys, std::span<JsonView> values) const;
 
     /// The bytes of a simdjson::dom::element, whose header takes seconds to compile.

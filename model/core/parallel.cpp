@@ -9,9 +9,6 @@
 #include <vector>
 
 #include <sys/resource.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 namespace irscope {
 namespace {
@@ -55,13 +52,6 @@ void letGoOf(std::shared_ptr<const void> object, std::size_t itemCount)
 {
     if (itemCount >= kItemsForTwoThreads)
         std::thread([last = std::move(object)] {}).detach();
-}
-
-void mergeFreedBlocksAtOnce()
-{
-#ifdef __GLIBC__
-    [[maybe_unused]] static const int kIsSet = ::mallopt(M_MXFAST, 0);
-#endif
 }
 
 void lowerThreadPriority()

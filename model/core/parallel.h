@@ -17,10 +17,6 @@ void doBoth(std::size_t itemCount, const std::function<void()>& one, const std::
 /// destructor may do no more than free memory.
 void letGoOf(std::shared_ptr<const void> object, std::size_t itemCount);
 
-/// For a program to call at its start. Otherwise glibc puts off merging small freed blocks, and leaves a million at a
-/// time to whichever thread allocates next, when they are no longer in the cache.
-void mergeFreedBlocksAtOnce();
-
 /// For background work, which would else make the GUI thread wait its turn. Threads that it starts inherit this.
 void lowerThreadPriority();
 

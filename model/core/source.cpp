@@ -1,6 +1,7 @@
 #include "model/core/source.h"
 
 #include "model/core/failure.h"
+#include "model/core/fresh_memory.h"
 #include "model/core/json_tree.h"
 #include "model/core/parallel.h"
 #include "model/core/text.h"
@@ -45,6 +46,7 @@ void readRange(QFile& file, char* bytes, qint64 from, qint64 to, const std::func
     for (qint64 at = from; at < to; at += kBytesPerRead) {
         report(at);
         const qint64 count = std::min(kBytesPerRead, to - at);
+        mapNow(bytes + at, count);
         if (!file.seek(at) || file.read(bytes + at, count) != count)
             throw Failure(
                 u"cannot be read: %1"_s.arg(file.error() ? file.errorString() : u"it was cut short meanwhile"_s));

@@ -1,3 +1,4 @@
+#include "model/core/fresh_memory.h"
 #include "model/core/parallel.h"
 #include "model/core/source.h"
 #include "tests/support/suite.h"
@@ -63,6 +64,15 @@ private Q_SLOTS:
             letGoOf({freer.get(), [freer](const void*) { freer->set_value(std::this_thread::get_id()); }}, itemCount);
             QCOMPARE(freer->get_future().get() == std::this_thread::get_id(), itemCount == 10);
         }
+    }
+
+    void mappingMemoryKeepsWhatItHolds()
+    {
+        std::vector<char> bytes(3'000'000, 'x');
+        for (const std::size_t size : {0, 5, 100'000, 2'999'999})
+            mapNow(bytes.data() + 1, size);
+        mapNow(nullptr, bytes.size()); // which the system refuses
+        QCOMPARE(std::ranges::count(bytes, 'x'), std::ssize(bytes));
     }
 
     void parallelWorkPassesOnAnException()

@@ -1,5 +1,6 @@
 #include "model/formats/tvm/executor/executor_document.h"
 
+#include "model/core/fresh_memory.h"
 #include "model/core/parallel.h"
 #include "model/formats/tvm/executor/node_list_document.h"
 #include "model/formats/tvm/executor/params_document.h"
@@ -302,10 +303,16 @@ private:
         builder.addFunction({.name = u"main"_s});
         addModelAttributes(builder);
         std::vector<Node> listed;
+        listed.reserve(nodes().size() + nodes().heads().size());
+        Node* const room = listed.data();
         std::vector<Attribute> settings;
         doBoth(
-            nodes().size(), [&] { listed = listedNodes(operators, settings, progress); },
-            [&] { addOperandsAndValues(builder, progress); });
+            nodes().size(), [&] { listNodes(operators, listed, settings, progress); },
+            [&] {
+                // For the other thread, which has more to do.
+                mapNow(room, nodes().size() * sizeof(Node));
+                addOperandsAndValues(builder, progress);
+            });
         const Index firstSetting = builder.addAttributes(std::move(settings)).first;
         for (Node& node : listed)
             node.attributes.first += firstSetting;
@@ -315,11 +322,9 @@ private:
     }
 
     /// Their attributes are appended to `settings`. Their operands and results are those of addOperandsAndValues().
-    std::vector<Node> listedNodes(const OperatorRegistry& operators, std::vector<Attribute>& settings,
-                                  Progress& progress) const
+    void listNodes(const OperatorRegistry& operators, std::vector<Node>& listed, std::vector<Attribute>& settings,
+                   Progress& progress) const
     {
-        std::vector<Node> listed;
-        listed.reserve(nodes().size() + nodes().heads().size());
         JsonMemo<Node> kinds;
         QSet<QString> attributeNames;
         for (Index position = 0, firstOperand = 0; position < nodes().size(); ++position) {
@@ -342,15 +347,14 @@ private:
             node.results = {nodes().entryOf({position, 0}), nodes().outputCount(position)};
             firstOperand += node.operands.count;
         }
-        return listed;
     }
 
     void addOperandsAndValues(GraphBuilder& builder, Progress& progress) const
     {
         Graph& graph = builder.graph();
         EntryLists lists(nodes());
-        graph.values.reserve(nodes().entryCount());
-        graph.operands.reserve(nodes().inputCount() + nodes().heads().size());
+        reserveMapped(graph.values, nodes().entryCount());
+        reserveMapped(graph.operands, nodes().inputCount() + nodes().heads().size());
         // With room for the nodes' settings, most of which are shared.
         graph.attributes.reserve(graph.attributes.size() + lists.attributeCount() + nodes().size());
         for (Index position = 0; position < nodes().size(); ++position) {

@@ -1,5 +1,7 @@
 #include "model/formats/tvm/executor/node_list.h"
 
+#include "model/core/parallel.h"
+
 #include <QHash>
 
 #include <algorithm>
@@ -100,13 +102,17 @@ NodeList::NodeList(std::shared_ptr<const Source> source, Progress& progress)
     if (!m_root["nodes"].isArray())
         throw Failure(u"nodes"_s, u"is missing or no list"_s);
     progress.beginStage(u"Reading nodes"_s);
-    readNodes(progress);
+    const JsonView rowPointers = m_root["node_row_ptr"];
+    std::vector<std::int64_t> rowStarts;
+    doBoth(
+        size(), [&] { readNodes(progress); },
+        [&] { rowStarts = wholeNumbersIn(rowPointers).value_or(std::vector<std::int64_t>()); });
     const JsonView heads = m_root["heads"];
     if (!heads.isArray())
         m_problems.push_back(problemAt(kNone, u"is missing or no list, so the graph has no outputs"_s));
     for (const JsonView head : heads.items())
         m_heads.push_back(readReference(head, kNone, std::ssize(m_heads)));
-    if (!readRowPointers())
+    if (rowPointers.isUndefined() || !takeRowPointers(rowStarts))
         deriveOutputCounts();
     if (m_hasNamedInputs)
         guessNamedInputs(progress);
@@ -199,12 +205,8 @@ std::size_t NodeList::entryLimit() const
     return std::min<std::size_t>(kNone / 2, (1 << 20) + 16 * (size() + m_inputs.size()));
 }
 
-bool NodeList::readRowPointers()
+bool NodeList::takeRowPointers(const std::vector<std::int64_t>& numbers)
 {
-    const JsonView listed = m_root["node_row_ptr"];
-    if (listed.isUndefined())
-        return false;
-    const auto numbers = wholeNumbersIn(listed).value_or(std::vector<std::int64_t>());
     QString cause;
     if (numbers.size() != size() + 1)
         cause = u"must list %1, one more than there are nodes"_s.arg(counted(size() + 1, u"whole number"_s));
@@ -298,6 +300,11 @@ void NodeList::checkOrder(Progress& progress)
         }
     };
     for (Index start = 0; start < size(); ++start) {
+        // Every earlier node is done.
+        if (std::ranges::all_of(inputsOf(start), [&](OutputRef input) { return input.node < start; })) {
+            marks[start] = Mark::Done;
+            continue;
+        }
         for (enter(start); !path.empty();) {
             progress.poll();
             const auto [user, input] = path.back();
@@ -335,8 +342,11 @@ void NodeList::checkArgumentNodes(const QStringList& argumentOps, std::vector<Di
         else
             problems.push_back({Severity::Error, key, u"lists node %1, which does not exist"_s.arg(position)});
     }
+    std::vector<std::string> ops;
+    for (const QString& op : argumentOps)
+        ops.push_back(op.toStdString());
     for (Index position = 0; position < size(); ++position) {
-        const bool isArgument = argumentOps.contains(m_nodes[position]["op"].toString());
+        const bool isArgument = std::ranges::count(ops, m_nodes[position]["op"].utf8()) > 0;
         if (isListed[position] && !isArgument)
             problems.push_back(problemAt(position, u"arg_nodes lists it, but it is no input"_s));
         else if (isArgument && !isListed[position])

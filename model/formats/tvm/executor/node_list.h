@@ -66,7 +66,7 @@ public:
 private:
     void readNodes(Progress& progress);
     OutputRef readReference(JsonView value, Index user, qsizetype position);
-    bool readRowPointers();
+    bool takeRowPointers(const std::vector<std::int64_t>& numbers);
     void deriveOutputCounts();
     void guessNamedInputs(Progress& progress);
     void dropMissingOutputs(std::span<OutputRef> references, Index user);

@@ -1,6 +1,8 @@
 #include "model/formats/tvm/json/record_table.h"
 
 #include "model/core/failure.h"
+#include "model/core/fresh_memory.h"
+#include "model/core/parallel.h"
 #include "model/core/text.h"
 
 #include <algorithm>
@@ -92,14 +94,20 @@ RecordTable::RecordTable(const RecordTable& other)
     // A copy is made to be upgraded, which gives most records one more field.
     makeRoom(m_data.records, other.size());
     makeRoom(m_data.fields, other.m_data.fields.size());
-    for (Record record : other.m_data.records) {
-        const std::span<const Field> own = record.fields.of(other.m_data.fields);
-        record.fields.first = static_cast<Index>(m_data.fields.size());
-        m_data.records.push_back(record);
-        m_data.fields.insert(m_data.fields.end(), own.begin(), own.end());
-        if (!own.empty())
-            m_data.fields.emplace_back(kVacant, "");
-    }
+    const auto copyRecords = [&] {
+        for (Record record : other.m_data.records) {
+            const std::span<const Field> own = record.fields.of(other.m_data.fields);
+            record.fields.first = static_cast<Index>(m_data.fields.size());
+            m_data.records.push_back(record);
+            m_data.fields.insert(m_data.fields.end(), own.begin(), own.end());
+            if (!own.empty())
+                m_data.fields.emplace_back(kVacant, "");
+        }
+    };
+    doBoth(other.size(), copyRecords, [&other, fields = m_data.fields.data(), records = m_data.records.data()] {
+        mapNow(fields, other.m_data.fields.size() * sizeof(Field));
+        mapNow(records, other.size() * sizeof(Record));
+    });
     startOwnTexts();
 }
 

@@ -44,6 +44,8 @@ public:
     {
         return std::span(m_items).subspan(m_starts[key], m_starts[key + 1] - m_starts[key]);
     }
+    /// The lists one after the other.
+    std::span<const Index> all() const { return m_items; }
 
 private:
     std::vector<Index> m_starts;

@@ -27,7 +27,7 @@ Aligner::Aligner(const LayeredGraph& graph, const std::vector<double>& distances
     , m_progress(progress)
     , m_mayAlign(graph.segments.size(), true)
 {
-    const std::vector<bool> isBypass = findBypasses();
+    const Flags isBypass = findBypasses();
     std::vector<Index> throughLengths(graph.nodeCount());
     for (const Side side : kSides) {
         const std::vector<Index> lengths = pathLengths(side);
@@ -48,7 +48,7 @@ Aligner::Aligner(const LayeredGraph& graph, const std::vector<double>& distances
         breakStaircases(side, true, bent);
         breakStaircases(side, false, bent);
         for (const Side end : kSides) {
-            std::vector<bool> isDone(graph.nodeCount());
+            Flags isDone(graph.nodeCount());
             for (const Index id : bent) {
                 if (const Index node = graph.segments[id].end(end); !isDone[node]) {
                     isDone[node] = true;
@@ -63,35 +63,35 @@ Aligner::Aligner(const LayeredGraph& graph, const std::vector<double>& distances
 std::vector<Index> Aligner::pathLengths(Side side) const
 {
     std::vector<Index> lengths(m_graph.nodeCount());
-    for (Index step = 0; step < lengths.size(); ++step) {
-        const Index node = side == Side::Above ? step : lengths.size() - 1 - step;
-        for (const Index id : m_graph.segmentsOf(node, side))
-            lengths[node] = std::max(lengths[node], lengths[m_graph.segments[id].end(side)]);
-        lengths[node] += m_graph.isBox(node);
+    for (Index node = 0; node < lengths.size(); ++node)
+        lengths[node] = m_graph.isBox(node);
+    const std::span<const Index> ids = m_graph.segmentsByNode(side);
+    for (std::size_t step = 0; step < ids.size(); ++step) {
+        const Segment& segment = m_graph.segments[ids[side == Side::Above ? step : ids.size() - 1 - step]];
+        const Index node = segment.end(opposite(side));
+        lengths[node] = std::max(lengths[node], lengths[segment.end(side)] + m_graph.isBox(node));
     }
     return lengths;
 }
 
 /// Whether each node is a dummy of an edge that bypasses other users of its producer, or that closes a cycle.
-std::vector<bool> Aligner::findBypasses() const
+Aligner::Flags Aligner::findBypasses() const
 {
-    std::vector<bool> feedsNextLayer(m_graph.nodeCount());
-    std::vector<bool> isBypass(m_graph.nodeCount());
+    Flags feedsNextLayer(m_graph.nodeCount());
+    Flags isBypass(m_graph.nodeCount());
     for (const Segment& segment : m_graph.segments) {
-        if (m_graph.isBox(segment.lower))
-            feedsNextLayer[segment.upper] = true;
+        feedsNextLayer[segment.upper] |= m_graph.isBox(segment.lower);
         if (segment.climbs)
             isBypass[segment.upper] = isBypass[segment.lower] = true;
     }
-    for (const Segment& segment : m_graph.segments) {
-        if (!m_graph.isBox(segment.lower) && (feedsNextLayer[segment.upper] || isBypass[segment.upper]))
-            isBypass[segment.lower] = true;
-    }
+    for (const Segment& segment : m_graph.segments)
+        isBypass[segment.lower] |=
+            Index{!m_graph.isBox(segment.lower)} & (feedsNextLayer[segment.upper] | isBypass[segment.upper]);
     return isBypass;
 }
 
 /// The main line stays straight if its boxes never align with a skip connection, a weight or a side output.
-void Aligner::keepSideLinesAside(Side side, const std::vector<Index>& lengths, const std::vector<bool>& isBypass)
+void Aligner::keepSideLinesAside(Side side, const std::vector<Index>& lengths, const Flags& isBypass)
 {
     for (Index node = 0; node < m_graph.nodeCount(); ++node) {
         const auto ids = m_graph.segmentsOf(node, side);
@@ -236,14 +236,15 @@ Blocks Aligner::align(Side towards, bool leftward) const
             const Index node = nodes.first + (leftward ? member : nodes.count - 1 - member);
             const auto& medians = mediansTo(towards)[node];
             const bool isOnSpine = hasSpine && node == spine[layer].node;
-            for (const Index partner : {isOnSpine ? spine[previous].node : medians[!leftward], medians[leftward]}) {
+            const auto fits = [&](Index partner) {
                 const bool crossesSpine = hasSpine && node <=> spine[layer].node != partner <=> spine[previous].node;
                 const bool crossesTaken = taken != kNone && (leftward ? partner <= taken : partner >= taken);
-                if (partner != kNone && !crossesSpine && !crossesTaken) {
-                    blocks.append(partner, node);
-                    taken = partner;
-                    break;
-                }
+                return partner != kNone && !crossesSpine && !crossesTaken;
+            };
+            const Index first = isOnSpine ? spine[previous].node : medians[!leftward];
+            if (const Index partner = fits(first) ? first : medians[leftward]; fits(partner)) {
+                blocks.append(partner, node);
+                taken = partner;
             }
         }
     }

@@ -37,6 +37,8 @@ public:
     Index stiffness(Index id) const;
 
 private:
+    /// Bytes, which can be set without a branch.
+    using Flags = std::vector<std::uint8_t>;
     /// For each node, the left and the right median of the neighbours on one side that it may align with.
     using Medians = std::vector<std::array<Index, 2>>;
     /// For each layer, its node on a line down the middle of the graph, and whether the line goes on below it.
@@ -47,8 +49,8 @@ private:
     using Spine = std::vector<Vertebra>;
 
     std::vector<Index> pathLengths(Side side) const;
-    std::vector<bool> findBypasses() const;
-    void keepSideLinesAside(Side side, const std::vector<Index>& lengths, const std::vector<bool>& isBypass);
+    Flags findBypasses() const;
+    void keepSideLinesAside(Side side, const std::vector<Index>& lengths, const Flags& isBypass);
     void protectTrunks(bool fromLeft);
     void findMedians(Index node, Side side);
     Spine findSpine(const std::vector<Index>& throughLengths, bool leftward) const;
@@ -60,7 +62,7 @@ private:
     const LayeredGraph& m_graph;
     const std::vector<double>& m_distances;
     Progress& m_progress;
-    std::vector<bool> m_mayAlign;
+    Flags m_mayAlign;
     std::array<Medians, 2> m_medians;
     std::array<Spine, 2> m_spines; ///< by `leftward`
 };

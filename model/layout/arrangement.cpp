@@ -1,6 +1,7 @@
 #include "model/layout/arrangement.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace irscope::layered {
 namespace {
@@ -10,8 +11,29 @@ constexpr double kNoKey = -1;
 constexpr Work kSwapPasses = 12;
 /// So few ends are quicker to compare pair by pair than to sort.
 constexpr Index kMostUnsortedEnds = 4;
-/// Looking at each pair of so few has no branch to mispredict, and is quicker than a tree of sums.
-constexpr Index kMostSegmentsInPairs = 32;
+
+/// Keeps the order of nodes with equal keys. `keys` start with that of node `first`.
+void sortByKeys(std::span<Index> nodes, const std::vector<double>& keys, Index first)
+{
+    // Looking at each pair of so few has no branch to mispredict.
+    constexpr std::size_t kMostNodesInPairs = 16;
+    if (nodes.size() > kMostNodesInPairs) {
+        std::ranges::stable_sort(nodes, {}, [&](Index node) { return keys[node - first]; });
+        return;
+    }
+    std::array<Index, kMostNodesInPairs> old;
+    std::array<double, kMostNodesInPairs> keyAt;
+    for (std::size_t place = 0; place < nodes.size(); ++place) {
+        old[place] = nodes[place];
+        keyAt[place] = keys[nodes[place] - first];
+    }
+    for (std::size_t place = 0; place < nodes.size(); ++place) {
+        Index before = 0;
+        for (std::size_t other = 0; other < nodes.size(); ++other)
+            before += Index{keyAt[other] < keyAt[place]} + (Index{keyAt[other] == keyAt[place]} & Index{other < place});
+        nodes[before] = old[place];
+    }
+}
 
 } // namespace
 
@@ -30,13 +52,14 @@ Arrangement::Arrangement(const LayeredGraph& graph, Progress& progress)
         Links& links = m_links[side == Side::Below];
         links.all.resize(graph.segments.size());
         links.firstOf.resize(graph.nodeCount() + 1);
-        for (Index node = 0, count = 0; node < graph.nodeCount(); links.firstOf[++node] = count) {
-            for (const Index id : graph.segmentsOf(node, side)) {
-                const Segment& segment = graph.segments[id];
-                const float offset = (static_cast<float>(segment.slot) + 0.5F) * portWidths[segment.upper];
-                links.all[count++] = {node, segment.end(side), side == Side::Above ? offset : 0, segment.weight};
-            }
-        }
+        for (Index node = 0; node < graph.nodeCount(); ++node)
+            links.firstOf[node + 1] = links.firstOf[node] + graph.segmentsOf(node, side).size();
+        std::ranges::transform(graph.segmentsByNode(side), links.all.begin(), [&](Index id) {
+            const Segment& segment = graph.segments[id];
+            const float offset = (static_cast<float>(segment.slot) + 0.5F) * portWidths[segment.upper];
+            return Link{segment.end(opposite(side)), segment.end(side), side == Side::Above ? offset : 0,
+                        segment.weight};
+        });
     }
 }
 
@@ -110,7 +133,7 @@ void Arrangement::sortLayer(Range layer, Side side, Average average)
     if (std::ranges::find(m_keys, kNoKey) != m_keys.end())
         keyLooseNodes(layer, side);
     const auto nodes = std::span(m_order).subspan(layer.first, layer.count);
-    std::ranges::sort(nodes, {}, [&](Index node) { return std::pair(m_keys[node - layer.first], m_placeOf[node]); });
+    sortByKeys(nodes, m_keys, layer.first);
     for (Index place = 0; place < layer.count; ++place)
         m_placeOf[nodes[place]] = layer.first + place;
 }
@@ -189,10 +212,12 @@ void Arrangement::swapInLayer(Range layer, bool swapsTies)
     const Index aboveCount = gatherEnds(layer, Side::Above, 0);
     const Index belowCount = gatherEnds(layer, Side::Below, aboveCount);
     m_members.resize(layer.count);
-    std::ranges::transform(layer.of(m_order), m_members.begin(), [&](Index node) {
-        return Member{node, endsOf(node, layer, Side::Above, 0, kMostUnsortedEnds),
-                      endsOf(node, layer, Side::Below, aboveCount, kMostUnsortedEnds)};
-    });
+    for (Index place = 0; place < layer.count; ++place) {
+        Member& member = m_members[place];
+        member.node = m_order[layer.first + place];
+        member.above = endsOf(member.node, layer, Side::Above, 0, kMostUnsortedEnds);
+        member.below = endsOf(member.node, layer, Side::Below, aboveCount, kMostUnsortedEnds);
+    }
 
     Work work = 2 * kSwapPasses * (aboveCount + belowCount);
     const auto trySwap = [&](Index left, Work leastGain) {
@@ -234,16 +259,26 @@ void Arrangement::countCrossings(std::vector<Work>& crossings)
 Work Arrangement::crossingsByPairs(Range lower)
 {
     const std::span<const Link> links = linksTo(Side::Above).of(lower).of(linksTo(Side::Above).all);
-    gatherEnds(lower, Side::Above, 0);
-    std::array<double, kMostSegmentsInPairs> places;
+    auto& [uppers, ports, lowers, weights] = m_gap;
+    for (std::size_t one = 0; one < links.size(); ++one) {
+        uppers[one] = static_cast<std::int32_t>(m_placeOf[links[one].other]);
+        ports[one] = links[one].portOffset;
+        lowers[one] = static_cast<std::int32_t>(m_placeOf[links[one].node]);
+        weights[one] = links[one].weight;
+    }
+    // What the last row holds beyond the segments must not count.
+    std::fill_n(weights.begin() + links.size(), kRow, 0);
     Work crossings = 0;
     for (std::size_t one = 0; one < links.size(); ++one) {
-        places[one] = m_placeOf[links[one].node];
-        Work crossed = 0;
-        for (std::size_t other = 0; other < one; ++other)
-            crossed +=
-                ((m_ends[one].place - m_ends[other].place) * (places[one] - places[other]) < 0) * m_ends[other].weight;
-        crossings += crossed * m_ends[one].weight;
+        std::array<Index, kRow> crossed{};
+        for (std::size_t row = 0; row < links.size(); row += kRow) {
+            for (std::size_t column = 0; column < kRow; ++column) {
+                const std::size_t other = row + column;
+                const bool startsLeft = uppers[other] - (ports[other] < ports[one]) < uppers[one];
+                crossed[column] += weights[other] & -Index{startsLeft} & -Index{lowers[other] > lowers[one]};
+            }
+        }
+        crossings += Work{weights[one]} * std::reduce(crossed.begin(), crossed.end());
     }
     return crossings;
 }

@@ -49,6 +49,17 @@ private:
         Range above; ///< in m_ends
         Range below;
     };
+    /// Looking at each pair of so few has no branch to mispredict, and is quicker than a tree of sums.
+    static constexpr std::size_t kMostSegmentsInPairs = 32;
+    /// The compiler compares this many at once.
+    static constexpr std::size_t kRow = 4;
+    /// The places and weights of the segments between two layers.
+    struct GapSegments {
+        std::array<std::int32_t, kMostSegmentsInPairs> uppers{};
+        std::array<float, kMostSegmentsInPairs> ports{};
+        std::array<std::int32_t, kMostSegmentsInPairs> lowers{};
+        std::array<Index, kMostSegmentsInPairs + kRow> weights{};
+    };
 
     const Links& linksTo(Side side) const { return m_links[side == Side::Below]; }
     Range layerAt(Index step, Side startingSide) const;
@@ -75,6 +86,7 @@ private:
     std::vector<double> m_keys;
     std::vector<End> m_siblingKeys;
     std::vector<Work> m_sums;
+    GapSegments m_gap;
 };
 
 } // namespace irscope::layered

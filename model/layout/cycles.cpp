@@ -66,11 +66,16 @@ AcyclicGraph breakCycles(const LayoutInput& input)
     // An edge that points back needs no reversed arc: the rest of its cycle already puts its user above its producer.
     std::vector<Index> latestArcTo(boxCount, kNone);
     graph.arcs.reserve(input.edges.size());
+    graph.outgoing.resize(boxCount);
+    graph.pulls.resize(boxCount);
     for (Index from = 0; from < boxCount; ++from) {
+        const auto first = static_cast<Index>(graph.arcs.size());
         for (const Index edge : outgoing[from]) {
             const Index to = input.edges[edge].to;
             if (placeOf[to] <= placeOf[from])
                 continue;
+            ++graph.pulls[from];
+            --graph.pulls[to];
             if (latestArcTo[to] != kNone && graph.arcs[latestArcTo[to]].from == from) {
                 ++graph.arcs[latestArcTo[to]].weight;
             } else {
@@ -78,9 +83,8 @@ AcyclicGraph breakCycles(const LayoutInput& input)
                 graph.arcs.push_back({from, to});
             }
         }
+        graph.outgoing[from] = {first, static_cast<Index>(graph.arcs.size()) - first};
     }
-    graph.incoming = groupBy(boxCount, graph.arcs.size(), [&](Index arc) { return graph.arcs[arc].to; });
-    graph.outgoing = groupBy(boxCount, graph.arcs.size(), [&](Index arc) { return graph.arcs[arc].from; });
     return graph;
 }
 

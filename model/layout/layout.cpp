@@ -1,9 +1,11 @@
 #include "model/layout/layout.h"
 
 #include "model/core/parallel.h"
-#include "model/layout/phases.h"
+#include "model/layout/joiner.h"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <utility>
 
 using namespace Qt::StringLiterals;
@@ -64,46 +66,6 @@ double shareOf(const LayoutInput& part, const LayoutInput& whole)
            / static_cast<double>(whole.boxes.size() + whole.edges.size());
 }
 
-/// All of a part but its points, which start at `firstPoint` in the whole.
-void insertPart(Layout& whole, const Layout& part, QPointF corner, std::span<const Index> boxes,
-                std::span<const Index> edges, Index firstPoint)
-{
-    for (Index box = 0; box < part.boxes.size(); ++box)
-        whole.boxes[boxes[box]] = part.boxes[box].translated(corner);
-    for (Index box = 0; box < part.captions.size(); ++box)
-        whole.captions[boxes[box]] = part.captions[box].translated(corner);
-    for (Index edge = 0; edge < part.edges.size(); ++edge) {
-        EdgeRoute& route = whole.edges[edges[edge]] = part.edges[edge];
-        for (Range* range : {&route.points, &route.leavingStub, &route.enteringStub})
-            range->first += firstPoint;
-    }
-    whole.size = whole.size.expandedTo(part.size + QSizeF(corner.x(), corner.y()));
-}
-
-Layout joinParts(const LayoutInput& input, const Parts& parts, const std::vector<Layout>& layouts,
-                 const std::vector<QPointF>& corners)
-{
-    std::vector<Index> firstPoints(1);
-    for (const Layout& layout : layouts)
-        firstPoints.push_back(firstPoints.back() + layout.points.size());
-    Layout whole{.size = {0, 0}};
-    const auto joinBoxesAndEdges = [&] {
-        whole.boxes.resize(input.boxes.size());
-        whole.captions.resize(input.captionWidths.size());
-        whole.edges.resize(input.edges.size());
-        for (Index part = 0; part < parts.count; ++part)
-            insertPart(whole, layouts[part], corners[part], parts.boxes[part], parts.edges[part], firstPoints[part]);
-    };
-    doBoth(input.boxes.size(), joinBoxesAndEdges, [&] {
-        whole.points.reserve(firstPoints.back());
-        for (Index part = 0; part < parts.count; ++part) {
-            for (const QPointF point : layouts[part].points)
-                whole.points.push_back(point + corners[part]);
-        }
-    });
-    return whole;
-}
-
 /// The boxes that are alone at the top and at the bottom, or kNone.
 std::pair<Index, Index> loneEnds(const Ranks& ranks)
 {
@@ -118,14 +80,29 @@ std::pair<Index, Index> loneEnds(const Ranks& ranks)
 Layout layOutSections(const LayoutInput& input, const Parts& sections, const Ranks& roughRanks,
                       const LayoutOptions& options, const Effort& whole)
 {
-    std::vector<LayoutInput> inputs(sections.count);
-    std::vector<Index> numberInPart(input.boxes.size());
-    for (Index section = 0; section < sections.count; ++section)
-        inputs[section] = partOf(input, sections, section, numberInPart);
+    // One for the even sections and one for the odd, since neighbours share a box.
+    std::vector numberInPart(2, std::vector<Index>(input.boxes.size()));
     std::vector<Layout> layouts(sections.count);
     std::vector<std::pair<Index, Index>> waists(sections.count);
+    std::vector<std::atomic<bool>> isDue(sections.count);
+
+    Joiner joiner(input, sections);
+    std::mutex joining;
+    Index next = 0;
+    QPointF waist;
+    const auto joinThoseDone = [&] {
+        const std::unique_lock lock(joining, std::try_to_lock);
+        // Taking the mark away keeps the other threads from going on after an exception.
+        for (; lock && next < sections.count && isDue[next].exchange(false); ++next) {
+            const Layout layout = std::move(layouts[next]);
+            const QPointF corner = next == 0 ? QPointF() : waist - layout.boxes[waists[next].first].topLeft();
+            joiner.add(layout, corner);
+            if (next + 1 < sections.count)
+                waist = corner + layout.boxes[waists[next].second].topLeft();
+        }
+    };
     forEachInParallel(sections.count, [&](std::size_t section) {
-        const LayoutInput& part = inputs[section];
+        const LayoutInput part = partOf(input, sections, section, numberInPart[section % 2]);
         const Effort effort{whole.progress, whole.share * shareOf(part, input), shareOf(part, input)};
         Ranks rough;
         for (const Index box : sections.boxes[section])
@@ -137,17 +114,11 @@ Layout layOutSections(const LayoutInput& input, const Parts& sections, const Ran
         const bool keepsWaists = (section == 0 || top == waists[section].first)
                                  && (section + 1 == sections.count || bottom == waists[section].second);
         layouts[section] = layOutRanked(part, keepsWaists ? shorter : rough, options, effort);
+        isDue[section] = true;
+        joinThoseDone();
     });
-
-    std::vector<QPointF> corners(1);
-    for (Index below = 1; below < sections.count; ++below) {
-        corners.push_back(corners.back() + layouts[below - 1].boxes[waists[below - 1].second].topLeft()
-                          - layouts[below].boxes[waists[below].first].topLeft());
-    }
-    const double left = std::ranges::min(corners, {}, &QPointF::x).x();
-    for (QPointF& corner : corners)
-        corner.rx() -= left;
-    return joinParts(input, sections, layouts, corners);
+    joinThoseDone();
+    return std::move(joiner).finish();
 }
 
 Layout layOutConnected(const LayoutInput& input, const AcyclicGraph& graph, const LayoutOptions& options,
@@ -224,7 +195,11 @@ Layout layered::layOutFlat(const LayoutInput& input, const LayoutOptions& option
         sizes.push_back(parts.back().size);
         progress.report(done += part.boxes.size() + part.edges.size(), total);
     }
-    return joinParts(input, components, parts, packComponents(sizes, std::max(options.boxGap, options.rankGap)));
+    const std::vector<QPointF> corners = packComponents(sizes, std::max(options.boxGap, options.rankGap));
+    Joiner joiner(input, components);
+    for (Index component = 0; component < components.count; ++component)
+        joiner.add(parts[component], corners[component]);
+    return std::move(joiner).finish();
 }
 
 } // namespace irscope

@@ -49,8 +49,10 @@ struct Arc {
 /// The edges that close no cycle, with parallel ones merged.
 struct AcyclicGraph {
     std::vector<Arc> arcs;
-    IndexLists incoming;
-    IndexLists outgoing;
+    /// For each box, the arcs that leave it.
+    std::vector<Range> outgoing;
+    /// For each box, the weight of the arcs that pull it down, less that of those that pull it up.
+    std::vector<std::int32_t> pulls;
     /// Every box, producers before their users.
     std::vector<Index> sorted;
 };
@@ -109,6 +111,8 @@ struct LayeredGraph {
     {
         return (side == Side::Above ? above : below)[node];
     }
+    /// Those of all nodes in turn. A loop over these has no inner loop whose end the processor would mispredict.
+    std::span<const Index> segmentsByNode(Side side) const { return (side == Side::Above ? above : below).all(); }
     Index layerFrom(Side side, Index step) const { return side == Side::Above ? step : layers.size() - 1 - step; }
 };
 
@@ -170,6 +174,9 @@ void slideOutlets(const LayoutInput& input, const LayoutOptions& options, const 
 /// Stacks the layers and draws the edges. The result has its origin at its top left.
 Layout routeEdges(const LayoutInput& input, const LayoutOptions& options, const Values& values, const Outlets& outlets,
                   const LayeredGraph& graph, const std::vector<double>& centres, const Effort& effort);
+
+/// Moves all of a flat layout.
+void translate(Layout& layout, QPointF offset);
 
 /// A top left corner for each component, such that none overlaps another.
 std::vector<QPointF> packComponents(const std::vector<QSizeF>& sizes, double gap);

@@ -96,41 +96,48 @@ private:
 
     Centres compact(const Blocks& blocks, bool leftward) const
     {
-        const auto forFollowers = [&](Index block, const auto& visit) {
-            for (Index node = block; node != kNone; node = blocks.next[node]) {
-                if (const Index follower = beside(node, leftward); follower != kNone)
-                    visit(blocks.head[follower], m_distances[std::min(node, follower)]);
+        // The block beside each node. Past the end of a layer stands one more, which never gets its turn.
+        const Index border = m_graph.nodeCount();
+        std::vector<Index> followers(border, border);
+        std::vector<double> distances(border);
+        std::vector<Index> waitingFor(border + 1);
+        waitingFor[border] = kNone;
+        for (const Range layer : m_graph.layers) {
+            for (Index left = layer.first; left + 1 < layer.first + layer.count; ++left) {
+                const Index node = left + !leftward;
+                followers[node] = blocks.head[left + leftward];
+                distances[node] = m_distances[left];
+                ++waitingFor[followers[node]];
             }
-        };
-        std::vector<Index> waitingFor(m_graph.nodeCount());
-        for (Index node = 0; node < m_graph.nodeCount(); ++node)
-            waitingFor[blocks.head[node]] += beside(node, !leftward) != kNone;
-        std::vector<Index> sorted;
-        sorted.reserve(m_graph.nodeCount());
-        for (Index node = 0; node < m_graph.nodeCount(); ++node) {
-            if (blocks.head[node] == node && waitingFor[node] == 0)
-                sorted.push_back(node);
         }
 
-        Centres x(m_graph.nodeCount());
-        for (std::size_t next = 0; next < sorted.size(); ++next) {
-            const Index block = sorted[next];
-            forFollowers(block, [&](Index follower, double distance) {
-                x[follower] = std::max(x[follower], x[block] + distance);
-                if (--waitingFor[follower] == 0)
-                    sorted.push_back(follower);
-            });
+        // Each node comes after all those that its block follows. Branches here would mostly be mispredicted.
+        std::vector<Index> sorted(border + 1);
+        Index count = 0;
+        const auto addIf = [&](bool isDue, Index node) {
+            sorted[count] = node;
+            count += isDue;
+        };
+        for (Index node = 0; node < border; ++node)
+            addIf((waitingFor[node] | (blocks.head[node] ^ node)) == 0, node);
+        Centres x(border + 1);
+        for (Index next = 0; next < count; ++next) {
+            const Index node = sorted[next];
+            const Index follower = followers[node];
+            x[follower] = std::max(x[follower], x[blocks.head[node]] + distances[node]);
+            addIf(--waitingFor[follower] == 0, follower);
+            addIf(blocks.next[node] != kNone, blocks.next[node]);
         }
+
         // That left each block as far out as it can be. Now it closes up to its followers.
-        for (auto block = sorted.rbegin(); block != sorted.rend(); ++block) {
-            double limit = HUGE_VAL;
-            forFollowers(*block,
-                         [&](Index follower, double distance) { limit = std::min(limit, x[follower] - distance); });
-            if (limit != HUGE_VAL)
-                x[*block] = limit;
+        for (Index node = 0; node < border; ++node)
+            x[followers[node] == border ? border : blocks.head[node]] = HUGE_VAL;
+        while (count > 0) {
+            const Index node = sorted[--count];
+            x[blocks.head[node]] = std::min(x[blocks.head[node]], x[followers[node]] - distances[node]);
         }
-        Centres centres(x.size());
-        for (Index node = 0; node < x.size(); ++node)
+        Centres centres(border);
+        for (Index node = 0; node < border; ++node)
             centres[node] = leftward ? x[blocks.head[node]] : -x[blocks.head[node]];
         return centres;
     }
@@ -139,12 +146,11 @@ private:
     void settle(Centres& centres) const
     {
         Blocks blocks(m_graph.nodeCount());
-        for (Index node = 0; node < centres.size(); ++node) {
-            for (const Index id : m_graph.above[node]) {
-                const Index upper = m_graph.segments[id].upper;
-                if (centres[upper] == centres[node] && blocks.next[upper] == kNone && blocks.head[node] == node)
-                    blocks.append(upper, node);
-            }
+        for (const Index id : m_graph.segmentsByNode(Side::Above)) {
+            const Index upper = m_graph.segments[id].upper;
+            const Index node = m_graph.segments[id].lower;
+            if (centres[upper] == centres[node] && blocks.next[upper] == kNone && blocks.head[node] == node)
+                blocks.append(upper, node);
         }
         std::vector<double> pulls;
         // Only a move next to a block can change where it rests.
@@ -170,12 +176,14 @@ private:
     {
         double least = -HUGE_VAL;
         double most = HUGE_VAL;
-        pulls.clear();
         for (Index node = block; node != kNone; node = blocks.next[node]) {
             if (const Index left = beside(node, false); left != kNone)
                 least = std::max(least, centres[left] + m_distances[left]);
             if (const Index right = beside(node, true); right != kNone)
                 most = std::min(most, centres[right] - m_distances[node]);
+        }
+        pulls.clear();
+        for (Index node = block; node != kNone && least != most; node = blocks.next[node]) {
             for (const Side side : kSides) {
                 for (const Index id : m_graph.segmentsOf(node, side)) {
                     if (const Index other = m_graph.segments[id].end(side); blocks.head[other] != block)
@@ -183,7 +191,14 @@ private:
                 }
             }
         }
-        if (pulls.empty() || least == most)
+        // Most blocks stand at a median already, which takes no sorting to see.
+        std::size_t toTheLeft = 0;
+        std::size_t toTheRight = 0;
+        for (const double pull : pulls) {
+            toTheLeft += pull < centres[block];
+            toTheRight += pull > centres[block];
+        }
+        if (2 * std::max(toTheLeft, toTheRight) <= pulls.size())
             return centres[block];
         std::ranges::sort(pulls);
         const double best = std::clamp(centres[block], pulls[(pulls.size() - 1) / 2], pulls[pulls.size() / 2]);

@@ -11,43 +11,32 @@ constexpr std::int32_t kLongestLift = 64;
 constexpr Work kRankingWorkPerElement = 10;
 constexpr Work kSpareRankingWork = 2'000'000;
 
-/// The weight that pulls a box down, less that which pulls it up.
-Work pullOn(const AcyclicGraph& graph, Index box)
+/// `highest` holds how far up each box can go. The users of this one cannot reach its rank.
+void pushUsersDown(const AcyclicGraph& graph, Index box, std::int32_t rank, Ranks& highest)
 {
-    Work pull = 0;
-    for (const Index arc : graph.outgoing[box])
-        pull += graph.arcs[arc].weight;
-    for (const Index arc : graph.incoming[box])
-        pull -= graph.arcs[arc].weight;
-    return pull;
-}
-
-std::int32_t rankBelowOperands(const AcyclicGraph& graph, const Ranks& ranks, Index box)
-{
-    std::int32_t rank = 0;
-    for (const Index arc : graph.incoming[box])
-        rank = std::max(rank, ranks[graph.arcs[arc].from] + 1);
-    return rank;
+    for (const Arc& arc : graph.outgoing[box].of(graph.arcs))
+        highest[arc.to] = std::max(highest[arc.to], rank + 1);
 }
 
 /// Brings weights, and the chains that prepare them, down to their users.
 void sink(const AcyclicGraph& graph, Ranks& ranks)
 {
     for (auto box = graph.sorted.rbegin(); box != graph.sorted.rend(); ++box) {
-        if (graph.outgoing[*box].empty() || pullOn(graph, *box) < 0)
+        if (graph.outgoing[*box].count == 0 || graph.pulls[*box] < 0)
             continue;
         ranks[*box] = std::numeric_limits<std::int32_t>::max();
-        for (const Index arc : graph.outgoing[*box])
-            ranks[*box] = std::min(ranks[*box], ranks[graph.arcs[arc].to] - 1);
+        for (const Arc& arc : graph.outgoing[*box].of(graph.arcs))
+            ranks[*box] = std::min(ranks[*box], ranks[arc.to] - 1);
     }
 }
 
 void liftShortBranches(const AcyclicGraph& graph, Ranks& ranks)
 {
+    Ranks highest(ranks.size());
     for (const Index box : graph.sorted) {
-        const std::int32_t highest = rankBelowOperands(graph, ranks, box);
-        if (ranks[box] - highest <= kLongestLift && pullOn(graph, box) <= 0)
-            ranks[box] = highest;
+        if (ranks[box] - highest[box] <= kLongestLift && graph.pulls[box] <= 0)
+            ranks[box] = highest[box];
+        pushUsersDown(graph, box, ranks[box], highest);
     }
 }
 
@@ -64,7 +53,7 @@ Ranks rankRoughly(const AcyclicGraph& graph)
 {
     Ranks ranks(graph.sorted.size());
     for (const Index box : graph.sorted)
-        ranks[box] = rankBelowOperands(graph, ranks, box);
+        pushUsersDown(graph, box, ranks[box], ranks);
     sink(graph, ranks);
     startAtZero(ranks);
     return ranks;

@@ -44,9 +44,10 @@ public:
         , m_outlets(outlets)
         , m_graph(graph)
         , m_centres(centres)
+        , m_hasCycles(std::ranges::any_of(graph.segments, &Segment::climbs))
         , m_lowerX(graph.segments.size())
         , m_inletX(input.edges.size())
-        , m_turnY(graph.nodeCount())
+        , m_turnY(m_hasCycles ? graph.nodeCount() : 0)
     {
     }
 
@@ -85,7 +86,7 @@ private:
     /// them. The route stops short of these two, and runs across in the gap.
     bool isTurn(Index node) const
     {
-        return !m_graph.isBox(node) && (m_graph.above[node].empty() || m_graph.below[node].empty());
+        return m_hasCycles && !m_graph.isBox(node) && (m_graph.above[node].empty() || m_graph.below[node].empty());
     }
 
     double upperX(Index id) const
@@ -109,6 +110,8 @@ private:
     /// Returns the height that they take.
     double placeTurns(Index layer, double y, int direction)
     {
+        if (!m_hasCycles)
+            return 0;
         const IndexLists& legs = direction > 0 ? m_graph.above : m_graph.below;
         std::vector<std::pair<double, Index>> turns;
         const Range nodes = m_graph.layers[layer];
@@ -311,12 +314,7 @@ private:
             }
         }
         least = {std::floor(least.x()), std::floor(least.y())};
-        for (QPointF& point : m_layout.points)
-            point -= least;
-        for (auto* rectangles : {&m_layout.boxes, &m_layout.captions}) {
-            for (QRectF& rectangle : *rectangles)
-                rectangle.translate(-least);
-        }
+        translate(m_layout, -least);
         m_layout.size = {std::ceil(most.x() - least.x()), std::ceil(most.y() - least.y())};
     }
 
@@ -326,6 +324,7 @@ private:
     const Outlets& m_outlets;
     const LayeredGraph& m_graph;
     const std::vector<double>& m_centres;
+    const bool m_hasCycles;
     std::vector<double> m_lowerX; ///< of each segment
     std::vector<double> m_inletX; ///< of each edge
     std::vector<double> m_turnY;

@@ -35,18 +35,20 @@ SceneFont SceneFont::detail()
 
 double SceneFont::width(const QString& text) const
 {
-    double total = 0;
+    // Qt measures in whole 64ths, which are quicker to add up.
+    constexpr double kStepsPerUnit = 64;
+    std::int64_t total = 0;
     for (const QChar character : text) {
         // Every label of an untyped model has the mark, so it takes the slot of NUL, which none has.
         const std::size_t slot = character == kInferredMark ? 0 : character.unicode();
         if (slot >= m_latinWidths.size())
             return m_metrics.horizontalAdvance(text);
-        float& known = m_latinWidths[slot];
+        int& known = m_latinWidths[slot];
         if (known == 0)
-            known = static_cast<float>(m_metrics.horizontalAdvance(QString(character)));
+            known = qRound(m_metrics.horizontalAdvance(QString(character)) * kStepsPerUnit);
         total += known;
     }
-    return total;
+    return static_cast<double>(total) / kStepsPerUnit;
 }
 
 } // namespace irscope

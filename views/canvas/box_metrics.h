@@ -45,7 +45,7 @@ private:
 
     QFont m_font;
     QFontMetricsF m_metrics;
-    mutable std::array<float, 256> m_latinWidths{};
+    mutable std::array<int, 256> m_latinWidths{};
 };
 
 } // namespace irscope

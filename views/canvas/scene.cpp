@@ -59,14 +59,16 @@ public:
         addBlocks();
         addInstance({.function = m_scene.function});
         if (!m_scene.showsBlocks) {
-            m_scene.boxes.reserve(m_slots.size());
+            m_scene.boxes.reserve(m_slots.size() + mostCapturedBoxes());
             m_instanceOfBox.reserve(m_slots.size());
             m_scene.edges.reserve(2 * m_slots.size());
             m_scene.valueOfEdge.reserve(m_scene.edges.capacity());
         }
         // The first text to be measured makes Qt read the list of fonts.
         doBoth(
-            m_slots.size(), [this] { addAndFillBoxes(); }, [] { SceneFont::title().width(u"a"_s); });
+            m_slots.size(), [this] { addAllBoxes(); }, [] { SceneFont::title().width(u"a"_s); });
+        fillBoxes();
+        placeAbsorbedNodes();
         LayoutInput input = m_describer.measure(m_scene, m_progress);
         input.edges = std::move(m_scene.edges);
         LayoutOptions spacing{.isLeftToRight = m_options.isLeftToRight, .frameTitleHeight = metrics::kTitleHeight};
@@ -115,15 +117,39 @@ private:
         Index pick = kNone; ///< the absorbed node that takes an item of it
     };
 
-    void addAndFillBoxes()
+    void addAllBoxes()
     {
         for (Index instance = 0; instance < m_instances.size(); ++instance)
             addBoxes(instance);
-        for (Index box = 0; box < m_scene.boxes.size(); ++box) {
-            m_progress.report(box, m_scene.boxes.size());
-            fill(box);
+    }
+
+    std::size_t mostCapturedBoxes() const { return m_graph.nodes.size() - m_graph.nodesOf[m_scene.function].size(); }
+
+    void fillBoxes()
+    {
+        // With room for the boxes of captured values, so that the others stay where they are meanwhile.
+        m_scene.boxes.reserve(m_scene.boxes.size() + mostCapturedBoxes());
+        const std::span<SceneBox> boxes = m_scene.boxes;
+        BoxDescriber labeller(*m_scene.snapshot, m_absorbed, m_options.isCompact);
+        doBoth(
+            boxes.size(),
+            [&] {
+                for (Index box = 0; box < boxes.size(); ++box) {
+                    m_progress.report(box, boxes.size());
+                    fill(box);
+                }
+            },
+            [&] {
+                // From the end, or the two threads would contend for the same cache lines.
+                for (auto box = boxes.rbegin(); box != boxes.rend(); ++box) {
+                    if (box->fold == kNone)
+                        labeller.describe(*box, false);
+                }
+            });
+        for (SceneBox& captured : std::span(m_scene.boxes).subspan(boxes.size())) {
+            captured.rows.first = m_scene.rows.size();
+            labeller.describe(captured, true);
         }
-        placeAbsorbedNodes();
     }
 
     void applyFocus()
@@ -403,30 +429,25 @@ private:
         return m_capturedBoxes.value(node);
     }
 
-    /// Gives the box its text and its incoming edges, which may add boxes for captured values.
+    /// Gives the box its rows and its incoming edges, which may add boxes for captured values.
     void fill(Index index)
     {
-        SceneBox box = m_scene.boxes[index];
-        const Index instance = m_instanceOfBox[index];
+        SceneBox& box = m_scene.boxes[index];
         const Node& node = m_graph.nodes[box.node];
         box.rows.first = m_scene.rows.size();
         if (box.fold != kNone) {
             fillFold(index, box);
         } else {
-            m_describer.describe(box, instance == kNone);
-            if (instance != kNone) {
-                if (const QString time = m_options.times.value(box.node); !time.isEmpty())
-                    m_scene.rows.push_back({u"time"_s, time});
-                connectOperands(index, node);
-                connectBodies(index, box.node);
-                const DifferingRows differing = m_options.differences.value(box.node);
-                if (m_options.showsAttributes && node.kind == NodeKind::Operator)
-                    m_describer.addAttributeRows(node, m_scene.rows, namesOf(differing));
-                addDifferences(box, differing);
-            }
+            if (const QString time = m_options.times.value(box.node); !time.isEmpty())
+                m_scene.rows.push_back({u"time"_s, time});
+            connectOperands(index, node);
+            connectBodies(index, box.node);
+            const DifferingRows differing = m_options.differences.value(box.node);
+            if (m_options.showsAttributes && node.kind == NodeKind::Operator)
+                m_describer.addAttributeRows(node, m_scene.rows, namesOf(differing));
+            addDifferences(box, differing);
         }
         box.rows.count = m_scene.rows.size() - box.rows.first;
-        m_scene.boxes[index] = std::move(box);
     }
 
     static QStringList namesOf(const DifferingRows& differing)

@@ -5,6 +5,8 @@
 
 #include <QTest>
 
+#include <algorithm>
+#include <array>
 #include <future>
 #include <stdexcept>
 #include <thread>
@@ -71,8 +73,12 @@ private Q_SLOTS:
         std::vector<char> bytes(3'000'000, 'x');
         for (const std::size_t size : {0, 5, 100'000, 2'999'999})
             mapNow(bytes.data() + 1, size);
-        mapNow(nullptr, bytes.size()); // which the system refuses
         QCOMPARE(std::ranges::count(bytes, 'x'), std::ssize(bytes));
+
+        // The system refuses to map this for writing.
+        static constexpr std::array<char, 200'000> kReadOnly{};
+        mapNow(const_cast<char*>(kReadOnly.data()), kReadOnly.size());
+        QCOMPARE(std::ranges::count(kReadOnly, 0), std::ssize(kReadOnly));
     }
 
     void parallelWorkPassesOnAnException()

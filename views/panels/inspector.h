@@ -46,8 +46,8 @@ protected:
 private:
     void showPage(const SnapshotPtr& snapshot, std::function<AlignedPage()> describe);
     void requestFacts();
-    /// Keeps the scroll position.
     void describeSoon();
+    /// Keeps the scroll position.
     void layOutPage();
 
     SnapshotPtr m_snapshot;
